@@ -1,0 +1,124 @@
+/* pymr: chunked map, reduce and search on a persistent pthreads pool.
+ *
+ * Every call may be made from any thread, from inside another call's callback, and after fork.
+ * No call aborts or prints. When a call returns, none of its callbacks is still running. */
+#ifndef PYMR_H
+#define PYMR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* cdef: begin. The Python binding is generated from this region: plain declarations only. */
+
+typedef enum {
+    PYMR_OK = 0,
+    PYMR_CANCELLED, /* poll asked to stop; the outputs are incomplete */
+    PYMR_INVALID,   /* a required pointer is NULL, or an option is out of range */
+    PYMR_NO_MEMORY
+} pymr_status;
+
+const char *pymr_status_message(pymr_status status);
+
+/* ---- The pool ---- */
+
+enum { PYMR_MAX_THREADS = 1024 };
+
+typedef enum {
+    PYMR_DYNAMIC = 0, /* threads claim chunks in index order as they become free */
+    PYMR_STATIC       /* one equal chunk for each thread */
+} pymr_schedule;
+
+/* All zeros, like a NULL pointer to it, selects every default. */
+typedef struct {
+    /* The most threads to use, the caller included; 0 means the usable cores. The job runs on
+     * fewer when threads cannot be started, or above PYMR_MAX_THREADS. */
+    unsigned threads;
+    /* Items in a dynamic chunk; 0 means 16 or more chunks a thread, shrinking toward the end. */
+    size_t chunk;
+    pymr_schedule schedule;
+    /* Optional. Called on the calling thread about every 10 ms, first after 10 ms; returning true
+     * cancels the job. It may block, and may start other jobs. */
+    bool (*poll)(void *poll_context);
+    void *poll_context;
+} pymr_options;
+
+typedef void (*pymr_kernel)(void *context, size_t begin, size_t end);
+
+/* Equivalent to: kernel(context, 0, n);
+ * kernel is called from several threads, on disjoint ranges that cover 0..n once. */
+pymr_status pymr_parallel_for(pymr_kernel kernel, void *context, size_t n,
+                              const pymr_options *options);
+
+/* For callbacks that run long: true once the job that this thread is working on, or a job that
+ * encloses it, is cancelled. Return soon after that. On the calling thread it runs poll when
+ * that is due. It costs a few nanoseconds, and is false outside a job. */
+bool pymr_cancelled(void);
+
+/* The cores that this process may run on. */
+unsigned pymr_usable_cores(void);
+
+/* ---- Map ---- */
+
+typedef void *(*pymr_map_fn)(void *item);
+
+/* Equivalent to: for (i = 0; i < n; i++) out[i] = f(in[i]);
+ * f is called from several threads, once for each item. out may be in. */
+pymr_status pymr_map(pymr_map_fn f, void *const *in, void **out, size_t n,
+                     const pymr_options *options);
+pymr_status pymr_map_serial(pymr_map_fn f, void *const *in, void **out, size_t n);
+
+/* The same over arrays of numbers. */
+pymr_status pymr_map_i64(int64_t (*f)(int64_t), const int64_t *in, int64_t *out, size_t n,
+                         const pymr_options *options);
+pymr_status pymr_map_i64_serial(int64_t (*f)(int64_t), const int64_t *in, int64_t *out, size_t n);
+pymr_status pymr_map_f64(double (*f)(double), const double *in, double *out, size_t n,
+                         const pymr_options *options);
+pymr_status pymr_map_f64_serial(double (*f)(double), const double *in, double *out, size_t n);
+pymr_status pymr_map_i64_bool(bool (*f)(int64_t), const int64_t *in, bool *out, size_t n,
+                              const pymr_options *options);
+pymr_status pymr_map_i64_bool_serial(bool (*f)(int64_t), const int64_t *in, bool *out, size_t n);
+
+/* ---- Reduce ---- */
+
+typedef void *(*pymr_reduce_fn)(void *left, void *right);
+
+/* Equivalent to: total = initial ? *initial : in[i++]; while (i < n) total = op(total, in[i++]);
+ * op must be associative, and need not commute: operands are regrouped but never reordered.
+ * No items and no initial value is PYMR_INVALID. */
+pymr_status pymr_reduce(pymr_reduce_fn op, void *const *in, size_t n, void *const *initial,
+                        void **total, const pymr_options *options);
+pymr_status pymr_reduce_serial(pymr_reduce_fn op, void *const *in, size_t n, void *const *initial,
+                               void **total);
+
+/* ---- Search ---- */
+
+typedef bool (*pymr_match_fn)(void *item, void *context);
+
+/* Equivalent to: for (i = 0; i < n && !match(in[i], context); i++); *position = i;
+ * A miss gives n. match may also be called on items after the first match. */
+pymr_status pymr_search(pymr_match_fn match, void *context, void *const *in, size_t n,
+                        size_t *position, const pymr_options *options);
+pymr_status pymr_search_serial(pymr_match_fn match, void *context, void *const *in, size_t n,
+                               size_t *position);
+
+/* ---- Ready-made functions to map ---- */
+
+/* 2n, for n in -2^62 .. 2^62 - 1; outside that, the low 64 bits. */
+int64_t pymr_twice(int64_t n);
+/* The same, written to memory 1,000 times. */
+int64_t pymr_slow_twice(int64_t n);
+/* Trial division by 2..n-1; false below 2. It returns early when its job is cancelled. */
+bool pymr_is_prime(int64_t n);
+
+/* cdef: end */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
