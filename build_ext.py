@@ -1,0 +1,66 @@
+"""The setuptools commands that build pymr's two extension modules."""
+
+import sysconfig
+from pathlib import Path
+
+import cffi
+from setuptools import Extension
+from setuptools.command.bdist_wheel import bdist_wheel
+from setuptools.command.build_ext import build_ext
+
+CORE = "pymr._native._core"
+CSRC = Path("csrc")
+PYTHON_CALLBACKS = 'extern "Python" bool pymr_python_poll(void *);'
+# No fused multiply-add: float results must be the interpreter's, bit for bit.
+COMPILE_FLAGS = ["-std=gnu11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-pthread"]
+# Free-threaded Python has no stable ABI.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
+
+
+def write_binding(path: Path) -> None:
+    """Generate the cffi glue from the marked region of pymr.h."""
+    header = (CSRC / "pymr.h").read_text(encoding="utf-8")
+    ffi = cffi.FFI()
+    ffi.cdef(header[header.index("/* cdef: begin") : header.index("/* cdef: end")])
+    ffi.cdef(PYTHON_CALLBACKS)
+    ffi.set_source(CORE, '#include "pymr.h"')
+    path.parent.mkdir(parents=True, exist_ok=True)
+    ffi.emit_c_code(str(path))  # leaves an unchanged file alone
+
+
+class BuildExtensions(build_ext):
+    """Complete the extensions that pyproject.toml names."""
+
+    def finalize_options(self) -> None:
+        for extension in self.distribution.ext_modules:
+            extension.py_limited_api = STABLE_ABI
+        super().finalize_options()
+
+    def build_extension(self, ext: Extension) -> None:
+        ext.extra_compile_args = COMPILE_FLAGS
+        ext.depends = ["build_ext.py"]
+        if STABLE_ABI:
+            ext.define_macros = [("Py_LIMITED_API", "0x030B0000")]
+        if ext.name == CORE:
+            binding = Path(self.build_temp, "_core.c")
+            write_binding(binding)
+            ext.sources = [str(path) for path in (binding, *sorted(CSRC.glob("*.c")))]
+            ext.depends += [str(path) for path in sorted(CSRC.glob("*.h"))]
+            ext.include_dirs = [str(CSRC)]
+            ext.extra_link_args = ["-pthread"]
+        super().build_extension(ext)
+
+
+class BuildWheel(bdist_wheel):
+    """Tag the wheel for every Python that can load it."""
+
+    def finalize_options(self) -> None:
+        if STABLE_ABI:
+            self.py_limited_api = "cp311"
+        super().finalize_options()
+
+
+if __name__ == "__main__":
+    from setuptools import setup
+
+    setup(script_args=["--quiet", "build_ext", "--inplace"])

@@ -1,0 +1,273 @@
+/* pymr._native._lists: between Python lists and flat buffers. _lists.pyi has the contract. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum { BAIL = 255, WORD = 8, MAX_LAYOUTS = BAIL - 1, MAX_NESTING = 64 };
+
+/* ---- unbox ---- */
+
+typedef PyObject *(*item_getter)(PyObject *items, Py_ssize_t index);
+
+/* Each of these fills one value, or returns false if the item is of another kind. */
+
+static inline bool store_int(PyObject *item, char *value) {
+    if (!PyLong_CheckExact(item))
+        return false;
+    int overflow;
+    int64_t number = PyLong_AsLongLongAndOverflow(item, &overflow);
+    if (!overflow)
+        memcpy(value, &number, WORD);
+    return !overflow;
+}
+
+static inline bool store_float(PyObject *item, char *value) {
+    if (!PyFloat_CheckExact(item))
+        return false;
+    double number = PyFloat_AsDouble(item);
+    memcpy(value, &number, WORD);
+    return true;
+}
+
+static inline bool store_bool(PyObject *item, char *value) {
+    *value = item == Py_True;
+    return PyBool_Check(item);
+}
+
+/* Inlined, so that each kind gets a loop of its own. */
+__attribute__((always_inline)) static inline PyObject *
+store_all(bool (*store)(PyObject *, char *), Py_ssize_t width, PyObject *items, Py_ssize_t start,
+          const Py_buffer *values, const Py_buffer *tags) {
+    Py_ssize_t count = tags->len;
+    if (values->len / width < count)
+        return PyErr_Format(PyExc_ValueError, "values is too short for %zd items", count);
+    item_getter get = PyList_Check(items) ? PyList_GetItem : PyTuple_GetItem;
+    char *value = values->buf;
+    uint8_t *tag = tags->buf;
+    for (Py_ssize_t i = 0; i < count; i++, value += width) {
+        PyObject *item = get(items, start + i);
+        if (!item)
+            return NULL;
+        if (!store(item, value)) {
+            memset(value, 0, (size_t)width);
+            tag[i] = BAIL;
+        }
+    }
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *unbox_buffers(PyObject *items, Py_ssize_t start, int kind, const Py_buffer *values,
+                               const Py_buffer *tags) {
+    if (!PyList_Check(items) && !PyTuple_Check(items))
+        return PyErr_Format(PyExc_TypeError, "items must be a list or a tuple");
+    Py_ssize_t length = PyList_Check(items) ? PyList_Size(items) : PyTuple_Size(items);
+    if (start < 0 || tags->len > length - start)
+        return PyErr_Format(PyExc_IndexError, "cannot read %zd items from index %zd of %zd",
+                            tags->len, start, length);
+    switch (kind) {
+    case 'i':
+        return store_all(store_int, WORD, items, start, values, tags);
+    case 'f':
+        return store_all(store_float, WORD, items, start, values, tags);
+    case 'b':
+        return store_all(store_bool, 1, items, start, values, tags);
+    default:
+        return PyErr_Format(PyExc_ValueError, "kind must be 'i', 'f' or 'b', not '%c'", kind);
+    }
+}
+
+static PyObject *unbox(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *items;
+    Py_ssize_t start;
+    int kind;
+    Py_buffer values, tags;
+    if (!PyArg_ParseTuple(args, "OnCw*w*:unbox", &items, &start, &kind, &values, &tags))
+        return NULL;
+    PyObject *result = unbox_buffers(items, start, kind, &values, &tags);
+    PyBuffer_Release(&values);
+    PyBuffer_Release(&tags);
+    return result;
+}
+
+/* ---- box ---- */
+
+/* A position in a layout, and in the data of the item that it describes. */
+typedef struct {
+    const uint8_t *code;
+    const char *data;
+    PyObject *constants;
+} box_cursor;
+
+typedef struct {
+    const uint8_t *code, *end;
+    Py_ssize_t constants;
+    Py_ssize_t offset, bytes_read; /* these differ after a bool, which is one byte of its word */
+} layout_check;
+
+static bool consume(layout_check *check, Py_ssize_t words, Py_ssize_t bytes) {
+    check->bytes_read = check->offset + bytes;
+    check->offset += words * WORD;
+    return true;
+}
+
+static bool well_formed(layout_check *check, int depth) {
+    if (check->code == check->end || depth > MAX_NESTING)
+        return false;
+    switch (*check->code++) {
+    case 'i':
+    case 'f':
+        return consume(check, 1, WORD);
+    case 'b':
+        return consume(check, 1, 1);
+    case 'c':
+        return consume(check, 2, 2 * WORD);
+    case 'k':
+        return check->code < check->end && *check->code++ < check->constants;
+    case 't':
+        if (check->code == check->end)
+            return false;
+        for (int left = *check->code++; left > 0; left--)
+            if (!well_formed(check, depth + 1))
+                return false;
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Returns the layout's program, or NULL with an exception set. */
+static const uint8_t *checked_layout(PyObject *layout, Py_ssize_t stride, PyObject *constants) {
+    char *text;
+    Py_ssize_t length;
+    if (PyBytes_AsStringAndSize(layout, &text, &length) < 0)
+        return NULL;
+    const uint8_t *code = (const uint8_t *)text;
+    layout_check check = {code, code + length, PyTuple_Size(constants), 0, 0};
+    if (!well_formed(&check, 0) || check.code != check.end)
+        PyErr_Format(PyExc_ValueError, "layout %R is malformed", layout);
+    else if (check.bytes_read > stride)
+        PyErr_Format(PyExc_ValueError, "layout %R does not fit a stride of %zd", layout, stride);
+    else
+        return code;
+    return NULL;
+}
+
+static inline double load_double(const char *data) {
+    double number;
+    memcpy(&number, data, WORD);
+    return number;
+}
+
+static inline PyObject *box_int(const char *data) {
+    int64_t number;
+    memcpy(&number, data, WORD);
+    return PyLong_FromLongLong(number);
+}
+
+static inline PyObject *box_float(const char *data) {
+    return PyFloat_FromDouble(load_double(data));
+}
+
+static inline PyObject *box_bool(const char *data) { return Py_NewRef(*data ? Py_True : Py_False); }
+
+static const char *take_word(box_cursor *cursor) {
+    cursor->data += WORD;
+    return cursor->data - WORD;
+}
+
+static PyObject *box_layout(box_cursor *cursor) {
+    switch (*cursor->code++) {
+    case 'i':
+        return box_int(take_word(cursor));
+    case 'f':
+        return box_float(take_word(cursor));
+    case 'b':
+        return box_bool(take_word(cursor));
+    case 'c': {
+        double real = load_double(take_word(cursor));
+        return PyComplex_FromDoubles(real, load_double(take_word(cursor)));
+    }
+    case 'k':
+        return Py_NewRef(PyTuple_GetItem(cursor->constants, *cursor->code++));
+    default: {
+        Py_ssize_t length = *cursor->code++;
+        PyObject *tuple = PyTuple_New(length);
+        for (Py_ssize_t i = 0; tuple && i < length; i++) {
+            PyObject *member = box_layout(cursor);
+            if (!member || PyTuple_SetItem(tuple, i, member) < 0)
+                Py_CLEAR(tuple);
+        }
+        return tuple;
+    }
+    }
+}
+
+static inline PyObject *box_item(const uint8_t *code, const char *data, PyObject *constants) {
+    if (!code)
+        return Py_NewRef(Py_None);
+    if (*code == 'i')
+        return box_int(data);
+    if (*code == 'f')
+        return box_float(data);
+    if (*code == 'b')
+        return box_bool(data);
+    return box_layout(&(box_cursor){code, data, constants});
+}
+
+static PyObject *box_buffers(const Py_buffer *values, Py_ssize_t stride, const Py_buffer *tags,
+                             PyObject *layouts, PyObject *constants) {
+    Py_ssize_t count = tags->len;
+    if (stride < 0 || (stride > 0 && values->len / stride < count))
+        return PyErr_Format(PyExc_ValueError, "values does not hold %zd items of %zd bytes", count,
+                            stride);
+    if (PyTuple_Size(layouts) > MAX_LAYOUTS)
+        return PyErr_Format(PyExc_ValueError, "there are more than %d layouts", MAX_LAYOUTS);
+    const uint8_t *code_for_tag[BAIL + 1] = {0};
+    for (Py_ssize_t i = 0; i < PyTuple_Size(layouts); i++)
+        if (!(code_for_tag[i + 1] = checked_layout(PyTuple_GetItem(layouts, i), stride, constants)))
+            return NULL;
+
+    PyObject *list = PyList_New(count);
+    if (!list)
+        return NULL;
+    /* Hidden from the collector, which would otherwise rescan it as the tuples pile up. */
+    PyObject_GC_UnTrack(list);
+    const uint8_t *tag = tags->buf;
+    const char *data = values->buf;
+    for (Py_ssize_t i = 0; i < count; i++, data += stride) {
+        PyObject *item = box_item(code_for_tag[tag[i]], data, constants);
+        if (!item || PyList_SetItem(list, i, item) < 0) {
+            Py_DECREF(list);
+            return NULL;
+        }
+    }
+    PyObject_GC_Track(list);
+    return list;
+}
+
+static PyObject *box(PyObject *Py_UNUSED(module), PyObject *args) {
+    Py_buffer values, tags;
+    Py_ssize_t stride;
+    PyObject *layouts, *constants;
+    if (!PyArg_ParseTuple(args, "y*ny*O!O!:box", &values, &stride, &tags, &PyTuple_Type, &layouts,
+                          &PyTuple_Type, &constants))
+        return NULL;
+    PyObject *list = box_buffers(&values, stride, &tags, layouts, constants);
+    PyBuffer_Release(&values);
+    PyBuffer_Release(&tags);
+    return list;
+}
+
+static PyMethodDef methods[] = {
+    {"unbox", unbox, METH_VARARGS, "Copy a list's numbers of one kind into a buffer."},
+    {"box", box, METH_VARARGS, "Build a list from tagged values in a buffer."},
+    {0},
+};
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "pymr._native._lists",
+                             .m_methods = methods};
+
+PyMODINIT_FUNC PyInit__lists(void) { return PyModuleDef_Init(&module); }

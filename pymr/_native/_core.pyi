@@ -1,0 +1,6 @@
+"""The cffi binding of csrc/pymr.h."""
+
+from typing import Any
+
+ffi: Any
+lib: Any

@@ -1,0 +1,31 @@
+"""Conversion between lists and flat, contiguous buffers. Each item has one tag byte."""
+
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+_Buffer: TypeAlias = NDArray[Any] | bytes | bytearray | memoryview
+
+def unbox(
+    items: list[Any] | tuple[Any, ...], start: int, kind: str, values: _Buffer, tags: _Buffer, /
+) -> None:
+    """Copy `len(tags)` items, from `start`, into `values`.
+
+    `kind` is "i" (int64), "f" (double) or "b" (one-byte bool). An item that is not exactly of
+    that type, or does not fit, gets the value 0 and the tag 255. Other tags are left alone.
+    """
+
+def box(
+    values: _Buffer,
+    stride: int,
+    tags: _Buffer,
+    layouts: tuple[bytes, ...],
+    constants: tuple[Any, ...],
+    /,
+) -> list[Any]:
+    """Build item `i` from `layouts[tags[i] - 1]` and the bytes from `i * stride`.
+
+    A tag with no layout gives None. A layout is a prefix program that consumes 8-byte words:
+    `i` an int64; `f` a double; `b` a bool, from the word's first byte; `c` a complex, from two
+    words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts.
+    """
