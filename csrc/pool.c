@@ -16,7 +16,6 @@ static struct {
     _Alignas(PYMR_CACHE_LINE) atomic_uint jobs_opened;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static pthread_once_t pool_once = PTHREAD_ONCE_INIT;
 static bool pool_usable;
 
 /* The lock is held for nanoseconds, and sleeping on it would cost microseconds. */
@@ -44,10 +43,8 @@ static void reset_in_child(void) {
     unlock_pool();
 }
 
-static void init_pool(void) {
-    /* A fork during the first run makes the child run this again, with the handlers in place. */
-    if (pool_usable)
-        return;
+/* At load time, since a fork could interrupt a lazy initialisation. It starts no thread. */
+__attribute__((constructor)) static void init_pool(void) {
     empty_pool();
     pool_usable = pthread_atfork(lock_pool, unlock_pool, reset_in_child) == 0;
 }
@@ -167,7 +164,6 @@ pymr_status pymr_parallel_for(pymr_kernel kernel, void *context, size_t n,
     pymr_status status = pymr_job_init(&job, kernel, context, n, options);
     if (status != PYMR_OK || n == 0)
         return status;
-    pthread_once(&pool_once, init_pool);
     bool shared = job.options.threads > 1 && pool_usable;
     if (shared)
         open_job(&job);

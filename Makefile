@@ -1,0 +1,99 @@
+BASE_PYTHON ?= python3
+VENV ?= .venv
+PYTHON = $(VENV)/bin/python
+CFLAGS ?= -O3 -g
+
+.PHONY: demo test test-c sanitize lib build bench lint format clean
+.DELETE_ON_ERROR:
+
+# ---- Python ----
+
+demo: build
+	$(PYTHON) examples/demo.py
+
+test: build $(VENV)/.group-test test-c
+	$(PYTHON) -m pytest $(ARGS)
+
+bench: build $(VENV)/.group-bench
+	$(PYTHON) -m benchmarks $(ARGS)
+
+# Rebuilds the extension modules in place if their sources changed.
+build: $(VENV)/.installed
+	$(PYTHON) -W ignore build_ext.py
+
+C_FILES = $(wildcard csrc/*.[ch] csrc/python/*.[ch] tests/c/*.[ch] examples/*.c)
+PYTHON_INCLUDE = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
+lint: $(VENV)/.installed $(VENV)/.group-lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy --strict pymr
+	$(VENV)/bin/lint-imports --no-cache
+	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
+	$(CC) $(STRICT) -fsyntax-only -isystem "$(PYTHON_INCLUDE)" -DPy_LIMITED_API=0x030B0000 csrc/python/*.c
+
+format: $(VENV)/.group-lint
+	$(VENV)/bin/ruff check --select I --fix .
+	$(VENV)/bin/ruff format .
+	$(VENV)/bin/clang-format -i $(C_FILES)
+
+# Dependency groups need pip 25.1.
+$(VENV)/.created:
+	test -x $(PYTHON) || $(BASE_PYTHON) -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet 'pip>=25.1'
+	touch $@
+
+$(VENV)/.installed: pyproject.toml $(VENV)/.created
+	$(PYTHON) -m pip install --quiet --group build --editable .
+	touch $@
+
+$(VENV)/.group-%: pyproject.toml $(VENV)/.created
+	$(PYTHON) -m pip install --quiet --group $*
+	touch $@
+
+# ---- C: these need only a compiler ----
+
+STRICT = -std=gnu11 -pthread -ffp-contract=off -Icsrc \
+	-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
+SOURCES = $(wildcard csrc/*.c)
+HEADERS = $(wildcard csrc/*.h)
+TESTS = $(wildcard tests/c/*.c)
+TEST_INPUTS = $(TESTS) $(wildcard tests/c/*.h) $(HEADERS)
+TEST_FLAGS = $(STRICT) -Wno-unused-parameter
+EXAMPLES = $(patsubst %.c,build/%,$(wildcard examples/*.c))
+
+SANITIZE_thread = -fsanitize=thread -DTHREAD_SANITIZER
+SANITIZE_address = -fsanitize=address,undefined -fno-sanitize-recover=all -DADDRESS_SANITIZER
+
+lib: build/libpymr.a
+
+test-c: build/test-c $(EXAMPLES)
+	@for example in $(EXAMPLES); do $$example || exit 1; done
+	@build/test-c
+
+# Idle workers outlive each test, and TSan would wait a second for them at every exit.
+sanitize: build/sanitize-thread build/sanitize-address
+	TSAN_OPTIONS="halt_on_error=1 atexit_sleep_ms=0" build/sanitize-thread
+	build/sanitize-address
+
+build/csrc/%.o: csrc/%.c $(HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(STRICT) $(CFLAGS) -fPIC -c $< -o $@
+
+build/libpymr.a: $(SOURCES:%.c=build/%.o)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+build/examples/%: examples/%.c build/libpymr.a
+	@mkdir -p $(@D)
+	$(CC) $(STRICT) $(CFLAGS) $^ -o $@
+
+build/test-c: $(TEST_INPUTS) build/libpymr.a
+	$(CC) $(TEST_FLAGS) $(CFLAGS) $(TESTS) build/libpymr.a -o $@
+
+build/sanitize-%: $(TEST_INPUTS) $(SOURCES)
+	@mkdir -p $(@D)
+	$(CC) $(TEST_FLAGS) -O1 -g $(SANITIZE_$*) $(TESTS) $(SOURCES) -o $@
+
+clean:
+	$(RM) -r build dist pymr/_native/*.so
