@@ -44,7 +44,7 @@ $(VENV)/.created:
 	touch $@
 
 $(VENV)/.installed: pyproject.toml $(VENV)/.created
-	$(PYTHON) -m pip install --quiet --group build --editable .
+	$(PYTHON) -m pip install -qq --group build --editable .
 	touch $@
 
 $(VENV)/.group-%: pyproject.toml $(VENV)/.created
