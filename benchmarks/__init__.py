@@ -1,0 +1,1 @@
+"""pymr beside its peers. Run `python -m benchmarks [section ...]`."""

@@ -1,0 +1,49 @@
+"""Time sections of the benchmarks, and rewrite their tables on the benchmark page."""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.registry import RESULTS, ROOT, sections
+from benchmarks.report import publish
+
+
+def measure(section: str, seconds: float) -> Path:
+    """Run the section in a process of its own, and return its file of results."""
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    results = RESULTS / f"{section}.json"
+    command = [
+        *(sys.executable, "-m", "pytest", "benchmarks/timing.py", "-qx", "--timeout=0"),
+        f"--benchmark-json={results}",
+        f"--benchmark-max-time={seconds}",
+        "--benchmark-min-rounds=1",
+        "--benchmark-quiet",
+    ]
+    environment = os.environ | {"PYMR_BENCH_SECTION": section}
+    if subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode:
+        sys.exit(f"The section {section} failed; its table is unchanged.")
+    return results
+
+
+def main() -> None:
+    known = list(sections())
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("section", nargs="*", help=f"{', '.join(known)} (default: all)")
+    parser.add_argument("--seconds", type=float, default=0.2, help="budget for each contender")
+    parser.add_argument(
+        "--page", type=Path, default=ROOT / "docs" / "benchmarks.md", help="the page to rewrite"
+    )
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.section if name not in known]:
+        parser.error(f"no section {', '.join(unknown)}; choose from {', '.join(known)}")
+    if not arguments.page.is_file():
+        parser.error(f"no page {arguments.page}")
+    for section in arguments.section or known:
+        table = publish(section, measure(section, arguments.seconds), arguments.page)
+        print(f"\n{section}\n{table}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Every module here lists its benchmarks in `CASES`, and is found automatically."""
