@@ -2,6 +2,7 @@
 
 import sysconfig
 from pathlib import Path
+from typing import cast
 
 import cffi
 from setuptools import Extension
@@ -32,7 +33,7 @@ class BuildExtensions(build_ext):
     """Complete the extensions that pyproject.toml names."""
 
     def finalize_options(self) -> None:
-        for extension in self.distribution.ext_modules:
+        for extension in cast("list[Extension]", self.distribution.ext_modules):
             extension.py_limited_api = STABLE_ABI
         super().finalize_options()
 
