@@ -21,13 +21,13 @@ bench: build $(VENV)/.group-bench
 build: $(VENV)/.installed
 	$(PYTHON) -W ignore build_ext.py
 
-C_FILES = $(wildcard csrc/*.[ch] csrc/python/*.[ch] tests/c/*.[ch] examples/*.c)
+C_FILES = $(wildcard csrc/*.[ch] csrc/python/*.[ch] tests/c/*.[ch] examples/*.c benchmarks/*/*.c)
 PYTHON_INCLUDE = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
 lint: $(VENV)/.installed $(VENV)/.group-lint
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy --strict pymr
+	$(VENV)/bin/mypy --strict pymr benchmarks
 	$(VENV)/bin/lint-imports --no-cache
 	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
 	$(CC) $(STRICT) -fsyntax-only -isystem "$(PYTHON_INCLUDE)" -DPy_LIMITED_API=0x030B0000 csrc/python/*.c

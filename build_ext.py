@@ -49,6 +49,9 @@ class BuildExtensions(build_ext):
             ext.depends += [str(path) for path in sorted(CSRC.glob("*.h"))]
             ext.include_dirs = [str(CSRC)]
             ext.extra_link_args = ["-pthread"]
+        else:
+            ext.sources = [str(path) for path in sorted(CSRC.glob("python/*.c"))]
+            ext.depends += [str(path) for path in sorted(CSRC.glob("python/*.h"))]
         super().build_extension(ext)
 
 

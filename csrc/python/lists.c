@@ -1,6 +1,5 @@
 /* pymr._native._lists: between Python lists and flat buffers. _lists.pyi has the contract. */
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
+#include "methods.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -264,6 +263,7 @@ static PyObject *box(PyObject *Py_UNUSED(module), PyObject *args) {
 static PyMethodDef methods[] = {
     {"unbox", unbox, METH_VARARGS, "Copy a list's numbers of one kind into a buffer."},
     {"box", box, METH_VARARGS, "Build a list from tagged values in a buffer."},
+    {"drain", pymr_drain, METH_VARARGS, "Extend a list from an iterator, for a time."},
     {0},
 };
 

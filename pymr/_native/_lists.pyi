@@ -1,5 +1,6 @@
 """Conversion between lists and flat, contiguous buffers. Each item has one tag byte."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -28,4 +29,10 @@ def box(
     A tag with no layout gives None. A layout is a prefix program that consumes 8-byte words:
     `i` an int64; `f` a double; `b` a bool, from the word's first byte; `c` a complex, from two
     words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts.
+    """
+
+def drain(calls: Iterator[Any], results: list[Any], count: int, seconds: float, /) -> None:
+    """Append `count` values from `calls`, or as many as fit in `seconds`: at least one.
+
+    Any exception passes through, StopIteration too, and leaves the earlier values in `results`.
     """

@@ -1,0 +1,5 @@
+/* The functions of pymr._native._lists. _lists.pyi has their contracts. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+PyObject *pymr_drain(PyObject *module, PyObject *args);

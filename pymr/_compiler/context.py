@@ -1,0 +1,32 @@
+"""The words that a kernel receives with each job, and the tags that it leaves for each item."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymr._compiler.ir import Kind
+
+TAGS_WORD = 0
+RESULTS_WORD = 1
+# The kernel sets a bit for each tag that it has written: `tag_bit`.
+SEEN_WORD = 2
+# Each column has two: an array's address and nothing, or a range's start and step.
+# The program's variables follow the columns.
+FIRST_COLUMN_WORD = 3
+
+# Any other tag is one more than the index of the result's layout.
+PENDING = 0
+BAILED = 255
+
+
+def tag_bit(tag: int) -> int:
+    return 1 if tag == BAILED else 1 << tag
+
+
+class Input(NamedTuple):
+    """How a kernel reads one argument: from an array of `dtype`, or counting along a range."""
+
+    kind: Kind
+    dtype: np.dtype[Any] | None
+    # Whether some items are not of this kind, and are tagged BAILED from the start.
+    has_gaps: bool = False

@@ -1,0 +1,135 @@
+"""A compiled function, and one run of it over a chunk."""
+
+import struct
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._compiler import context, inputs
+from pymr._compiler.captures import retrace
+from pymr._compiler.context import Input
+from pymr._compiler.program import Program
+from pymr._native import _lists, pool
+from pymr._packing import uniform
+from pymr._sources.chunks import Chunk
+
+_SCAN_BLOCK = 1 << 16
+_DTYPES = {b"b": np.dtype(bool), b"i": np.dtype(np.int64), b"f": np.dtype(np.float64)}
+
+
+class Kernel:
+    """A program for one form of input. LLVM is loaded only when the code is first needed."""
+
+    def __init__(self, program: Program, sources: Sequence[Input]) -> None:
+        self.program = program
+        self.sources = sources
+
+    @cached_property
+    def code(self) -> Any:
+        from pymr._compiler.jit import MachineCode
+        from pymr._compiler.scalar import scalar_module
+
+        return MachineCode(scalar_module(self.program, self.sources))
+
+    @property
+    def is_compiled(self) -> bool:
+        return "code" in vars(self)
+
+
+class BoundKernel:
+    """A kernel with the objects that one function has captured."""
+
+    def __init__(self, kernel: Kernel, function: object, captured: list[Any]) -> None:
+        self.kernel = kernel
+        self.program = kernel.program
+        self.function = function
+        self.captured = captured
+
+    def batch(self, chunk: Chunk) -> "Batch":
+        return Batch(self, chunk)
+
+    def is_current(self) -> bool:
+        now = retrace(self.program.captures, self.function)
+        return now is not None and all(a is b for a, b in zip(now, self.captured, strict=True))
+
+
+class Batch:
+    """The results of a kernel over a chunk. Items that bail out are filled in through `patch`."""
+
+    def __init__(self, bound: BoundKernel, chunk: Chunk) -> None:
+        program = bound.program
+        self._bound = bound
+        self._tags = np.zeros(len(chunk), np.uint8)
+        self._values = np.empty(len(chunk) * program.result_size, np.uint8)
+        self._patches: list[tuple[NDArray[np.intp], list[Any]]] = []
+        self._inputs: list[Any] = []
+        words = [pool.address(self._tags), pool.address(self._values), 0]
+        for source, column in zip(bound.kernel.sources, chunk.columns, strict=True):
+            words += inputs.load(source, column, chunk, self._tags, self._inputs)
+        words += [_as_word(bound.captured[place]) for place in program.variables]
+        self._context = pool.words(words)
+
+    def run(self, team: pool.Team, poll: Callable[[], bool]) -> bool:
+        """False if `poll` stopped it."""
+        entry = self._bound.kernel.code.entry
+        return team.parallel_for(entry, self._context, len(self._tags), poll)
+
+    def __len__(self) -> int:
+        return len(self._tags)
+
+    @property
+    def has_bailed(self) -> bool:
+        return bool(self._context[context.SEEN_WORD] & context.tag_bit(context.BAILED))
+
+    def first_pending(self, start: int) -> int:
+        """The lowest index, from `start`, that the kernel has not finished."""
+        for begin in range(start, len(self), _SCAN_BLOCK):
+            tags = self._tags[begin : begin + _SCAN_BLOCK].tobytes()
+            if context.PENDING in tags:
+                return begin + tags.index(context.PENDING)
+        return len(self)
+
+    def bailed(self, start: int, stop: int) -> NDArray[np.intp]:
+        return np.flatnonzero(self._tags[start:stop] == context.BAILED) + start
+
+    def patch(self, indices: NDArray[np.intp], results: list[Any]) -> None:
+        if results:
+            self._patches.append((indices[: len(results)], results))
+
+    def truncate(self, count: int) -> None:
+        self._tags = self._tags[:count]
+        self._values = self._values[: count * self._bound.program.result_size]
+
+    def tolist(self) -> list[Any]:
+        program, captured = self._bound.program, self._bound.captured
+        constants = [c.literal if c.place is None else captured[c.place] for c in program.constants]
+        layouts = tuple(program.layouts)
+        results = _lists.box(self._values, program.result_size, self._tags, layouts, (*constants,))
+        for indices, patches in self._patches:
+            for index, patch in zip(indices.tolist(), patches, strict=True):
+                results[index] = patch
+        return results
+
+    def uniform(self) -> NDArray[Any] | None:
+        """The results as an array, if they are numbers of a single type."""
+        program, seen = self._bound.program, self._context[context.SEEN_WORD]
+        layouts = [each for i, each in enumerate(program.layouts) if seen & context.tag_bit(i + 1)]
+        if len(layouts) != 1 or layouts[0] not in _DTYPES:
+            return None
+        dtype = _DTYPES[layouts[0]]
+        array = self._values.view(dtype)
+        if program.result_size != dtype.itemsize:
+            array = array[:: program.result_size // dtype.itemsize].copy()
+        for indices, patches in self._patches:
+            packed = uniform(patches)
+            if packed is None or packed.dtype != dtype or packed.ndim > 1:
+                return None
+            array[indices] = packed
+        return array
+
+
+def _as_word(number: float) -> int:
+    return int(struct.unpack("q", struct.pack("d", number))[0] if type(number) is float else number)

@@ -1,0 +1,85 @@
+"""The function that an operation is given: its checks, and the core's own maps for a C one."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from pymr._native import _lists, pointers, pool
+from pymr._native.pointers import VOID_POINTER, CFunction
+from pymr._packing import wants_array, with_labels
+from pymr._sources.chunks import Chunk, Column
+
+
+def checked_function(f: Any, name: str = "f") -> Callable[..., Any]:
+    if type(f) is FunctionType:
+        return f
+    function = pointers.as_c_function(f) or f
+    if not callable(function):
+        raise TypeError(f"{name} must be callable, not {type(f).__name__}")
+    return function
+
+
+def is_pointer_map(f: object, iterables: tuple[Any, ...]) -> bool:
+    """Whether this maps a C function over a `void *[]`. Raises if its signature cannot."""
+    if not isinstance(f, CFunction) or len(iterables) > 1:
+        return False
+    if not pointers.is_pointer_array(iterables[0]):
+        return False
+    if f.declaration != "void * (*)(void *)":
+        raise TypeError(
+            f"a void *[] needs a function of type void *(*)(void *), not {f.declaration}"
+        )
+    return True
+
+
+def check_signature(f: CFunction, chunk: Chunk) -> None:
+    if len(f.params) != len(chunk.columns):
+        raise TypeError(
+            f"a C function of type {f.declaration} cannot take {len(chunk.columns)} arguments"
+        )
+    for param, column in zip(f.params, chunk.columns, strict=True):
+        first = np.dtype(type(column[0])).kind if len(column) else "O"
+        if isinstance(param, str):
+            is_wrong = first in "biuf" and "*" in param and not _takes_addresses(f, param, first)
+        else:
+            is_wrong = first == "f" and param.kind in "iu"
+        if is_wrong:
+            name = type(column[0]).__name__
+            raise TypeError(f"a C function of type {f.declaration} cannot take {name} items")
+
+
+def _takes_addresses(f: CFunction, param: str, kind: str) -> bool:
+    # ctypes, unlike cffi, spells a void pointer as an integer.
+    return param == VOID_POINTER and kind in "iu" and hasattr(f.call, "argtypes")
+
+
+def map_in_c(f: CFunction, xs: Any, chunk: Chunk, team: pool.Team | None) -> Any:
+    """The results from one of the core's typed maps, or None if none of them fits."""
+    numbers = _exactly(chunk.columns[0], f) if pointers.has_typed_map(f) and len(chunk) else None
+    if numbers is None:
+        return None
+    results = pointers.map_numbers(f, numbers[: len(chunk)], team)
+    return with_labels(xs, results) if wants_array(xs) else results.tolist()
+
+
+def _exactly(column: Column, f: CFunction) -> Any:
+    """The items as an array for `f`, if it can take every one of them."""
+    dtype = f.params[0]
+    if isinstance(column, range):
+        if max(map(abs, (column.start, column.stop, column.step))) >= 2**62:
+            return None
+        numbers = (np.arange(len(column)) * column.step + column.start).astype(dtype, copy=False)
+    elif isinstance(column, np.ndarray):
+        if column.ndim > 1 or not np.can_cast(column.dtype, dtype):
+            return None
+        numbers = np.require(column, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+    else:
+        numbers, misfits = np.empty(len(column), dtype), np.zeros(len(column), np.uint8)
+        _lists.unbox(column, 0, dtype.kind, numbers, misfits)
+        if misfits.any():
+            return None
+    if f.domain and not (int(numbers.min()) in f.domain and int(numbers.max()) in f.domain):
+        return None
+    return numbers

@@ -1,0 +1,87 @@
+"""Calls into the C core so that Ctrl-C works, and turns its statuses into exceptions."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from pymr._native._core import ffi, lib
+
+MOST_THREADS: int = lib.PYMR_MAX_THREADS
+CANCELLED_ADDRESS = int(ffi.cast("intptr_t", ffi.addressof(lib, "pymr_cancelled")))
+
+_LARGEST_CHUNK = 2**62
+_EXCEPTIONS = {lib.PYMR_NO_MEMORY: MemoryError, lib.PYMR_INVALID: ValueError}
+_BYTES, _WORDS, _OPTIONS, _INTEGER = map(
+    ffi.typeof, ("char[]", "int64_t[]", "pymr_options *", "intptr_t")
+)
+
+
+class _Waiting(threading.local):
+    poll: Callable[[], bool] | None = None
+    error: BaseException | None = None
+
+
+_waiting = _Waiting()
+
+
+def _keep_error(kind: type, error: BaseException, traceback: Any) -> None:
+    _waiting.error = error.with_traceback(traceback)
+
+
+@ffi.def_extern(error=True, onerror=_keep_error)  # type: ignore[untyped-decorator]
+def pymr_python_poll(_: object) -> bool:
+    # Running any Python code on the main thread also runs pending signal handlers.
+    return _waiting.poll is not None and _waiting.poll()
+
+
+class Team:
+    """The threads and chunk size for a call into the core."""
+
+    __slots__ = ("chunk", "threads")
+
+    def __init__(self, threads: int, chunk: int | None = None) -> None:
+        self.threads = min(threads, MOST_THREADS)
+        self.chunk = min(chunk or 0, _LARGEST_CHUNK)
+
+    def call(self, function: Any, *args: Any, poll: Callable[[], bool] | None = None) -> bool:
+        """`function(*args, options)`. False if `poll`, which runs every 10 ms, returned true."""
+        options = ffi.new(_OPTIONS, (self.threads, self.chunk, 0, lib.pymr_python_poll))
+        outer, _waiting.poll = _waiting.poll, poll
+        try:
+            status = function(*args, options)
+        finally:
+            _waiting.poll = outer
+            error, _waiting.error = _waiting.error, None
+        if error is not None:
+            raise error
+        if status == lib.PYMR_CANCELLED:
+            return False
+        check(status)
+        return True
+
+    def parallel_for(self, kernel: Any, context: Any, n: int, poll: Callable[[], bool]) -> bool:
+        return self.call(lib.pymr_parallel_for, kernel, context, n, poll=poll)
+
+
+def check(status: int) -> None:
+    if status != lib.PYMR_OK:
+        message = ffi.string(lib.pymr_status_message(status)).decode()
+        raise _EXCEPTIONS.get(status, RuntimeError)(message)
+
+
+def usable_cores() -> int:
+    return int(lib.pymr_usable_cores())
+
+
+def address(array: NDArray[Any]) -> int:
+    return int(ffi.cast(_INTEGER, ffi.from_buffer(_BYTES, array)))
+
+
+def words(values: list[int]) -> Any:
+    return ffi.new(_WORDS, values)
+
+
+def as_kernel(entry: int) -> Any:
+    return ffi.cast("pymr_kernel", entry)

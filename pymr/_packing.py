@@ -1,0 +1,130 @@
+"""Puts results into the kind of container that the input came in."""
+
+import itertools
+import sys
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._sources.objects import is_series
+
+_PYTHON_NUMBERS = (bool, int, float, complex)
+_EXACT_IN_FLOAT = 2**53
+
+
+class Unboxed(Protocol):
+    """Results that are not Python objects yet."""
+
+    def __len__(self) -> int: ...
+
+    def tolist(self) -> list[Any]: ...
+
+    def uniform(self) -> NDArray[Any] | None: ...
+
+
+Part: TypeAlias = "list[Any] | Unboxed"
+
+
+def as_list(part: Part) -> list[Any]:
+    return part if isinstance(part, list) else part.tolist()
+
+
+def joined(parts: list[Part]) -> list[Any]:
+    """Merge `parts` into one list, which is left as the only part."""
+    results = as_list(parts[0]) if parts else []
+    for part in parts[1:]:
+        results += as_list(part)
+    parts[:] = [results]
+    return results
+
+
+def wants_array(xs: object) -> bool:
+    return type(xs) is not list and (isinstance(xs, np.ndarray) or is_series(xs))
+
+
+def like(xs: Any, parts: list[Part]) -> Any:
+    """The results as an array for an array, a Series for a Series, and otherwise a list."""
+    if not wants_array(xs):
+        return joined(parts)
+    if not len(xs):
+        return xs[:0].copy()
+    parts = [part for part in parts if len(part)]
+    array = _joined_array(parts)
+    if array.ndim > 1 and is_series(xs):
+        # A Series has one dimension, so it holds the tuples themselves.
+        array = np.fromiter(joined(parts), object, len(xs))
+    return with_labels(xs, array)
+
+
+def with_labels(xs: Any, array: NDArray[Any]) -> Any:
+    if isinstance(xs, np.ndarray):
+        return array
+    return sys.modules["pandas"].Series(array, index=xs.index, name=xs.name, copy=False)
+
+
+def _joined_array(parts: list[Part]) -> NDArray[Any]:
+    if not all(isinstance(part, list) for part in parts):
+        arrays = [uniform(part) if isinstance(part, list) else part.uniform() for part in parts]
+        found = [array for array in arrays if array is not None]
+        if len(found) == len(parts) and len({(a.dtype, a.shape[1:]) for a in found}) == 1:
+            return found[0] if len(found) == 1 else np.concatenate(found)
+    return pack(joined(parts))
+
+
+def uniform(results: list[Any]) -> NDArray[Any] | None:
+    """The results as a numeric array, if they have a single type."""
+    types = set(map(type, results))
+    return _numeric(results, types) if len(types) == 1 else None
+
+
+def pack(results: list[Any]) -> NDArray[Any]:
+    """A numeric array if one holds every result exactly, and otherwise an array of objects."""
+    array = _numeric(results, set(map(type, results)))
+    return np.fromiter(results, object, len(results)) if array is None else array
+
+
+def _numeric(results: list[Any], types: set[type]) -> NDArray[Any] | None:
+    if not results:
+        return None
+    if types.issubset(_PYTHON_NUMBERS):
+        return _from_python_numbers(results, types)
+    if all(kind in _PYTHON_NUMBERS or _is_numpy_number(kind) for kind in types):
+        if len(types) == 1:
+            return np.fromiter(results, types.pop(), len(results))
+        if types & {np.longdouble, np.clongdouble}:
+            return None
+        plain = [r.item() if isinstance(r, np.generic) else r for r in results]
+        return _from_python_numbers(plain, set(map(type, plain)))
+    if types == {tuple}:
+        return _from_tuples(results)
+    if types == {np.ndarray} and len({(r.shape, r.dtype) for r in results}) == 1:
+        return np.array(results) if results[0].dtype.kind in "biufc" else None
+    if types.issubset({tuple, np.ndarray}) and all(np.iterable(r) for r in results):
+        return _from_tuples([tuple(result) for result in results])
+    return None
+
+
+def _is_numpy_number(kind: type) -> bool:
+    return issubclass(kind, np.generic) and np.dtype(kind).kind in "biufc"
+
+
+def _from_python_numbers(numbers: list[Any], types: set[type]) -> NDArray[Any] | None:
+    widest = max(types, key=_PYTHON_NUMBERS.index)
+    try:
+        array: NDArray[Any] = np.fromiter(numbers, widest, len(numbers))
+    except OverflowError:
+        return None
+    if int in types and widest is not int:
+        large = np.flatnonzero(np.abs(array.real) >= _EXACT_IN_FLOAT).tolist()
+        if any(type(numbers[i]) is int and float(numbers[i]) != numbers[i] for i in large):
+            return None
+    return array
+
+
+def _from_tuples(rows: list[tuple[Any, ...]]) -> NDArray[Any] | None:
+    if len(set(map(len, rows))) > 1:
+        return None
+    cells = list(itertools.chain.from_iterable(rows))
+    flat = _numeric(cells, set(map(type, cells)))
+    return None if flat is None else flat.reshape(len(rows), len(rows[0]), *flat.shape[1:])

@@ -1,0 +1,1 @@
+"""Inputs, as chunks of items."""
