@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from pymr._native._lists import drain
 from pymr._sources.chunks import Chunk
 
+_NOTE = "pymr: raised for the item"
+
 
 class Abandoned(BaseException):
     """Ends a chunk early. The item in hand has had no effect, and will be run again."""
@@ -61,5 +63,8 @@ def _while(may_continue: Callable[[], bool], items: Iterator[Any]) -> Iterator[A
 
 
 def note_position(error: BaseException, position: int) -> BaseException:
-    error.add_note(f"pymr: raised for the item at index {position}")
+    # Not add_note: a frozen exception refuses it, and one that is raised again would collect more.
+    attributes = vars(error)
+    notes = [note for note in attributes.get("__notes__", ()) if not str(note).startswith(_NOTE)]
+    attributes["__notes__"] = [*notes, f"{_NOTE} at index {position}"]
     return error

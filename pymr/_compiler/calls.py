@@ -4,7 +4,7 @@ import inspect
 from types import BuiltinFunctionType, FunctionType
 
 from pymr._compiler import bytecode
-from pymr._compiler.captures import fetch_default
+from pymr._compiler.captures import MISSING, fetch_default
 from pymr._compiler.intrinsics import RULES, WRITTEN_IN_PYTHON
 from pymr._compiler.paths import Frame, Path
 from pymr._compiler.values import Known, Tuple, UnsupportedError, Value
@@ -27,7 +27,7 @@ def call(path: Path, callee: Value, args: list[Value], keywords: dict[str, Value
             inspect.signature(RULES[target]).bind(path, *args)
         except TypeError:
             raise UnsupportedError(f"calls `{target.__name__}` with these arguments") from None
-        path.push(RULES[target](path, *args))
+        path.give(RULES[target](path, *args))
     else:
         raise UnsupportedError(f"calls `{target.__name__}`")
 
@@ -60,6 +60,8 @@ def _bind(
     for index, name in enumerate(names):
         if name not in variables:
             key = index - positional_count if index < positional_count else name
-            what = f"a default for `{name}`"
+            if fetch_default(function.target, key) is MISSING:
+                raise UnsupportedError(f"calls `{code.co_name}` without the argument `{name}`")
+            what = f"the default for `{name}`"
             variables[name] = path.translation.recorder.read(function, fetch_default, key, what)
     return variables

@@ -21,29 +21,29 @@ from pymr._compiler.values import (
 Fetch = Callable[[Any, Any], object]
 Route = tuple[tuple[Fetch, Hashable], ...]
 
-_MISSING = object()
+MISSING = object()
 
 
 def fetch_global(function: Any, name: str) -> object:
     if type(function.__globals__) is not dict:
-        return _MISSING
-    found = function.__globals__.get(name, _MISSING)
-    return function.__builtins__.get(name, _MISSING) if found is _MISSING else found
+        return MISSING
+    found = function.__globals__.get(name, MISSING)
+    return function.__builtins__.get(name, MISSING) if found is MISSING else found
 
 
 def fetch_cell(function: Any, index: int) -> object:
     try:
         return function.__closure__[index].cell_contents
     except ValueError:
-        return _MISSING
+        return MISSING
 
 
 def fetch_default(function: FunctionType, key: int | str) -> object:
     """A positional default, counted from the end, or a keyword-only one by name."""
     if isinstance(key, str):
-        return (function.__kwdefaults__ or {}).get(key, _MISSING)
+        return (function.__kwdefaults__ or {}).get(key, MISSING)
     defaults = function.__defaults__ or ()
-    return defaults[key] if -key <= len(defaults) else _MISSING
+    return defaults[key] if -key <= len(defaults) else MISSING
 
 
 def fetch_item(items: tuple[object, ...], index: int) -> object:
@@ -51,7 +51,7 @@ def fetch_item(items: tuple[object, ...], index: int) -> object:
 
 
 def fetch_attribute(owner: object, name: str) -> object:
-    return vars(owner).get(name, _MISSING) if type(owner) is ModuleType else _MISSING
+    return vars(owner).get(name, MISSING) if type(owner) is ModuleType else MISSING
 
 
 def _fetch_itself(function: object, _: None) -> object:
@@ -71,7 +71,7 @@ def _essence(target: Any) -> object:
         return kind, len(target)
     if kind is type or (kind is BuiltinFunctionType and type(target.__self__) is ModuleType):
         return kind, target
-    return kind, target is _MISSING
+    return kind, target is MISSING
 
 
 def _machine_type(target: object) -> object:
@@ -121,7 +121,7 @@ class Recorder:
             if route not in self._values:
                 self._values[route] = self._record(owner.place, route, target)
             value = self._values[route]
-        if target is _MISSING:
+        if target is MISSING:
             raise UnsupportedError(f"needs {what}, which compiled code cannot read")
         return value
 

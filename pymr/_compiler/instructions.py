@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from pymr._compiler import captures, library, operators
-from pymr._compiler.bytecode import SLOTS_LEFT_BY_FOR_ITER
+from pymr._compiler.bytecode import JUMPS, SLOTS_LEFT_BY_FOR_ITER
 from pymr._compiler.calls import call
 from pymr._compiler.ir import Kind
 from pymr._compiler.paths import Path
 from pymr._compiler.values import (
+    LARGEST_TUPLE,
     NONE,
     NULL,
     Known,
@@ -21,8 +22,6 @@ from pymr._compiler.values import (
     is_kind,
     literal,
 )
-
-_LONGEST_TUPLE = 64
 
 _PLAIN_WORDS = {
     "STORE_GLOBAL": "assigns to a global",
@@ -42,6 +41,8 @@ def _unsupported(path: Path, name: str) -> None:
 
 
 def _raise(path: Path, _: object) -> None:
+    if path.frame.function.place is None:
+        raise UnsupportedError("calls a built-in with arguments that do not compile")
     raise UnsupportedError("raises an exception")
 
 
@@ -139,8 +140,8 @@ def _tuple_items(path: Path, value: Value, action: str) -> tuple[Value, ...]:
         return value.items
     if not isinstance(value, Known) or type(value.target) is not tuple:
         raise UnsupportedError(f"{action} a {value.describe()}")
-    if len(value.target) > _LONGEST_TUPLE:
-        raise UnsupportedError(f"{action} a tuple of over {_LONGEST_TUPLE} items")
+    if len(value.target) > LARGEST_TUPLE:
+        raise UnsupportedError(f"{action} a tuple of over {LARGEST_TUPLE} items")
     read = path.translation.recorder.read
     return tuple(read(value, captures.fetch_item, i, "an item") for i in range(len(value.target)))
 
@@ -207,12 +208,9 @@ def _call(path: Path, count: int) -> None:
 
 def _return(path: Path, _: None) -> None:
     result = path.pop()
-    if len(path.frames) == 1:
-        path.translation.finish(path, result)
-    listing = path.frames.pop().listing
-    if path.frames:
-        path.push(result)
-        path.at_join = any(step.op.startswith(("jump", "for")) for step in listing.instructions)
+    instructions = path.frames.pop().listing.instructions
+    path.at_join = any(step.op in JUMPS for step in instructions)
+    path.give(result)
 
 
 HANDLERS: dict[str, Callable[[Path, Any], object]] = {

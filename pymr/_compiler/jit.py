@@ -18,26 +18,44 @@ os.register_at_fork(
 
 
 @functools.cache
-def _host() -> tuple[Any, str, str]:
+def _host_machine() -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     binding.add_symbol("pymr_cancelled", pool.CANCELLED_ADDRESS)
+    return _new_machine()
+
+
+def _new_machine() -> Any:
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target, binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    cpu, features = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
+    return target.create_target_machine(cpu=cpu, features=features, opt=2, jit=True)
+
+
+def _object_code(module: Any) -> bytes:
+    machine = _host_machine()
+    module.triple = machine.triple
+    module.data_layout = str(machine.target_data)
+    with (
+        binding.create_context() as context,
+        binding.parse_assembly(str(module), context) as parsed,
+    ):
+        parsed.verify()
+        builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
+        passes = builder.getModulePassManager()
+        passes.run(parsed, builder)
+        # A ModulePassManager's own close() frees nothing, which would leak 60 KB a kernel.
+        binding.NewPassManager._dispose(passes)
+        passes.detach()
+        return bytes(machine.emit_object(parsed))
 
 
 class MachineCode:
     """A module's `kernel` function. The code is freed with this object."""
 
     def __init__(self, module: Any) -> None:
-        target, cpu, features = _host()
-        machine = target.create_target_machine(cpu=cpu, features=features, opt=2, jit=True)
-        module.triple = machine.triple
-        module.data_layout = str(machine.target_data)
-        parsed = binding.parse_assembly(str(module), binding.create_context())
-        parsed.verify()
-        passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
-        passes.getModulePassManager().run(parsed, passes)
-        self._engine = binding.create_mcjit_compiler(parsed, machine)
+        code = binding.ObjectFileRef.from_data(_object_code(module))
+        # The engine only loads: a target machine that has generated code holds nearly a megabyte.
+        self._engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _new_machine())
+        self._engine.add_object_file(code)
         self._engine.finalize_object()
         self.entry = pool.as_kernel(self._engine.get_function_address("kernel"))

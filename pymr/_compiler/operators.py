@@ -179,10 +179,10 @@ def fold(symbol: str, left: Value, right: Value) -> Value | None:
     x, y = constant_number(left), constant_number(right)
     if x is None or y is None or symbol not in _PYTHON:
         return None
-    if symbol in ("**", "<<") and y > _LARGEST_FOLDED_BITS:
-        return None
-    if type(x) is int and x.bit_length() > _LARGEST_FOLDED_BITS:
-        return None
+    if type(x) is not float and type(y) is not float:
+        bits = {"**": x.bit_length() * y, "<<": y}.get(symbol, x.bit_length())
+        if bits > _LARGEST_FOLDED_BITS:
+            return None
     try:
         return literal(_PYTHON[symbol](x, y))
     except (ArithmeticError, TypeError, ValueError) as error:

@@ -58,6 +58,13 @@ class Path(Builder):
     def push(self, *values: Value) -> None:
         self.frame.stack.extend(values)
 
+    def give(self, result: Value) -> None:
+        """Hand a call's result to its caller."""
+        if self.frames:
+            self.push(result)
+        else:
+            self.translation.finish(self, result)
+
     def pop(self) -> Value:
         return self.frame.stack.pop()
 

@@ -140,7 +140,7 @@ class _Translation:
         if isinstance(result, Number):
             nodes.append(result.node)
             return _LAYOUT_CODES[result.node.kind]
-        if isinstance(result, Tuple) and len(result.items) < 256:
+        if isinstance(result, Tuple):
             parts = [self._layout(item, nodes) for item in result.items]
             return b"t" + bytes([len(parts)]) + b"".join(parts)
         constants = self._program.constants

@@ -5,8 +5,9 @@ instead, and abandons the item when they run out. That is safe while the item ha
 compiles, since such code has no side effects.
 """
 
+import inspect
 import sys
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any
 
 from pymr._compiler.program import Program
@@ -45,6 +46,8 @@ class Trial:
             if self.left_compiled_code:
                 raise Abandoned
             self._item = frame
+            # Another object's operators may have side effects.
+            self.left_compiled_code = not all(map(_is_plain, _arguments(frame)))
             self._allowed += self._lines_per_item
         return None if self.left_compiled_code and frame is not self._item else self._on_event
 
@@ -61,3 +64,15 @@ class Trial:
                 self.ran_out = True
                 raise Abandoned
         return self._on_event
+
+
+def _arguments(frame: FrameType) -> list[object]:
+    code, variables = frame.f_code, frame.f_locals
+    count = code.co_argcount + bool(code.co_flags & inspect.CO_VARARGS) + code.co_kwonlyargcount
+    return [variables[name] for name in code.co_varnames[:count]]
+
+
+def _is_plain(argument: Any) -> bool:
+    if type(argument) is tuple:
+        return all(map(_is_plain, argument))
+    return type(argument) in (int, float, bool, type(None), FunctionType)

@@ -6,6 +6,8 @@ from typing import Any
 
 from pymr._compiler.ir import INT_MAX, INT_MIN, Kind, Node, Operand, constant
 
+LARGEST_TUPLE = 64
+
 Rewrite = Callable[[Node], Node]
 
 
@@ -50,12 +52,20 @@ class Known(Value):
         return id(self.target)
 
     def describe(self) -> str:
-        return type(self.target).__name__
+        return "huge int" if type(self.target) is int else type(self.target).__name__
 
 
 @dataclass(frozen=True)
 class Tuple(Value):
     items: tuple[Value, ...]
+
+    def __post_init__(self) -> None:
+        if self.size > LARGEST_TUPLE:
+            raise UnsupportedError(f"builds a tuple of over {LARGEST_TUPLE} values")
+
+    @property
+    def size(self) -> int:
+        return sum(1 + item.size if isinstance(item, Tuple) else 1 for item in self.items)
 
     def rewritten(self, rewrite: Rewrite) -> "Tuple":
         return Tuple(tuple(item.rewritten(rewrite) for item in self.items))

@@ -54,6 +54,8 @@ def run_natively(f, rows):
 def check_against_interpreter(source, rows):
     """Fail on any difference; return the number of rows that ran natively."""
     f = define(source)
+    if not pymr.explain(f, *zip(*rows, strict=True)).compiled:
+        return 0
     outcomes, interpreted = run_natively(f, rows)
     differences = [
         f"f{row!r} gave {outcome!r}, not {expected!r}"

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 
 import pymr
@@ -120,3 +121,36 @@ def test_later_items_see_what_an_interpreted_item_changed():
         return f
 
     assert pymr.map(make(), range(1000), engine="native") == list(map(make(), range(1000)))
+
+
+@pytest.mark.parametrize("f", [abs, float, int, bool])
+def test_a_built_in_can_be_the_function(f):
+    assert typed(pymr.map(f, range(-2, 3), engine="native")) == typed(map(f, range(-2, 3)))
+
+
+def test_code_that_would_swamp_the_compiler_is_interpreted():
+    def tree(n):
+        branches = None
+        for _ in range(n):
+            branches = (branches, branches)
+        return branches
+
+    def huge_power(x):
+        base = 3**2500
+        return base**4000 % 7 if x < 0 else x
+
+    assert pymr.map(tree, range(8), engine="native") == list(map(tree, range(8)))
+    assert pymr.map(huge_power, range(3), engine="native") == [0, 1, 2]
+
+
+def test_an_item_with_its_own_operators_is_never_run_twice():
+    def f(x):
+        x += 1
+        total = 0
+        for i in range(200_000):
+            total += i
+        return total
+
+    counter = np.zeros(1)
+    pymr.map(f, [counter, 1, 2, 3])
+    assert counter[0] == 1

@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import threading
 import warnings
@@ -189,3 +190,22 @@ def test_a_forked_child_can_call():
     if not child:
         os._exit(sum(pymr.map(is_prime, range(1000), engine="native", workers=2)))
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 168
+
+
+def test_a_frozen_exception_arrives_with_one_note():
+    @dataclasses.dataclass(frozen=True)
+    class FrozenError(Exception):
+        code: int
+
+    error = FrozenError(7)
+
+    def fail(x):
+        raise error
+
+    for _ in range(2):
+        try:
+            pymr.map(fail, [1])
+        except FrozenError as caught:
+            assert caught.__notes__ == ["pymr: raised for the item at index 0"]
+        else:
+            pytest.fail("nothing was raised")
