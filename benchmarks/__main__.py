@@ -6,8 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks import behaviour
 from benchmarks.registry import RESULTS, ROOT, sections
 from benchmarks.report import publish
+
+PAGE = ROOT / "docs" / "benchmarks.md"
 
 
 def measure(section: str, seconds: float) -> Path:
@@ -28,20 +31,21 @@ def measure(section: str, seconds: float) -> Path:
 
 
 def main() -> None:
-    known = list(sections())
+    known = [*sections(), behaviour.NAME]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("section", nargs="*", help=f"{', '.join(known)} (default: all)")
     parser.add_argument("--seconds", type=float, default=0.2, help="budget for each contender")
-    parser.add_argument(
-        "--page", type=Path, default=ROOT / "docs" / "benchmarks.md", help="the page to rewrite"
-    )
+    parser.add_argument("--page", type=Path, help="the page to rewrite, in place of the manual's")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.section if name not in known]:
         parser.error(f"no section {', '.join(unknown)}; choose from {', '.join(known)}")
-    if not arguments.page.is_file():
+    if arguments.page and not arguments.page.is_file():
         parser.error(f"no page {arguments.page}")
     for section in arguments.section or known:
-        table = publish(section, measure(section, arguments.seconds), arguments.page)
+        if section == behaviour.NAME:
+            table = behaviour.publish(arguments.page or behaviour.PAGE)
+        else:
+            table = publish(section, measure(section, arguments.seconds), arguments.page or PAGE)
         print(f"\n{section}\n{table}\n", flush=True)
 
 

@@ -33,7 +33,7 @@ def loop(f: Function) -> Function:
 
 def unboxed(column: Any) -> Any:
     """Python code runs several times faster on Python numbers than on NumPy's scalars."""
-    return column.tolist() if isinstance(column, np.ndarray) else column
+    return column.tolist() if isinstance(column, np.ndarray) and column.ndim == 1 else column
 
 
 def chunk_size(items: int, workers: int) -> int:

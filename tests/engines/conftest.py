@@ -1,0 +1,30 @@
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import pytest
+
+import pymr
+from tests.engines.support import slow_pid
+
+
+@pytest.fixture(scope="session", autouse=True)
+def past_the_first_fork():
+    """The first fork needs a longer job than later ones, and any test may be first."""
+    pymr.map(slow_pid, range(150), workers=2)
+
+
+@pytest.fixture(scope="session")
+def process_pool():
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as executor:
+        yield executor
+
+
+@pytest.fixture
+def how(request):
+    if request.param == "thread pool":
+        with ThreadPoolExecutor(2) as executor:
+            yield {"engine": executor, "workers": 2}
+    elif request.param == "process pool":
+        yield {"engine": request.getfixturevalue("process_pool"), "workers": 2}
+    else:
+        yield {"engine": request.param, "workers": 2}
