@@ -106,6 +106,11 @@ pymr_status pymr_search(pymr_match_fn match, void *context, void *const *in, siz
 pymr_status pymr_search_serial(pymr_match_fn match, void *context, void *const *in, size_t n,
                                size_t *position);
 
+/* ---- Checksum ---- */
+
+/* For noticing that memory has changed, at the speed of reading it. It is not cryptographic. */
+uint64_t pymr_checksum(const void *data, size_t size, uint64_t seed);
+
 /* ---- Ready-made functions to map ---- */
 
 /* 2n, for n in -2^62 .. 2^62 - 1; outside that, the low 64 bits. */

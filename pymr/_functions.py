@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from pymr._native import _lists, pointers, pool
+from pymr._native import pointers, pool
 from pymr._native.pointers import VOID_POINTER, CFunction
 from pymr._packing import wants_array, with_labels
-from pymr._sources.chunks import Chunk, Column
+from pymr._sources.chunks import Chunk, as_array
 
 
 def checked_function(f: Any, name: str = "f") -> Callable[..., Any]:
@@ -57,29 +57,13 @@ def _takes_addresses(f: CFunction, param: str, kind: str) -> bool:
 
 def map_in_c(f: CFunction, xs: Any, chunk: Chunk, team: pool.Team | None) -> Any:
     """The results from one of the core's typed maps, or None if none of them fits."""
-    numbers = _exactly(chunk.columns[0], f) if pointers.has_typed_map(f) and len(chunk) else None
+    if not pointers.has_typed_map(f) or not len(chunk):
+        return None
+    numbers = as_array(chunk.columns[0], f.params[0])
     if numbers is None:
         return None
-    results = pointers.map_numbers(f, numbers[: len(chunk)], team)
-    return with_labels(xs, results) if wants_array(xs) else results.tolist()
-
-
-def _exactly(column: Column, f: CFunction) -> Any:
-    """The items as an array for `f`, if it can take every one of them."""
-    dtype = f.params[0]
-    if isinstance(column, range):
-        if max(map(abs, (column.start, column.stop, column.step))) >= 2**62:
-            return None
-        numbers = (np.arange(len(column)) * column.step + column.start).astype(dtype, copy=False)
-    elif isinstance(column, np.ndarray):
-        if column.ndim > 1 or not np.can_cast(column.dtype, dtype):
-            return None
-        numbers = np.require(column, dtype, ["C_CONTIGUOUS", "ALIGNED"])
-    else:
-        numbers, misfits = np.empty(len(column), dtype), np.zeros(len(column), np.uint8)
-        _lists.unbox(column, 0, dtype.kind, numbers, misfits)
-        if misfits.any():
-            return None
     if f.domain and not (int(numbers.min()) in f.domain and int(numbers.max()) in f.domain):
         return None
-    return numbers
+    numbers = np.require(numbers, requirements=["C_CONTIGUOUS", "ALIGNED"])
+    results = pointers.map_numbers(f, numbers, team)
+    return with_labels(xs, results) if wants_array(xs) else results.tolist()

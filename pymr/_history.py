@@ -33,6 +33,9 @@ class Record:
         self.seconds_interpreted = 0.0
         self.lines_traced = 0
         self.has_native_code = False
+        # Whether it had no compiled loop when last looked at, so that timing it is enough.
+        self.was_bounded = False
+        self.passed_audition = False
 
     @functools.cached_property
     def catalog(self) -> "Catalog":

@@ -1,58 +1,86 @@
 """A function to call on each item, and what comes of calling it on a chunk."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from pymr._errors import note_position
 from pymr._native._lists import drain
-from pymr._sources.chunks import Chunk
+from pymr._sources.chunks import Abandoned, Chunk
 
-_NOTE = "pymr: raised for the item"
-
-
-class Abandoned(BaseException):
-    """Ends a chunk early. The item in hand has had no effect, and will be run again."""
+if TYPE_CHECKING:
+    from pymr._seeding import Streams
 
 
-class Outcome(NamedTuple):
-    """The results for a chunk's first `done` items. `error` is from the item after them."""
+class Outcome:
+    """The results for the first `done` items of `chunk`. `error` is from the item after them."""
 
-    done: int
-    results: Any
-    error: Exception | None = None
+    __slots__ = ("chunk", "done", "error", "results")
+
+    def __init__(
+        self, chunk: Chunk, done: int, results: Any, error: BaseException | None = None
+    ) -> None:
+        self.chunk = chunk
+        self.done = done
+        self.results = results
+        self.error = error
 
 
 class Job:
-    __slots__ = ("f", "keeps_errors", "may_continue")
+    """`f` on each item, or with `star` on each item's values, and then `convert` on the result."""
 
-    def __init__(self, f: Callable[..., Any], keeps_errors: bool = False) -> None:
+    is_thread_safe = False
+    # Whether `interpret` is array code already, which compiling could not improve.
+    is_vectorized = False
+    convert: Callable[[Any], Any] | None = None
+    streams: "Streams | None" = None
+    # Asked before each item; false ends the job there.
+    may_continue: Callable[[], bool] | None = None
+
+    def __init__(
+        self, f: Callable[..., Any], keeps_errors: bool = False, star: bool = False
+    ) -> None:
         self.f = f
         self.keeps_errors = keeps_errors
-        # Asked before each item; false ends the job there.
-        self.may_continue: Callable[[], bool] | None = None
+        self.star = star
 
     def interpret(self, chunk: Chunk, seconds: float = math.inf) -> Outcome:
         """Call the function on each item, until the chunk or the time runs out."""
         arguments = chunk.iterators()
         if self.may_continue:
             arguments[0] = _while(self.may_continue, arguments[0])
-        calls = map(self.f, *arguments)
+        if self.streams is None:
+            return self._call_each(chunk, arguments, seconds)
+        arguments[0] = self.streams.before_each(arguments[0], chunk)
+        with self.streams.borrowed():
+            return self._call_each(chunk, arguments, seconds)
+
+    def _call_each(self, chunk: Chunk, arguments: list[Iterator[Any]], seconds: float) -> Outcome:
+        calls: Iterator[Any] = (itertools.starmap if self.star else map)(self.f, *arguments)
+        if self.convert:
+            calls = map(self.convert, calls)
         results: list[Any] = []
         deadline = perf_counter() + seconds
-        while True:
+        while seconds > 0 or not results:
             try:
-                drain(calls, results, len(chunk) - len(results), seconds)
+                if not drain(calls, results, len(chunk) - len(results), seconds):
+                    raise RuntimeError("the input shrank during the call")
+                break
             except Abandoned:
-                pass
-            except Exception as error:
-                if not self.keeps_errors:
-                    return Outcome(len(results), results, error)
+                break
+            except BaseException as error:
+                if not self.keeps_errors or not isinstance(error, Exception):
+                    return self._failed(chunk, results, error)
                 results.append(error)
                 seconds = deadline - perf_counter()
-                if seconds > 0:
-                    continue
-            return Outcome(len(results), results)
+        return Outcome(chunk, len(results), results)
+
+    def _failed(self, chunk: Chunk, results: list[Any], error: BaseException) -> Outcome:
+        if isinstance(error, Exception):
+            note_position(error, chunk.position(len(results)))
+        return Outcome(chunk, len(results), results, error)
 
 
 def _while(may_continue: Callable[[], bool], items: Iterator[Any]) -> Iterator[Any]:
@@ -60,11 +88,3 @@ def _while(may_continue: Callable[[], bool], items: Iterator[Any]) -> Iterator[A
         if not may_continue():
             raise Abandoned
         yield item
-
-
-def note_position(error: BaseException, position: int) -> BaseException:
-    # Not add_note: a frozen exception refuses it, and one that is raised again would collect more.
-    attributes = vars(error)
-    notes = [note for note in attributes.get("__notes__", ()) if not str(note).startswith(_NOTE)]
-    attributes["__notes__"] = [*notes, f"{_NOTE} at index {position}"]
-    return error

@@ -2,62 +2,85 @@
 
 import operator
 import os
+import sys
+from contextvars import ContextVar
 from typing import Any, Literal, TypedDict
 
-from pymr._native import pool
+from pymr._native import cores, pool
 
-ENGINE_NAMES = ("auto", "native", "serial")
+ENGINE_NAMES = ("auto", "native", "serial", "threads", "fork", "processes")
 
 OnError = Literal["raise", "return"]
+
+# Inside a worker, its share of the cores: nested calls must not multiply the workers.
+worker_share: ContextVar[int | None] = ContextVar("worker_share", default=None)
 
 
 class How(TypedDict, total=False):
     workers: int | None
     chunksize: int | None
-    engine: str
+    progress: bool
+    engine: Any
 
 
 class Options:
-    __slots__ = ("_workers", "chunksize", "engine")
+    __slots__ = ("_workers", "chunksize", "engine", "given_workers", "progress")
 
     def __init__(
         self,
         workers: int | None = None,
         chunksize: int | None = None,
-        engine: str = "auto",
+        progress: bool = False,
+        engine: Any = "auto",
         **unknown: object,
     ) -> None:
         if unknown:
             raise TypeError(f"unexpected keyword argument {next(iter(unknown))!r}")
-        if engine not in ENGINE_NAMES:
-            raise ValueError(f"engine must be one of {', '.join(ENGINE_NAMES)}, not {engine!r}")
-        self._workers = None if workers is None else positive_integer("workers", workers)
-        self.chunksize = None if chunksize is None else positive_integer("chunksize", chunksize)
+        if engine not in ENGINE_NAMES and not hasattr(engine, "submit"):
+            names = ", ".join(ENGINE_NAMES)
+            raise ValueError(f"engine must be one of {names} or an executor, not {engine!r}")
+        self.given_workers = None if workers is None else whole_number("workers", workers)
+        self._workers = 1 if engine == "serial" else self.given_workers
+        self.chunksize = None if chunksize is None else whole_number("chunksize", chunksize)
+        self.progress = progress
         self.engine = engine
 
     @property
     def workers(self) -> int:
         if self._workers is None:
             self._workers = default_workers()
-        return 1 if self.engine == "serial" else self._workers
+        return self._workers
+
+    @property
+    def is_using_every_core(self) -> bool:
+        return self.given_workers is None and self.workers == cores.usable()
+
+    @property
+    def shares_memory(self) -> bool:
+        """Whether the engine is threads."""
+        threads = sys.modules.get("concurrent.futures.thread")
+        is_pool = threads is not None and isinstance(self.engine, threads.ThreadPoolExecutor)
+        return is_pool or self.engine == "threads"
 
     @property
     def team(self) -> pool.Team:
         return pool.Team(self.workers, self.chunksize)
 
 
-def positive_integer(name: str, value: Any) -> int:
+def whole_number(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
-    if value < 1:
-        raise ValueError(f"{name} must be at least 1, not {value}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
     return operator.index(value)
 
 
 def default_workers() -> int:
+    if share := worker_share.get():
+        return share
     setting = os.environ.get("PYMR_WORKERS", "").strip()
     if not setting:
-        return pool.usable_cores()
+        return cores.usable()
     if not setting.isdecimal() or int(setting) < 1:
         raise ValueError(f"PYMR_WORKERS must be a whole number, at least 1, not {setting!r}")
     return int(setting)

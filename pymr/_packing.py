@@ -23,11 +23,36 @@ class Unboxed(Protocol):
     def uniform(self) -> NDArray[Any] | None: ...
 
 
+class ArrayPart:
+    """Results in an array, which stand for Python numbers unless `holds_numpy_scalars`."""
+
+    def __init__(self, array: NDArray[Any], holds_numpy_scalars: bool = False) -> None:
+        self._array = array
+        self._holds_numpy_scalars = holds_numpy_scalars
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def tolist(self) -> list[Any]:
+        return list(self._array) if self._holds_numpy_scalars else self._array.tolist()
+
+    def uniform(self) -> NDArray[Any]:
+        return self._array
+
+
 Part: TypeAlias = "list[Any] | Unboxed"
 
 
 def as_list(part: Part) -> list[Any]:
     return part if isinstance(part, list) else part.tolist()
+
+
+def portable(part: Part) -> Part:
+    """In a form that can be pickled."""
+    if isinstance(part, list | ArrayPart):
+        return part
+    array = part.uniform()
+    return part.tolist() if array is None else ArrayPart(array)
 
 
 def joined(parts: list[Part]) -> list[Any]:
@@ -68,8 +93,16 @@ def _joined_array(parts: list[Part]) -> NDArray[Any]:
         arrays = [uniform(part) if isinstance(part, list) else part.uniform() for part in parts]
         found = [array for array in arrays if array is not None]
         if len(found) == len(parts) and len({(a.dtype, a.shape[1:]) for a in found}) == 1:
-            return found[0] if len(found) == 1 else np.concatenate(found)
+            return found[0] if len(found) == 1 else _concatenated(found)
     return pack(joined(parts))
+
+
+def _concatenated(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    whole = arrays[0].base
+    if isinstance(whole, np.ndarray) and all(array.base is whole for array in arrays):
+        # They were written side by side into one array.
+        return whole
+    return np.concatenate(arrays)
 
 
 def uniform(results: list[Any]) -> NDArray[Any] | None:

@@ -29,10 +29,8 @@ PyObject *pymr_drain(PyObject *module, PyObject *args) {
     for (Py_ssize_t stride = 1; left > 0;) {
         for (Py_ssize_t i = 0; i < stride && left > 0; i++, left--) {
             PyObject *result = next(calls);
-            if (!result && !PyErr_Occurred())
-                PyErr_SetString(PyExc_RuntimeError, "the input shrank during the call");
             if (!result)
-                return NULL;
+                return PyErr_Occurred() ? NULL : Py_NewRef(Py_False);
             int failed = PyList_Append(results, result);
             Py_DECREF(result);
             if (failed)
@@ -49,5 +47,5 @@ PyObject *pymr_drain(PyObject *module, PyObject *args) {
         else if (stride < LONGEST_STRIDE)
             stride *= 2;
     }
-    Py_RETURN_NONE;
+    Py_RETURN_TRUE;
 }

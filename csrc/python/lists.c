@@ -36,10 +36,22 @@ static inline bool store_bool(PyObject *item, char *value) {
     return PyBool_Check(item);
 }
 
+/* With a type, the value is field `index` of a row: a tuple or a list of `width` values. */
+typedef struct {
+    PyTypeObject *type;
+    Py_ssize_t width, index;
+} row_field;
+
+static inline PyObject *field_of(PyObject *row, row_field field) {
+    if (Py_TYPE(row) != field.type || Py_SIZE(row) != field.width)
+        return Py_None;
+    return (field.type == &PyList_Type ? PyList_GetItem : PyTuple_GetItem)(row, field.index);
+}
+
 /* Inlined, so that each kind gets a loop of its own. */
 __attribute__((always_inline)) static inline PyObject *
 store_all(bool (*store)(PyObject *, char *), Py_ssize_t width, PyObject *items, Py_ssize_t start,
-          const Py_buffer *values, const Py_buffer *tags) {
+          row_field field, const Py_buffer *values, const Py_buffer *tags) {
     Py_ssize_t count = tags->len;
     if (values->len / width < count)
         return PyErr_Format(PyExc_ValueError, "values is too short for %zd items", count);
@@ -50,6 +62,8 @@ store_all(bool (*store)(PyObject *, char *), Py_ssize_t width, PyObject *items, 
         PyObject *item = get(items, start + i);
         if (!item)
             return NULL;
+        if (field.type && !(item = field_of(item, field)))
+            return NULL;
         if (!store(item, value)) {
             memset(value, 0, (size_t)width);
             tag[i] = BAIL;
@@ -58,8 +72,8 @@ store_all(bool (*store)(PyObject *, char *), Py_ssize_t width, PyObject *items, 
     return Py_NewRef(Py_None);
 }
 
-static PyObject *unbox_buffers(PyObject *items, Py_ssize_t start, int kind, const Py_buffer *values,
-                               const Py_buffer *tags) {
+static PyObject *unbox_buffers(PyObject *items, Py_ssize_t start, int kind, row_field field,
+                               const Py_buffer *values, const Py_buffer *tags) {
     if (!PyList_Check(items) && !PyTuple_Check(items))
         return PyErr_Format(PyExc_TypeError, "items must be a list or a tuple");
     Py_ssize_t length = PyList_Check(items) ? PyList_Size(items) : PyTuple_Size(items);
@@ -68,11 +82,11 @@ static PyObject *unbox_buffers(PyObject *items, Py_ssize_t start, int kind, cons
                             tags->len, start, length);
     switch (kind) {
     case 'i':
-        return store_all(store_int, WORD, items, start, values, tags);
+        return store_all(store_int, WORD, items, start, field, values, tags);
     case 'f':
-        return store_all(store_float, WORD, items, start, values, tags);
+        return store_all(store_float, WORD, items, start, field, values, tags);
     case 'b':
-        return store_all(store_bool, 1, items, start, values, tags);
+        return store_all(store_bool, 1, items, start, field, values, tags);
     default:
         return PyErr_Format(PyExc_ValueError, "kind must be 'i', 'f' or 'b', not '%c'", kind);
     }
@@ -83,9 +97,11 @@ static PyObject *unbox(PyObject *Py_UNUSED(module), PyObject *args) {
     Py_ssize_t start;
     int kind;
     Py_buffer values, tags;
-    if (!PyArg_ParseTuple(args, "OnCw*w*:unbox", &items, &start, &kind, &values, &tags))
+    row_field field = {0};
+    if (!PyArg_ParseTuple(args, "OnCw*w*|(O!nn):unbox", &items, &start, &kind, &values, &tags,
+                          &PyType_Type, &field.type, &field.width, &field.index))
         return NULL;
-    PyObject *result = unbox_buffers(items, start, kind, &values, &tags);
+    PyObject *result = unbox_buffers(items, start, kind, field, &values, &tags);
     PyBuffer_Release(&values);
     PyBuffer_Release(&tags);
     return result;
@@ -264,6 +280,7 @@ static PyMethodDef methods[] = {
     {"unbox", unbox, METH_VARARGS, "Copy a list's numbers of one kind into a buffer."},
     {"box", box, METH_VARARGS, "Build a list from tagged values in a buffer."},
     {"drain", pymr_drain, METH_VARARGS, "Extend a list from an iterator, for a time."},
+    {"find_by_id", pymr_find_by_id, METH_VARARGS, "An object's entry in a dict keyed by id."},
     {0},
 };
 

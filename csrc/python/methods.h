@@ -2,4 +2,5 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+PyObject *pymr_find_by_id(PyObject *module, PyObject *args);
 PyObject *pymr_drain(PyObject *module, PyObject *args);

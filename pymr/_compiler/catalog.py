@@ -1,7 +1,7 @@
 """The kernels that have been made for one function."""
 
 from pymr._compiler.captures import Route, retrace
-from pymr._compiler.context import Input
+from pymr._compiler.context import Signature
 from pymr._compiler.kernel import BoundKernel, Kernel
 from pymr._compiler.translate import translate
 
@@ -13,15 +13,14 @@ class Catalog:
         self._kernels: list[Kernel] = []
         self._history: dict[Route, object] = {}
 
-    def bind(self, function: object, sources: list[Input]) -> BoundKernel:
+    def bind(self, function: object, signature: Signature) -> BoundKernel:
         """The kernel for `function` as it is now."""
         for kernel in self._kernels:
-            if kernel.sources == sources:
+            if kernel.signature == signature:
                 captured = retrace(kernel.program.captures, function)
                 if captured is not None:
                     return BoundKernel(kernel, function, captured)
-        kinds = [source.kind for source in sources]
-        program, captured = translate(function, kinds, self._history)
-        kernel = Kernel(program, sources)
+        program, captured = translate(function, signature, self._history)
+        kernel = Kernel(program, signature)
         self._kernels = [kernel, *self._kernels[: _KERNELS_KEPT - 1]]
         return BoundKernel(kernel, function, captured)

@@ -10,8 +10,8 @@ TAGS_WORD = 0
 RESULTS_WORD = 1
 # The kernel sets a bit for each tag that it has written: `tag_bit`.
 SEEN_WORD = 2
-# Each column has two: an array's address and nothing, or a range's start and step.
-# The program's variables follow the columns.
+# Each input has two: an array's address and nothing, or a range's start and step.
+# The program's variables follow the inputs.
 FIRST_COLUMN_WORD = 3
 
 # Any other tag is one more than the index of the result's layout.
@@ -30,3 +30,12 @@ class Input(NamedTuple):
     dtype: np.dtype[Any] | None
     # Whether some items are not of this kind, and are tagged BAILED from the start.
     has_gaps: bool = False
+    column: int = 0
+    # Where the column's items are rows: their type, their width, and which value this is.
+    field: tuple[type, int, int] | None = None
+
+
+class Signature(NamedTuple):
+    inputs: tuple[Input, ...]
+    # Whether a row's values are separate arguments.
+    star: bool = False

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from pymr._compiler.context import Input
+from pymr._compiler.context import Input, Signature
 from pymr._compiler.ir import INT_MAX, INT_MIN, Kind
 from pymr._native import _lists, pool
 from pymr._sources.chunks import Chunk, Column
 
 _SAMPLES = 9
+_WIDEST_ROW = 32
 
 _FROM_RANGE = Input(Kind.INT, None)
 _FROM_LIST: dict[type, Input] = {
@@ -25,9 +26,37 @@ _FROM_ARRAY = {
 _FROM_ARRAY[np.dtype(np.float16)] = _FROM_ARRAY[np.dtype(np.float32)]
 
 
-def describe_all(columns: tuple[Column, ...]) -> list[Input] | None:
-    sources = [source for column in columns if (source := describe(column))]
-    return sources if len(sources) == len(columns) else None
+def signature_of(columns: tuple[Column, ...], star: bool) -> Signature | None:
+    """None where the items are not something that compiled code can take."""
+    inputs: list[Input] = []
+    for index, column in enumerate(columns):
+        plain = None if star else describe(column)
+        found = [plain] if plain else _describe_rows(column, star)
+        if not found:
+            return None
+        inputs += [source._replace(column=index) for source in found] if index else found
+    return Signature(tuple(inputs), star)
+
+
+def _describe_rows(column: Column, star: bool) -> list[Input]:
+    if not isinstance(column, list | tuple):
+        return []
+    row_type = commonest_type(column)
+    if row_type is not tuple and not (star and row_type is list):
+        return []
+    rows = [row for row in _sample(column) if type(row) is row_type]
+    width = len(rows[-1])
+    if width > _WIDEST_ROW:
+        return []
+    fields = zip(*(row for row in rows if len(row) == width), strict=True)
+    found = [source for values in fields if (source := describe(values))]
+    if len(found) < width:
+        return []
+    return [source._replace(field=(row_type, width, i)) for i, source in enumerate(found)]
+
+
+def _sample(items: Column) -> Column:
+    return items[:: len(items) // _SAMPLES + 1]
 
 
 def name_of_items(columns: tuple[Column, ...]) -> str:
@@ -41,7 +70,6 @@ def name_of_items(columns: tuple[Column, ...]) -> str:
 
 
 def describe(column: Column) -> Input | None:
-    """None where the items are not numbers that compiled code can take."""
     if isinstance(column, range):
         extremes = column.start, column.stop, column.step
         return _FROM_RANGE if min(extremes) >= INT_MIN and max(extremes) <= INT_MAX else None
@@ -54,7 +82,7 @@ def describe(column: Column) -> Input | None:
 
 def commonest_type(items: Column) -> type:
     """From a sample. None is taken for a gap among the other items."""
-    types = [type(item) for item in items[:: len(items) // _SAMPLES + 1] if item is not None]
+    types = [type(item) for item in _sample(items) if item is not None]
     if not types:
         return int
     return (
@@ -62,10 +90,9 @@ def commonest_type(items: Column) -> type:
     )
 
 
-def load(
-    source: Input, column: Column, chunk: Chunk, tags: Any, keep: list[Any]
-) -> tuple[int, int]:
-    """The column's two context words. Whatever they point into is added to `keep`."""
+def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, int]:
+    """The input's two context words. Whatever they point into is added to `keep`."""
+    column = chunk.columns[source.column]
     if isinstance(column, range):
         return column[chunk.start], column.step
     if isinstance(column, np.ndarray):
@@ -73,6 +100,7 @@ def load(
         values = values if values.flags.aligned else values.copy()
     else:
         values = np.empty(len(tags), source.dtype)
-        _lists.unbox(column, chunk.start, _UNBOX_CODES[source.kind], values, tags)
+        field = [source.field] if source.field else []
+        _lists.unbox(column, chunk.start, _UNBOX_CODES[source.kind], values, tags, *field)
     keep.append(values)
     return pool.address(values), 0

@@ -1,7 +1,7 @@
 """A compiled function, and one run of it over a chunk."""
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pymr._compiler import context, inputs
 from pymr._compiler.captures import retrace
-from pymr._compiler.context import Input
+from pymr._compiler.context import Signature
 from pymr._compiler.program import Program
 from pymr._native import _lists, pool
 from pymr._packing import uniform
@@ -23,16 +23,16 @@ _DTYPES = {b"b": np.dtype(bool), b"i": np.dtype(np.int64), b"f": np.dtype(np.flo
 class Kernel:
     """A program for one form of input. LLVM is loaded only when the code is first needed."""
 
-    def __init__(self, program: Program, sources: Sequence[Input]) -> None:
+    def __init__(self, program: Program, signature: Signature) -> None:
         self.program = program
-        self.sources = sources
+        self.signature = signature
 
     @cached_property
     def code(self) -> Any:
         from pymr._compiler.jit import MachineCode
         from pymr._compiler.scalar import scalar_module
 
-        return MachineCode(scalar_module(self.program, self.sources))
+        return MachineCode(scalar_module(self.program, self.signature.inputs))
 
     @property
     def is_compiled(self) -> bool:
@@ -67,8 +67,8 @@ class Batch:
         self._patches: list[tuple[NDArray[np.intp], list[Any]]] = []
         self._inputs: list[Any] = []
         words = [pool.address(self._tags), pool.address(self._values), 0]
-        for source, column in zip(bound.kernel.sources, chunk.columns, strict=True):
-            words += inputs.load(source, column, chunk, self._tags, self._inputs)
+        for source in bound.kernel.signature.inputs:
+            words += inputs.load(source, chunk, self._tags, self._inputs)
         words += [_as_word(bound.captured[place]) for place in program.variables]
         self._context = pool.words(words)
 
@@ -92,8 +92,14 @@ class Batch:
                 return begin + tags.index(context.PENDING)
         return len(self)
 
-    def bailed(self, start: int, stop: int) -> NDArray[np.intp]:
-        return np.flatnonzero(self._tags[start:stop] == context.BAILED) + start
+    def bailed(self, start: int, stop: int, enough: int | None = None) -> NDArray[np.intp]:
+        """The indices that bailed out: all of them, or the first `enough`."""
+        while enough and stop - start > _SCAN_BLOCK:
+            if context.BAILED in self._tags[start : start + _SCAN_BLOCK].tobytes():
+                stop = start + _SCAN_BLOCK
+            else:
+                start += _SCAN_BLOCK
+        return np.flatnonzero(self._tags[start:stop] == context.BAILED)[:enough] + start
 
     def patch(self, indices: NDArray[np.intp], results: list[Any]) -> None:
         if results:

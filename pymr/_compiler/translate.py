@@ -5,11 +5,12 @@ Where paths meet they share a block only if every live variable has the same typ
 """
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
 from pymr._compiler import bytecode
 from pymr._compiler.calls import call
 from pymr._compiler.captures import Recorder, Route
+from pymr._compiler.context import Signature
 from pymr._compiler.foreign import call_c_function
 from pymr._compiler.instructions import HANDLERS
 from pymr._compiler.ir import Block, Jump, Kind, Node, Return
@@ -29,11 +30,22 @@ _PLACEHOLDERS = {kind: Node("placeholder", kind) for kind in Kind}
 
 
 def translate(
-    function: object, kinds: Sequence[Kind], history: dict[Route, object]
+    function: object, signature: Signature, history: dict[Route, object]
 ) -> tuple[Program, list[object]]:
-    """The program for `function` on numbers of the given kinds, and the objects it captured."""
+    """The program for `function` on such inputs, and the objects it captured."""
     translation = _Translation(function, history)
-    return translation.run(kinds), translation.recorder.captured
+    return translation.run(signature), translation.recorder.captured
+
+
+def _arguments(signature: Signature) -> list[Value]:
+    args: list[Value] = []
+    for index, source in enumerate(signature.inputs):
+        args.append(Number(Node("input", source.kind, detail=index)))
+        if source.field and not signature.star:
+            _, width, position = source.field
+            if position == width - 1:
+                args[-width:] = [Tuple(tuple(args[-width:]))]
+    return args
 
 
 class _Translation:
@@ -44,12 +56,11 @@ class _Translation:
         self._versions: dict[Hashable, dict[Hashable, Block]] = defaultdict(dict)
         self._instructions_left = MOST_INSTRUCTIONS
 
-    def run(self, kinds: Sequence[Kind]) -> Program:
+    def run(self, signature: Signature) -> Program:
         entry = Block()
         path = Path(self, entry, [])
-        args: list[Value] = [Number(Node("input", k, detail=i)) for i, k in enumerate(kinds)]
         try:
-            self._enter(path, args)
+            self._enter(path, _arguments(signature))
         except UnsupportedError as reason:
             self._stop(path, str(reason))
         while self._pending:

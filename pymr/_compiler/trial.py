@@ -11,7 +11,7 @@ from types import FrameType, FunctionType
 from typing import Any
 
 from pymr._compiler.program import Program
-from pymr._job import Abandoned
+from pymr._sources.chunks import Abandoned
 
 _FIRST_LINES = 3000
 

@@ -8,12 +8,19 @@ from numpy.typing import NDArray
 _Buffer: TypeAlias = NDArray[Any] | bytes | bytearray | memoryview
 
 def unbox(
-    items: list[Any] | tuple[Any, ...], start: int, kind: str, values: _Buffer, tags: _Buffer, /
+    items: list[Any] | tuple[Any, ...],
+    start: int,
+    kind: str,
+    values: _Buffer,
+    tags: _Buffer,
+    field: tuple[type, int, int] = ...,
+    /,
 ) -> None:
     """Copy `len(tags)` items, from `start`, into `values`.
 
     `kind` is "i" (int64), "f" (double) or "b" (one-byte bool). An item that is not exactly of
     that type, or does not fit, gets the value 0 and the tag 255. Other tags are left alone.
+    With `field`, each item is a row of that type (tuple or list) and width, read at that index.
     """
 
 def box(
@@ -31,8 +38,12 @@ def box(
     words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts.
     """
 
-def drain(calls: Iterator[Any], results: list[Any], count: int, seconds: float, /) -> None:
+def drain(calls: Iterator[Any], results: list[Any], count: int, seconds: float, /) -> bool:
     """Append `count` values from `calls`, or as many as fit in `seconds`: at least one.
 
-    Any exception passes through, StopIteration too, and leaves the earlier values in `results`.
+    False if `calls` ended first. An exception passes through, StopIteration too, and leaves the
+    earlier values in `results`.
     """
+
+def find_by_id(table: dict[int, Any], target: object, /) -> int | None:
+    """`id(target)` if it is in `table` and `target` is not a number: a quick `persistent_id`."""

@@ -71,8 +71,10 @@ def check(status: int) -> None:
         raise _EXCEPTIONS.get(status, RuntimeError)(message)
 
 
-def usable_cores() -> int:
-    return int(lib.pymr_usable_cores())
+def checksum(data: Any, seed: int = 0) -> int:
+    """Of any contiguous buffer."""
+    buffer = ffi.from_buffer(_BYTES, data)
+    return int(lib.pymr_checksum(buffer, len(buffer), seed))
 
 
 def address(array: NDArray[Any]) -> int:

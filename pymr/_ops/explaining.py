@@ -1,20 +1,22 @@
 """Says how a function would run, without running it."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from pymr import _history
 from pymr._functions import checked_function, is_pointer_map
-from pymr._plan import why_not_compiled
+from pymr._ops.jobs import make_job
+from pymr._plan.compiling import bind, why_not_compiled
 from pymr._sources.chunks import Chunk
-from pymr._sources.objects import read_whole
+from pymr._sources.source import open_source
 
 
 class Explanation(NamedTuple):
-    """Whether a function compiles, and why. It prints as a sentence."""
+    """Whether a function compiles, whether it can use every core, and why. Prints as a sentence."""
 
     name: str
     compiled: bool
+    parallel: bool
     reason: str
 
     def __repr__(self) -> str:
@@ -23,29 +25,45 @@ class Explanation(NamedTuple):
 
 
 def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> Explanation:
-    """Say whether `map(f, xs, *more)` compiles, and if not, which line stops it.
+    """Say how `map(f, xs, *more)` will run, and which line stops it from compiling.
 
     >>> import pymr
     >>> pymr.explain(lambda x: x * x, range(10)).compiled
     True
-    >>> pymr.explain(str.upper, ["a"]).reason
-    'its items are str objects'
+    >>> pymr.explain(str.upper, ["a"]).compiled
+    False
 
     `f` is not called. An iterator is not advanced, and is taken to give integers.
     """
-    from pymr._compiler import inputs
-
     function = checked_function(f)
-    name = getattr(f, "__qualname__", None) or repr(function)
+    name = getattr(f, "__qualname__", None) or getattr(f, "__name__", None) or repr(function)
     if is_pointer_map(function, (xs, *more)):
-        return Explanation(name, True, "it is a C function, and runs on the thread pool")
-    samples = [range(1) if isinstance(each, Iterator) else each for each in (xs, *more)]
-    chunk = Chunk.whole(tuple(read_whole([sample])[0].columns[0] for sample in samples))
-    sources = inputs.describe_all(chunk.columns)
-    bound = _history.record_for(function).catalog.bind(function, sources) if sources else None
-    if bound is None or not bound.program.compiles:
-        return Explanation(name, False, why_not_compiled(bound, chunk))
-    reason = "it runs on every core, unless the job is too small to repay compiling"
-    if bound.program.stops:
-        reason += f"; the interpreter takes an item that reaches {why_not_compiled(bound, chunk)}"
-    return Explanation(name, True, reason)
+        return Explanation(name, True, True, "it is a C function, and runs on the thread pool")
+    job, chunk = make_job(function, None), _sample((xs, *more))
+    if job.is_vectorized:
+        return Explanation(name, False, True, "it is a ufunc, and runs in blocks on threads")
+    bound = bind(job, chunk)
+    if bound and bound.program.compiles:
+        reason = "it runs on every core, unless the job is too small to repay compiling"
+        if bound.program.stops:
+            reason += f"; the interpreter takes an item at {why_not_compiled(bound, chunk)}"
+        return Explanation(name, True, True, reason)
+
+    from pymr._plan.audition import Audition
+
+    obstacle = None if job.is_thread_safe else Audition(job, chunk.first(1), math.inf).obstacle
+    place = (
+        f"It stays in the caller, because {obstacle}"
+        if obstacle
+        else "It moves to workers if the first items show that this is safe and pays"
+    )
+    return Explanation(name, False, not obstacle, f"{why_not_compiled(bound, chunk)}. {place}")
+
+
+def _sample(iterables: tuple[Iterable[Any], ...]) -> Chunk:
+    whole = open_source([xs for xs in iterables if not isinstance(xs, Iterator)] or [range(1)]).rest
+    columns = iter(whole.columns)
+    stand_in = range(len(whole))
+    return Chunk.whole(
+        tuple(stand_in if isinstance(xs, Iterator) else next(columns) for xs in iterables)
+    )

@@ -1,15 +1,22 @@
-"""Operations that give one result for each item, in order."""
+"""Operations that call a function on each item, and keep the order."""
 
-from collections.abc import Callable, Iterable
+import itertools
+import operator
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
 from typing import Any, Unpack
 
-from pymr import _driver
-from pymr._functions import check_signature, checked_function, is_pointer_map, map_in_c
-from pymr._job import Job
+import numpy as np
+
+from pymr._driver import loop
+from pymr._functions import checked_function, is_pointer_map, map_in_c
+from pymr._job import Job, Outcome
 from pymr._native.pointers import CFunction, map_pointers
+from pymr._ops.jobs import make_job, seed_job
 from pymr._options import How, OnError, Options, keeps_errors
-from pymr._packing import like
-from pymr._sources.objects import read_whole
+from pymr._packing import as_list, like, wants_array
+from pymr._sources.chunks import pick
+from pymr._sources.source import Source, open_source, opener
 
 
 def map(
@@ -17,28 +24,121 @@ def map(
     xs: Iterable[Any],
     *more: Iterable[Any],
     on_error: OnError = "raise",
+    seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
-    """Return `[f(*args) for args in zip(xs, *more, strict=True)]`, compiled and in parallel.
+    """Return `[f(*args) for args in zip(xs, *more, strict=True)]`, on every core.
 
     >>> import pymr
     >>> pymr.map(lambda x, y: x * y, range(4), [10, 20, 30, 40])
     [0, 20, 60, 120]
 
-    An array gives an array. See also `explain` and `serial.map`.
+    An array gives an array, and a Series a Series. See also `imap`, `starmap` and `explain`.
     """
-    options = Options(**how)
-    job = Job(checked_function(f), keeps_errors(on_error))
-    function = job.f
-    if isinstance(function, CFunction) and is_pointer_map(function, (xs, *more)):
-        return map_pointers(function, xs, options.team)
-    chunk, failure = read_whole((xs, *more))
-    if isinstance(function, CFunction):
-        check_signature(function, chunk)
-        results = None if failure else map_in_c(function, xs, chunk, options.team)
+    options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
+    if isinstance(f, CFunction) and is_pointer_map(f, (xs, *more)):
+        return map_pointers(f, xs, options.team)
+    source = open_source((xs, *more))
+    job = seed_job(make_job(f, source, keep), seed, options)
+    if isinstance(f, CFunction) and not source.failure and not options.progress:
+        results = map_in_c(f, xs, source.rest, options.team)
         if results is not None:
             return results
-    parts = _driver.run(job, chunk, options)
-    if failure:
-        raise failure
-    return like(xs, parts)
+    return like(xs, [outcome.results for outcome in loop.run(job, source, options)])
+
+
+def starmap(
+    f: Callable[..., Any],
+    rows: Iterable[Iterable[Any]],
+    *,
+    on_error: OnError = "raise",
+    seed: int | None = None,
+    **how: Unpack[How],
+) -> Any:
+    """Return `[f(*row) for row in rows]`, on every core.
+
+    >>> import pymr
+    >>> pymr.starmap(pow, [(2, 5), (3, 2)])
+    [32, 9]
+
+    See also `map`.
+    """
+    options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
+    source = open_source((rows,))
+    job = seed_job(make_job(f, source, keep, star=True), seed, options)
+    return like(rows, [outcome.results for outcome in loop.run(job, source, options)])
+
+
+def imap(
+    f: Callable[..., Any],
+    xs: Iterable[Any],
+    *more: Iterable[Any],
+    ordered: bool = True,
+    on_error: OnError = "raise",
+    seed: int | None = None,
+    **how: Unpack[How],
+) -> Generator[Any, None, None]:
+    """Yield `map`'s results as they are wanted, reading only a bounded way ahead.
+
+    >>> import itertools, pymr
+    >>> next(pymr.imap(lambda x: x + 1, itertools.count()))
+    1
+
+    With `ordered=False`, results come as they are ready. Closing the iterator stops the work.
+    """
+    options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
+    job = seed_job(make_job(f, None, keep), seed, options)
+    return _results(job, opener((xs, *more), is_lazy=True), options, ordered)
+
+
+def _results(
+    job: Job, open_lazily: Callable[[], Source], options: Options, ordered: bool
+) -> Generator[Any, None, None]:
+    with closing(loop.outcomes(job, open_lazily(), options, True, ordered)) as outcomes:
+        for outcome in outcomes:
+            yield from as_list(outcome.results)
+            if outcome.error is not None:
+                raise outcome.error
+
+
+def filter(
+    f: Callable[[Any], object] | None,
+    xs: Iterable[Any],
+    *,
+    seed: int | None = None,
+    **how: Unpack[How],
+) -> Any:
+    """Return `[x for x in xs if f(x)]`, on every core. With None for `f`, the true items.
+
+    >>> import pymr
+    >>> pymr.filter(lambda x: x % 3 == 0, range(10))
+    [0, 3, 6, 9]
+
+    An array or a Series gives a selection from itself.
+    """
+    options, f = Options(**how), checked_function(bool if f is None else f)
+    source = open_source((xs,))
+    job = seed_job(make_job(f, source), seed, options)
+    job.convert = operator.truth
+    outcomes = loop.run(job, source, options)
+    if wants_array(xs):
+        return xs[np.concatenate([np.empty(0, bool), *(_mask(each) for each in outcomes)])]  # type: ignore[index]
+    kept: list[Any] = []
+    for outcome in outcomes:
+        kept += _kept(outcome)
+    return kept
+
+
+def _mask(outcome: Outcome) -> Any:
+    results = outcome.results
+    array = None if isinstance(results, list) else results.uniform()
+    if array is None:
+        return np.fromiter(as_list(results), object, outcome.done).astype(bool)
+    return array.astype(bool, copy=False)
+
+
+def _kept(outcome: Outcome) -> Iterable[Any]:
+    chunk = outcome.chunk
+    if isinstance(outcome.results, list):
+        return itertools.compress(chunk.items(), outcome.results)
+    return as_list(pick(chunk.columns[0], np.flatnonzero(_mask(outcome)) + chunk.start))  # type: ignore[arg-type]

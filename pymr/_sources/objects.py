@@ -1,12 +1,15 @@
-"""Any iterable, as a column with the items that the plain loop would see."""
+"""A container, as a column with the items that the plain loop would see."""
 
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from pymr._sources.chunks import Chunk, Column
+from pymr._sources.chunks import Column
+
+_SIZED_BUILT_INS = frozenset(
+    map(type, (set(), frozenset(), {}, {}.keys(), {}.values(), {}.items()))
+)
 
 
 def is_series(xs: object) -> bool:
@@ -29,28 +32,6 @@ def ready_column(xs: Any) -> "Column | None":
     if is_series(xs):
         is_numeric = isinstance(xs.dtype, np.dtype) and xs.dtype.kind in "biufc"
         return xs.to_numpy() if is_numeric else list(xs)
+    if kind in _SIZED_BUILT_INS:
+        return list(xs)
     return None
-
-
-def read_whole(iterables: Sequence[Any]) -> tuple[Chunk, Exception | None]:
-    """All the items, or those before an iterator failed, and its exception."""
-    columns: list[Column] = []
-    failures: list[tuple[int, int, Exception]] = []
-    for xs in iterables:
-        column = ready_column(xs)
-        if column is None:
-            iterator, column = iter(xs), []
-            try:
-                column.extend(iterator)
-            except Exception as error:
-                failures.append((len(column), len(columns), error))
-        columns.append(column)
-    if failures:
-        shortest = min(map(len, columns))
-        count, _, failure = min(failures)
-        if count == shortest:
-            return Chunk(tuple(columns), 0, count, range(count)), failure
-    if len(columns) > 1 and len(set(map(len, columns))) > 1:
-        lengths = ", ".join(str(len(column)) for column in columns)
-        raise ValueError(f"the iterables have unequal lengths: {lengths}")
-    return Chunk.whole(tuple(columns)), None

@@ -1,0 +1,94 @@
+"""Runs a kernel, and has the interpreter repair the items that bail out, in index order."""
+
+import copy
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._job import Job, Outcome
+from pymr._plan.planner import Planner
+from pymr._sources.chunks import Chunk
+
+if TYPE_CHECKING:
+    from pymr._compiler.kernel import BoundKernel
+
+# While the kernel runs, the caller spends at most this much at a time on repairs.
+_REPAIR_SECONDS = 0.002
+_REPAIRS_AT_ONCE = 4096
+
+
+class CompiledRun:
+    """Repairs start while the kernel is still running.
+
+    Otherwise an item that should raise would wait for a later one that never ends.
+    """
+
+    def __init__(
+        self,
+        planner: Planner,
+        bound: "BoundKernel",
+        chunk: Chunk,
+        repair: Callable[[Job, Chunk, Planner], Outcome],
+        report: Callable[[int], object],
+    ) -> None:
+        self._planner = planner
+        self._bound = bound
+        self._chunk = chunk
+        self._repair = repair
+        self._report = report
+        self._batch = bound.batch(chunk)
+        # The items below `_settled` have their results; the kernel is past those below `_finished`.
+        self._settled = self._finished = self._reported = 0
+        self._error: BaseException | None = None
+        self._is_cut_short = False
+
+    def outcome(self) -> Outcome:
+        batch = self._batch
+        if batch.run(self._planner.options.team, self._poll):
+            if batch.has_bailed:
+                indices = batch.bailed(self._settled, len(batch))
+                repaired = self._repair(self._job(), self._chunk.selected(indices), self._planner)
+                self._settle(indices, repaired, len(batch))
+            else:
+                self._settled = len(batch)
+        if self._settled < len(batch):
+            batch.truncate(self._settled)
+        self._report(self._settled - self._reported)
+        return Outcome(self._chunk, self._settled, batch, self._error)
+
+    def _poll(self) -> bool:
+        stop = self._finished = self._batch.first_pending(self._finished)
+        indices = self._batch.bailed(self._settled, stop, _REPAIRS_AT_ONCE)
+        if len(indices):
+            stop = int(indices[-1]) + 1
+            repaired = self._job().interpret(self._chunk.selected(indices), _REPAIR_SECONDS)
+            self._settle(indices, repaired, stop)
+        else:
+            self._settled = stop
+        self._report(self._settled - self._reported)
+        self._reported = self._settled
+        may_continue = self._planner.job.may_continue
+        return self._is_cut_short or (may_continue is not None and not may_continue())
+
+    def _job(self) -> Job:
+        job = self._planner.job
+        if self._bound.program.is_pure:
+            return job
+        # An item may change a global that the kernel has built in, and so spoil later results.
+        guarded = copy.copy(job)
+        outer, is_current = job.may_continue, self._bound.is_current
+        guarded.may_continue = (lambda: outer() and is_current()) if outer else is_current
+        return guarded
+
+    def _settle(self, indices: NDArray[np.intp], repaired: Outcome, stop: int) -> None:
+        done = repaired.done
+        self._batch.patch(indices, repaired.results)
+        self._error = repaired.error
+        is_spoiled = not self._bound.program.is_pure and not self._bound.is_current()
+        self._is_cut_short = is_spoiled or self._error is not None
+        if is_spoiled and done and self._error is None:
+            self._settled = int(indices[done - 1]) + 1
+        else:
+            self._settled = int(indices[done]) if done < len(indices) else stop

@@ -1,0 +1,1 @@
+"""Where a chunk runs when it leaves the calling thread."""

@@ -1,0 +1,34 @@
+"""What Linux can tell about threads: which are busy, and whether a process is stuck."""
+
+import contextlib
+import os
+import platform
+import threading
+import time
+from pathlib import Path
+
+_FUTEX_CALL = {"x86_64": "202", "aarch64": "98"}.get(platform.machine())
+_FUTEX_PRIVATE = 128
+
+
+def native_thread_seconds() -> dict[int, float]:
+    """CPU time so far, for each of this process's threads that Python did not start."""
+    pythons = {thread.native_id for thread in threading.enumerate()} | {threading.get_native_id()}
+    seconds = {}
+    for thread in set(map(int, os.listdir("/proc/self/task"))) - pythons:
+        with contextlib.suppress(OSError):
+            # The kernel's id for a thread's CPU clock.
+            seconds[thread] = time.clock_gettime(~thread << 3 | 6)
+    return seconds
+
+
+def is_waiting_forever(pid: int) -> bool:
+    """Whether every thread waits, with no timeout, on a lock that no other process can release."""
+    try:
+        calls = [file.read_text().split() for file in Path(f"/proc/{pid}/task").glob("*/syscall")]
+    except OSError:
+        return False
+    return bool(calls) and all(
+        call[0] == _FUTEX_CALL and int(call[2], 16) & _FUTEX_PRIVATE and call[4] == "0x0"
+        for call in calls
+    )

@@ -1,0 +1,139 @@
+"""Chunks on an executor whose workers share nothing with the caller: loky's, or the user's own."""
+
+import io
+import os
+import pickle
+import threading
+import time
+import uuid
+from concurrent.futures import Executor, Future
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from pymr._engines import libraries, transport
+from pymr._engines.base import Reply, Task, perform
+from pymr._engines.settings import Settings
+from pymr._engines.threads import finished
+from pymr._guard import watch
+from pymr._sources.chunks import Chunk
+
+_JOBS_KEPT_BY_A_WORKER = 2
+
+
+class _Sent(NamedTuple):
+    chunk: Chunk
+    objects: list[Any]
+    request: tuple[bytes, float]
+
+
+class Remote:
+    """Without an executor, it starts fresh worker processes."""
+
+    def __init__(self, task: Task, workers: int, share: int, executor: Executor | None) -> None:
+        self.workers = workers
+        self._token = uuid.uuid4().hex
+        self._job, self._captured = _dump_job(task, Settings(share))
+        self._running: dict[Future[Any], _Sent] = {}
+        self._refused: list[tuple[Chunk, Reply]] = []
+        self._chunks_sent = 0
+        self._is_own = executor is None
+        self._executor: Any = executor or _fresh_processes(workers)
+
+    def submit(self, chunk: Chunk, seconds: float) -> None:
+        try:
+            data, objects = transport.dump_chunk(chunk, {}, cloudpickle.Pickler)
+        except pickle.PicklingError as error:
+            self._refused.append((chunk, Reply(0, [], error)))
+            return
+        self._chunks_sent += 1
+        self._send(_Sent(chunk, objects, (data, seconds)), self._chunks_sent <= self.workers)
+
+    def _send(self, sent: _Sent, with_job: bool) -> None:
+        job = self._job if with_job else None
+        self._running[self._executor.submit(_answer, self._token, job, *sent.request)] = sent
+
+    def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
+        replies, self._refused = self._refused, []
+        for future in finished(self._running, 0 if replies else timeout):
+            sent = self._running.pop(future)
+            if future.exception() is None and future.result() is None:
+                self._send(sent, with_job=True)
+            else:
+                replies.append((sent.chunk, self._read(future, sent)))
+        return replies
+
+    def _read(self, future: "Future[Any]", sent: _Sent) -> Reply:
+        if error := future.exception():
+            return Reply(0, [], error)
+        ids, data = future.result()
+        shared = dict(zip(ids, [*self._captured, *sent.objects], strict=True))
+        return transport.load_reply(data, sent.chunk, shared.__getitem__)
+
+    def verify(self) -> None:
+        """A named engine is the user's choice of isolation."""
+
+    def close(self) -> None:
+        if self._is_own:
+            self._is_own = False
+            self._executor.shutdown(kill_workers=True)
+        for future in self._running:
+            future.cancel()
+
+
+def _fresh_processes(workers: int) -> Any:
+    import loky
+
+    return loky.ProcessPoolExecutor(workers, initializer=_follow, initargs=(os.getpid(),))
+
+
+def _follow(caller: int) -> None:
+    def exit_when_orphaned() -> None:
+        while os.getppid() == caller:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=exit_when_orphaned, daemon=True).start()
+
+
+def _dump_job(task: Task, settings: Settings) -> tuple[bytes, list[Any]]:
+    """The job, followed by the objects that the function captured, for replies to refer to."""
+    state = watch.of_function(task.job)
+    file = io.BytesIO()
+    pickler = cloudpickle.Pickler(file, 5)
+    try:
+        pickler.dump((task, settings))
+    except Exception as error:
+        culprit = f": {state.resource}" if state.resource else ""
+        raise pickle.PicklingError(
+            f"the function cannot be pickled ({error}){culprit}. "
+            'Pass engine="auto", "fork" or "threads".'
+        ) from error
+    pickled = pickler.memo.copy()
+    captured = [each for key, each in state.objects.items() if key in pickled]
+    pickler.dump(captured)
+    return file.getvalue(), captured
+
+
+# ---- In the worker ----
+
+_jobs: dict[str, tuple[Task, Settings, list[Any]]] = {}
+
+
+def _answer(token: str, job: bytes | None, data: bytes, seconds: float) -> Any:
+    """None asks the caller to send the job."""
+    loaded = _jobs.get(token)
+    if loaded is None:
+        if job is None:
+            return None
+        unpickler = pickle.Unpickler(io.BytesIO(job))
+        loaded = _jobs[token] = (*unpickler.load(), unpickler.load())
+        for old in list(_jobs)[:-_JOBS_KEPT_BY_A_WORKER]:
+            _jobs.pop(old, None)
+    task, settings, captured = loaded
+    chunk, received = pickle.loads(data)
+    with settings.applied(), libraries.threads_limited(settings.share):
+        reply = perform(task, chunk, seconds)
+    shared = [*captured, *received]
+    table = {id(each): each for each in shared}
+    return list(map(id, shared)), transport.dump_reply(reply, chunk, table, cloudpickle.Pickler)

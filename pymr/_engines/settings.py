@@ -1,0 +1,53 @@
+"""The caller's settings that a worker in another process would not otherwise have."""
+
+import decimal
+import logging
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from pymr._engines.transcript import Forwarder
+from pymr._options import worker_share
+
+
+class Settings:
+    def __init__(self, share: int) -> None:
+        self.share = share
+        self._caller = os.getpid()
+        self._decimal = decimal.getcontext().copy()
+        self._float_errors: Any = np.geterr()
+        self._filters = list(warnings.filters)
+        self._log_levels = {logger.name: logger.level for logger in _loggers() if logger.level}
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            stack.callback(worker_share.reset, worker_share.set(self.share))
+            stack.enter_context(decimal.localcontext(self._decimal))
+            stack.enter_context(np.errstate(**self._float_errors))
+            if os.getpid() != self._caller:
+                stack.enter_context(warnings.catch_warnings())
+                warnings.filters[:] = self._filters  # type: ignore[index]
+                self._forward_logs(stack)
+            yield
+
+    def _forward_logs(self, stack: ExitStack) -> None:
+        for name, level in self._log_levels.items():
+            logger = logging.getLogger(name)
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(level)
+        # Handlers inherited through a fork would repeat what the caller's own will show.
+        for logger in _loggers():
+            for attribute, value in (("handlers", []), ("propagate", True)):
+                stack.callback(setattr, logger, attribute, getattr(logger, attribute))
+                setattr(logger, attribute, value)
+        logging.root.handlers = [Forwarder()]
+
+
+def _loggers() -> list[logging.Logger]:
+    named = list(logging.root.manager.loggerDict.values())
+    return [logging.root, *(logger for logger in named if isinstance(logger, logging.Logger))]

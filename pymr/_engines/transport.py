@@ -1,0 +1,123 @@
+"""Chunks and replies as bytes. Objects that both sides have travel as references, not as copies."""
+
+import functools
+import io
+import pickle
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from pymr._engines.base import Reply
+from pymr._engines.exceptions import reduce_exception
+from pymr._engines.transcript import Event
+from pymr._guard import watch
+from pymr._native._lists import find_by_id
+from pymr._packing import as_list
+from pymr._sources.chunks import Chunk
+
+# Objects, by the id that they have in the process that dumps them.
+Shared = dict[int, Any]
+
+
+def dumps(value: object, shared: Shared, base: Any = pickle.Pickler) -> bytes:
+    file = io.BytesIO()
+    _pickler_class(base)(file, shared).dump(value)
+    return file.getvalue()
+
+
+def loads(data: bytes, find: Callable[[int], object]) -> Any:
+    return _Unpickler(data, find).load()
+
+
+@functools.cache
+def _pickler_class(base: Any) -> Any:
+    class Pickler(base):  # type: ignore[misc]
+        def __init__(self, file: io.BytesIO, shared: Shared) -> None:
+            super().__init__(file, 5)
+            self.persistent_id = functools.partial(find_by_id, shared)
+
+        def reducer_override(self, target: object) -> Any:
+            if isinstance(target, BaseException):
+                return reduce_exception(target)
+            return getattr(super(), "reducer_override", lambda _: NotImplemented)(target)
+
+    return Pickler
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, data: bytes, find: Callable[[int], object]) -> None:
+        super().__init__(io.BytesIO(data))
+        self.persistent_load = find  # type: ignore[assignment]
+
+
+def dump_chunk(chunk: Chunk, shared: Shared, base: Any = pickle.Pickler) -> tuple[bytes, list[Any]]:
+    """The chunk with a list of the objects in it, so that a reply can refer to them."""
+    trimmed = chunk.trimmed()
+    objects = list(watch.of_items(trimmed).objects.values())
+    try:
+        return dumps((trimmed, objects), shared, base), objects
+    except Exception:
+        for index in range(len(chunk)):
+            item = [column[index] for column in trimmed.columns]
+            if (why := _refusal(item, shared, base)) is not None:
+                raise _cannot_pickle("the item", chunk, index, why) from None
+        raise
+
+
+def dump_reply(reply: Reply, chunk: Chunk, shared: Shared, base: Any = pickle.Pickler) -> bytes:
+    """Where something cannot be pickled, the reply ends there, with an error that names it."""
+    try:
+        return dumps(reply, shared, base)
+    except Exception:
+        events = tuple(_printable(event, shared, base) for event in reply.events)
+        reply = reply._replace(results=as_list(reply.results), events=events)
+    for index, result in enumerate(reply.results):
+        if (why := _refusal(result, shared, base)) is not None:
+            error = _cannot_pickle("the result", chunk, index, why)
+            reply = reply._replace(done=index, results=reply.results[:index], error=error)
+            break
+    if (why := _refusal(reply.error, shared, base)) is not None:
+        what = f"the exception {reply.error!r}"
+        reply = reply._replace(error=_cannot_pickle(what, chunk, reply.done, why))
+    return dumps(reply, shared, base)
+
+
+def load_reply(data: bytes, chunk: Chunk, find: Callable[[int], object]) -> Reply:
+    try:
+        return loads(data, find)  # type: ignore[no-any-return]
+    except Exception as cause:
+        first, last = chunk.position(0), chunk.position(len(chunk) - 1)
+        error = pickle.UnpicklingError(
+            f"a result from index {first} to {last} could not be unpickled: {cause!r}. "
+            'Return plain data, or pass engine="threads" or "serial".'
+        )
+        error.__cause__ = cause
+        return Reply(0, [], error)
+
+
+def _refusal(value: object, shared: Shared, base: Any) -> str | None:
+    try:
+        dumps(value, shared, base)
+    except Exception as error:
+        return str(error)
+    return None
+
+
+def _printable(event: Event, shared: Shared, base: Any) -> Event:
+    """The event, with text in place of each part that cannot be pickled."""
+
+    def kept(parts: Iterable[Any]) -> list[Any]:
+        return [part if _refusal(part, shared, base) is None else replaced(part) for part in parts]
+
+    def replaced(part: Any) -> object:
+        if isinstance(part, dict):
+            return dict(zip(part, kept(part.values()), strict=True))
+        return UserWarning if isinstance(part, type) else str(part)
+
+    return tuple(kept(event))
+
+
+def _cannot_pickle(what: str, chunk: Chunk, index: int, why: str) -> pickle.PicklingError:
+    return pickle.PicklingError(
+        f"{what} at index {chunk.position(index)} cannot be pickled ({why}). "
+        'Use plain data, or pass engine="threads" or "serial".'
+    )

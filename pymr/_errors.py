@@ -1,0 +1,29 @@
+"""pymr's own exceptions and warning, and the note that it adds to the user's."""
+
+_NOTE = "pymr: raised for the item"
+
+
+class SideEffectError(RuntimeError):
+    """The function changed something in a worker process, where the change would be lost."""
+
+    __module__ = "pymr"
+
+
+class WorkerError(RuntimeError):
+    """A worker process died, or was deadlocked."""
+
+    __module__ = "pymr"
+
+
+class PerformanceWarning(RuntimeWarning):
+    """A long job stayed on one core."""
+
+    __module__ = "pymr"
+
+
+def note_position(error: BaseException, position: int) -> BaseException:
+    # Not add_note: a frozen exception refuses it, and one that is raised again would collect more.
+    attributes = vars(error)
+    notes = [note for note in attributes.get("__notes__", ()) if not str(note).startswith(_NOTE)]
+    attributes["__notes__"] = [*notes, f"{_NOTE} at index {position}"]
+    return error

@@ -1,0 +1,1 @@
+"""Finds the side effects that would be lost if a function ran in another process."""

@@ -1,0 +1,122 @@
+"""Reads bytecode for stores and mutating calls, on paths that a trial run might not take.
+
+In `a.b[i].append(x)` every instruction on the way to `append` starts at the same source position,
+that of `a`. So the object that is written to can be found without modelling the stack.
+"""
+
+import array
+import collections
+import dis
+import functools
+import inspect
+from collections.abc import Iterator, Mapping
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymr._guard.generators import is_generator_type
+from pymr._guard.snapshot import closure_values, nested_codes
+
+_ELEMENT = "[]"
+_UNKNOWN = object()
+_STORES = ("STORE_SUBSCR", "STORE_SLICE", "STORE_ATTR", "DELETE_SUBSCR", "DELETE_ATTR")
+_MUTABLE = (list, dict, set, bytearray, collections.deque, array.array, np.ndarray)
+_ALWAYS_MUTATORS = frozenset({"append", "extend", "setdefault"})
+_MUTATORS = _ALWAYS_MUTATORS | {
+    *("add", "appendleft", "clear", "discard", "extendleft", "fill", "insert", "pop", "popitem"),
+    *("popleft", "put", "remove", "reverse", "sort", "subtract", "update"),
+}
+
+
+class Access(NamedTuple):
+    scope: str  # "global", "cell" or "local"
+    name: str
+    path: tuple[str, ...]
+    is_store: bool
+    line: int
+
+
+def first_write(
+    function: FunctionType, arguments: Mapping[str, object], is_seeded: bool
+) -> str | None:
+    """A sentence about the first write to a global, a captured object or one of `arguments`."""
+    cells = dict(closure_values(function))
+    for code in nested_codes(function.__code__):
+        is_outermost = code is function.__code__
+        scopes = {
+            "global": function.__globals__,
+            "cell": {**arguments, **cells},
+            "local": arguments if is_outermost else {},
+        }
+        for access in _accesses(code):
+            scope = scopes[access.scope]
+            if access.scope == "cell" and access.name in code.co_cellvars and not is_outermost:
+                continue
+            verb = _verb(access, scope, cells, is_seeded)
+            is_still_the_argument = access.name not in _rebound(function.__code__)
+            if verb and (is_still_the_argument or access.name not in arguments):
+                return f"it {verb} `{access.name}` ({code.co_filename}:{access.line})"
+    return None
+
+
+def _verb(
+    access: Access, scope: Mapping[str, object], cells: Mapping[str, object], is_seeded: bool
+) -> str:
+    if access.is_store and not access.path:
+        return "assigns to" if access.scope == "global" or access.name in cells else ""
+    return _effect(scope[access.name], access, is_seeded) if access.name in scope else ""
+
+
+def _effect(target: Any, access: Access, is_seeded: bool) -> str:
+    if access.is_store:
+        return "changes"
+    for step in access.path:
+        if is_generator_type(type(target)):
+            break
+        if step in (_MUTATORS if isinstance(target, _MUTABLE) else ()):
+            return "changes"
+        if target is _UNKNOWN and step in _ALWAYS_MUTATORS:
+            return "changes"
+        target = inspect.getattr_static(target, step, _UNKNOWN)
+    else:
+        is_method = inspect.ismethod(target) or inspect.isbuiltin(target)
+        target = target.__self__ if is_method else None
+    return "draws random numbers from" if is_generator_type(type(target)) and not is_seeded else ""
+
+
+@functools.lru_cache(maxsize=1024)
+def _rebound(code: CodeType) -> set[str]:
+    stores = (access for access in _accesses(code) if access.is_store and not access.path)
+    return {access.name for access in stores}
+
+
+@functools.lru_cache(maxsize=1024)
+def _accesses(code: CodeType) -> list[Access]:
+    return list(_scan(code))
+
+
+def _scan(code: CodeType) -> Iterator[Access]:
+    chains: dict[object, Access] = {}
+    for instruction in dis.get_instructions(code):
+        op, name, place = instruction.opname, instruction.argval, instruction.positions
+        line = (place and place.lineno) or code.co_firstlineno
+        start = (line, place.col_offset) if place and place.col_offset is not None else object()
+        scope = "global" if "GLOBAL" in op else "cell" if "DEREF" in op else "local"
+        is_variable = scope != "local" or "FAST" in op
+        chain = chains.pop(start, None)
+        if is_variable and op.startswith(("STORE", "DELETE")):
+            stored = [name] if isinstance(name, str) else name[: op.count("STORE")]
+            yield from (Access(scope, each, (), True, line) for each in stored)
+        elif is_variable and op.startswith("LOAD") and isinstance(name, str):
+            chains[start] = Access(scope, name, (), False, line)
+            yield chains[start]
+        elif chain and op in _STORES:
+            yield chain._replace(path=(*chain.path, _ELEMENT), is_store=True)
+        elif chain and op in ("LOAD_ATTR", "LOAD_METHOD"):
+            chains[start] = chain._replace(path=(*chain.path, name))
+            yield chains[start]
+        elif chain and (op == "BINARY_SUBSCR" or instruction.argrepr == _ELEMENT):
+            chains[start] = chain._replace(path=(*chain.path, _ELEMENT))
+        elif chain and not op.startswith("CALL"):
+            chains[start] = chain

@@ -1,0 +1,38 @@
+"""Turns an operation's arguments into a job."""
+
+from typing import Any
+
+import numpy as np
+
+from pymr._functions import check_signature
+from pymr._job import Job
+from pymr._native.pointers import CFunction
+from pymr._options import Options
+from pymr._sources.source import Source
+
+
+def make_job(f: Any, source: Source | None, keeps_errors: bool = False, star: bool = False) -> Job:
+    """Without `source`, the results will not be kept together."""
+    if isinstance(f, np.ufunc) and not star:
+        from pymr._ufuncs import UfuncJob, is_blockwise
+
+        if is_blockwise(f):
+            return UfuncJob(f, keeps_errors, source.whole if source else None)
+    job = Job(f, keeps_errors, star)
+    if isinstance(f, CFunction):
+        job.is_thread_safe = True
+        if source and not star:
+            check_signature(f, source.rest)
+    return job
+
+
+def seed_job(job: Job, seed: object, options: Options) -> Job:
+    if seed is None:
+        return job
+    if options.shares_memory:
+        raise ValueError("threads share their random generators, so seed= needs another engine")
+    from pymr._seeding import Streams
+
+    streams = Streams(job.f, seed)
+    job.streams = None if job.is_thread_safe else streams
+    return job

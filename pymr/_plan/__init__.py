@@ -1,0 +1,1 @@
+"""The only place that chooses kernel, engine and chunk size."""

@@ -1,0 +1,99 @@
+"""When a function is worth compiling."""
+
+from typing import TYPE_CHECKING
+
+from pymr import _history
+from pymr._job import Job
+from pymr._plan.step import Step
+from pymr._sources.chunks import Chunk
+
+if TYPE_CHECKING:
+    from pymr._compiler.kernel import BoundKernel
+    from pymr._compiler.trial import Trial
+
+# Measured costs, in seconds. A step is taken only when it saves more than it costs.
+LOADING_LLVM = 0.06
+COMPILING = 0.015
+STARTING_A_KERNEL = 50e-6
+
+# A function with loops is compiled once the interpreter has run this many of its lines.
+TRIAL_LINES = 100_000
+
+
+class CompilePolicy:
+    def __init__(self, job: Job, record: _history.Record, is_forced: bool) -> None:
+        self._job = job
+        self._record = record
+        self._is_forced = is_forced
+        self._is_hopeless = False
+        self._may_try = True
+
+    def next_step(self, chunk: Chunk, items: int) -> Step | None:
+        record = self._record
+        expected = (record.seconds_per_item or 0.0) * items
+        pays = expected > STARTING_A_KERNEL if record.has_native_code else self._repays(expected)
+        if self._is_hopeless or not (pays or self._is_forced or record.may_loop):
+            return None
+        if not pays and not self._is_forced and record.was_bounded:
+            return None
+        bound = self._bind(chunk)
+        record.was_bounded = bound is None or not bound.program.has_loops
+        if bound is None:
+            self._is_hopeless = True
+            return None
+        if not self._is_forced and not bound.program.has_loops and not pays:
+            return None
+        if not self._is_forced and not bound.kernel.is_compiled:
+            if trial := self._trial(bound, items):
+                return Step(trial=trial)
+            has_passed_trial = bound.program.has_loops and self._may_try
+            if not has_passed_trial and not self._repays(expected):
+                return None
+        record.has_native_code = True
+        return Step(kernel=bound)
+
+    def observe(self, step: Step) -> None:
+        if step.kernel:
+            # If the function changes what its kernel was built from, a new one would not last.
+            self._is_hopeless = not (step.kernel.program.is_pure or step.kernel.is_current())
+        elif step.trial:
+            self._record.lines_traced += TRIAL_LINES if step.trial.ran_out else step.trial.lines_run
+            self._may_try = not step.trial.left_compiled_code
+
+    def _repays(self, expected: float) -> bool:
+        # Time already spent counts too, so that many small calls end up compiled.
+        cost = COMPILING + (0 if _history.llvm_is_loaded() else LOADING_LLVM)
+        return expected > STARTING_A_KERNEL and expected + self._record.seconds_interpreted > cost
+
+    def _bind(self, chunk: Chunk) -> "BoundKernel | None":
+        bound = bind(self._job, chunk)
+        if bound and bound.program.compiles:
+            return bound
+        if self._is_forced:
+            reason = why_not_compiled(bound, chunk)
+            raise TypeError(f'engine="native" needs a function that compiles: {reason}')
+        return None
+
+    def _trial(self, bound: "BoundKernel", items: int) -> "Trial | None":
+        from pymr._compiler.trial import Trial
+
+        program, lines = bound.program, TRIAL_LINES - self._record.lines_traced
+        is_due = program.has_loops and self._may_try and lines > 0
+        return Trial(program, lines, items) if is_due and Trial.is_possible(program) else None
+
+
+def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":
+    from pymr._compiler.inputs import signature_of
+
+    signature = signature_of(chunk.columns, job.star)
+    return _history.record_for(job.f).catalog.bind(job.f, signature) if signature else None
+
+
+def why_not_compiled(bound: "BoundKernel | None", chunk: Chunk) -> str:
+    from pymr._compiler.inputs import name_of_items
+
+    if bound is None:
+        return f"its items are {name_of_items(chunk.columns)}"
+    stops = bound.program.stops
+    blockers = [stop for stop in stops if not stop.reason.startswith("raises")] or stops
+    return str(min(blockers, key=lambda stop: stop.line)) if blockers else "it never returns"

@@ -1,0 +1,104 @@
+"""Which workers take a job that leaves the caller, and how large their chunks are."""
+
+import math
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from pymr._native import cores
+from pymr._options import Options, worker_share
+from pymr._sources.source import LONGEST_READ, Source
+
+if TYPE_CHECKING:
+    from pymr._engines.base import Engine, Task
+    from pymr._guard.snapshot import Snapshot
+
+# A chunk should take about this long. One that takes several times as long is cut short.
+CHUNK_SECONDS = 0.02
+_OVERRUN = 5
+_SHORTEST_CHUNK_SECONDS = 0.001
+
+
+class Placement:
+    """`start(task, source, workers, share)` makes the engine."""
+
+    def __init__(
+        self,
+        start: Callable[["Task", Source, int, int], "Engine"],
+        workers: int,
+        options: Options,
+        is_lazy: bool,
+        may_compile: bool = False,
+    ) -> None:
+        self._start = start
+        self._workers = workers
+        self._chunksize = options.chunksize
+        self._longest = LONGEST_READ if is_lazy else sys.maxsize
+        self.may_compile = may_compile
+        self.share = max(1, (worker_share.get() or cores.usable()) // workers)
+        self.time_limit = math.inf if options.chunksize else _OVERRUN * CHUNK_SECONDS
+        # How many chunks may be started or finished and not yet consumed.
+        self.read_ahead = 4 * workers if is_lazy else sys.maxsize
+
+    def start(self, task: "Task", source: Source) -> "Engine":
+        return self._start(task, source, self._workers, self.share)
+
+    def chunk_size(self, seconds_per_item: float | None, items_left: int) -> int:
+        if self._chunksize:
+            return self._chunksize
+        if not seconds_per_item:
+            return 1
+        # Chunks shrink toward the end, so that the workers finish together.
+        fair = max(items_left / (2 * self._workers), _SHORTEST_CHUNK_SECONDS / seconds_per_item)
+        return max(1, int(min(CHUNK_SECONDS / seconds_per_item, fair, self._longest)))
+
+
+def threads(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
+    from pymr._engines.threads import Threads
+
+    def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
+        return Threads(task, workers, share, executor)
+
+    return Placement(start, _workers(options, executor), options, is_lazy, options.engine != "auto")
+
+
+def forks(
+    options: Options, is_lazy: bool, items: int = 0, state: "Snapshot | None" = None
+) -> Placement:
+    from pymr._engines.fork import Fork
+
+    def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
+        return Fork(task, source.whole, workers, share, state)
+
+    workers = options.workers
+    # Three items end sooner by sharing two cores than by taking two rounds.
+    if options.is_using_every_core and workers < items < 2 * workers and not is_lazy:
+        workers = items
+    return Placement(start, workers, options, is_lazy, may_compile=state is None)
+
+
+def _remote(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
+    from pymr._engines.remote import Remote
+
+    def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
+        return Remote(task, workers, share, executor)
+
+    return Placement(start, _workers(options, executor), options, is_lazy, may_compile=True)
+
+
+def _workers(options: Options, executor: object) -> int:
+    return options.given_workers or getattr(executor, "_max_workers", 0) or options.workers
+
+
+_BY_NAME: dict[str, Callable[[Options, bool], Placement]] = {
+    "threads": threads,
+    "fork": forks,
+    "processes": _remote,
+}
+
+
+def named(options: Options, is_lazy: bool) -> Placement:
+    engine = options.engine
+    if isinstance(engine, str):
+        return _BY_NAME[engine](options, is_lazy)
+    return (threads if options.shares_memory else _remote)(options, is_lazy, engine)

@@ -1,0 +1,26 @@
+"""What the planner tells the driver to do next."""
+
+import math
+import sys
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pymr._compiler.kernel import BoundKernel
+    from pymr._compiler.trial import Trial
+    from pymr._plan.audition import Audition
+    from pymr._plan.placement import Placement
+
+
+class Step(NamedTuple):
+    """Hand the job to workers, run a kernel, or else interpret until `seconds` or `items` end."""
+
+    seconds: float = math.inf
+    items: int = sys.maxsize
+    placement: "Placement | None" = None
+    kernel: "BoundKernel | None" = None
+    trial: "Trial | None" = None
+    audition: "Audition | None" = None
+
+    @property
+    def kernel_is_pure(self) -> bool:
+        return self.kernel is not None and self.kernel.program.is_pure
