@@ -79,7 +79,7 @@ def raised(kind: type[Exception], call: Callable[[], Any]) -> Any:
     return None
 
 
-def first_letter(text: str) -> str:
+def first_letter(text: str) -> Any:
     return next(iter(slow(text)))
 
 

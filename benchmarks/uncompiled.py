@@ -14,7 +14,7 @@ def count_words(text: str) -> int:
 
 
 def commonest_pair(text: str) -> str:
-    words = WORD.findall(text.lower())
+    words: list[str] = WORD.findall(text.lower())
     pairs = Counter(word[i : i + 2] for word in words for i in range(len(word) - 1))
     return max(pairs, key=pairs.__getitem__)
 

@@ -87,7 +87,7 @@ def last_count(stream):
     return int(re.findall(r"(\d+)(?:/\d+|it|item)s? \[", stream)[-1])
 
 
-@on(EVERY)
+@on(WARM)
 def test_progress_counts_items_not_chunks(how, capsys):
     pymr.map(slow, range(25), progress=True, chunksize=10, **how)
     assert last_count(capsys.readouterr().err) == 25

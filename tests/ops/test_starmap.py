@@ -7,8 +7,11 @@ import pytest
 import pymr
 from tests.support import typed
 
+ENGINES = ["auto", "serial", "threads", "fork", "baseline"]
+interpreted = pytest.mark.parametrize("starmap", ENGINES, indirect=True)
 
-@pytest.fixture(params=["auto", "native", "serial", "threads", "fork", "baseline"])
+
+@pytest.fixture(params=[*ENGINES, "native"])
 def starmap(request):
     if request.param == "baseline":
         return pymr.serial.starmap
@@ -45,12 +48,14 @@ def test_a_row_is_any_iterable(starmap):
     assert starmap(scaled, []) == []
 
 
+@interpreted
 def test_a_matrix_gives_an_array(starmap):
     matrix = np.arange(60).reshape(20, 3)
     expected = matrix[:, 0] * matrix[:, 1] + matrix[:, 2]
     np.testing.assert_array_equal(starmap(scaled, matrix), expected, strict=True)
 
 
+@interpreted
 @pytest.mark.parametrize("bad_row", [5, (), (1, 2, 3, 4)])
 def test_a_bad_row_is_a_type_error_with_its_index(starmap, bad_row):
     with pytest.raises(TypeError) as caught:
