@@ -1,14 +1,19 @@
 """A function to call on each item, and what comes of calling it on a chunk."""
 
+import copy
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterator
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from pymr._errors import note_position
 from pymr._native._lists import drain
-from pymr._sources.chunks import Abandoned, Chunk
+from pymr._packing import as_list, truth_mask
+from pymr._sources.chunks import Abandoned, Chunk, pick
 
 if TYPE_CHECKING:
     from pymr._seeding import Streams
@@ -34,6 +39,8 @@ class Job:
     is_thread_safe = False
     # Whether `interpret` is array code already, which compiling could not improve.
     is_vectorized = False
+    # Whether the results are the items for which `f` is true.
+    selects = False
     convert: Callable[[Any], Any] | None = None
     streams: "Streams | None" = None
     # Asked before each item; false ends the job there.
@@ -46,41 +53,59 @@ class Job:
         self.keeps_errors = keeps_errors
         self.star = star
 
-    def interpret(self, chunk: Chunk, seconds: float = math.inf) -> Outcome:
-        """Call the function on each item, until the chunk or the time runs out."""
+    def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
+        """Call the function on each item, until the chunk or the time runs out.
+
+        An item that takes less than `credit` seconds uses none of the time.
+        """
         arguments = chunk.iterators()
         if self.may_continue:
             arguments[0] = _while(self.may_continue, arguments[0])
         if self.streams is None:
-            return self._call_each(chunk, arguments, seconds)
+            return self._call_each(chunk, arguments, seconds, credit)
         arguments[0] = self.streams.before_each(arguments[0], chunk)
         with self.streams.borrowed():
-            return self._call_each(chunk, arguments, seconds)
+            return self._call_each(chunk, arguments, seconds, credit)
 
-    def _call_each(self, chunk: Chunk, arguments: list[Iterator[Any]], seconds: float) -> Outcome:
+    def _call_each(
+        self, chunk: Chunk, arguments: list[Iterator[Any]], seconds: float, credit: float
+    ) -> Outcome:
         calls: Iterator[Any] = (itertools.starmap if self.star else map)(self.f, *arguments)
         if self.convert:
             calls = map(self.convert, calls)
+        items = chunk.items() if self.selects else None
         results: list[Any] = []
-        deadline = perf_counter() + seconds
-        while seconds > 0 or not results:
-            try:
-                if not drain(calls, results, len(chunk) - len(results), seconds):
-                    raise RuntimeError("the input shrank during the call")
+        done, count, deadline = 0, len(chunk), perf_counter() + seconds
+        while seconds > 0 or not done:
+            taken, has_ended, error = drain(calls, results, count - done, seconds, credit, items)
+            done += taken
+            if has_ended:
+                raise RuntimeError("the input shrank during the call")
+            if error is None or isinstance(error, Abandoned):
                 break
-            except Abandoned:
-                break
-            except BaseException as error:
-                if not self.keeps_errors or not isinstance(error, Exception):
-                    return self._failed(chunk, results, error)
-                results.append(error)
-                seconds = deadline - perf_counter()
-        return Outcome(chunk, len(results), results)
+            if not isinstance(error, Exception):
+                return Outcome(chunk, done, results, error)
+            if not self.keeps_errors:
+                return Outcome(chunk, done, results, note_position(error, chunk.position(done)))
+            results.append(error)
+            done += 1
+            seconds = deadline - perf_counter()
+        return Outcome(chunk, done, results)
 
-    def _failed(self, chunk: Chunk, results: list[Any], error: BaseException) -> Outcome:
-        if isinstance(error, Exception):
-            note_position(error, chunk.position(len(results)))
-        return Outcome(chunk, len(results), results, error)
+    def finish(self, outcome: Outcome) -> Outcome:
+        """Bring a kernel's results, one for each item, into the form that `interpret` gives."""
+        if self.selects:
+            chunk = outcome.chunk
+            kept = np.flatnonzero(truth_mask(outcome.results)) + chunk.start
+            outcome.results = as_list(pick(chunk.columns[0], kept))  # type: ignore[arg-type]
+        return outcome
+
+    def for_repairs(self) -> "Job":
+        """A job that gives one result for each item, as a kernel does."""
+        job = copy.copy(self)
+        if self.selects:
+            job.selects, job.convert = False, operator.truth
+        return job
 
 
 def _while(may_continue: Callable[[], bool], items: Iterator[Any]) -> Iterator[Any]:

@@ -56,12 +56,24 @@ def portable(part: Part) -> Part:
 
 
 def joined(parts: list[Part]) -> list[Any]:
-    """Merge `parts` into one list, which is left as the only part."""
-    results = as_list(parts[0]) if parts else []
-    for part in parts[1:]:
-        results += as_list(part)
-    parts[:] = [results]
+    """Merge `parts` into the longest of them, which is left as the only part."""
+    if len(parts) != 1:
+        lists = [as_list(part) for part in parts] or [[]]
+        longest = max(range(len(lists)), key=lambda index: len(lists[index]))
+        merged = lists[longest]
+        merged[:0] = itertools.chain.from_iterable(lists[:longest])
+        for later in lists[longest + 1 :]:
+            merged += later
+        parts[:] = [merged]
+    parts[0] = results = as_list(parts[0])
     return results
+
+
+def truth_mask(part: Part) -> NDArray[np.bool_]:
+    array = None if isinstance(part, list) else part.uniform()
+    if array is None:
+        array = np.fromiter(as_list(part), object, len(part))
+    return array.astype(bool, copy=False)
 
 
 def wants_array(xs: object) -> bool:

@@ -37,7 +37,7 @@ class UfuncJob(Job):
         self._whole = whole
         self._results: NDArray[Any] | None = None
 
-    def interpret(self, chunk: Chunk, seconds: float = math.inf) -> Outcome:
+    def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
         deadline = perf_counter() + seconds
         done = 0
         results = None
@@ -57,7 +57,9 @@ class UfuncJob(Job):
                 break
             done += len(block)
         assert results is not None
-        return Outcome(chunk, done, ArrayPart(results[:done], holds_numpy_scalars=True))
+        return self.finish(
+            Outcome(chunk, done, ArrayPart(results[:done], holds_numpy_scalars=True))
+        )
 
     def _room(self, chunk: Chunk, dtype: np.dtype[Any]) -> NDArray[Any]:
         if self._whole is None or chunk.columns is not self._whole.columns:

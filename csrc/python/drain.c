@@ -1,11 +1,24 @@
 /* The loop that calls an interpreted function: list.extend, with an eye on the clock. */
 #include "methods.h"
 
+#include <stdbool.h>
 #include <time.h>
 
 /* The clock is read after 1, 2, 4... items, and after every item once they are slow. */
-enum { LONGEST_STRIDE = 32 };
+enum { LONGEST_STRIDE = 64 };
 static const double SLOW_STRIDE_SECONDS = 50e-6;
+
+typedef struct {
+    PyObject *iterator;
+    iternextfunc next; /* PyIter_Next would swallow a StopIteration that the function raises */
+} stream;
+
+static stream stream_of(PyObject *iterator) {
+    if (!PyIter_Check(iterator))
+        return (stream){0};
+    void *next = PyType_GetSlot(Py_TYPE(iterator), Py_tp_iternext);
+    return (stream){iterator, __extension__(iternextfunc) next};
+}
 
 static double now(void) {
     struct timespec time;
@@ -13,39 +26,66 @@ static double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+/* False at the end of the calls, or with an exception set. */
+static inline bool take_one(stream calls, stream items, PyObject *results) {
+    PyObject *result = calls.next(calls.iterator);
+    if (!result)
+        return false;
+    int keep = 1;
+    if (items.iterator) {
+        keep = result == Py_True ? 1 : result == Py_False ? 0 : PyObject_IsTrue(result);
+        Py_DECREF(result);
+        if (keep < 0 || !(result = items.next(items.iterator)))
+            return false;
+    }
+    bool failed = keep && PyList_Append(results, result);
+    Py_DECREF(result);
+    return !failed;
+}
+
+static PyObject *report(Py_ssize_t done, bool stopped) {
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    if (!type)
+        return Py_BuildValue("nOO", done, stopped ? Py_True : Py_False, Py_None);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    if (traceback)
+        PyException_SetTraceback(error, traceback);
+    Py_DECREF(type);
+    Py_XDECREF(traceback);
+    return Py_BuildValue("nON", done, Py_False, error);
+}
+
 PyObject *pymr_drain(PyObject *module, PyObject *args) {
     (void)module;
-    PyObject *calls, *results;
-    Py_ssize_t left;
-    double seconds;
-    if (!PyArg_ParseTuple(args, "OO!nd", &calls, &PyList_Type, &results, &left, &seconds))
+    PyObject *call_iterator, *results, *item_iterator = Py_None;
+    Py_ssize_t count;
+    double seconds, credit = 0;
+    if (!PyArg_ParseTuple(args, "OO!nd|dO", &call_iterator, &PyList_Type, &results, &count,
+                          &seconds, &credit, &item_iterator))
         return NULL;
-    if (!PyIter_Check(calls))
+    stream calls = stream_of(call_iterator), items = stream_of(item_iterator);
+    if (!calls.iterator)
         return PyErr_Format(PyExc_TypeError, "expected an iterator");
-    /* PyIter_Next would swallow a StopIteration that the function raises. */
-    iternextfunc next = __extension__(iternextfunc) PyType_GetSlot(Py_TYPE(calls), Py_tp_iternext);
 
-    double checked = now(), deadline = checked + seconds;
-    for (Py_ssize_t stride = 1; left > 0;) {
-        for (Py_ssize_t i = 0; i < stride && left > 0; i++, left--) {
-            PyObject *result = next(calls);
-            if (!result)
-                return PyErr_Occurred() ? NULL : Py_NewRef(Py_False);
-            int failed = PyList_Append(results, result);
-            Py_DECREF(result);
-            if (failed)
-                return NULL;
-        }
+    Py_ssize_t done = 0, stride = 1;
+    double checked = now(), left = seconds;
+    while (done < count) {
+        for (Py_ssize_t i = 0; i < stride && done < count; i++, done++)
+            if (!take_one(calls, items, results))
+                return report(done, true);
         if (PyErr_CheckSignals())
             return NULL;
         double previous = checked;
         checked = now();
-        if (checked >= deadline)
+        left += credit * (double)stride - (checked - previous);
+        if (left <= 0)
             break;
+        left = left < seconds ? left : seconds;
         if (checked - previous > SLOW_STRIDE_SECONDS)
             stride = 1;
         else if (stride < LONGEST_STRIDE)
             stride *= 2;
     }
-    Py_RETURN_TRUE;
+    return report(done, false);
 }

@@ -1,6 +1,5 @@
 """Runs a kernel, and has the interpreter repair the items that bail out, in index order."""
 
-import copy
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -56,7 +55,7 @@ class CompiledRun:
         if self._settled < len(batch):
             batch.truncate(self._settled)
         self._report(self._settled - self._reported)
-        return Outcome(self._chunk, self._settled, batch, self._error)
+        return self._planner.job.finish(Outcome(self._chunk, self._settled, batch, self._error))
 
     def _poll(self) -> bool:
         stop = self._finished = self._batch.first_pending(self._finished)
@@ -73,14 +72,12 @@ class CompiledRun:
         return self._is_cut_short or (may_continue is not None and not may_continue())
 
     def _job(self) -> Job:
-        job = self._planner.job
-        if self._bound.program.is_pure:
-            return job
-        # An item may change a global that the kernel has built in, and so spoil later results.
-        guarded = copy.copy(job)
-        outer, is_current = job.may_continue, self._bound.is_current
-        guarded.may_continue = (lambda: outer() and is_current()) if outer else is_current
-        return guarded
+        job = self._planner.job.for_repairs()
+        if not self._bound.program.is_pure:
+            # An item may change a global that the kernel has built in, and spoil later results.
+            outer, is_current = job.may_continue, self._bound.is_current
+            job.may_continue = (lambda: outer() and is_current()) if outer else is_current
+        return job
 
     def _settle(self, indices: NDArray[np.intp], repaired: Outcome, stop: int) -> None:
         done = repaired.done

@@ -42,7 +42,7 @@ def _with_progress(planner: Planner, source: Source, ordered: bool) -> Outcomes:
 
 def _drive(planner: Planner, source: Source, ordered: bool, report: Report = int) -> Outcomes:
     job = planner.job
-    is_detached = False
+    is_detached = source.is_detached
     while len(chunk := source.peek()) and (job.may_continue is None or job.may_continue()):
         step = planner.next_step(source, chunk)
         if not is_detached and not step.kernel_is_pure and source.whole is not None:
@@ -79,7 +79,7 @@ def _take_step(planner: Planner, step: Step, chunk: Chunk, report: Report = int)
             with step.trial:
                 outcome = job.interpret(chunk)
         else:
-            outcome = job.interpret(chunk, step.seconds)
+            outcome = job.interpret(chunk, step.seconds, step.credit)
         report(outcome.done)
     planner.observe(step, outcome, perf_counter() - started)
     return outcome

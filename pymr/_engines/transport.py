@@ -46,7 +46,7 @@ def _pickler_class(base: Any) -> Any:
 class _Unpickler(pickle.Unpickler):
     def __init__(self, data: bytes, find: Callable[[int], object]) -> None:
         super().__init__(io.BytesIO(data))
-        self.persistent_load = find  # type: ignore[assignment]
+        self.persistent_load = find  # type: ignore[method-assign]
 
 
 def dump_chunk(chunk: Chunk, shared: Shared, base: Any = pickle.Pickler) -> tuple[bytes, list[Any]]:

@@ -38,11 +38,20 @@ def box(
     words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts.
     """
 
-def drain(calls: Iterator[Any], results: list[Any], count: int, seconds: float, /) -> bool:
+def drain(
+    calls: Iterator[Any],
+    results: list[Any],
+    count: int,
+    seconds: float,
+    credit: float = 0.0,
+    items: Iterator[Any] | None = None,
+    /,
+) -> tuple[int, bool, BaseException | None]:
     """Append `count` values from `calls`, or as many as fit in `seconds`: at least one.
 
-    False if `calls` ended first. An exception passes through, StopIteration too, and leaves the
-    earlier values in `results`.
+    Each value earns back `credit` seconds, so that quicker ones never use the time up. With
+    `items`, a value only says whether to append the next of those. Returns how many values were
+    taken, whether `calls` ended, and what it raised, StopIteration included.
     """
 
 def find_by_id(table: dict[int, Any], target: object, /) -> int | None:

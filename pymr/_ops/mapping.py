@@ -10,12 +10,11 @@ import numpy as np
 
 from pymr._driver import loop
 from pymr._functions import checked_function, is_pointer_map, map_in_c
-from pymr._job import Job, Outcome
+from pymr._job import Job
 from pymr._native.pointers import CFunction, map_pointers
 from pymr._ops.jobs import make_job, seed_job
 from pymr._options import How, OnError, Options, keeps_errors
-from pymr._packing import as_list, like, wants_array
-from pymr._sources.chunks import pick
+from pymr._packing import as_list, joined, like, truth_mask, wants_array
 from pymr._sources.source import Source, open_source, opener
 
 
@@ -77,7 +76,7 @@ def imap(
     on_error: OnError = "raise",
     seed: int | None = None,
     **how: Unpack[How],
-) -> Generator[Any, None, None]:
+) -> "Results":
     """Yield `map`'s results as they are wanted, reading only a bounded way ahead.
 
     >>> import itertools, pymr
@@ -88,15 +87,34 @@ def imap(
     """
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
     job = seed_job(make_job(f, None, keep), seed, options)
-    return _results(job, opener((xs, *more), is_lazy=True), options, ordered)
+    return Results.of(_parts(job, opener((xs, *more), is_lazy=True), options, ordered))
 
 
-def _results(
+class Results(itertools.chain[Any]):
+    """An iterator with a generator's `close`, and none of its cost for each item."""
+
+    _parts: Generator[list[Any], None, None]
+
+    @classmethod
+    def of(cls, parts: Generator[list[Any], None, None]) -> "Results":
+        results: Any = cls.from_iterable(parts)
+        results._parts = parts
+        return results  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        self._parts.close()
+
+
+def _parts(
     job: Job, open_lazily: Callable[[], Source], options: Options, ordered: bool
-) -> Generator[Any, None, None]:
+) -> Generator[list[Any], None, None]:
     with closing(loop.outcomes(job, open_lazily(), options, True, ordered)) as outcomes:
         for outcome in outcomes:
-            yield from as_list(outcome.results)
+            part = as_list(outcome.results)
+            try:
+                yield part
+            finally:
+                part.clear()
             if outcome.error is not None:
                 raise outcome.error
 
@@ -119,26 +137,9 @@ def filter(
     options, f = Options(**how), checked_function(bool if f is None else f)
     source = open_source((xs,))
     job = seed_job(make_job(f, source), seed, options)
+    if not wants_array(xs):
+        job.selects = True
+        return joined([outcome.results for outcome in loop.run(job, source, options)])
     job.convert = operator.truth
-    outcomes = loop.run(job, source, options)
-    if wants_array(xs):
-        return xs[np.concatenate([np.empty(0, bool), *(_mask(each) for each in outcomes)])]  # type: ignore[index]
-    kept: list[Any] = []
-    for outcome in outcomes:
-        kept += _kept(outcome)
-    return kept
-
-
-def _mask(outcome: Outcome) -> Any:
-    results = outcome.results
-    array = None if isinstance(results, list) else results.uniform()
-    if array is None:
-        return np.fromiter(as_list(results), object, outcome.done).astype(bool)
-    return array.astype(bool, copy=False)
-
-
-def _kept(outcome: Outcome) -> Iterable[Any]:
-    chunk = outcome.chunk
-    if isinstance(outcome.results, list):
-        return itertools.compress(chunk.items(), outcome.results)
-    return as_list(pick(chunk.columns[0], np.flatnonzero(_mask(outcome)) + chunk.start))  # type: ignore[arg-type]
+    masks = [truth_mask(outcome.results) for outcome in loop.run(job, source, options)]
+    return xs[np.concatenate(masks) if masks else np.empty(0, bool)]  # type: ignore[index]

@@ -17,6 +17,7 @@ _BACKGROUND_SHARE = 0.02
 _KEEP_IT_PURE = (
     'Return values in place of changing them, or pass engine="threads" if it is thread-safe'
 )
+_SEED_IT = "Pass seed= to give each item its own stream"
 _OTHER_ENGINES = 'Pass engine="processes" or engine="threads"'
 
 
@@ -83,8 +84,7 @@ class Audition:
 
 
 def _with_way_out(obstacle: str) -> str:
-    is_random = "random" in obstacle
-    return f"{obstacle}. {'Pass seed= to give each item its own stream' if is_random else _KEEP_IT_PURE}"
+    return f"{obstacle}. {_SEED_IT if 'random' in obstacle else _KEEP_IT_PURE}"
 
 
 def _platform_obstacle() -> str | None:

@@ -26,6 +26,7 @@ LONGEST_WINDOW = 1 << 16
 WORTH_CONSIDERING = 0.001
 # With this few items, one that runs unwatched in the caller is a large share of the job.
 FEW_ITEMS = 32
+_TOO_QUICK_TO_MOVE = 0.5e-6
 # Below this many items, copying the input is cheaper than checking whether that is needed.
 _CHEAP_TO_COPY = 200_000
 
@@ -75,7 +76,9 @@ class Planner:
             return step
         seconds = self.slice
         self.slice = min(2 * seconds, max(seconds, LONGEST_SLICE))
-        return Step(seconds)
+        # Items too quick for any other plan need not report back, which saves joining their lists.
+        runs_on = seconds > FIRST_SLICE and not self.options.progress and not self.is_lazy
+        return Step(seconds, credit=_TOO_QUICK_TO_MOVE if runs_on else 0.0)
 
     def _step_toward_workers(self, chunk: Chunk, items: int) -> Step | None:
         if self._leaving is None:

@@ -16,6 +16,7 @@ class Step(NamedTuple):
 
     seconds: float = math.inf
     items: int = sys.maxsize
+    credit: float = 0.0
     placement: "Placement | None" = None
     kernel: "BoundKernel | None" = None
     trial: "Trial | None" = None

@@ -22,6 +22,8 @@ class Source:
     """Items that are all in memory. `failure` is to be raised after the last of them."""
 
     failure: Exception | None = None
+    # Whether the items are out of reach of the function.
+    is_detached = False
     # Whether each item must be used before the next is read.
     is_lockstep = False
 
@@ -50,9 +52,10 @@ class Source:
 class Stream(Source):
     """Items that are read from iterators as they are needed."""
 
-    def __init__(self, rows: Iterator[Any], width: int) -> None:
+    def __init__(self, first: list[Any], rows: Iterator[Any], width: int) -> None:
         super().__init__(Chunk.whole(([],) * width))
         self.whole = None
+        self._first = first
         self._rows = rows
         self._width = width
         self._items_read = 0
@@ -60,15 +63,18 @@ class Stream(Source):
 
     def peek(self) -> Chunk:
         if not len(self.rest) and not self._has_ended:
-            self.rest = self.read(min(LONGEST_READ, _FIRST_READ + self._items_read), _READ_SECONDS)
+            # The first item is served alone, in case the next is slow to come.
+            count = 0 if self._first else min(LONGEST_READ, _FIRST_READ + 4 * self._items_read)
+            self.rest = self.read(count, _READ_SECONDS)
         return self.rest
 
     def read(self, count: int, seconds: float) -> Chunk:
-        rows: list[Any] = []
-        try:
-            self._has_ended = not drain(self._rows, rows, count, seconds)
-        except Exception as error:
+        rows, self._first = self._first, []
+        _, self._has_ended, error = drain(self._rows, rows, count, seconds)
+        if isinstance(error, Exception):
             self._has_ended, self.failure = True, error
+        elif error is not None:
+            raise error
         fields = (list(map(operator.itemgetter(i), rows)) for i in range(self._width))
         chunk = Chunk.whole((rows,) if self._width == 1 else tuple(fields), self._items_read)
         self._items_read += len(rows)
@@ -125,6 +131,9 @@ class _LiveChunk(Chunk):
         self.stop = min(self.stop, count)
         return self
 
+    def items(self) -> Iterator[Any]:
+        return iter(self.columns[0])
+
     def iterators(self) -> list[Iterator[Any]]:
         return [self.first_column, *map(iter, self.columns[1:])]
 
@@ -160,14 +169,15 @@ def _source_of_rows(rows: Iterator[Any], width: int, is_lazy: bool) -> Source:
         source = Source(Chunk.whole(([],) * width))
         source.failure = error
         return source
-    rows = itertools.chain(first, rows)
-    if _holds_iterator(first):
-        return Lockstep(rows, width)
-    stream = Stream(rows, width)
+    if not first:
+        return Source(Chunk.whole(([],) * width))
+    if _holds_iterator(first[0]):
+        return Lockstep(itertools.chain(first, rows), width)
+    stream = Stream(first, rows, width)
     if is_lazy:
         return stream
     source = Source(stream.read(sys.maxsize, math.inf))
-    source.failure = stream.failure
+    source.failure, source.is_detached = stream.failure, True
     return source
 
 

@@ -26,6 +26,6 @@ def test_box_follows_each_tags_layout():
 
 def test_drain_passes_on_stop_iteration_and_keeps_earlier_results():
     results = []
-    with pytest.raises(StopIteration):
-        _lists.drain(map(lambda s: next(iter(s)), ["a", "", "c"]), results, 3, 1.0)
-    assert results == ["a"]
+    calls = map(lambda s: next(iter(s)), ["a", "", "c"])
+    done, has_ended, error = _lists.drain(calls, results, 3, 1.0)
+    assert (results, done, has_ended, type(error)) == (["a"], 1, False, StopIteration)
