@@ -15,11 +15,16 @@ from pymr._sources.chunks import Chunk
 
 class Streams:
     def __init__(self, f: object, seed: object) -> None:
+        self._f = f
         self._seed = whole_number("seed", seed, least=0)
         reached = Snapshot()
         reached.add("f", f)
         shared = {id(generator) for generator in generators.shared()}
         self._captured = [each for each in reached.generators if id(each) not in shared]
+
+    def __reduce__(self) -> Any:
+        # A function that is pickled by name has other generators in the worker.
+        return Streams, (self._f, self._seed)
 
     def _generators(self) -> list[Any]:
         return [*generators.shared(), *self._captured]

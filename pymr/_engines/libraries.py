@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+# Importing it changes the environment, which would pass for a side effect of the function.
+_SET_BY_THREADPOOLCTL = "KMP_DUPLICATE_LIB_OK"
+
 
 def find() -> Any:
     return _search(len(sys.modules))
@@ -16,8 +19,11 @@ def find() -> Any:
 @functools.lru_cache(maxsize=1)
 def _search(modules_loaded: int) -> Any:
     """The search takes milliseconds, and only an import can add to what it finds."""
+    setting = os.environ.get(_SET_BY_THREADPOOLCTL)
     from threadpoolctl import ThreadpoolController
 
+    if setting is None:
+        os.environ.pop(_SET_BY_THREADPOOLCTL, None)
     return ThreadpoolController().lib_controllers
 
 

@@ -97,13 +97,13 @@ class LeavePolicy:
         audition = Audition(self._job, sample, perf_counter() + budget)
         if audition.obstacle is None:
             return audition
-        self._give_up(audition, 20 * budget)
+        self._give_up(audition, self._elapsed + 10 * budget)
         return None
 
     def _give_up(self, audition: "Audition", pause: float) -> None:
         self._obstacle = audition.obstacle
         self._record.passed_audition = False
-        self._retry_at = float("inf") if audition.is_final else 2 * self._elapsed + pause
+        self._retry_at = float("inf") if audition.is_final else self._elapsed + pause
 
     def observe(self, step: Step, outcome: Outcome, seconds: float) -> None:
         is_first_step = not self._elapsed
@@ -116,7 +116,9 @@ class LeavePolicy:
                 self._record.passed_audition = True
             elif not is_first_step:
                 # Once is no verdict: a first item also fills caches and imports modules.
-                self._give_up(step.audition, 0.05)
+                self._give_up(
+                    step.audition, max(0.01, self._elapsed / 4, 20 * step.audition.state.seconds)
+                )
         if self._obstacle and self._elapsed > _LONG_JOB_SECONDS and not self._has_warned:
             self._has_warned = not self._passed or self._obstacle is _TOO_CHEAP
             if self._has_warned:

@@ -1,4 +1,5 @@
 import multiprocessing
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
@@ -28,3 +29,13 @@ def how(request):
         yield {"engine": request.getfixturevalue("process_pool"), "workers": 2}
     else:
         yield {"engine": request.param, "workers": 2}
+
+
+@pytest.fixture(autouse=True)
+def no_spinning_threads():
+    """BLAS threads spin for a while after an earlier test, and `auto` waits until they stop."""
+    while True:
+        before = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - before < 0.002:
+            return

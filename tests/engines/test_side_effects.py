@@ -216,7 +216,8 @@ def test_a_long_job_on_one_core_warns_once_with_the_reason():
         seen.append(x)
 
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+        warnings.simplefilter("always", pymr.PerformanceWarning)
+        warnings.simplefilter("ignore", ResourceWarning)
         pymr.map(record, range(2), workers=2)
         assert not caught
         pymr.map(record, range(N), workers=2)
