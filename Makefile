@@ -86,14 +86,14 @@ build/libpymr.a: $(SOURCES:%.c=build/%.o)
 
 build/examples/%: examples/%.c build/libpymr.a
 	@mkdir -p $(@D)
-	$(CC) $(STRICT) $(CFLAGS) $^ -o $@
+	$(CC) $(STRICT) $(CFLAGS) $^ -lm -o $@
 
 build/test-c: $(TEST_INPUTS) build/libpymr.a
-	$(CC) $(TEST_FLAGS) $(CFLAGS) $(TESTS) build/libpymr.a -o $@
+	$(CC) $(TEST_FLAGS) $(CFLAGS) $(TESTS) build/libpymr.a -lm -o $@
 
 build/sanitize-%: $(TEST_INPUTS) $(SOURCES)
 	@mkdir -p $(@D)
-	$(CC) $(TEST_FLAGS) -O1 -g $(SANITIZE_$*) $(TESTS) $(SOURCES) -o $@
+	$(CC) $(TEST_FLAGS) -O1 -g $(SANITIZE_$*) $(TESTS) $(SOURCES) -lm -o $@
 
 clean:
 	$(RM) -r build dist pymr/_native/*.so

@@ -48,7 +48,7 @@ class BuildExtensions(build_ext):
             ext.sources = [str(path) for path in (binding, *sorted(CSRC.glob("*.c")))]
             ext.depends += [str(path) for path in sorted(CSRC.glob("*.h"))]
             ext.include_dirs = [str(CSRC)]
-            ext.extra_link_args = ["-pthread"]
+            ext.extra_link_args = ["-pthread", "-lm"]
         else:
             ext.sources = [str(path) for path in sorted(CSRC.glob("python/*.c"))]
             ext.depends += [str(path) for path in sorted(CSRC.glob("python/*.h"))]

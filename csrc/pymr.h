@@ -106,6 +106,22 @@ pymr_status pymr_search(pymr_match_fn match, void *context, void *const *in, siz
 pymr_status pymr_search_serial(pymr_match_fn match, void *context, void *const *in, size_t n,
                                size_t *position);
 
+/* ---- Typed columns ---- */
+
+typedef enum {
+    PYMR_BOOL,
+    PYMR_INT8,
+    PYMR_INT16,
+    PYMR_INT32,
+    PYMR_INT64,
+    PYMR_UINT8,
+    PYMR_UINT16,
+    PYMR_UINT32,
+    PYMR_UINT64,
+    PYMR_FLOAT32,
+    PYMR_FLOAT64
+} pymr_type;
+
 /* ---- Checksum ---- */
 
 /* For noticing that memory has changed, at the speed of reading it. It is not cryptographic. */

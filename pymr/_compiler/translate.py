@@ -6,6 +6,7 @@ Where paths meet they share a block only if every live variable has the same typ
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
+from types import FunctionType
 
 from pymr._compiler import bytecode
 from pymr._compiler.calls import call
@@ -143,7 +144,8 @@ class _Translation:
             listing = own[-1].listing
             stop = Stop(listing.code, listing.instructions[own[-1].position - 1].line, reason)
         else:
-            code = getattr(self.recorder.root.target, "__code__", None)
+            function = self.recorder.root.target
+            code = function.__code__ if type(function) is FunctionType else None
             stop = Stop(code, code.co_firstlineno if code else 0, reason)
         self._program.stops.append(stop)
 

@@ -182,6 +182,7 @@ class Fork:
             process.kill()
         for process in started:
             process.join()
+            process.close()
         for worker in workers:
             worker.connection.close()
             self._pool.remove(worker)

@@ -63,7 +63,11 @@ class ForkedWorker:
         else:
             start, stop = place
             chunk, received = Chunk(self._whole.columns, start, stop, self._whole.positions), []
-        items = watch.of_items(chunk)
+        try:
+            items = watch.of_items(chunk)
+        except Exception as error:
+            items = Snapshot()
+            items.resource = repr(error)
         # Not for plain Python: setting the limit starts BLAS threads, which spin for a while.
         if not self._is_limited and (self._state.reaches_libraries or items.reaches_libraries):
             self._is_limited = True

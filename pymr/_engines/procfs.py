@@ -1,13 +1,12 @@
-"""What Linux can tell about threads: which are busy, and whether a process is stuck."""
+"""What Linux can tell about a process: its size, its busy threads, and whether it is stuck."""
 
 import contextlib
 import os
-import platform
 import threading
 import time
 from pathlib import Path
 
-_FUTEX_CALL = {"x86_64": "202", "aarch64": "98"}.get(platform.machine())
+_FUTEX_CALL = {"x86_64": "202", "aarch64": "98"}.get(os.uname().machine)
 _FUTEX_PRIVATE = 128
 
 
@@ -20,6 +19,13 @@ def native_thread_seconds() -> dict[int, float]:
             # The kernel's id for a thread's CPU clock.
             seconds[thread] = time.clock_gettime(~thread << 3 | 6)
     return seconds
+
+
+def resident_bytes() -> int:
+    """Zero on other systems."""
+    with contextlib.suppress(OSError):
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    return 0
 
 
 def is_waiting_forever(pid: int) -> bool:

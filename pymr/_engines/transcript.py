@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from pymr._guard.roles import ATOMS
+
 Event = tuple[Any, ...]
 
 
@@ -53,7 +55,13 @@ def _handle(handle: Any) -> Any:
 
 
 def _portable(record: logging.LogRecord) -> dict[str, Any]:
-    fields = vars(record) | {"msg": record.getMessage(), "args": None, "exc_info": None}
+    fields = vars(record) | {"exc_info": record.exc_info and record.exc_info[1]}
+    # Anything else may have changed, or lost its text, by the time it is replayed.
+    if (
+        not ATOMS.issuperset(map(type, [record.msg, *(record.args or ())]))
+        or type(record.args) is dict
+    ):
+        fields |= {"msg": record.getMessage(), "args": None}
     if record.exc_info and not record.exc_text:
         fields["exc_text"] = logging.Formatter().formatException(record.exc_info)
     return fields
@@ -155,7 +163,9 @@ class Player:
                 stream.write(*details)
 
     def _log(self, handler_id: int | None, fields: dict[str, Any]) -> None:
-        record = logging.makeLogRecord(fields)
+        record, error = logging.makeLogRecord(fields), fields["exc_info"]
+        is_whole = isinstance(error, BaseException)
+        record.exc_info = (type(error), error, error.__traceback__) if is_whole else None
         if handler_id is None:
             logging.getLogger(record.name).handle(record)
         elif handler := _handlers().get(handler_id):

@@ -3,6 +3,7 @@
 import functools
 import io
 import pickle
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -38,9 +39,21 @@ def _pickler_class(base: Any) -> Any:
         def reducer_override(self, target: object) -> Any:
             if isinstance(target, BaseException):
                 return reduce_exception(target)
+            if isinstance(target, re.Match):
+                return _reduce_match(target)
             return getattr(super(), "reducer_override", lambda _: NotImplemented)(target)
 
     return Pickler
+
+
+def _reduce_match(match: re.Match[Any]) -> Any:
+    """Pickle refuses a match, so it travels as the search that finds it again."""
+    for start in (match.pos, match.start()):
+        for method in (match.re.search, match.re.fullmatch):
+            again = method(match.string, start, match.endpos)
+            if again and again.regs == match.regs:
+                return method, (match.string, start, match.endpos)
+    return NotImplemented
 
 
 class _Unpickler(pickle.Unpickler):

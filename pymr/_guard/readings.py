@@ -13,7 +13,7 @@ import numpy as np
 from pymr._guard.roles import Role, is_own_class, role_of
 from pymr._native.pool import checksum
 
-_BY_REFERENCE = (Role.OPAQUE, Role.FUNCTION, Role.CLASS, Role.MODULE, Role.GENERATOR)
+_BY_REFERENCE = (Role.OPAQUE, Role.FUNCTION, Role.CLASS, Role.MODULE, Role.GENERATOR, Role.CONTEXT)
 
 
 class Identities:
@@ -30,11 +30,13 @@ class Identities:
 
 
 def contents(containers: list[Any]) -> Identities:
-    held = list(map(gc.get_referents, containers))
-    # The collector skips the keys of a dict that has only strings for keys.
-    held += [list(dict.keys(each)) for each in containers if isinstance(each, dict)]
-    objects = held[0] if len(held) == 1 else list(itertools.chain.from_iterable(held))
-    return Identities(objects, list(map(len, held)))
+    """They are all of one type."""
+    objects = gc.get_referents(*containers)
+    if isinstance(containers[0], dict):
+        # The collector skips the keys of a dict that has only strings for keys.
+        objects += itertools.chain.from_iterable(map(dict.keys, containers))
+    is_sized = type(containers[0]) in (list, dict, set)
+    return Identities(objects, list(map(len, containers)) if is_sized else None)
 
 
 def array_state(buffer: Any) -> object:
@@ -69,7 +71,7 @@ class PickledState(pickle.Pickler):
         role = role_of(kind)
         if target is str or target is tuple:
             return NotImplemented
-        if role in _BY_REFERENCE:
+        if role in _BY_REFERENCE or kind is np.ufunc:
             self._reach(target)
             # An opaque value is equal to itself, and its hash says which value it is.
             is_value = role is Role.OPAQUE and _has_equality(kind)

@@ -1,7 +1,9 @@
 """How the guard treats each type of object, and which code is the user's own."""
 
 import collections
+import contextvars
 import functools
+import importlib.util
 import sys
 import types
 from collections.abc import Callable
@@ -23,6 +25,7 @@ class Role(Enum):
     CLASS = auto()
     MODULE = auto()
     GENERATOR = auto()  # of random numbers
+    CONTEXT = auto()  # a context variable
     ITERATOR = auto()
     FOREIGN = auto()  # an installed package's object, watched through its pickled state
 
@@ -33,14 +36,16 @@ _ROLES: dict[type, Role] = {
     **dict.fromkeys(ATOMS, Role.ATOM),
     **dict.fromkeys([tuple, frozenset, slice, staticmethod, classmethod, property], Role.FROZEN),
     **dict.fromkeys([types.MethodType, types.MappingProxyType, functools.partial], Role.FROZEN),
-    **dict.fromkeys([types.MethodWrapperType, functools.cached_property], Role.FROZEN),
+    **dict.fromkeys([types.MethodWrapperType, np.ufunc], Role.FROZEN),
     **dict.fromkeys(map(type, ({}.keys(), {}.values(), {}.items())), Role.FROZEN),
     **dict.fromkeys([list, dict, set, types.SimpleNamespace, types.CellType], Role.CONTAINER),
     **dict.fromkeys([collections.deque, collections.defaultdict], Role.CONTAINER),
     **dict.fromkeys([collections.Counter, collections.OrderedDict], Role.CONTAINER),
     **dict.fromkeys([np.ndarray, np.memmap, bytearray, memoryview], Role.ARRAY),
     **dict.fromkeys([types.FunctionType, types.BuiltinFunctionType], Role.FUNCTION),
-    **dict.fromkeys([object, types.CodeType, np.ufunc, type(...)], Role.OPAQUE),
+    functools.cached_property: Role.FUNCTION,
+    contextvars.ContextVar: Role.CONTEXT,
+    **dict.fromkeys([object, types.CodeType, type(...)], Role.OPAQUE),
     **dict.fromkeys([types.MemberDescriptorType, types.GetSetDescriptorType], Role.OPAQUE),
     **dict.fromkeys([types.MethodDescriptorType, types.WrapperDescriptorType], Role.OPAQUE),
 }
@@ -52,8 +57,8 @@ _OPAQUE_TYPES = frozenset(
         "_cffi_backend.FFI",
         "_cffi_backend.Lib",
         "_collections._tuplegetter",
-        "_contextvars.ContextVar",
         "_ctypes.CFuncPtr",
+        "_json.Scanner",
         "_struct.Struct",
         "cffi.api.FFI",
         "cffi.api._make_ffi_library.<locals>.FFILibrary",
@@ -102,6 +107,12 @@ def is_own_module(name: object) -> bool:
         package, "__file__", None
     )
     return name == "__main__" or is_own_file(filename or "")
+
+
+def is_own_import(name: str) -> bool:
+    """For a module that has not been imported."""
+    spec = importlib.util.find_spec(name.partition(".")[0]) if name else None
+    return bool(spec and spec.has_location and is_own_file(spec.origin or ""))
 
 
 def is_own_class(kind: type) -> bool:

@@ -9,6 +9,7 @@ import pickle
 import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from enum import Enum
 from time import perf_counter
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -16,9 +17,17 @@ from typing import Any
 import numpy as np
 
 from pymr._guard import generators, readings
-from pymr._guard.roles import ATOMS, is_own_class, is_own_file, is_own_module, role_of
+from pymr._guard.roles import (
+    ATOMS,
+    is_own_class,
+    is_own_file,
+    is_own_import,
+    is_own_module,
+    role_of,
+)
 
 _SECONDS_PER_OBJECT = 40e-9
+_SECONDS_PER_CONTAINER = 200e-9
 _SECONDS_PER_BYTE = 0.15e-9
 _READS_ANY_NAME = frozenset({"globals", "eval", "exec", "getattr", "vars"})
 
@@ -43,6 +52,8 @@ class Snapshot:
         self.packages: set[str] = set()
         # The first thing found that cannot be copied to another process.
         self.resource: str | None = None
+        # Whether a first call may yet add objects, by filling a cache.
+        self.has_empty_cache = False
         # What taking it has cost, which bounds the cost of comparing with it.
         self.seconds = 0.0
         self._deadline = deadline
@@ -102,6 +113,7 @@ class Snapshot:
             self._afford(len(level) * _SECONDS_PER_OBJECT)
             objects = self.objects
             new = {id(x): x for x in level if type(x) not in ATOMS and id(x) not in objects}
+            self._afford(len(new) * _SECONDS_PER_CONTAINER)
             objects.update(new)
             by_type = defaultdict(list)
             for each in new.values():
@@ -111,8 +123,12 @@ class Snapshot:
                 level += getattr(self, f"_visit_{role_of(kind).name.lower()}")(name, group) or ()
                 self.packages.add(str(kind.__module__).partition(".")[0])
 
-    def _visit_opaque(self, name: str, group: list[Any]) -> None:
-        pass
+    def _visit_opaque(self, name: str, group: list[Any]) -> list[Any]:
+        return [type(group[0])]
+
+    def _visit_context(self, name: str, group: list[Any]) -> list[Any]:
+        held: Any = self.watch(name, lambda: readings.Identities([v.get(None) for v in group]))
+        return held.objects  # type: ignore[no-any-return]
 
     def _visit_frozen(self, name: str, group: list[Any]) -> list[Any]:
         return gc.get_referents(*group)
@@ -188,9 +204,22 @@ class Snapshot:
             if type(function) is FunctionType and is_own_file(function.__code__.co_filename):
                 self._add_own_function(function)
             else:
-                held += [getattr(function, key, None) for key in ("__self__", "__wrapped__")]
-                held += [value for _, value in closure_values(function) if callable(value)]
+                held += self._wrapped_by(function)
         return held
+
+    def _wrapped_by(self, function: Any) -> list[Any]:
+        """What a library's callable holds that could be the user's."""
+        held = [getattr(function, key, None) for key in ("__self__", "__wrapped__", "func")]
+        held += [value for _, value in closure_values(function) if callable(value)]
+        if hasattr(function, "dispatch"):
+            held += getattr(function, "registry", {}).values()
+        if hasattr(function, "cache_info") and is_own_module(function.__module__):
+            # New entries are no side effect, but a change to a cached object is.
+            self.has_empty_cache |= not function.cache_info().currsize
+            for each in gc.get_referents(function):
+                is_table = type(each) is dict and each is not vars(function)
+                held += each.values() if is_table else [each] * (each is not vars(function))
+        return [each for each in held if type(each).__name__ != "_lru_list_elem"]
 
     def _add_own_function(self, function: FunctionType) -> None:
         self.functions.append(function)
@@ -200,6 +229,8 @@ class Snapshot:
         for module in _imports(function.__code__):
             self.packages.add(module.partition(".")[0])
             self._roots.append(("a module", sys.modules.get(module)))
+            if module not in sys.modules and is_own_import(module):
+                self.resource = self.resource or f"it imports `{module}`, which is not loaded yet"
         self._roots += [(f"the variable `{key}`", cell) for key, cell in _cells(function)]
         extras = function.__defaults__, function.__kwdefaults__, vars(function)
         label = f"a default or an attribute of `{function.__name__}`"
@@ -229,7 +260,9 @@ def _is_c_function(pointer: Any) -> bool:
 
 
 def _class_attributes(kind: type) -> readings.Identities:
-    members = vars(kind).items()
+    # An enum keeps its own tables under names like `_value2member_map_`.
+    is_enum = issubclass(kind, Enum)
+    members = [(k, x) for k, x in vars(kind).items() if not (is_enum and k.endswith("_map_"))]
     return readings.Identities([x for key, x in members if callable(x) or not _is_dunder(key)])
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pymr._guard import generators
-from pymr._guard.snapshot import Snapshot, TooDearError
+from pymr._guard.snapshot import Snapshot
 from pymr._guard.writes import first_write
 from pymr._job import Job
 from pymr._sources.chunks import Chunk
@@ -46,11 +46,11 @@ def of_items(chunk: Chunk, deadline: float = math.inf) -> Snapshot:
 
 
 def may_reach(f: object, chunk: Chunk) -> bool:
-    """Whether `f` holds one of the columns. True too where finding out is dearer than a copy."""
+    """Whether `f` holds one of the columns. True too where that cannot be found out quickly."""
     snapshot = Snapshot(perf_counter() + len(chunk) * _SECONDS_TO_COPY_AN_ITEM)
     try:
         snapshot.add("f", f)
-    except TooDearError:
+    except Exception:
         return True
     arrays = [each for each in snapshot.objects.values() if isinstance(each, np.ndarray)]
     return "pandas" in snapshot.packages or any(

@@ -30,6 +30,7 @@ class Audition:
         self.state = self._items = Snapshot()
         # Seconds for each item to check it and to carry its result back.
         self.shipping = 0.0
+        self._job = job
         self._sample = sample
         self._had_numpy_random = "numpy.random" in sys.modules
         if self.obstacle is None:
@@ -41,6 +42,8 @@ class Audition:
                     "checking what it reaches for side effects would take longer than workers "
                     'could save. Pass engine="fork" if it changes nothing'
                 )
+            except Exception as error:
+                self.obstacle = f"it holds something that cannot be inspected ({error!r})"
         self._threads = self._native_thread_seconds()
 
     def _native_thread_seconds(self) -> dict[int, float]:
@@ -67,6 +70,9 @@ class Audition:
         elif ("numpy.random" in sys.modules) != self._had_numpy_random:
             self.is_final = False
             self.obstacle = _with_way_out("it may draw random numbers")
+        elif self.state.has_empty_cache and not watch.of_function(self._job).has_empty_cache:
+            self.is_final = False
+            self.obstacle = "it is still filling its caches"
         else:
             self._try_shipping(outcome)
 

@@ -7,6 +7,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from pymr import _history
+from pymr._engines import procfs
 from pymr._errors import PerformanceWarning
 from pymr._job import Job, Outcome
 from pymr._options import Options
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 
 # Measured costs, in seconds.
 LOADING_THE_ENGINE = 0.04
-FORKING = 0.006
+FORKING = 0.004
+FORKING_A_GIGABYTE = 0.03
 STARTING_THREADS = 0.0005
 # To pass an item through a worker, before anything is pickled.
 SHIPPING_AN_ITEM = 0.4e-6
@@ -50,6 +52,8 @@ class LeavePolicy:
         # After a setback, nothing is tried until the job has run this long.
         self._retry_at = 0.0
         self._elapsed = 0.0
+        self._gigabytes = 0.0
+        self._wasted_budget = 0.0
         self._has_warned = False
 
     def next_step(self, chunk: Chunk, items: int) -> Step | None:
@@ -60,8 +64,11 @@ class LeavePolicy:
             return Step(placement=placement.threads(self._options, self._is_lazy))
         if self._elapsed < self._retry_at:
             return None
-        if cost is not None and not self._pays(cost, items):
-            return None
+        if cost is not None:
+            if not self._gigabytes and self._pays(cost, items):
+                self._gigabytes = procfs.resident_bytes() / 1e9
+            if not self._pays(cost, items):
+                return None
         if self._passed is None:
             sample = max(1, int(_AUDITION_SECONDS / cost)) if cost else 1
             audition = self._audition(chunk.first(sample), (cost or 0.0) * items)
@@ -84,7 +91,8 @@ class LeavePolicy:
         if saving < cost / 5:
             self._obstacle = _TOO_CHEAP if workers > 1 else self._obstacle
             return False
-        fixed = FORKING * max(1, workers / 2) + (2 * audition.state.seconds if audition else 0)
+        forking = FORKING + FORKING_A_GIGABYTE * self._gigabytes
+        fixed = forking * max(1, workers / 2) + (2 * audition.state.seconds if audition else 0)
         loading = 0 if "pymr._engines.fork" in sys.modules else LOADING_THE_ENGINE
         # Time already spent counts against the cost of loading, which is paid only once.
         loading = max(0, loading - self._record.seconds_interpreted / 2)
@@ -93,11 +101,14 @@ class LeavePolicy:
     def _audition(self, sample: Chunk, expected: float) -> "Audition | None":
         from pymr._plan.audition import Audition
 
-        budget = max(0.005, _SNAPSHOT_SHARE * max(expected, self._elapsed))
+        budget = max(0.01, _SNAPSHOT_SHARE * max(expected, self._elapsed))
+        if budget < 3 * self._wasted_budget:
+            return None
         audition = Audition(self._job, sample, perf_counter() + budget)
         if audition.obstacle is None:
             return audition
-        self._give_up(audition, self._elapsed + 10 * budget)
+        self._wasted_budget = budget
+        self._give_up(audition, 0.0)
         return None
 
     def _give_up(self, audition: "Audition", pause: float) -> None:

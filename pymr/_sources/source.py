@@ -71,7 +71,9 @@ class Stream(Source):
     def read(self, count: int, seconds: float) -> Chunk:
         rows, self._first = self._first, []
         _, self._has_ended, error = drain(self._rows, rows, count, seconds)
-        if isinstance(error, Exception):
+        if isinstance(error, StopIteration):
+            self._has_ended = True
+        elif isinstance(error, Exception):
             self._has_ended, self.failure = True, error
         elif error is not None:
             raise error
