@@ -1,0 +1,1 @@
+"""The single-threaded baselines, one family in each module."""

@@ -1,0 +1,139 @@
+"""`map` and its relatives as plain loops."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, Unpack
+
+import numpy as np
+
+from pymr._errors import note_position
+from pymr._functions import check_signature, checked_function, is_pointer_map, map_in_c
+from pymr._native.pointers import CFunction, map_pointers
+from pymr._options import How, OnError, Options, keeps_errors
+from pymr._packing import like, wants_array
+from pymr._sources.chunks import Chunk
+from pymr._sources.objects import ready_column
+
+
+class _Caller:
+    """Calls the function on one item after another."""
+
+    def __init__(self, f: Any, on_error: OnError, seed: int | None, how: How) -> None:
+        Options(**how)
+        self.f = checked_function(f)
+        self._keeps_errors = keeps_errors(on_error)
+        self._position = -1
+        self._streams = None
+        if seed is not None:
+            from pymr._seeding import Streams
+
+            self._streams = Streams(self.f, seed)
+
+    def __call__(self, args: Iterable[Any], convert: Callable[[Any], Any] | None = None) -> Any:
+        self._position += 1
+        try:
+            result = self._seeded(args) if self._streams else self.f(*args)
+            return convert(result) if convert else result
+        except Exception as error:
+            if self._keeps_errors:
+                return error
+            note_position(error, self._position)
+            raise
+
+    def _seeded(self, args: Iterable[Any]) -> Any:
+        assert self._streams
+        with self._streams.borrowed():
+            self._streams.start_item(self._position)
+            return self.f(*args)
+
+
+def rows_of(*iterables: Any) -> Iterator[tuple[Any, ...]]:
+    columns = [ready_column(xs) for xs in iterables]
+    lengths = [len(column) for column in columns if column is not None]
+    if len(set(lengths)) > 1:
+        raise ValueError(f"the iterables have unequal lengths: {str(lengths)[1:-1]}")
+    items = (
+        xs if column is None else Chunk.whole((column,)).snapshot().items()
+        for xs, column in zip(iterables, columns, strict=True)
+    )
+    return zip(*items, strict=True)
+
+
+def map(
+    f: Callable[..., Any],
+    xs: Iterable[Any],
+    *more: Iterable[Any],
+    on_error: OnError = "raise",
+    seed: int | None = None,
+    **how: Unpack[How],
+) -> Any:
+    """`pymr.map` as a plain loop.
+
+    >>> import pymr
+    >>> pymr.serial.map(abs, [-1, 2])
+    [1, 2]
+    """
+    call = _Caller(f, on_error, seed, how)
+    if isinstance(call.f, CFunction):
+        if is_pointer_map(call.f, (xs, *more)):
+            return map_pointers(call.f, xs, None)
+        if not more and (column := ready_column(xs)) is not None:
+            check_signature(call.f, Chunk.whole((column,)))
+            if (results := map_in_c(call.f, xs, Chunk.whole((column,)), None)) is not None:
+                return results
+    return like(xs, [[call(args) for args in rows_of(xs, *more)]])
+
+
+def starmap(
+    f: Callable[..., Any],
+    rows: Iterable[Iterable[Any]],
+    *,
+    on_error: OnError = "raise",
+    seed: int | None = None,
+    **how: Unpack[How],
+) -> Any:
+    """`pymr.starmap` as a plain loop.
+
+    >>> import pymr
+    >>> pymr.serial.starmap(pow, [(2, 3)])
+    [8]
+    """
+    call = _Caller(f, on_error, seed, how)
+    return like(rows, [[call(row) for (row,) in rows_of(rows)]])
+
+
+def imap(
+    f: Callable[..., Any],
+    xs: Iterable[Any],
+    *more: Iterable[Any],
+    ordered: bool = True,
+    on_error: OnError = "raise",
+    seed: int | None = None,
+    **how: Unpack[How],
+) -> Generator[Any, None, None]:
+    """`pymr.imap` as a generator expression.
+
+    >>> import pymr
+    >>> list(pymr.serial.imap(abs, [-1, 2]))
+    [1, 2]
+    """
+    call = _Caller(f, on_error, seed, how)
+    return (call(args) for args in rows_of(xs, *more))
+
+
+def filter(
+    f: Callable[[Any], object] | None,
+    xs: Iterable[Any],
+    *,
+    seed: int | None = None,
+    **how: Unpack[How],
+) -> Any:
+    """`pymr.filter` as a plain loop.
+
+    >>> import pymr
+    >>> pymr.serial.filter(None, [0, 1, 2])
+    [1, 2]
+    """
+    call = _Caller(bool if f is None else f, "raise", seed, how)
+    if wants_array(xs):
+        return xs[np.array([call(args, bool) for args in rows_of(xs)], bool)]  # type: ignore[index]
+    return [args[0] for args in rows_of(xs) if call(args, bool)]
