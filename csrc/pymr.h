@@ -122,6 +122,26 @@ typedef enum {
     PYMR_FLOAT64
 } pymr_type;
 
+/* ---- Scatter ---- */
+
+/* Sets parts[i - begin] to the part number of row i, for i in begin..end. */
+typedef void (*pymr_classify_fn)(void *context, size_t begin, size_t end, uint32_t *parts);
+
+/* A column of values of 1, 2, 4 or 8 bytes. A NULL `from` gives the row numbers, in 4 or 8. */
+typedef struct {
+    const void *from;
+    void *to; /* must not overlap anything that is read */
+    size_t width;
+} pymr_move;
+
+/* Equivalent to: a stable sort of n rows by part number, from each column's `from` to its `to`.
+ * Part p ends up in offsets[p]..offsets[p + 1], so offsets has room for parts + 1.
+ * classify is called from several threads, twice for each row, and must answer the same each time.
+ * A part number that is not below `parts` is PYMR_INVALID. */
+pymr_status pymr_scatter(pymr_classify_fn classify, void *context, size_t n, size_t parts,
+                         const pymr_move *moves, size_t move_count, size_t *offsets,
+                         const pymr_options *options);
+
 /* ---- Checksum ---- */
 
 /* For noticing that memory has changed, at the speed of reading it. It is not cryptographic. */
