@@ -1,0 +1,140 @@
+"""What `quantile` means: its inputs, and NumPy's interpolation between two neighbouring ranks."""
+
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._packing import pack, wants_array
+from pymr._sources.chunks import as_array
+from pymr._sources.objects import is_series
+
+# Gives the values that would stand at these positions after a sort, or all NaN if any value is.
+Lookup = Callable[[NDArray[np.int64]], NDArray[Any]]
+
+_EXACT_IN_FLOAT = 2**53
+
+
+def checked_fractions(q: Any) -> NDArray[Any]:
+    fractions = np.asarray(q)
+    if fractions.dtype.kind not in "iuf":
+        raise TypeError(f"q must be a number or a sequence of numbers, not {q!r}")
+    for index, fraction in enumerate(fractions.ravel().tolist()):
+        if not 0 <= fraction <= 1:
+            place = f" at index {index}" if fractions.ndim else ""
+            raise ValueError(f"q must be in [0, 1], not {fraction}{place}")
+    return fractions
+
+
+def checked_tolerance(tolerance: Any) -> float:
+    if not isinstance(tolerance, numbers.Real):
+        raise TypeError(f"tolerance must be a number, not {type(tolerance).__name__}")
+    if not 0 < float(tolerance) < 1:
+        raise ValueError(f"tolerance must be above 0 and below 1, not {tolerance}")
+    return float(tolerance)
+
+
+def numbers_of(xs: Any, first_position: int = 0) -> NDArray[Any]:
+    """As a flat array. It holds objects if no dtype holds every value, and then no NaN."""
+    if is_series(xs):
+        xs = xs.to_numpy()
+    if isinstance(xs, np.ma.MaskedArray):
+        xs = xs.compressed()
+    if isinstance(xs, np.ndarray):
+        if xs.dtype.kind in "biufmM":
+            return np.asarray(xs) if xs.ndim == 1 else np.asarray(xs).ravel("K")
+        xs = xs.ravel().tolist()
+    items = xs if isinstance(xs, list | tuple | range) else list(xs)
+    if not items:
+        return np.empty(0)
+    if type(items[0]) in (int, float):
+        array = as_array(items, np.dtype(type(items[0])))
+        if array is not None:
+            return array
+    wrong = {kind for kind in set(map(type, items)) if not _is_real(kind)}
+    if wrong:
+        index, item = next(pair for pair in enumerate(items) if type(pair[1]) in wrong)
+        raise TypeError(
+            f"quantile needs real numbers, but the item at index {first_position + index} "
+            f"is of type {type(item).__name__}"
+        )
+    array = pack(list(items))
+    if array.dtype != object:
+        return array
+    if any(item != item for item in items):
+        return np.full(len(items), np.nan)
+    return np.array(
+        [item.item() if isinstance(item, np.generic) else item for item in items], object
+    )
+
+
+def _is_real(kind: type) -> bool:
+    # Decimal is a Number, but is registered as neither Real nor Complex.
+    is_decimal = issubclass(kind, numbers.Number) and not issubclass(kind, numbers.Complex)
+    return is_decimal or issubclass(kind, numbers.Real | np.bool_)
+
+
+def of_sorted(values: NDArray[Any], q: Any) -> Any:
+    def lookup(ranks: NDArray[np.int64]) -> NDArray[Any]:
+        return values[np.full_like(ranks, -1) if ends_in_nan(values) else ranks]
+
+    return interpolate(len(values), q, lookup)
+
+
+def ends_in_nan(values: NDArray[Any]) -> bool:
+    return bool(values[-1] != values[-1])
+
+
+def interpolate(count: int, q: Any, lookup: Lookup) -> Any:
+    fractions = checked_fractions(q)
+    if not count:
+        raise ValueError("an empty input has no quantiles")
+    if fractions.dtype.kind != "f":
+        ends = lookup(fractions.ravel().astype(np.int64) * (count - 1))
+        return ends.reshape(fractions.shape)[()]
+    if fractions.dtype == np.float16:
+        fractions = fractions.astype(np.float64)
+    places = (count - 1) * fractions.ravel()
+    floors = np.floor(places)
+    lower = floors.astype(np.int64)
+    neighbours = lookup(np.minimum(np.concatenate([lower, lower + 1]), count - 1))
+    below, above, weights = neighbours[: len(lower)], neighbours[len(lower) :], places - floors
+    # A Python float does not widen float32 values, as a NumPy one does.
+    results = _between(below, above, float(weights[0]) if type(q) is float else weights)
+    return results.reshape(fractions.shape)[()]
+
+
+def _between(below: NDArray[Any], above: NDArray[Any], weights: Any) -> NDArray[Any]:
+    if below.dtype.kind in "biu" and _are_exact_in_float(below, above):
+        # In their own dtype, the difference could wrap.
+        below, above = below.astype(np.float64), above.astype(np.float64)
+    elif below.dtype.kind in "iuO":
+        rows = (below.tolist(), above.tolist(), np.broadcast_to(weights, len(below)).tolist())
+        return np.array(list(map(_exactly_between, *rows)), np.float64)
+    with np.errstate(invalid="ignore", over="ignore"):
+        gap = above - below
+        from_below: NDArray[Any] = below + gap * weights
+        np.copyto(from_below, above - gap * (1 - weights), where=weights >= 0.5)
+        return from_below
+
+
+def _are_exact_in_float(below: NDArray[Any], above: NDArray[Any]) -> bool:
+    least, greatest = min(below.tolist(), default=0), max(above.tolist(), default=0)
+    return bool(least >= -_EXACT_IN_FLOAT and greatest <= _EXACT_IN_FLOAT)
+
+
+def _exactly_between(below: Any, above: Any, weight: float) -> float:
+    from fractions import Fraction
+
+    if math.inf in (abs(below), abs(above)):
+        return float(_between(np.array([below], float), np.array([above], float), weight)[0])
+    return float(Fraction(below) + (Fraction(above) - Fraction(below)) * Fraction(weight))
+
+
+def like(xs: Any, result: Any) -> Any:
+    """NumPy's scalar or array for an array or a Series, and otherwise Python's number or list."""
+    is_numpy = isinstance(result, np.ndarray | np.generic)
+    return result.tolist() if is_numpy and not wants_array(xs) else result

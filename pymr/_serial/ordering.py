@@ -1,0 +1,75 @@
+"""`sort`, `argsort` and `quantile` through `sorted` and NumPy."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Unpack
+
+import numpy as np
+
+from pymr import _quantiles, _sorting
+from pymr._functions import checked_function
+from pymr._options import How, Options
+from pymr._packing import wants_array, with_labels
+from pymr._serial.mapping import map
+
+
+def sort(
+    xs: Iterable[Any],
+    *,
+    key: Callable[[Any], Any] | None = None,
+    reverse: bool = False,
+    **how: Unpack[How],
+) -> Any:
+    """`pymr.sort` on one thread.
+
+    >>> import pymr
+    >>> pymr.serial.sort([3, 1, 2], reverse=True)
+    [3, 2, 1]
+    """
+    items, keys = _items_and_keys(xs, key, how)
+    if wants_array(items):
+        return _sorting.taken(items, _sorting.positions(keys, reverse, _sorting.numpy_argsort))
+    return _sorting.like_sequence(xs, _sorting.sorted_by(items, keys, reverse))
+
+
+def argsort(
+    xs: Iterable[Any],
+    *,
+    key: Callable[[Any], Any] | None = None,
+    reverse: bool = False,
+    **how: Unpack[How],
+) -> Any:
+    """`pymr.argsort` on one thread.
+
+    >>> import pymr
+    >>> pymr.serial.argsort([30, 10, 20])
+    [1, 2, 0]
+    """
+    items, keys = _items_and_keys(xs, key, how)
+    if wants_array(items):
+        return with_labels(items, _sorting.positions(keys, reverse, _sorting.numpy_argsort))
+    return _sorting.list_positions(keys, reverse)
+
+
+def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
+    Options(**how)
+    items = _sorting.items_of(xs)
+    if key is None:
+        return items, _sorting.own_keys(items)
+    return items, map(checked_function(key, "key"), items)
+
+
+def quantile(
+    xs: Iterable[Any], q: Any, *, tolerance: float | None = None, **how: Unpack[How]
+) -> Any:
+    """`pymr.quantile` from a full sort. It is exact, and so within any `tolerance`.
+
+    >>> import pymr
+    >>> pymr.serial.quantile([1, 2, 3, 4], 0.5)
+    2.5
+    """
+    Options(**how)
+    _quantiles.checked_fractions(q)
+    if tolerance is not None:
+        _quantiles.checked_tolerance(tolerance)
+    values = np.sort(_quantiles.numbers_of(xs))
+    return _quantiles.like(xs, _quantiles.of_sorted(values, q))
