@@ -142,6 +142,74 @@ pymr_status pymr_scatter(pymr_classify_fn classify, void *context, size_t n, siz
                          const pymr_move *moves, size_t move_count, size_t *offsets,
                          const pymr_options *options);
 
+/* ---- Summaries ---- */
+
+enum { PYMR_SUM = 1, PYMR_SQUARES = 2, PYMR_EXTREMES = 4, PYMR_NONZERO = 8 };
+enum { PYMR_EXACT_DIGITS = 136, PYMR_EXACT_SCALE = 2176 };
+
+typedef union {
+    int64_t as_int;
+    uint64_t as_unsigned; /* for PYMR_UINT64 */
+    double as_float;
+} pymr_number;
+
+typedef struct {
+    uint64_t count, nonzero;
+    /* The exact sums, times 2^PYMR_EXACT_SCALE: two's complement, lowest digit first. */
+    uint32_t sum[PYMR_EXACT_DIGITS], squares[PYMR_EXACT_DIGITS];
+    /* The sum of the infinities and NaNs. Unless it is zero, the exact sums mean nothing. */
+    double special;
+    /* If the column has a NaN, so has one of these. */
+    pymr_number low, high;
+} pymr_summary;
+
+/* Counts the values where mask is true, or all of them if it is NULL, and finds the statistics in
+ * `wanted`. Nothing is rounded, so the threads and the chunk size cannot change the result. */
+pymr_status pymr_summarize(const void *column, pymr_type type, size_t n, const bool *mask,
+                           unsigned wanted, pymr_summary *summary, const pymr_options *options);
+
+/* ---- Order ---- */
+
+/* A column, and how it sorts. NaN comes last in either direction, and -0.0 equals 0.0. */
+typedef struct {
+    const void *values;
+    pymr_type type;
+    bool descending;
+    bool is_time; /* PYMR_INT64 in which the least value means "missing", and comes last */
+} pymr_order;
+
+enum { PYMR_MAX_BUCKETS = 1024, PYMR_SHORT_TIE = 32 };
+
+/* The first step of a sort: a stable scatter of `move` into buckets of ascending rank and similar
+ * size. `buckets` is a power of two, from 8 to PYMR_MAX_BUCKETS, and n is not 0. settled[b] says
+ * that bucket b holds equal values only, as those of zeros and NaN always do. */
+pymr_status pymr_sort_split(const pymr_order *order, size_t n, pymr_move move, size_t buckets,
+                            size_t *offsets, bool *settled, const pymr_options *options);
+
+/* Turns ascending row numbers, all below 2^row_bits, into words that hold the leading bits of the
+ * row's rank above the row. False, with no change, if the rows are in order already. */
+bool pymr_sort_pack(const pymr_order *order, uint64_t *rows, size_t n, unsigned row_bits);
+
+/* Turns those words, once sorted, back into rows, and orders those whose leading bits tied. Ties
+ * longer than PYMR_SHORT_TIE are left to be packed again: `ties` gets the begin and end of each,
+ * and their number is returned. */
+size_t pymr_sort_unpack(const pymr_order *order, uint64_t *words, size_t n, unsigned row_bits,
+                        size_t *ties);
+
+/* A span of codes, and a tally of the values in it. An integer's code is itself, less 2^63 for
+ * PYMR_UINT64; a float's is the bits of the double, all but the sign inverted if that is set. */
+typedef struct {
+    int64_t low, high;
+    size_t below_low, up_to_low, up_to_high;
+    size_t inside;  /* the codes strictly between low and high... */
+    int64_t *codes; /* ...which are copied here in any order, unless they exceed `room` */
+    size_t room;
+} pymr_bracket;
+
+/* Adds n values to the tally of each bracket, eight to a pass. Sets *has_nan on a NaN. */
+pymr_status pymr_select(const void *values, pymr_type type, size_t n, pymr_bracket *brackets,
+                        size_t bracket_count, bool *has_nan, const pymr_options *options);
+
 /* ---- Checksum ---- */
 
 /* For noticing that memory has changed, at the speed of reading it. It is not cryptographic. */

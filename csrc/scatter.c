@@ -140,3 +140,7 @@ pymr_status pymr_scatter(pymr_classify_fn classify, void *context, size_t n, siz
     free(job.cursors);
     return status;
 }
+
+void pymr_classify_by_column(void *column, size_t begin, size_t end, uint32_t *parts) {
+    memcpy(parts, (const uint32_t *)column + begin, (end - begin) * sizeof *parts);
+}

@@ -1,20 +1,32 @@
-"""Parallel map for plain Python functions: the loop's answer, at C speed, on every core."""
+"""Parallel map and reduce for plain Python functions: the loop's answer, at C speed, on every core."""
 
 from pymr import kernels, serial
 from pymr._errors import PerformanceWarning, SideEffectError, WorkerError
+from pymr._groups import Groups
 from pymr._ops.explaining import Explanation, explain
+from pymr._ops.folding import reduce
+from pymr._ops.keyed import map_reduce, reduce_by_key
 from pymr._ops.mapping import filter, imap, map, starmap
+from pymr._ops.ordering import argsort, sort
+from pymr._ops.quantiles import quantile
 
 __all__ = [
     "Explanation",
+    "Groups",
     "PerformanceWarning",
     "SideEffectError",
     "WorkerError",
+    "argsort",
     "explain",
     "filter",
     "imap",
     "kernels",
     "map",
+    "map_reduce",
+    "quantile",
+    "reduce",
+    "reduce_by_key",
     "serial",
+    "sort",
     "starmap",
 ]

@@ -23,7 +23,13 @@ class PerformanceWarning(RuntimeWarning):
 
 def note_position(error: BaseException, position: int) -> BaseException:
     # Not add_note: a frozen exception refuses it, and one that is raised again would collect more.
-    attributes = vars(error)
-    notes = [note for note in attributes.get("__notes__", ()) if not str(note).startswith(_NOTE)]
-    attributes["__notes__"] = [*notes, f"{_NOTE} at index {position}"]
+    without_position(error)
+    vars(error).setdefault("__notes__", []).append(f"{_NOTE} at index {position}")
     return error
+
+
+def without_position(error: BaseException) -> None:
+    attributes = vars(error)
+    notes = [note for note in attributes.pop("__notes__", ()) if not str(note).startswith(_NOTE)]
+    if notes:
+        attributes["__notes__"] = notes

@@ -12,6 +12,9 @@ from pymr._packing import wants_array, with_labels
 from pymr._sources.chunks import Chunk, as_array
 
 
+NO_INITIAL: Any = type("NoInitial", (), {"__repr__": lambda _: "<none>"})()
+
+
 def checked_function(f: Any, name: str = "f") -> Callable[..., Any]:
     if type(f) is FunctionType:
         return f
@@ -32,6 +35,16 @@ def is_pointer_map(f: object, iterables: tuple[Any, ...]) -> bool:
             f"a void *[] needs a function of type void *(*)(void *), not {f.declaration}"
         )
     return True
+
+
+def pointer_op(op: Any, xs: Any, initial: list[Any]) -> CFunction | None:
+    """`op`, if it is a C function that is to reduce a `void *[]`."""
+    function = pointers.as_c_function(op) if pointers.is_pointer_array(xs) else None
+    if function and function.declaration != "void * (*)(void *, void *)":
+        raise TypeError(
+            f"a void *[] needs an op of type void *(*)(void *, void *), not {function.declaration}"
+        )
+    return function if function and len(xs) + len(initial) else None
 
 
 def check_signature(f: CFunction, chunk: Chunk) -> None:

@@ -4,14 +4,12 @@ import dis
 import functools
 import sys
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pymr._native.pointers import CFunction
 
-if TYPE_CHECKING:
-    from pymr._compiler.catalog import Catalog
-
 _FUNCTIONS_KEPT = 256
+COMPOSED_OF = "pymr_composed_of"
 
 
 def _opcodes(*fragments: str) -> frozenset[int]:
@@ -36,12 +34,8 @@ class Record:
         # Whether it had no compiled loop when last looked at, so that timing it is enough.
         self.was_bounded = False
         self.passed_audition = False
-
-    @functools.cached_property
-    def catalog(self) -> "Catalog":
-        from pymr._compiler.catalog import Catalog
-
-        return Catalog()
+        # Its kernels, once the compiler has looked at it.
+        self.catalog: Any = None
 
 
 _records: dict[object, Record] = {}
@@ -50,14 +44,32 @@ _records: dict[object, Record] = {}
 def record_for(f: Any) -> Record:
     """Functions with the same code share a record, so a lambda in a loop is not new each time."""
     subject = f.__code__ if type(f) is FunctionType else _subject(f)
-    key = subject if isinstance(subject, str | int) else id(subject)
+    key = _key(subject)
+    if type(f) is FunctionType and (parts := f.__dict__.get(COMPOSED_OF)):
+        subject = tuple(map(_subject, (f, *parts)))
+        key = tuple(map(_key, subject))
     record = _records.pop(key, None)
     if record is None:
-        record = Record(subject, subject if isinstance(subject, CodeType) else None)
+        record = Record(subject, _code_of(subject))
         for oldest in list(_records)[: max(0, len(_records) + 1 - _FUNCTIONS_KEPT)]:
             _records.pop(oldest, None)
     _records[key] = record
     return record
+
+
+def composed(f: Any, *parts: object) -> Any:
+    """Mark one of pymr's own closures as costing what the user's functions in it cost."""
+    setattr(f, COMPOSED_OF, parts)
+    return f
+
+
+def _key(subject: object) -> object:
+    return subject if isinstance(subject, str | int) else id(subject)
+
+
+def _code_of(subject: object) -> CodeType | None:
+    subject = subject[0] if isinstance(subject, tuple) else subject
+    return subject if isinstance(subject, CodeType) else None
 
 
 def _subject(f: Any) -> object:
@@ -72,7 +84,7 @@ def _subject(f: Any) -> object:
         return f.address
     if isinstance(f, type):
         return f
-    if type(kind.__call__) is FunctionType:
+    if callable(f) and type(kind.__call__) is FunctionType:
         return kind.__call__.__code__
     is_named = kind is BuiltinFunctionType or kind.__module__ in ("builtins", "numpy")
     return f"{kind.__name__} {getattr(f, '__name__', '')}" if is_named else kind

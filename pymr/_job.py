@@ -1,6 +1,5 @@
 """A function to call on each item, and what comes of calling it on a chunk."""
 
-import copy
 import itertools
 import math
 import operator
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pymr._errors import note_position
+from pymr._history import record_for
 from pymr._native._lists import drain
 from pymr._packing import as_list, truth_mask
 from pymr._sources.chunks import Abandoned, Chunk, pick
@@ -42,6 +42,14 @@ class Job:
     # Whether the results are the items for which `f` is true.
     selects = False
     convert: Callable[[Any], Any] | None = None
+    # Whether workers could do anything but add the cost of moving the items.
+    is_worth_moving = True
+    # How many items a lazy job computes at a time: at first, and at most.
+    window = (128, 1 << 16)
+    # A chunk should keep a worker busy for about this long.
+    chunk_seconds = 0.02
+    # Another of the user's functions that workers will call.
+    also_calls: object = None
     streams: "Streams | None" = None
     # Asked before each item; false ends the job there.
     may_continue: Callable[[], bool] | None = None
@@ -52,6 +60,14 @@ class Job:
         self.f = f
         self.keeps_errors = keeps_errors
         self.star = star
+        self.record = record_for(f)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Kernels and timings belong to one process.
+        return vars(self) | {"record": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, record=record_for(state["f"]))
 
     def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
         """Call the function on each item, until the chunk or the time runs out.
@@ -102,9 +118,10 @@ class Job:
 
     def for_repairs(self) -> "Job":
         """A job that gives one result for each item, as a kernel does."""
-        job = copy.copy(self)
-        if self.selects:
-            job.selects, job.convert = False, operator.truth
+        job = Job(self.f, self.keeps_errors, self.star)
+        job.streams, job.may_continue = self.streams, self.may_continue
+        job.is_thread_safe = self.is_thread_safe
+        job.convert = operator.truth if self.selects else self.convert
         return job
 
 

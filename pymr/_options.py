@@ -52,6 +52,11 @@ class Options:
         return self._workers
 
     @property
+    def is_local(self) -> bool:
+        """Whether work starts in the caller, and not on a named engine's workers."""
+        return self.engine in ("auto", "native", "serial")
+
+    @property
     def is_using_every_core(self) -> bool:
         return self.given_workers is None and self.workers == cores.usable()
 

@@ -47,9 +47,9 @@ def as_list(part: Part) -> list[Any]:
     return part if isinstance(part, list) else part.tolist()
 
 
-def portable(part: Part) -> Part:
+def portable(part: Any) -> Any:
     """In a form that can be pickled."""
-    if isinstance(part, list | ArrayPart):
+    if isinstance(part, ArrayPart) or not hasattr(part, "uniform"):
         return part
     array = part.uniform()
     return part.tolist() if array is None else ArrayPart(array)

@@ -38,6 +38,8 @@ class UfuncJob(Job):
         self._results: NDArray[Any] | None = None
 
     def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
+        if not chunk.is_loaded:
+            return super().interpret(chunk, seconds)
         deadline = perf_counter() + seconds
         done = 0
         results = None

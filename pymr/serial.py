@@ -4,11 +4,19 @@ Each takes the arguments of its parallel form. It checks `workers`, `chunksize`,
 `engine`, and ignores them.
 """
 
+from pymr._serial.folding import map_reduce, reduce, reduce_by_key
 from pymr._serial.mapping import filter, imap, map, starmap
+from pymr._serial.ordering import argsort, quantile, sort
 
 __all__ = [
+    "argsort",
     "filter",
     "imap",
     "map",
+    "map_reduce",
+    "quantile",
+    "reduce",
+    "reduce_by_key",
+    "sort",
     "starmap",
 ]

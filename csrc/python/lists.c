@@ -281,6 +281,7 @@ static PyMethodDef methods[] = {
     {"box", box, METH_VARARGS, "Build a list from tagged values in a buffer."},
     {"drain", pymr_drain, METH_VARARGS, "Extend a list from an iterator, for a time."},
     {"find_by_id", pymr_find_by_id, METH_VARARGS, "An object's entry in a dict keyed by id."},
+    {"file_pairs", pymr_file_pairs, METH_VARARGS, "Put pairs under their keys in a dict."},
     {0},
 };
 

@@ -3,4 +3,5 @@
 #include <Python.h>
 
 PyObject *pymr_find_by_id(PyObject *module, PyObject *args);
+PyObject *pymr_file_pairs(PyObject *module, PyObject *args);
 PyObject *pymr_drain(PyObject *module, PyObject *args);

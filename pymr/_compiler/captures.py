@@ -17,6 +17,7 @@ from pymr._compiler.values import (
     is_machine_number,
     literal,
 )
+from pymr._native import pool
 
 Fetch = Callable[[Any, Any], object]
 Route = tuple[tuple[Fetch, Hashable], ...]
@@ -52,6 +53,14 @@ def fetch_item(items: tuple[object, ...], index: int) -> object:
 
 def fetch_attribute(owner: object, name: str) -> object:
     return vars(owner).get(name, MISSING) if type(owner) is ModuleType else MISSING
+
+
+def fetch_buffer_part(view: memoryview, part: str) -> object:
+    if view.ndim != 1 or not view.contiguous:
+        return MISSING
+    return (
+        pool.address(view) if part == "address" else len(view) if part == "length" else view.format
+    )
 
 
 def _fetch_itself(function: object, _: None) -> object:
@@ -137,6 +146,8 @@ class Recorder:
         return literal(target, place)
 
     def _has_varied(self, route: Route, target: object) -> bool:
+        if route[-1][0] is fetch_buffer_part:
+            return True
         if self._history.setdefault(route, _essence(target)) == _essence(target):
             return False
         self._history[route] = None

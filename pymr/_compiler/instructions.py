@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from pymr._compiler import captures, library, operators
 from pymr._compiler.bytecode import JUMPS, SLOTS_LEFT_BY_FOR_ITER
 from pymr._compiler.calls import call
@@ -22,6 +24,8 @@ from pymr._compiler.values import (
     is_kind,
     literal,
 )
+
+_BUFFER_PARTS = ("address", "length", "format")
 
 _PLAIN_WORDS = {
     "STORE_GLOBAL": "assigns to a global",
@@ -155,11 +159,29 @@ def _unpack(path: Path, count: int) -> None:
 
 def _subscript(path: Path, _: None) -> None:
     container, index = path.pop_many(2)
+    if isinstance(container, Known) and type(container.target) is memoryview:
+        path.push(_buffer_item(path, container, index))
+        return
     items = _tuple_items(path, container, "indexes")
     position = constant_number(index)
     if type(position) is not int or not -len(items) <= position < len(items):
         raise UnsupportedError("indexes a tuple with something other than a literal position")
     path.push(items[position])
+
+
+def _buffer_item(path: Path, view: Known, index: Value) -> Value:
+    read, fetch = path.translation.recorder.read, captures.fetch_buffer_part
+    address, length, code = (read(view, fetch, part, "a buffer") for part in _BUFFER_PARTS)
+    if not isinstance(code, Known) or code.target not in tuple("?bBhHiIlLqQfd"):
+        raise UnsupportedError("indexes a buffer that does not hold numbers")
+    dtype, position = np.dtype(code.target), operators.as_int(path, index)
+    path.guard(path.emit(">=", position, 0))
+    path.guard(path.emit("<", position, operators.as_int(path, length)))
+    kind = {"b": Kind.BOOL, "f": Kind.FLOAT}.get(dtype.kind, Kind.INT)
+    item = path.emit("load", operators.as_int(path, address), position, kind=kind, detail=dtype)
+    if dtype == np.uint64:
+        path.guard(path.emit(">=", item, 0))
+    return Number(item)
 
 
 def _get_iter(path: Path, _: None) -> None:

@@ -1,5 +1,6 @@
 """Built-in functions that compile."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -53,4 +54,15 @@ RULES: dict[Any, Callable[..., Value]] = {
 WRITTEN_IN_PYTHON: dict[Any, Callable[..., Any]] = {
     min: library.smallest,
     max: library.largest,
+    operator.add: lambda a, b: a + b,
+    operator.sub: lambda a, b: a - b,
+    operator.mul: lambda a, b: a * b,
+    operator.truediv: lambda a, b: a / b,
+    operator.floordiv: lambda a, b: a // b,
+    operator.mod: lambda a, b: a % b,
+    operator.pow: lambda a, b: a**b,
+    operator.and_: lambda a, b: a & b,
+    operator.or_: lambda a, b: a | b,
+    operator.xor: lambda a, b: a ^ b,
+    operator.neg: lambda a: -a,
 }

@@ -119,19 +119,37 @@ class Batch:
                 results[index] = patch
         return results
 
+    def numbers_except(self, marker: object) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
+        """An array and where it is valid, if every result is `marker` or a number of one type."""
+        program, captured = self._bound.program, self._bound.captured
+        markers = [
+            b"k" + bytes([index])
+            for index, constant in enumerate(program.constants)
+            if constant.place is not None and captured[constant.place] is marker
+        ]
+        layouts = [layout for layout in self._layouts_seen() if layout not in markers]
+        if self._patches or len(layouts) != 1 or layouts[0] not in _DTYPES:
+            return None
+        return self._array(layouts[0]), self._tags == program.layouts.index(layouts[0]) + 1
+
+    def _layouts_seen(self) -> list[bytes]:
+        layouts, seen = self._bound.program.layouts, self._context[context.SEEN_WORD]
+        return [layout for i, layout in enumerate(layouts) if seen & context.tag_bit(i + 1)]
+
+    def _array(self, layout: bytes) -> NDArray[Any]:
+        dtype, size = _DTYPES[layout], self._bound.program.result_size
+        array = self._values.view(dtype)
+        return array if size == dtype.itemsize else array[:: size // dtype.itemsize].copy()
+
     def uniform(self) -> NDArray[Any] | None:
         """The results as an array, if they are numbers of a single type."""
-        program, seen = self._bound.program, self._context[context.SEEN_WORD]
-        layouts = [each for i, each in enumerate(program.layouts) if seen & context.tag_bit(i + 1)]
+        layouts = self._layouts_seen()
         if len(layouts) != 1 or layouts[0] not in _DTYPES:
             return None
-        dtype = _DTYPES[layouts[0]]
-        array = self._values.view(dtype)
-        if program.result_size != dtype.itemsize:
-            array = array[:: program.result_size // dtype.itemsize].copy()
+        array = self._array(layouts[0])
         for indices, patches in self._patches:
             packed = uniform(patches)
-            if packed is None or packed.dtype != dtype or packed.ndim > 1:
+            if packed is None or packed.dtype != array.dtype or packed.ndim > 1:
                 return None
             array[indices] = packed
         return array

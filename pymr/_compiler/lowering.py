@@ -127,6 +127,11 @@ class Lowering:
     def _to_float(self, node: Node, x: Any) -> Any:
         return self.b.sitofp(x, DOUBLE)
 
+    def _load(self, node: Node, address: Any, index: Any) -> Any:
+        stored = storage_type(node.detail)
+        place = self.b.gep(self.b.inttoptr(address, POINTER), [index], source_etype=stored)
+        return self.widen(self.b.load(place, typ=stored, align=1), node.detail)
+
     def _libm(self, node: Node, *args: Any) -> Any:
         # Without `nobuiltin`, LLVM rewrites pow(x, 2) as x * x, which rounds differently.
         return self.call(node.detail, DOUBLE, list(args), "nobuiltin", "readnone", "nounwind")

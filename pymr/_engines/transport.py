@@ -12,7 +12,6 @@ from pymr._engines.exceptions import reduce_exception
 from pymr._engines.transcript import Event
 from pymr._guard import watch
 from pymr._native._lists import find_by_id
-from pymr._packing import as_list
 from pymr._sources.chunks import Chunk
 
 # Objects, by the id that they have in the process that dumps them.
@@ -82,11 +81,14 @@ def dump_reply(reply: Reply, chunk: Chunk, shared: Shared, base: Any = pickle.Pi
         return dumps(reply, shared, base)
     except Exception:
         events = tuple(_printable(event, shared, base) for event in reply.events)
-        reply = reply._replace(results=as_list(reply.results), events=events)
-    for index, result in enumerate(reply.results):
+        reply = reply._replace(events=events)
+    is_one_for_each = isinstance(reply.results, list)
+    for index, result in enumerate(reply.results if is_one_for_each else [reply.results]):
         if (why := _refusal(result, shared, base)) is not None:
-            error = _cannot_pickle("the result", chunk, index, why)
-            reply = reply._replace(done=index, results=reply.results[:index], error=error)
+            what = "the result" if is_one_for_each else "a value from the chunk that starts"
+            kept = reply.results[:index] if is_one_for_each else []
+            error = _cannot_pickle(what, chunk, index, why)
+            reply = reply._replace(done=index, results=kept, error=error)
             break
     if (why := _refusal(reply.error, shared, base)) is not None:
         what = f"the exception {reply.error!r}"

@@ -30,6 +30,7 @@ def of_function(job: Job, deadline: float = math.inf) -> Snapshot:
         for name, generator in zip(("random", "np.random"), generators.shared(), strict=False):
             snapshot.watch(f"the generator behind `{name}`", functools.partial(_state, generator))
     snapshot.add("an object that it is bound to", job.f)
+    snapshot.add("an object that it is bound to", job.also_calls)
     return snapshot
 
 

@@ -56,3 +56,10 @@ def drain(
 
 def find_by_id(table: dict[int, Any], target: object, /) -> int | None:
     """`id(target)` if it is in `table` and `target` is not a number: a quick `persistent_id`."""
+
+def file_pairs(table: dict[Any, Any], nan: float, mode: str, pairs: Any, /) -> int:
+    """Put each (key, value) of `pairs` in `table`, with any NaN key as `nan`. Returns their number.
+
+    Mode "a" appends values to a list. "s" keeps an int total while the values are ints, "c" takes
+    each value for 1, and "m" merges in the items of another table.
+    """

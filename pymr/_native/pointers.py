@@ -145,6 +145,19 @@ def map_pointers(f: CFunction, xs: Any, team: pool.Team | None) -> Any:
     return results
 
 
+def in_one_chunk(count: int) -> pool.Team:
+    """For a reduction that must not be regrouped, and that Ctrl-C should still stop."""
+    return pool.Team(1, count)
+
+
+def reduce_pointers(op: CFunction, xs: Any, initial: list[Any], team: pool.Team | None) -> Any:
+    """`initial` is empty, or holds the one initial value."""
+    total = ffi.new("void **")
+    start = ffi.new("void *[]", initial) if initial else ffi.NULL
+    _run("pymr_reduce", team, op, xs, len(xs), start, total)
+    return total[0]
+
+
 def has_typed_map(f: CFunction) -> bool:
     return f.is_numeric and (*f.params, f.result) in _TYPED_MAPS
 

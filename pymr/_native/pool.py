@@ -77,7 +77,7 @@ def checksum(data: Any, seed: int = 0) -> int:
     return int(lib.pymr_checksum(buffer, len(buffer), seed))
 
 
-def address(array: NDArray[Any]) -> int:
+def address(array: NDArray[Any] | memoryview) -> int:
     return int(ffi.cast(_INTEGER, ffi.from_buffer(_BYTES, array)))
 
 

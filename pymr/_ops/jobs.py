@@ -2,22 +2,18 @@
 
 from typing import Any
 
-import numpy as np
-
 from pymr._functions import check_signature
 from pymr._job import Job
 from pymr._native.pointers import CFunction
 from pymr._options import Options
 from pymr._sources.source import Source
+from pymr._ufuncs import UfuncJob, is_blockwise
 
 
 def make_job(f: Any, source: Source | None, keeps_errors: bool = False, star: bool = False) -> Job:
     """Without `source`, the results will not be kept together."""
-    if isinstance(f, np.ufunc) and not star:
-        from pymr._ufuncs import UfuncJob, is_blockwise
-
-        if is_blockwise(f):
-            return UfuncJob(f, keeps_errors, source.whole if source else None)
+    if is_blockwise(f) and not star:
+        return UfuncJob(f, keeps_errors, source.whole if source else None)
     job = Job(f, keeps_errors, star)
     if isinstance(f, CFunction):
         job.is_thread_safe = True

@@ -86,7 +86,14 @@ def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":
     from pymr._compiler.inputs import signature_of
 
     signature = signature_of(chunk.columns, job.star)
-    return _history.record_for(job.f).catalog.bind(job.f, signature) if signature else None
+    if signature is None:
+        return None
+    if job.record.catalog is None:
+        from pymr._compiler.catalog import Catalog
+
+        job.record.catalog = Catalog()
+    bound: BoundKernel = job.record.catalog.bind(job.f, signature)
+    return bound
 
 
 def why_not_compiled(bound: "BoundKernel | None", chunk: Chunk) -> str:

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from pymr._native import cores
 from pymr._options import Options, worker_share
-from pymr._sources.source import LONGEST_READ, Source
+from pymr._sources.source import Source
 
 if TYPE_CHECKING:
     from pymr._engines.base import Engine, Task
     from pymr._guard.snapshot import Snapshot
 
-# A chunk should take about this long. One that takes several times as long is cut short.
-CHUNK_SECONDS = 0.02
+# A chunk that takes this many times as long as it should is cut short.
 _OVERRUN = 5
 _SHORTEST_CHUNK_SECONDS = 0.001
 
@@ -33,15 +32,22 @@ class Placement:
         self._start = start
         self._workers = workers
         self._chunksize = options.chunksize
-        self._longest = LONGEST_READ if is_lazy else sys.maxsize
+        self._seconds = 0.0
+        self._longest = sys.maxsize
+        self._is_lazy = is_lazy
         self.may_compile = may_compile
         self.share = max(1, (worker_share.get() or cores.usable()) // workers)
-        self.time_limit = math.inf if options.chunksize else _OVERRUN * CHUNK_SECONDS
         # How many chunks may be started or finished and not yet consumed.
         self.read_ahead = 4 * workers if is_lazy else sys.maxsize
 
     def start(self, task: "Task", source: Source) -> "Engine":
+        self._seconds = task.job.chunk_seconds
+        self._longest = task.job.window[1] if self._is_lazy else sys.maxsize
         return self._start(task, source, self._workers, self.share)
+
+    @property
+    def time_limit(self) -> float:
+        return math.inf if self._chunksize else _OVERRUN * self._seconds
 
     def chunk_size(self, seconds_per_item: float | None, items_left: int) -> int:
         if self._chunksize:
@@ -50,7 +56,7 @@ class Placement:
             return 1
         # Chunks shrink toward the end, so that the workers finish together.
         fair = max(items_left / (2 * self._workers), _SHORTEST_CHUNK_SECONDS / seconds_per_item)
-        return max(1, int(min(CHUNK_SECONDS / seconds_per_item, fair, self._longest)))
+        return max(1, int(min(self._seconds / seconds_per_item, fair, self._longest)))
 
 
 def threads(options: Options, is_lazy: bool, executor: Any = None) -> Placement:

@@ -3,7 +3,6 @@
 from types import FunctionType, MethodDescriptorType
 from typing import TYPE_CHECKING
 
-from pymr import _history
 from pymr._job import Job, Outcome
 from pymr._options import Options
 from pymr._plan.compiling import CompilePolicy
@@ -18,10 +17,6 @@ if TYPE_CHECKING:
 FIRST_SLICE = 0.0005
 LONGEST_SLICE = 0.05
 
-# A lazy job computes this many items ahead of its consumer.
-FIRST_WINDOW = 128
-LONGEST_WINDOW = 1 << 16
-
 # Below this much work in seconds, no worker could repay its start.
 WORTH_CONSIDERING = 0.001
 # With this few items, one that runs unwatched in the caller is a large share of the job.
@@ -29,8 +24,6 @@ FEW_ITEMS = 32
 _TOO_QUICK_TO_MOVE = 0.5e-6
 # Below this many items, copying the input is cheaper than checking whether that is needed.
 _CHEAP_TO_COPY = 200_000
-
-_IN_THE_CALLER = ("auto", "native", "serial")
 
 
 class Planner:
@@ -46,11 +39,11 @@ class Planner:
         self.job = job
         self.options = options
         self.is_lazy = is_lazy
-        self.record = _history.record_for(job.f)
+        self.record = job.record
         self.slice = FIRST_SLICE
-        self._window = FIRST_WINDOW
-        self._is_named = options.engine not in _IN_THE_CALLER
-        self.may_leave = may_leave and options.engine == "auto"
+        self._window = job.window[0]
+        self._is_named = not options.is_local
+        self.may_leave = may_leave and options.engine == "auto" and job.is_worth_moving
         self._leaving: LeavePolicy | None = None
         self._compiling: CompilePolicy | None = None
         if may_compile and options.engine != "serial" and not job.is_vectorized:
@@ -97,7 +90,7 @@ class Planner:
 
     def observe(self, step: Step, outcome: Outcome, seconds: float) -> None:
         if seconds < LONGEST_SLICE / 2:
-            self._window = min(2 * self._window, LONGEST_WINDOW)
+            self._window = min(2 * self._window, self.job.window[1])
         if self._compiling and (step.kernel or step.trial):
             self._compiling.observe(step)
         elif outcome.done:

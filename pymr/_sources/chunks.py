@@ -24,6 +24,9 @@ class Chunk:
 
     __slots__ = ("columns", "positions", "start", "stop")
 
+    # False where the columns fill up only as they are iterated.
+    is_loaded = True
+
     def __init__(self, columns: tuple[Column, ...], start: int, stop: int, positions: Column):
         self.columns = columns
         self.start = start

@@ -128,6 +128,7 @@ class _LiveChunk(Chunk):
 
     __slots__ = ("first_column",)
     first_column: Iterator[Any]
+    is_loaded = False
 
     def first(self, count: int) -> Chunk:
         self.stop = min(self.stop, count)

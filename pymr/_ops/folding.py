@@ -1,0 +1,91 @@
+"""Reduces items to one value."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import Any, Unpack
+
+from pymr._driver import loop
+from pymr._functions import NO_INITIAL, checked_function, pointer_op
+from pymr._native import pointers
+from pymr._options import How, Options
+from pymr._reducing.folds import fold
+from pymr._reducing.names import Named, is_named
+from pymr._reducing.runs import RunJob
+from pymr._reducing.summary import Summary
+from pymr._sources.source import opener
+
+
+def reduce(
+    op: Any,
+    xs: Iterable[Any],
+    initial: Any = NO_INITIAL,
+    *,
+    map: Callable[[Any], Any] | None = None,
+    where: Callable[[Any], object] | None = None,
+    associative: bool = False,
+    ddof: int = 0,
+    **how: Unpack[How],
+) -> Any:
+    """Reduce `map(x) for x in xs if where(x)` to one value, without building a list.
+
+    >>> import pymr
+    >>> pymr.reduce("sum", range(10), map=lambda x: x * x, where=lambda x: x % 2)
+    165
+    >>> pymr.reduce(("min", "mean"), [3, 1, 8])
+    (1, 4.0)
+    >>> pymr.reduce(lambda total, digit: 10 * total + digit, [4, 2], 0)
+    42
+
+    `op` is a name, a tuple of names, or a function as for `functools.reduce`. A function is
+    regrouped, and so run in parallel, only with `associative=True`. See also `reduce_by_key`.
+    """
+    options = Options(**how)
+    f = None if map is None else checked_function(map, "map")
+    test = None if where is None else checked_function(where, "where")
+    before = [] if initial is NO_INITIAL else [initial]
+    if is_named(op):
+        named = Named(op)
+        job = RunJob(f, test, named.wanted, options.team)
+        return _by_name(named, job, xs, before, ddof, options)
+    if (function := pointer_op(op, xs, before)) and f is None and test is None:
+        team = options.team if associative else pointers.in_one_chunk(len(xs))  # type: ignore[arg-type]
+        return pointers.reduce_pointers(function, xs, before, team)
+    with closing(_outcomes(RunJob(f, test, None, options.team), xs, options)) as outcomes:
+        for outcome in outcomes:
+            if len(outcome.results):
+                before = [fold(op, before, outcome.results, associative, options)]
+            if outcome.error is not None:
+                raise outcome.error
+    if not before:
+        raise TypeError("reduce() of empty iterable with no initial value")
+    return before[0]
+
+
+def _by_name(
+    named: Named, job: RunJob, xs: Any, before: list[Any], ddof: int, options: Options
+) -> Any:
+    total = Summary(named.wanted)
+    if before:
+        named.check_takes_initial()
+        total.absorb(Summary.of(before, named.wanted))
+    if named.can_stop_early:
+        job.window = 128, job.window[1]
+    with closing(_outcomes(job, xs, options, named.can_stop_early)) as outcomes:
+        for outcome in () if named.is_decided(total) else outcomes:
+            if isinstance(outcome.results, Summary):
+                total.absorb(outcome.results)
+            if named.is_decided(total):
+                break
+            if outcome.error is not None:
+                raise outcome.error
+    if not total.size:
+        total.has_floats = (
+            job.is_vectorized and getattr(getattr(xs, "dtype", None), "kind", "") == "f"
+        )
+    return named.answer(total, ddof)
+
+
+def _outcomes(job: RunJob, xs: Any, options: Options, may_stop: bool = False) -> loop.Outcomes:
+    # With no function to call, a whole array can go to the core at once.
+    is_lazy = may_stop or options.progress or not job.is_vectorized
+    return loop.outcomes(job, opener((xs,), is_lazy=True)(), options, is_lazy)

@@ -1,0 +1,123 @@
+"""Reduces the values of each key."""
+
+import itertools
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import Any, Unpack
+
+import numpy as np
+
+from pymr._driver import loop
+from pymr._functions import checked_function
+from pymr._groups import Groups
+from pymr._ops import grouping
+from pymr._options import How, Options
+from pymr._reducing.folds import fold_segments
+from pymr._reducing.names import Named, keyed_op
+from pymr._reducing.tallies import MapperJob, PairsJob, Table, Tallied, Tally
+from pymr._sources.chunks import pick
+from pymr._sources.objects import ready_column
+from pymr._sources.source import opener
+
+# The merged table is shortened after this many pairs, or after a few for each of its keys.
+_PAIRS_BETWEEN_SHORTENINGS = 1 << 20
+
+
+def reduce_by_key(
+    op: Any,
+    keys: Iterable[Any],
+    values: Iterable[Any] | None = None,
+    *,
+    associative: bool = False,
+    **how: Unpack[How],
+) -> Groups:
+    """Reduce the values that share a key. Only "count" needs no values.
+
+    >>> import pymr
+    >>> dict(pymr.reduce_by_key("sum", ["a", "b", "a"], [1, 2, 3]))
+    {'a': 4, 'b': 2}
+    >>> pymr.reduce_by_key("count", "mississippi").most_common(2)
+    [('i', 4), ('s', 4)]
+
+    `op` is as for `reduce`, or "list". See also `map_reduce`.
+    """
+    options, op = Options(**how), keyed_op(op, has_values=values is not None)
+    iterables = (keys,) if values is None else (keys, values)
+    if options.is_local and not options.progress and _are_equal_columns(iterables):
+        groups = _in_the_core(op, keys, values, options)
+        if groups is not None:
+            return groups
+    tally = Tally(op, associative)
+    return _tallied(PairsJob(tally), tally, iterables, options)
+
+
+def map_reduce(
+    mapper: Callable[[Any], Iterable[tuple[Any, Any]]],
+    op: Any,
+    xs: Iterable[Any],
+    *,
+    associative: bool = False,
+    **how: Unpack[How],
+) -> Groups:
+    """Reduce, by key, the (key, value) pairs that `mapper` yields for each item.
+
+    >>> import pymr
+    >>> def letters(word):
+    ...     for letter in word:
+    ...         yield letter, 1
+    >>> dict(pymr.map_reduce(letters, "sum", ["to", "too"]))
+    {'t': 2, 'o': 3}
+
+    See also `reduce_by_key`.
+    """
+    options, tally = Options(**how), Tally(keyed_op(op, has_values=True), associative)
+    return _tallied(MapperJob(checked_function(mapper, "mapper"), tally), tally, (xs,), options)
+
+
+def _are_equal_columns(iterables: tuple[Any, ...]) -> bool:
+    is_column = (isinstance(xs, list | tuple | range) or hasattr(xs, "dtype") for xs in iterables)
+    return all(is_column) and len(set(map(len, iterables))) == 1
+
+
+def _in_the_core(op: Any, keys: Any, values: Any, options: Options) -> Groups | None:
+    if isinstance(op, Named):
+        return grouping.reduce_groups(op.names, op.is_tuple, keys, values, options.team)
+    column = ready_column(values)
+    rows = None if column is None else grouping.group_rows(keys, options.team)
+    if column is None or rows is None:
+        return None
+    unique, offsets, order = rows
+    items: Any = pick(column, order)
+    if (
+        isinstance(items, np.ndarray)
+        and items.dtype.kind not in "biu"
+        and items.dtype.char not in "efd"
+    ):
+        items = items.tolist()
+    return Groups.from_columns(unique, fold_segments(op, items, offsets, options))
+
+
+def _tallied(job: MapperJob, tally: Tally, iterables: tuple[Any, ...], options: Options) -> Groups:
+    table: Table = {}
+    pairs = 0
+    source = opener(iterables, is_lazy=True)()
+    with closing(loop.outcomes(job, source, options, is_lazy=True)) as outcomes:
+        for outcome in outcomes:
+            if outcome.error is not None:
+                raise outcome.error
+            part: Tallied = outcome.results
+            if table:
+                tally.merge(table, part.table)
+            else:
+                table = part.table
+            pairs += part.pairs
+            if pairs > max(_PAIRS_BETWEEN_SHORTENINGS, 4 * len(table)):
+                tally.shorten(table, is_from_the_start=True)
+                pairs = 0
+    if tally.named:
+        width = len(tally.named.names) if tally.named.is_tuple else None
+        return Groups.from_dict(tally.answers(table), width)
+    bounds = np.cumsum([0, *map(len, table.values())])
+    values = list(itertools.chain.from_iterable(table.values()))
+    totals = fold_segments(tally.op, values, bounds, options)
+    return Groups.from_dict(dict(zip(table, totals, strict=True)))

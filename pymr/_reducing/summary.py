@@ -1,0 +1,183 @@
+"""What the named reducers need to know about a run of items.
+
+Numbers are summed exactly, so where a run was split cannot change a bit of the result. Anything
+whose order matters is kept as it is, and folded when runs are merged in order.
+"""
+
+import functools
+import math
+import operator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._native import columns
+from pymr._native.pool import Team
+from pymr._native.summaries import EXTREMES, NONZERO, SCALE, SQUARES, SUM, measure
+from pymr._sources.chunks import as_array
+
+PRODUCT = 1 << 8
+
+Items = list[Any] | NDArray[Any]
+
+_NUMBERS = frozenset({int, float, bool})
+_SEARCH_BLOCK = 1 << 14
+_ALONE = Team(1)
+
+
+class Summary:
+    def __init__(self, wanted: int) -> None:
+        self.wanted = wanted
+        self.size = self.nonzero = 0
+        # Of the numbers, in units of 2**-SCALE.
+        self.total = 0
+        self.squares: int | Fraction = 0
+        # The sum of the infinities and NaNs.
+        self.special = 0.0
+        self.has_floats = self.has_numbers = False
+        # Candidates, other objects to add, and runs to multiply: all in order.
+        self.lows: list[Any] = []
+        self.highs: list[Any] = []
+        self.others: list[Any] = []
+        self.factors: list[Items] = []
+
+    @classmethod
+    def of(
+        cls, items: Items, wanted: int, team: Team = _ALONE, mask: NDArray[np.bool_] | None = None
+    ) -> "Summary":
+        """`mask` picks from an array of numbers."""
+        summary = cls(wanted)
+        if wanted & PRODUCT:
+            summary.factors = [picked(items, mask)]
+        if not wanted & ~PRODUCT:
+            summary.size = len(items) if mask is None else int(np.count_nonzero(mask))
+        elif isinstance(items, np.ndarray):
+            summary._take_array(items, mask, team)
+        elif items:
+            summary._take_list(items, team)
+        return summary
+
+    def _take_array(self, array: NDArray[Any], mask: NDArray[np.bool_] | None, team: Team) -> None:
+        found = measure(array, mask, self.wanted, team)
+        self.size, self.nonzero, self.total, self.squares, self.special = found[:5]
+        self.has_floats = array.dtype.kind == "f"
+        self.has_numbers = True
+        if self.wanted & EXTREMES and found.size:
+            self.lows, self.highs = [found.low], [found.high]
+            for extremes in (self.lows, self.highs):
+                if self.has_floats and extremes[0] == 0:
+                    extremes[0] = _first_zero(picked(array, mask))
+
+    def _take_list(self, items: list[Any], team: Team) -> None:
+        kind = type(items[0])
+        array = as_array(items, np.dtype(kind)) if kind in _NUMBERS else None
+        if array is not None:
+            self._take_array(array, None, team)
+            return
+        self.size = len(items)
+        if self.wanted & NONZERO:
+            self.nonzero = sum(map(bool, items))
+        kinds = set(map(type, items))
+        if self.wanted & EXTREMES:
+            is_ordered = kinds <= _NUMBERS or kinds == {str}
+            self.lows = [extreme(min, items)] if is_ordered else items
+            self.highs = [extreme(max, items)] if is_ordered else items
+        if self.wanted & (SUM | SQUARES):
+            self._add_mixed(items, kinds, team)
+
+    def _add_mixed(self, items: list[Any], kinds: set[type], team: Team) -> None:
+        if any(map(_is_numpy_number, kinds)):
+            items = [item.item() if _is_numpy_number(type(item)) else item for item in items]
+        integers = [item for item in items if type(item) is int or type(item) is bool]
+        floats = [item for item in items if type(item) is float]
+        if len(integers) + len(floats) < len(items):
+            self.others = [item for item in items if type(item) not in _NUMBERS]
+        if floats:
+            found = measure(np.array(floats), None, self.wanted & (SUM | SQUARES), team)
+            self.total, self.squares, self.special = found.total, found.squares, found.special
+        self.has_floats, self.has_numbers = bool(floats), bool(floats or integers)
+        self.total += sum(integers) << SCALE
+        if self.wanted & SQUARES:
+            self.squares += sum(map(operator.mul, integers, integers)) << SCALE
+            self.squares += sum(_exact(other) ** 2 for other in self.others) * (1 << SCALE)
+
+    def absorb(self, later: "Summary") -> None:
+        """Take in the run that follows this one. Only a summary from the first item on may."""
+        self.size += later.size
+        self.nonzero += later.nonzero
+        self.total += later.total
+        self.squares += later.squares
+        self.special += later.special
+        self.has_floats |= later.has_floats
+        self.has_numbers |= later.has_numbers
+        if later.lows:
+            self.lows = [extreme(min, self.lows + later.lows)]
+            self.highs = [extreme(max, self.highs + later.highs)]
+        if later.others:
+            self.others = [functools.reduce(operator.add, self.others + later.others)]
+        for run in later.factors:
+            if len(run):
+                self.factors = [[_product(self.factors[0] if self.factors else [], run)]]
+
+
+def picked(items: Any, mask: NDArray[np.bool_] | None) -> Any:
+    return items if mask is None else items[mask]
+
+
+def extreme(pick: Any, items: list[Any]) -> Any:
+    """`min` or `max`, except that a NaN anywhere wins, as in NumPy."""
+    found = pick(items)
+    if isinstance(found, int | float | np.number) and any(map(operator.ne, items, items)):
+        return next(item for item in items if item != item)
+    return found
+
+
+def _first_zero(array: NDArray[Any]) -> float:
+    """`min` and `max` give the first of equal values, which matters for 0.0 and -0.0."""
+    blocks = (array[i : i + _SEARCH_BLOCK] for i in range(0, len(array), _SEARCH_BLOCK))
+    return next(float(zeros[0]) for block in blocks if len(zeros := block[block == 0]))
+
+
+def _is_numpy_number(kind: type) -> bool:
+    return issubclass(kind, np.generic) and columns.is_typed(np.dtype(kind))
+
+
+def _exact(number: Any) -> Fraction:
+    if not hasattr(number, "as_integer_ratio"):
+        raise TypeError(f"a variance needs real numbers, not {type(number).__name__}")
+    return Fraction(*number.as_integer_ratio())
+
+
+def _product(before: Any, run: Items) -> Any:
+    """`before` is empty, or holds the product so far."""
+    if isinstance(run, np.ndarray) and (not before or type(before[0]) in _NUMBERS):
+        start = before[0] if before else 1
+        if run.dtype.kind == "f":
+            return _float_product(float(start), run)
+        if type(start) is not float:
+            sign = -1 if run.dtype.kind == "i" and np.count_nonzero(run == -1) % 2 else 1
+            rest = run[(run > 1) | (run < -1)] if run.dtype.kind == "i" else run[run > 1]
+            return start * sign * _balanced_product(rest.tolist()) if start and run.all() else 0
+    items = run.tolist() if isinstance(run, np.ndarray) else run
+    items = [*before, *(i.item() if _is_numpy_number(type(i)) else i for i in items)]
+    if {int, bool}.issuperset(map(type, items)):
+        return _balanced_product(items) if all(items) else 0
+    return functools.reduce(operator.mul, items)
+
+
+def _float_product(product: float, run: NDArray[Any]) -> float:
+    with np.errstate(all="ignore"):
+        for begin in range(0, len(run), _SEARCH_BLOCK):
+            block = np.concatenate([[product], run[begin : begin + _SEARCH_BLOCK]])
+            product = float(np.multiply.accumulate(block)[-1])
+    return product
+
+
+def _balanced_product(integers: list[int]) -> int:
+    """Halves of equal size keep a huge product from taking quadratic time."""
+    if len(integers) <= 32:
+        return math.prod(integers)
+    middle = len(integers) // 2
+    return _balanced_product(integers[:middle]) * _balanced_product(integers[middle:])
