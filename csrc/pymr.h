@@ -142,6 +142,58 @@ pymr_status pymr_scatter(pymr_classify_fn classify, void *context, size_t n, siz
                          const pymr_move *moves, size_t move_count, size_t *offsets,
                          const pymr_options *options);
 
+/* A pymr_classify_fn whose context is a uint32_t column of part numbers. */
+void pymr_classify_by_column(void *column, size_t begin, size_t end, uint32_t *parts);
+
+/* ---- Group ---- */
+
+typedef struct {
+    pymr_map_fn key;             /* an item's key */
+    pymr_map_fn value;           /* an item's value; NULL means the item itself */
+    uint64_t (*hash)(void *key); /* equal for equal keys */
+    bool (*equal)(void *key, void *other_key);
+    pymr_reduce_fn op;
+} pymr_grouper;
+
+/* Equivalent to: for each item in turn, total[key] = is_new(key) ? value : op(total[key], value);
+ * It gives *count keys and totals, in order of first appearance; both arrays need room for n.
+ * The callbacks are called from several threads, but one key's values are folded by one thread, in
+ * order, so op need not be associative. */
+pymr_status pymr_group_reduce(const pymr_grouper *grouper, void *const *in, size_t n, void **keys,
+                              void **totals, size_t *count, const pymr_options *options);
+pymr_status pymr_group_reduce_serial(const pymr_grouper *grouper, void *const *in, size_t n,
+                                     void **keys, void **totals, size_t *count);
+
+/* Each gives a column of 8-byte results: double for floats, and otherwise int64_t, or uint64_t for
+ * the least and greatest of PYMR_UINT64. */
+typedef enum {
+    PYMR_GROUP_COUNT, /* always int64_t */
+    PYMR_GROUP_SUM,   /* integers give two columns: the sum is first + second * 2^64 */
+    PYMR_GROUP_MIN,   /* NaN propagates */
+    PYMR_GROUP_MAX,
+    PYMR_GROUP_NONZERO,  /* a count */
+    PYMR_GROUP_VARIANCE, /* of the population; always double */
+    PYMR_GROUP_FOLD_KINDS
+} pymr_group_fold;
+
+typedef struct pymr_groups pymr_groups;
+
+/* Folds the values of each key, for fewer than 2^32 rows. 0.0 and -0.0 are one key, and so are all
+ * NaNs. values may be NULL for a count. The results have the same bits for any options.
+ * `keys` must last until *groups has been read. */
+pymr_status pymr_group(const void *keys, pymr_type key_type, const void *values,
+                       pymr_type value_type, size_t n, const pymr_group_fold *folds,
+                       size_t fold_count, pymr_groups **groups, const pymr_options *options);
+size_t pymr_groups_count(const pymr_groups *groups);
+/* Fills a column of keys, and each fold's columns in turn, in order of first appearance. */
+pymr_status pymr_groups_read(const pymr_groups *groups, void *keys, void *const *results,
+                             const pymr_options *options);
+void pymr_groups_free(pymr_groups *groups);
+
+/* numbers[i] = the position of keys[i] among `count` distinct keys, or UINT32_MAX if absent. */
+pymr_status pymr_group_numbers(const void *keys, pymr_type type, size_t n, const void *distinct,
+                               size_t count, uint32_t *numbers, const pymr_options *options);
+
 /* ---- Summaries ---- */
 
 enum { PYMR_SUM = 1, PYMR_SQUARES = 2, PYMR_EXTREMES = 4, PYMR_NONZERO = 8 };

@@ -1,4 +1,5 @@
-/* Count, then scatter: each stripe of rows counts its parts, and so learns where to put its rows. */
+/* Count, then scatter: each stripe of rows counts its parts, and so learns where to put its rows.
+ */
 #include <stdlib.h>
 #include <string.h>
 

@@ -63,3 +63,12 @@ def file_pairs(table: dict[Any, Any], nan: float, mode: str, pairs: Any, /) -> i
     Mode "a" appends values to a list. "s" keeps an int total while the values are ints, "c" takes
     each value for 1, and "m" merges in the items of another table.
     """
+
+def number_strs(items: list[Any], numbers: _Buffer, /) -> list[str] | None:
+    """The distinct strings in order of first appearance; `numbers` (uint32) gets each item's place.
+
+    None unless every item is exactly a `str` that has a UTF-8 form.
+    """
+
+def number_records(records: _Buffer, numbers: _Buffer, /) -> bytes:
+    """The same for `len(numbers)` records of one width. It gives the distinct ones, joined."""
