@@ -36,7 +36,8 @@ static inline size_t result_words(pymr_group_fold fold, number_kind kind) {
 /* sum[1] gathers exactly what each addition to sum[0] rounds away. */
 PYMR_INLINE void add_compensated(word *sum, double value) {
     double before = sum[0].f, after = before + value, taken = after - before;
-    sum[0].f = after;
+    /* volatile forbids one vector store for both, where each sum would wait for the last error. */
+    ((volatile word *)sum)->f = after;
     sum[1].f += (before - (after - taken)) + (value - taken);
 }
 
