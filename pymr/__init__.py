@@ -1,4 +1,4 @@
-"""Parallel map and reduce for plain Python functions: the loop's answer, at C speed, on every core."""
+"""Parallel map and reduce for plain functions: the loop's answer, at C speed, on every core."""
 
 from pymr import kernels, serial
 from pymr._errors import PerformanceWarning, SideEffectError, WorkerError

@@ -11,7 +11,6 @@ from pymr._native.pointers import VOID_POINTER, CFunction
 from pymr._packing import wants_array, with_labels
 from pymr._sources.chunks import Chunk, as_array
 
-
 NO_INITIAL: Any = type("NoInitial", (), {"__repr__": lambda _: "<none>"})()
 
 
