@@ -69,4 +69,12 @@ static inline size_t pymr_min(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t pymr_max(size_t a, size_t b) { return a > b ? a : b; }
 static inline size_t pymr_divide_up(size_t a, size_t b) { return a / b + (a % b != 0); }
 
+/* For the kernels of searches: lowers *first to a match, after which no later chunk matters. */
+static inline void pymr_record_first(atomic_size_t *first, size_t position) {
+    size_t lowest = atomic_load(first);
+    while (position < lowest && !atomic_compare_exchange_weak(first, &lowest, position))
+        continue;
+    pymr_skip_later_chunks();
+}
+
 #endif

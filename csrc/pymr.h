@@ -262,6 +262,76 @@ typedef struct {
 pymr_status pymr_select(const void *values, pymr_type type, size_t n, pymr_bracket *brackets,
                         size_t bracket_count, bool *has_nan, const pymr_options *options);
 
+/* ---- Hash index ---- */
+
+/* Hashes that are the same in every process. A float that is whole hashes as that integer does. */
+uint64_t pymr_hash_integer(uint64_t bits);
+uint64_t pymr_hash_float(double value);
+/* Of n strings that lie end to end. */
+void pymr_hash_strings(const char *joined, const size_t *sizes, size_t n, uint64_t *hashes);
+uint32_t pymr_part_of_hash(uint64_t hash, uint32_t parts);
+
+typedef struct {
+    const void *keys;
+    pymr_type type;
+    uint32_t parts;
+} pymr_hashed;
+
+/* A pymr_classify_fn whose context is a pymr_hashed. */
+void pymr_classify_by_hash(void *column, size_t begin, size_t end, uint32_t *parts);
+
+/* Over fewer than 2^32 - 1 keys, as pymr_scatter left them with pymr_classify_by_hash; with one
+ * part, in any order. The caller owns every array. */
+typedef struct {
+    pymr_hashed column;
+    const uint32_t *rows; /* each key's row number */
+    const size_t *offsets;
+    uint32_t *cells; /* room for pymr_index_cells */
+} pymr_index;
+
+size_t pymr_index_cells(size_t keys, size_t parts);
+pymr_status pymr_index_build(pymr_index *index, const pymr_options *options);
+/* The place in `keys` of the key that equals *value and has the lowest row, or -1. Values have the
+ * keys' type, and NaN equals nothing. */
+int64_t pymr_index_slot(const pymr_index *index, const void *value);
+/* The lowest row for each of n values, or -1. */
+pymr_status pymr_index_find(const pymr_index *index, const void *values, size_t n, int64_t *rows,
+                            const pymr_options *options);
+
+/* ---- Scans ---- */
+
+/* Asks for the rows of a column with low <= value <= high. Both bounds are values of the column's
+ * type, and low is not above high. NaN is in no interval. */
+typedef struct {
+    const void *values;
+    pymr_type type;
+    size_t n;
+    uint64_t low, high; /* for integers, converted as by a cast */
+    double low_float, high_float;
+} pymr_scan;
+
+/* The first such row, or n. It stops early. */
+pymr_status pymr_scan_first(const pymr_scan *scan, size_t *position, const pymr_options *options);
+
+enum { PYMR_SCAN_BLOCK = 4096 };
+
+typedef struct {
+    size_t count, before;
+    uint64_t bits[64];
+} pymr_marks;
+
+/* Counts and marks every such row. marks has an element for each PYMR_SCAN_BLOCK rows or part. */
+pymr_status pymr_scan_mark(const pymr_scan *scan, pymr_marks *marks, size_t *count,
+                           const pymr_options *options);
+/* Lists the rows that were marked among n, in ascending order. */
+pymr_status pymr_scan_positions(const pymr_marks *marks, size_t n, int64_t *positions,
+                                const pymr_options *options);
+
+/* places[i] = how many of n ascending keys are below values[i] or, with `right`, not above it.
+ * The values have the keys' type. */
+pymr_status pymr_searchsorted(const pymr_order *sorted, size_t n, const void *values, size_t count,
+                              bool right, int64_t *places, const pymr_options *options);
+
 /* ---- Checksum ---- */
 
 /* For noticing that memory has changed, at the speed of reading it. It is not cryptographic. */

@@ -7,13 +7,6 @@ typedef struct {
     _Alignas(PYMR_CACHE_LINE) atomic_size_t first; /* the lowest match so far, or n */
 } search_state;
 
-static void record_match(search_state *search, size_t position) {
-    size_t first = atomic_load(&search->first);
-    while (position < first && !atomic_compare_exchange_weak(&search->first, &first, position))
-        continue;
-    pymr_skip_later_chunks();
-}
-
 static void search_chunk(void *context, size_t begin, size_t end) {
     search_state *search = context;
     bool cancellable = pymr_cancellable();
@@ -23,7 +16,7 @@ static void search_chunk(void *context, size_t begin, size_t end) {
         if (cancellable && pymr_cancelled())
             return;
         if (search->match(search->in[i], search->context)) {
-            record_match(search, i);
+            pymr_record_first(&search->first, i);
             return;
         }
     }
