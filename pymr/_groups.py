@@ -79,7 +79,7 @@ class Groups(Mapping[Any, Any]):
         values = self._values
         if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
             return list(self._take(_largest(values, n)).items())
-        return heapq.nlargest(n, self.items(), key=operator.itemgetter(1))
+        return heapq.nlargest(n, self.items(), key=lambda item: (item[1] == item[1], item[1]))
 
     def __getitem__(self, key: Any) -> Any:
         if self._positions is None:

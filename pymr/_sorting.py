@@ -39,6 +39,7 @@ def positions(keys: Any, reverse: bool, argsort: Argsort) -> NDArray[np.intp]:
         if isinstance(keys.dtype, np.dtype) and keys.dtype != object:
             return positions(keys.to_numpy(), reverse, argsort)
         missing = keys.isna().to_numpy()
+        keys = keys.cat.codes if getattr(keys.dtype, "ordered", False) else keys
         present = keys[~missing]
         values = present.to_numpy("datetime64[" + keys.dt.unit + "]" if _is_zoned(keys) else None)
     elif isinstance(keys, np.ma.MaskedArray) and keys.ndim == 1:

@@ -82,7 +82,8 @@ class ForkedWorker:
         shared = dict(zip(ids, received, strict=True)) if self._whole is None else items.objects
         added = [key for key in shared if key not in captured]
         captured.update(shared)
-        data = transport.dump_reply(reply, chunk, captured)
+        has_changed = None if self._is_guarded else lambda: items.changed() or self._state.changed()
+        data = transport.dump_reply(reply, chunk, captured, has_changed)
         for key in added:
             del captured[key]
         return ids, data

@@ -16,6 +16,7 @@ from pymr._engines.base import Reply, Task, perform
 from pymr._engines.settings import Settings
 from pymr._engines.threads import finished
 from pymr._guard import watch
+from pymr._guard.snapshot import Snapshot
 from pymr._sources.chunks import Chunk
 
 _JOBS_KEPT_BY_A_WORKER = 2
@@ -117,7 +118,7 @@ def _dump_job(task: Task, settings: Settings) -> tuple[bytes, list[Any]]:
 
 # ---- In the worker ----
 
-_jobs: dict[str, tuple[Task, Settings, list[Any]]] = {}
+_jobs: dict[str, tuple[Task, Settings, list[Any], Snapshot]] = {}
 
 
 def _answer(token: str, job: bytes | None, data: bytes, seconds: float) -> Any:
@@ -127,13 +128,20 @@ def _answer(token: str, job: bytes | None, data: bytes, seconds: float) -> Any:
         if job is None:
             return None
         unpickler = pickle.Unpickler(io.BytesIO(job))
-        loaded = _jobs[token] = (*unpickler.load(), unpickler.load())
+        task, settings = unpickler.load()
+        loaded = _jobs[token] = task, settings, unpickler.load(), watch.of_function(task.job)
         for old in list(_jobs)[:-_JOBS_KEPT_BY_A_WORKER]:
             _jobs.pop(old, None)
-    task, settings, captured = loaded
+    task, settings, captured, state = loaded
     chunk, received = pickle.loads(data)
+    items = watch.of_items(chunk)
     with settings.applied(), libraries.threads_limited(settings.share):
         reply = perform(task, chunk, seconds)
     shared = [*captured, *received]
     table = {id(each): each for each in shared}
-    return list(map(id, shared)), transport.dump_reply(reply, chunk, table, cloudpickle.Pickler)
+
+    def has_changed() -> object:
+        return items.changed() or state.changed()
+
+    data = transport.dump_reply(reply, chunk, table, has_changed, cloudpickle.Pickler)
+    return list(map(id, shared)), data

@@ -11,6 +11,7 @@ from pymr._engines.base import Reply
 from pymr._engines.exceptions import reduce_exception
 from pymr._engines.transcript import Event
 from pymr._guard import watch
+from pymr._guard.roles import Role, role_of
 from pymr._native._lists import find_by_id
 from pymr._sources.chunks import Chunk
 
@@ -18,10 +19,25 @@ from pymr._sources.chunks import Chunk
 Shared = dict[int, Any]
 
 
-def dumps(value: object, shared: Shared, base: Any = pickle.Pickler) -> bytes:
+def dumps(
+    value: object,
+    shared: Shared,
+    base: Any = pickle.Pickler,
+    has_changed: Callable[[], object] | None = None,
+) -> bytes:
+    """If `has_changed()`, the other side's objects are out of date, and copies go instead."""
     file = io.BytesIO()
-    _pickler_class(base)(file, shared).dump(value)
+    used: list[Any] = []
+    _pickler_class(base)(file, shared, used).dump(value)
+    if has_changed and not all(map(_is_fixed, set(map(type, used)))) and has_changed():
+        return dumps(
+            value, {key: each for key, each in shared.items() if _is_fixed(type(each))}, base
+        )
     return file.getvalue()
+
+
+def _is_fixed(kind: type) -> bool:
+    return role_of(kind) in (Role.ATOM, Role.OPAQUE, Role.CLASS, Role.FUNCTION, Role.MODULE)
 
 
 def loads(data: bytes, find: Callable[[int], object]) -> Any:
@@ -31,9 +47,9 @@ def loads(data: bytes, find: Callable[[int], object]) -> Any:
 @functools.cache
 def _pickler_class(base: Any) -> Any:
     class Pickler(base):  # type: ignore[misc]
-        def __init__(self, file: io.BytesIO, shared: Shared) -> None:
+        def __init__(self, file: io.BytesIO, shared: Shared, used: list[Any]) -> None:
             super().__init__(file, 5)
-            self.persistent_id = functools.partial(find_by_id, shared)
+            self.persistent_id = functools.partial(find_by_id, shared, used)
 
         def reducer_override(self, target: object) -> Any:
             if isinstance(target, BaseException):
@@ -75,10 +91,16 @@ def dump_chunk(chunk: Chunk, shared: Shared, base: Any = pickle.Pickler) -> tupl
         raise
 
 
-def dump_reply(reply: Reply, chunk: Chunk, shared: Shared, base: Any = pickle.Pickler) -> bytes:
+def dump_reply(
+    reply: Reply,
+    chunk: Chunk,
+    shared: Shared,
+    has_changed: Callable[[], object] | None,
+    base: Any = pickle.Pickler,
+) -> bytes:
     """Where something cannot be pickled, the reply ends there, with an error that names it."""
     try:
-        return dumps(reply, shared, base)
+        return dumps(reply, shared, base, has_changed)
     except Exception:
         events = tuple(_printable(event, shared, base) for event in reply.events)
         reply = reply._replace(events=events)
@@ -93,7 +115,7 @@ def dump_reply(reply: Reply, chunk: Chunk, shared: Shared, base: Any = pickle.Pi
     if (why := _refusal(reply.error, shared, base)) is not None:
         what = f"the exception {reply.error!r}"
         reply = reply._replace(error=_cannot_pickle(what, chunk, reply.done, why))
-    return dumps(reply, shared, base)
+    return dumps(reply, shared, base, has_changed)
 
 
 def load_reply(data: bytes, chunk: Chunk, find: Callable[[int], object]) -> Reply:

@@ -54,8 +54,8 @@ def drain(
     taken, whether `calls` ended, and what it raised, StopIteration included.
     """
 
-def find_by_id(table: dict[int, Any], target: object, /) -> int | None:
-    """`id(target)` if it is in `table` and `target` is not a number: a quick `persistent_id`."""
+def find_by_id(table: dict[int, Any], used: list[Any], target: object, /) -> int | None:
+    """A quick `persistent_id`: the id of a `target` in `table`, which is then added to `used`."""
 
 def file_pairs(table: dict[Any, Any], nan: float, mode: str, pairs: Any, /) -> int:
     """Put each (key, value) of `pairs` in `table`, with any NaN key as `nan`. Returns their number.

@@ -106,7 +106,8 @@ def _tallied(job: MapperJob, tally: Tally, iterables: tuple[Any, ...], options: 
             if outcome.error is not None:
                 raise outcome.error
             part: Tallied = outcome.results
-            if table:
+            # After pickling, a NaN key is another object until it is merged.
+            if table or float in map(type, part.table):
                 tally.merge(table, part.table)
             else:
                 table = part.table

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from pymr._native.summaries import EXTREMES, NONZERO, SCALE, SQUARES, SUM
-from pymr._reducing.summary import PRODUCT, Summary
+from pymr._reducing.summary import HIGH, LOW, PRODUCT, Summary, exact
 
 _UNIT = 1 << SCALE
 
@@ -40,7 +40,7 @@ def _exact_variance(summary: Summary, ddof: int) -> tuple[int, int]:
     """As a numerator and a denominator."""
     if summary.size <= ddof:
         raise ValueError(f"a variance with ddof={ddof} needs more than {summary.size} items")
-    total = summary.total + (Fraction(summary.others[0]) * _UNIT if summary.others else 0)
+    total = summary.total + (exact(summary.others[0]) * _UNIT if summary.others else 0)
     spread = summary.squares * _UNIT * summary.size - total * total
     divisor = Fraction(summary.size - ddof) if type(ddof) is float else summary.size - ddof
     numerator = max(0, spread.numerator) * divisor.denominator
@@ -76,8 +76,8 @@ class Reducer(NamedTuple):
 REDUCERS = {
     "sum": Reducer(SUM, _sum),
     "prod": Reducer(PRODUCT, _product),
-    "min": Reducer(EXTREMES, lambda summary, _: summary.lows[0], needs_items=True),
-    "max": Reducer(EXTREMES, lambda summary, _: summary.highs[0], needs_items=True),
+    "min": Reducer(EXTREMES | LOW, lambda summary, _: summary.lows[0], needs_items=True),
+    "max": Reducer(EXTREMES | HIGH, lambda summary, _: summary.highs[0], needs_items=True),
     "any": Reducer(NONZERO, lambda summary, _: summary.nonzero > 0),
     "all": Reducer(NONZERO, lambda summary, _: summary.nonzero == summary.size),
     "count": Reducer(0, lambda summary, _: summary.size),

@@ -18,7 +18,8 @@ from pymr._native.pool import Team
 from pymr._native.summaries import EXTREMES, NONZERO, SCALE, SQUARES, SUM, measure
 from pymr._sources.chunks import as_array
 
-PRODUCT = 1 << 8
+# Beyond what the core is asked for.
+PRODUCT, LOW, HIGH = 1 << 8, 1 << 9, 1 << 10
 
 Items = list[Any] | NDArray[Any]
 
@@ -78,18 +79,25 @@ class Summary:
             return
         self.size = len(items)
         if self.wanted & NONZERO:
-            self.nonzero = sum(map(bool, items))
-        kinds = set(map(type, items))
+            self.nonzero = len(items) if all(items) else sum(map(bool, items))
+        kinds = set(map(type, items)) if self.wanted & ~NONZERO else set()
         if self.wanted & EXTREMES:
             is_ordered = kinds <= _NUMBERS or kinds == {str}
-            self.lows = [extreme(min, items)] if is_ordered else items
-            self.highs = [extreme(max, items)] if is_ordered else items
+            if self.wanted & LOW:
+                self.lows = [extreme(min, items)] if is_ordered else items
+            if self.wanted & HIGH:
+                self.highs = [extreme(max, items)] if is_ordered else items
         if self.wanted & (SUM | SQUARES):
             self._add_mixed(items, kinds, team)
 
     def _add_mixed(self, items: list[Any], kinds: set[type], team: Team) -> None:
-        if any(map(_is_numpy_number, kinds)):
-            items = [item.item() if _is_numpy_number(type(item)) else item for item in items]
+        if (
+            not any(kind in _NUMBERS or _is_numpy_number(kind) for kind in kinds)
+            and not self.wanted & SQUARES
+        ):
+            self.others = items
+            return
+        items = python_numbers(items, kinds)
         integers = [item for item in items if type(item) is int or type(item) is bool]
         floats = [item for item in items if type(item) is float]
         if len(integers) + len(floats) < len(items):
@@ -101,7 +109,7 @@ class Summary:
         self.total += sum(integers) << SCALE
         if self.wanted & SQUARES:
             self.squares += sum(map(operator.mul, integers, integers)) << SCALE
-            self.squares += sum(_exact(other) ** 2 for other in self.others) * (1 << SCALE)
+            self.squares += sum(exact(other) ** 2 for other in self.others) * (1 << SCALE)
 
     def absorb(self, later: "Summary") -> None:
         """Take in the run that follows this one. Only a summary from the first item on may."""
@@ -114,6 +122,7 @@ class Summary:
         self.has_numbers |= later.has_numbers
         if later.lows:
             self.lows = [extreme(min, self.lows + later.lows)]
+        if later.highs:
             self.highs = [extreme(max, self.highs + later.highs)]
         if later.others:
             self.others = [functools.reduce(operator.add, self.others + later.others)]
@@ -127,11 +136,19 @@ def picked(items: Any, mask: NDArray[np.bool_] | None) -> Any:
 
 
 def extreme(pick: Any, items: list[Any]) -> Any:
-    """`min` or `max`, except that a NaN anywhere wins, as in NumPy."""
+    """`min` or `max`, except that a NaN or NaT anywhere wins, as in NumPy."""
     found = pick(items)
-    if isinstance(found, int | float | np.number) and any(map(operator.ne, items, items)):
+    if not isinstance(found, str | tuple | bytes) and any(map(operator.ne, items, items)):
         return next(item for item in items if item != item)
     return found
+
+
+def python_numbers(items: list[Any], kinds: set[type]) -> list[Any]:
+    """With Python's numbers for NumPy's, which wrap."""
+    numpy = set(filter(_is_numpy_number, kinds))
+    if numpy and len(kinds) == 1:
+        return np.fromiter(items, numpy.pop(), len(items)).tolist()  # type: ignore[no-any-return]
+    return [item.item() if type(item) in numpy else item for item in items] if numpy else items
 
 
 def _first_zero(array: NDArray[Any]) -> float:
@@ -144,7 +161,7 @@ def _is_numpy_number(kind: type) -> bool:
     return issubclass(kind, np.generic) and columns.is_typed(np.dtype(kind))
 
 
-def _exact(number: Any) -> Fraction:
+def exact(number: Any) -> Fraction:
     if not hasattr(number, "as_integer_ratio"):
         raise TypeError(f"a variance needs real numbers, not {type(number).__name__}")
     return Fraction(*number.as_integer_ratio())
@@ -161,10 +178,10 @@ def _product(before: Any, run: Items) -> Any:
             rest = run[(run > 1) | (run < -1)] if run.dtype.kind == "i" else run[run > 1]
             return start * sign * _balanced_product(rest.tolist()) if start and run.all() else 0
     items = run.tolist() if isinstance(run, np.ndarray) else run
-    items = [*before, *(i.item() if _is_numpy_number(type(i)) else i for i in items)]
+    items = [*before, *python_numbers(items, set(map(type, items)))]
     if {int, bool}.issuperset(map(type, items)):
         return _balanced_product(items) if all(items) else 0
-    return functools.reduce(operator.mul, items)
+    return math.prod(items[1:], start=items[0])
 
 
 def _float_product(product: float, run: NDArray[Any]) -> float:

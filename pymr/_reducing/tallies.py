@@ -3,7 +3,10 @@
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable
+from datetime import date, datetime
+from decimal import Decimal
 from typing import Any
 
 from pymr._job import Job, Outcome
@@ -19,14 +22,15 @@ Table = dict[Any, Any]
 # A list longer than this is worth replacing by its summary.
 _LONG = 128
 
-# What a summary would give for a short list of ints alone or of floats alone, without its cost.
+# What a summary would give for a short list of one type, without its cost.
 _SHORTCUTS: dict[tuple[str, type], Callable[[list[Any]], Any]] = {
     ("sum", int): sum,
     ("sum", float): math.fsum,
     ("mean", int): lambda values: sum(values) / len(values),
     ("mean", float): lambda values: math.fsum(values) / len(values),
-    ("min", int): min,
-    ("max", int): max,
+    ("sum", Decimal): functools.partial(functools.reduce, operator.add),
+    **{("min", kind): min for kind in (int, str, tuple, datetime, date)},
+    **{("max", kind): max for kind in (int, str, tuple, datetime, date)},
     ("min", float): functools.partial(extreme, min),
     ("max", float): functools.partial(extreme, max),
 }
@@ -73,8 +77,9 @@ class Tally:
 
     def _answer(self, values: list[Any]) -> Any:
         assert self.named
-        shortcut = _SHORTCUTS.get((self._only, type(values[0])))
-        if shortcut and len(set(map(type, values))) == 1:
+        kind = type(values[0])
+        shortcut = _SHORTCUTS.get((self._only, kind))
+        if shortcut and (len(values) == 1 or len(set(map(type, values))) == 1):
             try:
                 return shortcut(values)
             except (OverflowError, ValueError):

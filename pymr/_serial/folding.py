@@ -37,7 +37,7 @@ def _sum(values: list[Any]) -> Any:
 
 
 def _extreme(pick: Callable[[list[Any]], Any]) -> Callable[[list[Any]], Any]:
-    return lambda values: next((v for v in values if isinstance(v, float) and v != v), pick(values))
+    return lambda values: next((v for v in values if v != v), pick(values))
 
 
 def _spread(values: list[Any], ddof: int, is_root: bool) -> Any:

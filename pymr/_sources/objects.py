@@ -31,7 +31,8 @@ def ready_column(xs: Any) -> "Column | None":
         return list(xs.tolist() if is_numeric else xs)
     if is_series(xs):
         is_numeric = isinstance(xs.dtype, np.dtype) and xs.dtype.kind in "biufc"
-        return xs.to_numpy() if is_numeric else list(xs)
+        # Iterating a nullable column would give NumPy integers, which wrap.
+        return xs.to_numpy() if is_numeric else xs.tolist()
     if kind in _SIZED_BUILT_INS:
         return list(xs)
     return None

@@ -115,3 +115,14 @@ def test_bad_keys_and_values_are_named(module):
     with pytest.raises(TypeError, match="needs values"):
         module.reduce_by_key("sum", [1])
     assert module.reduce_by_key("sum", [], []) == module.reduce_by_key(max, [], []) == {}
+
+
+@pytest.mark.parametrize("engine", ["fork", "processes"])
+def test_an_op_may_change_its_left_operand_in_a_worker(engine):
+    groups = pymr.reduce_by_key(operator.iadd, [0, 1, 0], [[0], [1], [2]], engine=engine)
+    assert groups == {0: [0, 2], 1: [1]}
+
+
+def test_nan_keys_from_different_workers_are_one_group():
+    groups = pymr.map_reduce(lambda x: [(math.nan, 1)], "sum", range(6), engine="fork", chunksize=2)
+    assert list(groups.values()) == [6]

@@ -240,3 +240,13 @@ def test_a_c_function_reduces_void_pointers(reduce, associative):
     items = ffi.new("void *[]", [ffi.cast("void *", n) for n in range(1000)])
     total = reduce(op, items, ffi.cast("void *", 7), associative=associative)
     assert number(total) == 7 + 499_500 * (1 if associative else -1)
+
+
+@both
+def test_a_missing_date_is_the_minimum_wherever_it_stands(reduce):
+    assert np.isnat(reduce("min", np.array(["2020", "NaT", "2019"], "M8[D]")))
+
+
+@both
+def test_a_nullable_integer_column_does_not_wrap(reduce):
+    assert reduce(operator.add, pd.Series([2**62] * 2, dtype="Int64")) == 2**63
