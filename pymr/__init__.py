@@ -8,11 +8,14 @@ from pymr._ops.folding import reduce
 from pymr._ops.keyed import map_reduce, reduce_by_key
 from pymr._ops.mapping import filter, imap, map, starmap
 from pymr._ops.ordering import argsort, sort
+from pymr._ops.partitioning import partition
 from pymr._ops.quantiles import quantile
+from pymr._partitioning.queries import Partitions
 
 __all__ = [
     "Explanation",
     "Groups",
+    "Partitions",
     "PerformanceWarning",
     "SideEffectError",
     "WorkerError",
@@ -23,6 +26,7 @@ __all__ = [
     "kernels",
     "map",
     "map_reduce",
+    "partition",
     "quantile",
     "reduce",
     "reduce_by_key",

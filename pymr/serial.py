@@ -7,6 +7,7 @@ Each takes the arguments of its parallel form. It checks `workers`, `chunksize`,
 from pymr._serial.folding import map_reduce, reduce, reduce_by_key
 from pymr._serial.mapping import filter, imap, map, starmap
 from pymr._serial.ordering import argsort, quantile, sort
+from pymr._serial.partitioning import partition
 
 __all__ = [
     "argsort",
@@ -14,6 +15,7 @@ __all__ = [
     "imap",
     "map",
     "map_reduce",
+    "partition",
     "quantile",
     "reduce",
     "reduce_by_key",

@@ -11,9 +11,9 @@ from pymr import _sorting
 from pymr._functions import checked_function
 from pymr._native.pool import Team
 from pymr._ops import mapping
-from pymr._ops.samplesort import FEW_ITEMS, is_native, looks_sorted, stable_argsort, stable_sort
 from pymr._options import How, Options
 from pymr._packing import pack, wants_array, with_labels
+from pymr._samplesort import FEW_ITEMS, is_native, looks_sorted, stable_argsort, stable_sort
 from pymr._sources.chunks import as_array
 
 _SHORT_LIST = 2048

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from pymr import _quantiles
 from pymr._native.order import Brackets, decode, encode
 from pymr._native.pool import Team
-from pymr._ops.samplesort import is_native, on_threads, stable_sort
 from pymr._options import How, Options
 from pymr._packing import wants_array
+from pymr._samplesort import is_native, on_threads, stable_sort
 from pymr._sources.source import opener
 
 _FEWEST_TO_SAMPLE = 1 << 15

@@ -1,0 +1,48 @@
+"""Splitting data into parts, to search it many times."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any, Unpack
+
+from pymr._native.pointers import is_pointer_array
+from pymr._ops import mapping
+from pymr._options import How, Options
+from pymr._partitioning import strategies
+from pymr._partitioning.base import check_no_callbacks
+from pymr._partitioning.queries import Partitions
+
+
+def partition(
+    data: Any,
+    n: int | None = None,
+    *,
+    by: str | Callable[[Any], int] = "hash",
+    key: Any = None,
+    bounds: Iterable[Any] | None = None,
+    seed: int | None = None,
+    copies: int = 1,
+    compare: Any = None,
+    hash: Any = None,
+    **how: Unpack[How],
+) -> Partitions:
+    """Split a copy of the records into `n` parts: one for each worker, unless `bounds` say.
+
+    >>> import pymr
+    >>> staff = [{"name": "Ann", "pay": 9}, {"name": "Bo", "pay": 15}, {"name": "Cy", "pay": 31}]
+    >>> parts = pymr.partition(staff, by="range", key="pay", bounds=[10, 20])
+    >>> parts.between(12, 18).records, parts.plan(12, 18)
+    ([{'name': 'Bo', 'pay': 15}], [1])
+
+    `by` is "round_robin", "block", "hash", "range", "random", or a function from a key to a part
+    number. `key` is a column's name or a function of a record. A key goes to the first range whose
+    bound exceeds it. `compare` and `hash` are C functions, for a `void *[]`. See `Partitions`.
+    """
+    options = Options(**how)
+    if is_pointer_array(data):
+        from pymr._partitioning.pointers import partition_pointers
+
+        strategies.check_copies(copies)
+        return partition_pointers(data, n, by, key, bounds, compare, hash, options)
+    check_no_callbacks(compare, hash)
+    strategy = strategies.choose(by, n, bounds, seed, copies, options)
+    return Partitions(data, strategy, key, functools.partial(mapping.map, **how), options.team)

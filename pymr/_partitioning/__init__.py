@@ -1,0 +1,1 @@
+"""Data split into parts, and searches that visit only the parts that matter."""
