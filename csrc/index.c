@@ -1,9 +1,13 @@
 /* Hashes keys by value, and finds them again through one open-addressed table for each part. */
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "columns.h"
 #include "hash.h"
 #include "job.h"
 
-enum { BATCH = 128, BATCHES_PER_CANCEL_CHECK = 512 };
+enum { BATCH = 128, WINDOW = 8, BUILD_BATCH = 2048, AHEAD = 16 };
 
 /* A whole number hashes alike in every type, and NaN as zero. */
 PYMR_INLINE uint64_t hash_float(double value) {
@@ -17,8 +21,8 @@ PYMR_INLINE uint64_t hash_float(double value) {
     return pymr_hash_word(bits);
 }
 
-PYMR_INLINE void hash_batch_body(const void *keys, pymr_type type, size_t begin, size_t count,
-                                 uint64_t *restrict hashes) {
+PYMR_INLINE void hash_batch(const void *keys, pymr_type type, size_t begin, size_t count,
+                            uint64_t *restrict hashes) {
     if (pymr_is_float(type)) {
         double room[BATCH];
         const double *values = pymr_floats(keys, type, begin, count, room);
@@ -31,16 +35,13 @@ PYMR_INLINE void hash_batch_body(const void *keys, pymr_type type, size_t begin,
             hashes[i] = pymr_hash_word((uint64_t)values[i]);
     }
 }
-PYMR_SPECIALIZE(hash_batch,
-                (const void *keys, pymr_type type, size_t begin, size_t count, uint64_t *hashes),
-                (keys, type, begin, count, hashes))
 
 PYMR_INLINE void classify_body(const pymr_hashed *column, size_t begin, size_t end,
                                uint32_t *restrict parts) {
     uint64_t hashes[BATCH];
     for (size_t row = begin; row < end; row += BATCH) {
         size_t count = pymr_min(BATCH, end - row);
-        hash_batch_body(column->keys, column->type, row, count, hashes);
+        hash_batch(column->keys, column->type, row, count, hashes);
         for (size_t i = 0; i < count; i++)
             parts[row - begin + i] = pymr_hash_part(hashes[i], column->parts);
     }
@@ -72,17 +73,27 @@ typedef struct {
 
 size_t pymr_index_cells(size_t keys, size_t parts) { return keys + keys / 2 + parts; }
 
+PYMR_INLINE void aim(probe *p, uint64_t hash) {
+    p->at = (size_t)((__uint128_t)hash * p->capacity >> 64);
+    p->tag = (uint32_t)hash << 8 & ~p->place_mask;
+}
+
 PYMR_INLINE probe start_probe(const pymr_index *index, uint32_t part, uint64_t hash) {
     size_t begin = index->offsets[part], end = index->offsets[part + 1];
     size_t first_cell = begin + begin / 2 + part;
     size_t capacity = end + end / 2 + part + 1 - first_cell;
     uint32_t place_mask = UINT32_MAX >> __builtin_clz((uint32_t)(end - begin) | 1);
-    return (probe){.cells = index->cells + first_cell,
-                   .capacity = capacity,
-                   .first_key = begin,
-                   .at = (size_t)((__uint128_t)hash * capacity >> 64),
-                   .place_mask = place_mask,
-                   .tag = (uint32_t)hash << 8 & ~place_mask};
+    probe p = {.cells = index->cells + first_cell,
+               .capacity = capacity,
+               .first_key = begin,
+               .place_mask = place_mask};
+    aim(&p, hash);
+    return p;
+}
+
+PYMR_INLINE void prefetch_window(const probe *p) {
+    __builtin_prefetch(p->cells + p->at);
+    __builtin_prefetch(p->cells + pymr_min(p->at + WINDOW - 1, p->capacity));
 }
 
 PYMR_INLINE void step(probe *p) { p->at = p->at + 1 == p->capacity ? 0 : p->at + 1; }
@@ -93,6 +104,23 @@ PYMR_INLINE size_t slot_at(const probe *p) {
 
 /* Moves to the next cell that has the tag. False at an empty one. */
 PYMR_INLINE bool seek_tag(probe *p) {
+#ifdef __SSE2__
+    /* Testing a window of cells at once spares a mispredicted branch. */
+    const __m128i mask = _mm_set1_epi32((int)p->place_mask), tag = _mm_set1_epi32((int)p->tag);
+    for (; p->at + WINDOW < p->capacity; p->at += WINDOW) {
+        unsigned stops = 0;
+        for (unsigned i = 0; i < WINDOW; i += 4) {
+            __m128i cells = _mm_loadu_si128((const void *)(p->cells + p->at + i));
+            __m128i is_empty = _mm_cmpeq_epi32(cells, _mm_setzero_si128());
+            __m128i has_tag = _mm_cmpeq_epi32(_mm_andnot_si128(mask, cells), tag);
+            stops |= (unsigned)_mm_movemask_ps(_mm_castsi128_ps(is_empty | has_tag)) << i;
+        }
+        if (stops) {
+            p->at += (unsigned)__builtin_ctz(stops);
+            return p->cells[p->at] != 0;
+        }
+    }
+#endif
     while (p->cells[p->at] && (p->cells[p->at] & ~p->place_mask) != p->tag)
         step(p);
     return p->cells[p->at] != 0;
@@ -115,36 +143,39 @@ PYMR_INLINE bool seek(const pymr_index *index, probe *p, const void *values, siz
     return false;
 }
 
-static void index_part(const pymr_index *index, uint32_t part) {
+PYMR_INLINE void insert_batch(const pymr_index *index, probe p, const uint64_t *hashes,
+                              size_t first, size_t count) {
     const pymr_hashed column = index->column;
-    size_t begin = index->offsets[part], end = index->offsets[part + 1];
-    probe whole = start_probe(index, part, 0);
-    memset(whole.cells, 0, whole.capacity * sizeof *whole.cells);
-    uint64_t hashes[BATCH];
-    for (size_t first = begin, batch = 1; first < end; first += BATCH, batch++) {
-        if (batch % BATCHES_PER_CANCEL_CHECK == 0 && pymr_cancelled())
-            return;
-        size_t count = pymr_min(BATCH, end - first);
-        hash_batch(column.keys, column.type, first, count, hashes);
-        for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(whole.cells + ((__uint128_t)hashes[i] * whole.capacity >> 64), 1);
-        for (size_t slot = first; slot < first + count; slot++) {
-            /* NaN would only lengthen a run of cells. */
-            if (pymr_is_float(column.type) &&
-                !equal(column.type, column.keys, slot, column.keys, slot))
-                continue;
-            probe p = start_probe(index, part, hashes[slot - first]);
-            if (!seek(index, &p, column.keys, slot) || index->rows[slot] < index->rows[slot_at(&p)])
-                p.cells[p.at] = p.tag | (uint32_t)(slot - begin + 1);
-        }
+    for (size_t slot = first; slot < first + count; slot++) {
+        /* Later keys' cells load while this one's is searched. */
+        aim(&p, hashes[pymr_min(slot - first + AHEAD, count - 1)]);
+        prefetch_window(&p);
+        /* NaN would only lengthen a run of cells. */
+        if (!equal(column.type, column.keys, slot, column.keys, slot))
+            continue;
+        aim(&p, hashes[slot - first]);
+        if (!seek(index, &p, column.keys, slot) || index->rows[slot] < index->rows[slot_at(&p)])
+            p.cells[p.at] = p.tag | (uint32_t)(slot - p.first_key + 1);
     }
 }
 
-static void index_parts(void *context, size_t begin, size_t end) {
+PYMR_INLINE void index_parts_body(void *context, size_t begin, size_t end) {
     const pymr_index index = *(const pymr_index *)context;
-    for (size_t part = begin; part < end; part++)
-        index_part(&index, (uint32_t)part);
+    uint64_t hashes[BUILD_BATCH];
+    for (size_t part = begin; part < end; part++) {
+        probe p = start_probe(&index, (uint32_t)part, 0);
+        memset(p.cells, 0, p.capacity * sizeof *p.cells);
+        size_t stop = index.offsets[part + 1];
+        for (size_t first = p.first_key; first < stop && !pymr_cancelled(); first += BUILD_BATCH) {
+            size_t count = pymr_min(BUILD_BATCH, stop - first);
+            for (size_t i = 0; i < count; i += BATCH)
+                hash_batch(index.column.keys, index.column.type, first + i,
+                           pymr_min(BATCH, count - i), hashes + i);
+            insert_batch(&index, p, hashes, first, count);
+        }
+    }
 }
+PYMR_SPECIALIZE(index_parts, (void *context, size_t begin, size_t end), (context, begin, end))
 
 static bool is_valid(const pymr_index *index) {
     return index && index->offsets && index->cells && index->column.parts > 0 &&
@@ -160,7 +191,7 @@ pymr_status pymr_index_build(pymr_index *index, const pymr_options *options) {
 
 int64_t pymr_index_slot(const pymr_index *index, const void *value) {
     uint64_t hash;
-    hash_batch_body(value, index->column.type, 0, 1, &hash);
+    hash_batch(value, index->column.type, 0, 1, &hash);
     probe p = start_probe(index, pymr_hash_part(hash, index->column.parts), hash);
     return seek(index, &p, value, 0) ? (int64_t)slot_at(&p) : -1;
 }
@@ -171,8 +202,8 @@ typedef struct {
     int64_t *rows;
 } lookup;
 
-/* Three passes over a batch, so that the cache misses of each overlap. */
-static void look_up(void *context, size_t begin, size_t end) {
+/* Several passes over a batch, so that the cache misses of each overlap. */
+PYMR_INLINE void look_up_body(void *context, size_t begin, size_t end) {
     const lookup *job = context;
     const pymr_index index = *job->index;
     static const size_t widths[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
@@ -185,20 +216,27 @@ static void look_up(void *context, size_t begin, size_t end) {
         for (size_t i = 0; i < count; i++) {
             uint32_t part = pymr_hash_part(hashes[i], index.column.parts);
             probes[i] = start_probe(&index, part, hashes[i]);
-            __builtin_prefetch(probes[i].cells + probes[i].at);
+            prefetch_window(&probes[i]);
         }
+        size_t tagged[BATCH], candidates = 0;
         for (size_t i = 0; i < count; i++) {
-            if (!seek_tag(&probes[i]))
-                continue;
-            __builtin_prefetch((const char *)index.column.keys + slot_at(&probes[i]) * width);
-            __builtin_prefetch(index.rows + slot_at(&probes[i]));
+            job->rows[first + i] = -1;
+            tagged[candidates] = i;
+            candidates += seek_tag(&probes[i]);
         }
-        for (size_t i = 0; i < count; i++) {
-            bool is_found = seek(&index, &probes[i], job->values, first + i);
-            job->rows[first + i] = is_found ? (int64_t)index.rows[slot_at(&probes[i])] : -1;
+        for (size_t c = 0; c < candidates; c++) {
+            size_t slot = slot_at(&probes[tagged[c]]);
+            __builtin_prefetch((const char *)index.column.keys + slot * width);
+            __builtin_prefetch(index.rows + slot);
+        }
+        for (size_t c = 0; c < candidates; c++) {
+            size_t i = tagged[c];
+            if (seek(&index, &probes[i], job->values, first + i))
+                job->rows[first + i] = index.rows[slot_at(&probes[i])];
         }
     }
 }
+PYMR_SPECIALIZE(look_up, (void *context, size_t begin, size_t end), (context, begin, end))
 
 pymr_status pymr_index_find(const pymr_index *index, const void *values, size_t n, int64_t *rows,
                             const pymr_options *options) {

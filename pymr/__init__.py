@@ -3,6 +3,7 @@
 from pymr import kernels, serial
 from pymr._errors import PerformanceWarning, SideEffectError, WorkerError
 from pymr._groups import Groups
+from pymr._matches import Match, Matches
 from pymr._ops.explaining import Explanation, explain
 from pymr._ops.folding import reduce
 from pymr._ops.keyed import map_reduce, reduce_by_key
@@ -10,26 +11,32 @@ from pymr._ops.mapping import filter, imap, map, starmap
 from pymr._ops.ordering import argsort, sort
 from pymr._ops.partitioning import partition
 from pymr._ops.quantiles import quantile
+from pymr._ops.searching import binary_search, linear_search, searchsorted
 from pymr._partitioning.queries import Partitions
 
 __all__ = [
     "Explanation",
     "Groups",
+    "Match",
+    "Matches",
     "Partitions",
     "PerformanceWarning",
     "SideEffectError",
     "WorkerError",
     "argsort",
+    "binary_search",
     "explain",
     "filter",
     "imap",
     "kernels",
+    "linear_search",
     "map",
     "map_reduce",
     "partition",
     "quantile",
     "reduce",
     "reduce_by_key",
+    "searchsorted",
     "serial",
     "sort",
     "starmap",

@@ -15,7 +15,7 @@ _ENDS = {
     "neither": (False, False),
 }
 _SECOND = 10**18
-_ATTOSECONDS = {
+ATTOSECONDS: dict[str, int] = {
     **{unit: 1000**power for power, unit in enumerate(("as", "fs", "ps", "ns", "us", "ms", "s"))},
     **{unit: n * _SECOND for unit, n in (("m", 60), ("h", 3600), ("D", 86400), ("W", 604800))},
 }
@@ -160,8 +160,8 @@ def _ticks(dtype: np.dtype[Any], value: Any) -> Any:
     if unit in _MONTHS:
         count, unit = _first_day(count * _MONTHS[unit]), "D"
     if own_unit in _MONTHS:
-        return _ratio(_half_months(count * _ATTOSECONDS[unit]), 2 * step * _MONTHS[own_unit])
-    return _ratio(count * _ATTOSECONDS[unit], step * _ATTOSECONDS[own_unit])
+        return _ratio(_half_months(count * ATTOSECONDS[unit]), 2 * step * _MONTHS[own_unit])
+    return _ratio(count * ATTOSECONDS[unit], step * ATTOSECONDS[own_unit])
 
 
 def _count_and_unit(time: Any) -> tuple[int | None, str]:
@@ -181,7 +181,7 @@ def _first_day(months: int) -> int:
 
 def _half_months(attoseconds: int) -> int:
     """Twice the months since the epoch, and one more for any instant after a month's first."""
-    days, rest = divmod(attoseconds, _ATTOSECONDS["D"])
+    days, rest = divmod(attoseconds, ATTOSECONDS["D"])
     cycles, day = divmod(days, _CYCLE_DAYS)
     date = _EPOCH + datetime.timedelta(day)
     months = cycles * _CYCLE_MONTHS + (date.year - _EPOCH.year) * 12 + date.month - 1

@@ -66,8 +66,13 @@ class HashIndex:
         keys, kind = typed(keys)
         parts = len(layout.offsets) - 1
         cells = np.empty(lib.pymr_index_cells(len(keys), parts), np.uint32)
-        self._arrays: tuple[NDArray[Any], ...] = (keys, layout.rows, layout.offsets, cells)
-        fields = ((pointer(keys), kind, parts), *map(pointer, self._arrays[1:]))
+        self._kept_alive = (keys, layout, cells)
+        fields = (
+            (pointer(keys), kind, parts),
+            pointer(layout.rows),
+            pointer(layout.offsets),
+            pointer(cells),
+        )
         self._index = ffi.new("pymr_index *", fields)
         real = "double" if keys.itemsize == 8 else "float"
         name = _C_NUMBERS.get(keys.dtype.kind, real).format(8 * keys.itemsize)

@@ -15,7 +15,7 @@ from pymr._native.columns import is_typed, typed
 from pymr._native.index import HashOf, part_of_hash
 from pymr._partitioning.hashing import stable_hashes
 from pymr._partitioning.records import Cells
-from pymr._partitioning.values import Inclusive, canonical, in_order
+from pymr._partitioning.values import Date, Duration, Inclusive, canonical, in_order, tick_length
 from pymr._sources import keys as source_keys
 
 Codes = NDArray[Any]
@@ -121,6 +121,15 @@ class Times(Numbers):
     def __init__(self, dtype: np.dtype[Any]) -> None:
         super().__init__(dtype)
         self.dtype = np.dtype(np.int64)
+        self._kind, self._tick = Date if dtype.kind == "M" else Duration, tick_length(dtype)
+
+    def code(self, value: Any) -> Any:
+        if self._tick is None:
+            return super().code(value)
+        if type(time := canonical(value)) is not self._kind:
+            return None
+        ticks, rest = divmod(time.attoseconds, self._tick)
+        return ticks if not rest and _NO_TIME < ticks < -_NO_TIME else None
 
     def codes(self, values: Cells) -> tuple[Codes, Mask]:
         if not isinstance(values, np.ndarray) or values.dtype.kind != self._key_dtype.kind:
@@ -129,7 +138,7 @@ class Times(Numbers):
         return times.view(np.int64), times.astype(values.dtype, copy=False) == values
 
     def missing(self, codes: Codes) -> Mask:
-        return codes == _NO_TIME
+        return np.equal(codes, _NO_TIME)
 
     def hash_parts(self, codes: Codes, count: int) -> NDArray[np.uint32] | HashOf:
         times = codes.view(self._key_dtype).astype(f"{self._key_dtype.kind}8[us]").view(np.int64)
@@ -227,7 +236,10 @@ def _encode_objects(keys: list[Any]) -> tuple[Coding, Codes]:
     try:
         distinct = [key for key in dict.fromkeys(keys) if key is not None]
     except TypeError:
-        ordered = in_order(key for key in keys if key is not None)
+        try:
+            ordered = sorted(key for key in keys if key is not None)
+        except TypeError as error:
+            raise TypeError(f"the keys cannot be hashed or compared ({error}): pass key=") from None
         distinct = [key for key, _ in itertools.groupby(ordered)]
         places = [-1 if key is None else bisect.bisect_left(distinct, key) for key in keys]
         return _Unhashable(distinct), np.array(places, Dictionary.dtype)

@@ -1,6 +1,7 @@
 """One form for each key, whichever library made it."""
 
 import datetime
+import functools
 import sys
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,14 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from pymr._bounds import ATTOSECONDS
+
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _EPOCH = datetime.datetime(1970, 1, 1)
 _ZONED_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
-_ATTOSECONDS: dict[str, int] = {unit: 1000**n for n, unit in enumerate(("as", "fs", "ps", "ns", "us", "ms", "s"))}
-_ATTOSECONDS |= {
-    unit: seconds * 10**18
-    for unit, seconds in {"m": 60, "h": 3600, "D": 86400, "W": 604800}.items()
-}
 
 Inclusive = Literal["both", "left", "right", "neither"]
 
@@ -28,7 +26,7 @@ class Time:
 
     @property
     def microseconds(self) -> int:
-        return self.attoseconds // _ATTOSECONDS["us"]
+        return self.attoseconds // ATTOSECONDS["us"]
 
 
 class Date(Time):
@@ -49,7 +47,7 @@ def canonical(value: Any) -> Any:
     if kind is int or kind is str:
         return value
     if isinstance(value, np.datetime64 | np.timedelta64):
-        return None if np.isnat(value) else _numpy_time(value)
+        return _numpy_time(value) if value == value else None
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float | complex | np.inexact):
@@ -62,14 +60,20 @@ def canonical(value: Any) -> Any:
     return _python_time(value) if isinstance(value, datetime.date | datetime.timedelta) else value
 
 
+@functools.cache
+def tick_length(dtype: np.dtype[Any]) -> int | None:
+    """In attoseconds. Months and years have none."""
+    unit, count = np.datetime_data(dtype)
+    return count * ATTOSECONDS[unit] if unit in ATTOSECONDS else None
+
+
 def _numpy_time(value: Any) -> Time:
     is_date = isinstance(value, np.datetime64)
-    if is_date and np.datetime_data(value.dtype)[0] in "YM":
-        value = value.astype("M8[D]")
-    unit, count = np.datetime_data(value.dtype)
-    if unit not in _ATTOSECONDS:
+    if (tick := tick_length(value.dtype)) is not None:
+        return (Date if is_date else Duration)(int(value.view(np.int64)) * tick)
+    if not is_date:
         raise TypeError(f"{value!r} has no fixed length")
-    return (Date if is_date else Duration)(int(value.view(np.int64)) * count * _ATTOSECONDS[unit])
+    return _numpy_time(value.astype("M8[D]"))
 
 
 def _python_time(value: Any) -> Time:
@@ -85,7 +89,7 @@ def _python_time(value: Any) -> Time:
         kind, elapsed = Date, value - _EPOCH
     else:
         kind, elapsed = ZonedDate, value - _ZONED_EPOCH
-    return kind(elapsed // _MICROSECOND * _ATTOSECONDS["us"])
+    return kind(elapsed // _MICROSECOND * ATTOSECONDS["us"])
 
 
 def in_order(keys: Any, key: Any = None) -> list[Any]:
