@@ -106,6 +106,69 @@ pymr_status pymr_search(pymr_match_fn match, void *context, void *const *in, siz
 pymr_status pymr_search_serial(pymr_match_fn match, void *context, void *const *in, size_t n,
                                size_t *position);
 
+/* Negative, zero or positive, as for qsort, but given the keys themselves. */
+typedef int (*pymr_compare_fn)(void *key, void *other_key);
+
+/* A match is decided by the first callback that is set, or else by the item being `value`. */
+typedef struct {
+    bool (*is_match)(void *item);
+    int (*is_nonzero)(void *item);
+    pymr_compare_fn compare; /* compare(item, value) == 0 */
+    void *value;
+} pymr_probe;
+
+/* A pymr_match_fn whose context is a pymr_probe. */
+bool pymr_match_probe(void *item, void *probe);
+
+/* ---- Partitions ---- */
+
+typedef enum {
+    PYMR_BY_ROUND_ROBIN,
+    PYMR_BY_BLOCK,
+    PYMR_BY_HASH,
+    PYMR_BY_RANGE,
+    PYMR_BY_RANDOM
+} pymr_strategy;
+
+/* The caller owns every array. The callbacks are called from several threads. */
+typedef struct {
+    void *const *items;
+    size_t n;
+    pymr_strategy strategy;
+    size_t parts;
+    pymr_map_fn key;             /* NULL means the item itself */
+    pymr_compare_fn compare;     /* NULL compares the pointers */
+    uint64_t (*hash)(void *key); /* equal for equal keys; PYMR_BY_HASH needs it with compare */
+    void *const *bounds;         /* parts - 1, ascending: a key goes to the first that exceeds it */
+    uint64_t seed;               /* for PYMR_BY_RANDOM */
+    size_t *positions;           /* room for n */
+    size_t *offsets;             /* room for parts + 1 */
+} pymr_partitions;
+
+/* Fills positions[offsets[p]..offsets[p + 1]] with those of part p's items, ascending. */
+pymr_status pymr_partition(const pymr_partitions *set, const pymr_options *options);
+pymr_status pymr_partition_serial(const pymr_partitions *set);
+
+/* The keys from low to high. An exact search gives the same key twice. */
+typedef struct {
+    void *low, *high;
+    bool excludes_low, excludes_high;
+} pymr_query;
+
+/* The parts first..end, which are all that can hold an answer, and all that a search visits. */
+pymr_status pymr_partition_plan(const pymr_partitions *set, const pymr_query *query, size_t *first,
+                                size_t *end);
+/* The lowest position of a matching item, or n. */
+pymr_status pymr_partition_find(const pymr_partitions *set, const pymr_query *query,
+                                size_t *position, const pymr_options *options);
+pymr_status pymr_partition_find_serial(const pymr_partitions *set, const pymr_query *query,
+                                       size_t *position);
+/* Every matching position, ascending. positions has room for all the items of the plan's parts. */
+pymr_status pymr_partition_find_all(const pymr_partitions *set, const pymr_query *query,
+                                    size_t *positions, size_t *count, const pymr_options *options);
+pymr_status pymr_partition_find_all_serial(const pymr_partitions *set, const pymr_query *query,
+                                           size_t *positions, size_t *count);
+
 /* ---- Typed columns ---- */
 
 typedef enum {

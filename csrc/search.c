@@ -47,3 +47,12 @@ pymr_status pymr_search_serial(pymr_match_fn match, void *context, void *const *
     *position = i;
     return PYMR_OK;
 }
+
+bool pymr_match_probe(void *item, void *context) {
+    const pymr_probe *probe = context;
+    if (probe->is_match)
+        return probe->is_match(item);
+    if (probe->is_nonzero)
+        return probe->is_nonzero(item) != 0;
+    return probe->compare ? probe->compare(item, probe->value) == 0 : item == probe->value;
+}

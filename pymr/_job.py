@@ -41,6 +41,8 @@ class Job:
     is_vectorized = False
     # Whether the results are the items for which `f` is true.
     selects = False
+    # Whether no item matters after the first for which `f` is true.
+    ends_at_truth = False
     convert: Callable[[Any], Any] | None = None
     # Whether workers could do anything but add the cost of moving the items.
     is_worth_moving = True

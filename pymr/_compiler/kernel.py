@@ -101,6 +101,25 @@ class Batch:
                 start += _SCAN_BLOCK
         return np.flatnonzero(self._tags[start:stop] == context.BAILED)[:enough] + start
 
+    def first_true(self, start: int, stop: int) -> int:
+        """The lowest index for which the kernel gave a true result, or `stop`."""
+        program = self._bound.program
+        size = program.result_size
+        for tag, layout in enumerate(program.layouts, 1):
+            is_true = self._tags[start:stop] == tag
+            if layout in _DTYPES:
+                values = self._values[start * size : stop * size].view(_DTYPES[layout])
+                is_true &= values[:: size // values.itemsize].astype(bool, copy=False)
+            elif layout == b"c":
+                parts = self._values[start * size : stop * size].reshape(-1, size)[:, :16]
+                is_true &= parts.view(np.complex128)[:, 0].astype(bool)
+            if is_true.any():
+                first = start + int(is_true.argmax())
+                # A constant or a tuple is true for every item that gives it, or for none.
+                if layout in _DTYPES or self._boxed(first, first + 1)[0]:
+                    stop = first
+        return stop
+
     def patch(self, indices: NDArray[np.intp], results: list[Any]) -> None:
         if results:
             self._patches.append((indices[: len(results)], results))
@@ -109,11 +128,15 @@ class Batch:
         self._tags = self._tags[:count]
         self._values = self._values[: count * self._bound.program.result_size]
 
-    def tolist(self) -> list[Any]:
+    def _boxed(self, start: int, stop: int) -> list[Any]:
         program, captured = self._bound.program, self._bound.captured
         constants = [c.literal if c.place is None else captured[c.place] for c in program.constants]
-        layouts = tuple(program.layouts)
-        results = _lists.box(self._values, program.result_size, self._tags, layouts, (*constants,))
+        layouts, size = tuple(program.layouts), program.result_size
+        values = self._values[start * size : stop * size]
+        return _lists.box(values, size, self._tags[start:stop], layouts, (*constants,))
+
+    def tolist(self) -> list[Any]:
+        results = self._boxed(0, len(self))
         for indices, patches in self._patches:
             for index, patch in zip(indices.tolist(), patches, strict=True):
                 results[index] = patch

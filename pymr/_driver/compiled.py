@@ -42,14 +42,16 @@ class CompiledRun:
         self._settled = self._finished = self._reported = 0
         self._error: BaseException | None = None
         self._is_cut_short = False
+        self._end: int | None = None
 
     def outcome(self) -> Outcome:
         batch = self._batch
         if batch.run(self._planner.options.team, self._poll):
             if batch.has_bailed:
-                indices = batch.bailed(self._settled, len(batch))
+                stop = self._needed(len(batch))
+                indices = batch.bailed(self._settled, stop)
                 repaired = self._repair(self._job(), self._chunk.selected(indices), self._planner)
-                self._settle(indices, repaired, len(batch))
+                self._settle(indices, repaired, stop)
             else:
                 self._settled = len(batch)
         if self._settled < len(batch):
@@ -58,7 +60,8 @@ class CompiledRun:
         return self._planner.job.finish(Outcome(self._chunk, self._settled, batch, self._error))
 
     def _poll(self) -> bool:
-        stop = self._finished = self._batch.first_pending(self._finished)
+        self._finished = self._batch.first_pending(self._finished)
+        stop = self._needed(self._finished)
         indices = self._batch.bailed(self._settled, stop, _REPAIRS_AT_ONCE)
         if len(indices):
             stop = int(indices[-1]) + 1
@@ -69,7 +72,15 @@ class CompiledRun:
         self._report(self._settled - self._reported)
         self._reported = self._settled
         may_continue = self._planner.job.may_continue
-        return self._is_cut_short or (may_continue is not None and not may_continue())
+        is_over = self._is_cut_short or self._settled == self._end
+        return is_over or (may_continue is not None and not may_continue())
+
+    def _needed(self, stop: int) -> int:
+        """`stop`, or less if a result before it ends the job."""
+        if self._end is None and self._planner.job.ends_at_truth:
+            first = self._batch.first_true(self._settled, stop)
+            self._end = first + 1 if first < stop else None
+        return stop if self._end is None else self._end
 
     def _job(self) -> Job:
         job = self._planner.job.for_repairs()

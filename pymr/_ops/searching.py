@@ -1,0 +1,126 @@
+"""Finds items by value or by a test."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from pymr import _placing, _searching
+from pymr._driver import loop
+from pymr._functions import checked_function
+from pymr._job import Job, Outcome
+from pymr._matches import MISS, Match
+from pymr._native import scans
+from pymr._ops.jobs import make_job
+from pymr._options import How, Options
+from pymr._packing import truth_mask
+from pymr._searching import NO_VALUE
+from pymr._sources.source import opener
+from pymr._ufuncs import is_blockwise
+
+
+def linear_search(
+    xs: Iterable[Any],
+    value: Any = NO_VALUE,
+    *,
+    where: Callable[[Any], object] | None = None,
+    compare: Any = None,
+    **how: Unpack[How],
+) -> Match:
+    """The first item that equals `value`, or for which `where` is true. It stops early.
+
+    >>> import itertools, pymr
+    >>> pymr.linear_search([55, 30, 68, 30], 30)
+    Match(position=1, record=30)
+    >>> pymr.linear_search(itertools.count(1), where=lambda n: n * n > 200)
+    Match(position=14, record=15)
+
+    See also `binary_search` and `partition`.
+    """
+    options = Options(**how)
+    _searching.check_query(xs, value, where, compare)
+    if (match := _searching.first_pointer(xs, value, where, compare, options.team)) is not None:
+        return match
+    if where is None:
+        return _searching.first_equal(xs, value, partial(scans.first_between, team=options.team))
+    return _first_where(checked_function(where, "where"), xs, options)
+
+
+def binary_search(
+    sorted_xs: Iterable[Any], value: Any, *, compare: Any = None, **how: Unpack[How]
+) -> Match:
+    """The first item that equals `value`, among items in ascending order.
+
+    >>> import pymr
+    >>> pymr.binary_search([30, 55, 55, 68], 55)
+    Match(position=1, record=55)
+
+    See also `searchsorted`, which does many searches at once.
+    """
+    Options(**how)
+    return _searching.first_in_sorted(sorted_xs, value, compare)
+
+
+def searchsorted(
+    sorted_xs: Iterable[Any],
+    values: Any,
+    side: str = "left",
+    *,
+    compare: Any = None,
+    **how: Unpack[How],
+) -> Any:
+    """For each value, how many items are below it or, with `side="right"`, not above it.
+
+    >>> import pymr
+    >>> pymr.searchsorted([30, 55, 55, 68], [55, 60.5, 0])
+    [1, 3, 0]
+    """
+    search = partial(scans.searchsorted, team=Options(**how).team)
+    return _placing.places(sorted_xs, values, side, compare, search)
+
+
+class Found(Exception):
+    """Ends a job at a match just as an error would: in order, and on any engine."""
+
+
+def _stop_if_true(result: object) -> bool:
+    if result:
+        raise Found
+    return False
+
+
+class SearchJob(Job):
+    window = (128, 1 << 19)
+    ends_at_truth = True
+    convert = staticmethod(_stop_if_true)
+
+    def finish(self, outcome: Outcome) -> Outcome:
+        first = outcome.results.first_true(0, outcome.done)
+        if first < outcome.done:
+            return Outcome(outcome.chunk, first, [], Found())
+        return Outcome(outcome.chunk, outcome.done, [], outcome.error)
+
+
+def _first_where(where: Callable[[Any], object], xs: Any, options: Options) -> Match:
+    if isinstance(xs, np.ndarray) and xs.ndim == 1 and xs.dtype.kind not in "biufc":
+        xs = iter(xs)
+    source = opener((xs,), is_lazy=True)()
+    job = make_job(where, None if is_blockwise(where) else source)
+    if not job.is_vectorized:
+        is_thread_safe, job = job.is_thread_safe, SearchJob(where)
+        job.is_thread_safe = is_thread_safe
+    with closing(loop.outcomes(job, source, options, is_lazy=True)) as outcomes:
+        for outcome in outcomes:
+            if job.is_vectorized and (truths := truth_mask(outcome.results)).any():
+                return _match(outcome, int(truths.argmax()))
+            if isinstance(outcome.error, Found):
+                return _match(outcome, outcome.done)
+            if outcome.error is not None:
+                raise outcome.error
+    return MISS
+
+
+def _match(outcome: Outcome, index: int) -> Match:
+    return Match(outcome.chunk.position(index), next(outcome.chunk.after(index).first(1).items()))

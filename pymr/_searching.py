@@ -1,0 +1,191 @@
+"""Searches by value, shared by the parallel and serial forms, which supply the array loops."""
+
+import bisect
+import contextlib
+import itertools
+import numbers
+import operator
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._bounds import closed_interval, has_bounds
+from pymr._functions import checked_function
+from pymr._matches import MISS, Match
+from pymr._native import pointer_search, pointers
+from pymr._native.pool import Team
+from pymr._sources.chunks import iterate
+from pymr._sources.objects import is_series
+
+NO_VALUE: Any = type("NoValue", (), {"__repr__": lambda _: "<none>"})()
+
+FirstBetween = Callable[[NDArray[Any], Any, Any], int]
+
+_ARRAYS = (np.ndarray, np.memmap)
+
+
+def check_query(xs: Any, value: Any, where: Any, compare: Any) -> None:
+    if (value is NO_VALUE) == (where is None):
+        raise TypeError("linear_search takes either a value or where=, and not both")
+    if where is not None and compare is not None:
+        raise TypeError("compare= goes with a value, not with where=")
+    check_compare(xs, compare)
+
+
+def check_compare(xs: Any, compare: Any) -> None:
+    if compare is not None:
+        checked_function(compare, "compare")
+        if not pointers.is_pointer_array(xs):
+            raise TypeError(f"compare= is for a cffi void *[], not a {type(xs).__name__}")
+
+
+def is_polars(xs: Any) -> bool:
+    return "polars" in sys.modules and isinstance(xs, sys.modules["polars"].Series)
+
+
+def as_plain_array(xs: Any) -> NDArray[Any] | None:
+    """A view on a column of numbers or times."""
+    if is_series(xs) and isinstance(xs.dtype, np.dtype):
+        xs = xs.to_numpy()
+    elif is_polars(xs) and xs.dtype.to_python() in (int, float) and "128" not in str(xs.dtype):
+        xs = xs if xs.null_count() or xs.n_chunks() > 1 else xs.to_numpy()
+    return xs if type(xs) in _ARRAYS and xs.ndim == 1 and has_bounds(xs.dtype) else None
+
+
+def plain(value: Any) -> Any:
+    """A NumPy number or string as Python's own, which compares without a cast."""
+    if type(value) is np.ndarray and not value.ndim:
+        value = value[()]
+    return (
+        value.item() if isinstance(value, np.generic) and value.dtype.kind in "biufcSU" else value
+    )
+
+
+def match_at(xs: Any, position: int) -> Match:
+    if position < 0:
+        return MISS
+    record = (xs.iloc if is_series(xs) else xs)[position]
+    return Match(position, record if isinstance(xs, list | tuple) else plain(record))
+
+
+def items(xs: Any) -> Iterable[Any]:
+    """The items as a function receives them, read as they are needed."""
+    if type(xs) in _ARRAYS and xs.ndim == 1 and xs.dtype.kind in "biufcSUT":
+        return iterate(xs, 0, len(xs))
+    is_subclass = isinstance(xs, np.ndarray) and xs.dtype.kind != "O"
+    return map(plain, xs) if is_subclass or is_series(xs) else xs
+
+
+def is_missing(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and (value is pandas.NA or value is pandas.NaT):
+        return True
+    return isinstance(value, numbers.Number | np.datetime64) and bool(value != value)
+
+
+def first_pointer(xs: Any, value: Any, where: Any, compare: Any, team: Team | None) -> Match | None:
+    """None unless `xs` is a `void *[]` that can be searched without the driver."""
+    if not pointers.is_pointer_array(xs):
+        return None
+    if where is not None:
+        if not pointers.as_c_function(where):
+            return None
+        return match_at(xs, pointer_search.first_pointer(xs, "where", where, 0, team))
+    if compare is None or pointers.as_c_function(compare):
+        return match_at(xs, pointer_search.first_pointer(xs, "compare", compare, value, team))
+    return next((Match(i, x) for i, x in enumerate(xs) if compare(x, value) == 0), MISS)
+
+
+def first_equal(xs: Any, value: Any, first_between: FirstBetween) -> Match:
+    value, array = plain(value), as_plain_array(xs)
+    if not isinstance(xs, Iterable) and not hasattr(xs, "__getitem__"):
+        raise TypeError(f"{type(xs).__name__!r} object is not iterable")
+    if is_missing(value) or (value is None and (is_series(xs) or is_polars(xs))):
+        return MISS
+    if array is not None:
+        real = value.real if isinstance(value, complex) and not value.imag else value
+        try:
+            bounds = closed_interval(array.dtype, real, real)
+        except TypeError:
+            # Only an object with an equality of its own could still match.
+            if type(value).__module__ in ("builtins", "datetime", "numpy"):
+                return MISS
+        else:
+            return match_at(xs, first_between(array, *bounds)) if bounds else MISS
+    if type(xs) is range and isinstance(value, int | float):
+        is_whole = isinstance(value, int) or value.is_integer()
+        return match_at(xs, xs.index(int(value))) if is_whole and int(value) in xs else MISS
+    if isinstance(xs, np.ndarray) and xs.ndim > 1:
+        row = np.asarray(value, object).tolist()
+        return next((Match(i, x) for i, x in enumerate(xs) if x.tolist() == row), MISS)
+    if type(xs) in (list, tuple) and type(value) in (int, float, str, bytes):
+        # pandas' missing value stops this quicker loop, but not the one below.
+        with contextlib.suppress(TypeError):
+            position = operator.indexOf(itertools.chain(xs, [value]), value)
+            return match_at(xs, position) if position < len(xs) else MISS
+    return _first_in_loop(items(xs), value)
+
+
+def _first_in_loop(xs: Iterable[Any], value: Any) -> Match:
+    # The result of comparing with pandas' missing value has no truth.
+    unknown = getattr(sys.modules.get("pandas"), "NA", False)
+    for position, item in enumerate(xs):
+        if (is_equal := item == value) is not unknown and is_equal:
+            return Match(position, item)
+    return MISS
+
+
+def indexable(xs: Any) -> Any:
+    is_ready = isinstance(xs, Sequence | np.ndarray) or pointers.is_pointer_array(xs)
+    return xs if is_ready or is_series(xs) or is_polars(xs) else list(xs)
+
+
+def bisected(xs: Any, value: Any, side: str, compare: Any) -> int:
+    """The place of one value in anything `indexable`. Missing items and values come last."""
+    search = bisect.bisect_left if side == "left" else bisect.bisect_right
+    if pointers.is_pointer_array(xs):
+        order = pointer_search.comparison(compare)
+        is_python = compare is not None and not pointers.as_c_function(compare)
+        target = value if is_python else pointer_search.as_pointer(value)
+        return search(range(len(xs)), 0, key=lambda i: order(xs[i], target))
+    value = plain(value)
+    is_column = is_series(xs) or is_polars(xs)
+    cells = xs.array if is_series(xs) else xs
+    present = len(xs)
+
+    def is_absent(item: Any) -> bool:
+        return is_missing(item) or (is_column and item is None)
+
+    if present and is_absent(cells[present - 1]):
+        present = bisect.bisect_left(cells, True, key=is_absent)
+    if is_absent(value):
+        return present if side == "left" else len(xs)
+    return search(cells, value, 0, present, key=None if type(xs) in (list, tuple, range) else plain)
+
+
+def first_in_sorted(xs: Any, value: Any, compare: Any) -> Match:
+    check_compare(xs, compare)
+    xs, value = indexable(xs), plain(value)
+    if is_missing(value):
+        return MISS
+    if (array := as_plain_array(xs)) is not None:
+        bounds = closed_interval(array.dtype, value, value)
+        place = bisect.bisect_left(array, bounds[0]) if bounds else len(array)
+        return (
+            match_at(xs, place)
+            if bounds and place < len(xs) and array[place] == bounds[0]
+            else MISS
+        )
+    place, end = (bisected(xs, value, side, compare) for side in ("left", "right"))
+    if place == end:
+        return MISS
+    match = match_at(xs, place)
+    # Items that are merely unordered, as sets can be, are not equal.
+    return (
+        match
+        if pointers.is_pointer_array(xs) or (value is not None and match.record == value)
+        else MISS
+    )
