@@ -155,7 +155,7 @@ def test_an_endless_later_item_does_not_hide_a_match(engine, workers):
         lambda x: (x, x) if x > 600 else None,
         lambda x: 0.5 if x == 300 else 0,
         lambda x: x**9 % 1000 == 999,
-        lambda x: x // 500 * 1j,
+        lambda x: 1j if x > 500 else 0j,
         lambda x: x if x > 800 else x < 0,
         lambda x: True if x == 40 else None,
     ],
