@@ -110,9 +110,6 @@ class Batch:
             if layout in _DTYPES:
                 values = self._values[start * size : stop * size].view(_DTYPES[layout])
                 is_true &= values[:: size // values.itemsize].astype(bool, copy=False)
-            elif layout == b"c":
-                parts = self._values[start * size : stop * size].reshape(-1, size)[:, :16]
-                is_true &= parts.view(np.complex128)[:, 0].astype(bool)
             if is_true.any():
                 first = start + int(is_true.argmax())
                 # A constant or a tuple is true for every item that gives it, or for none.
