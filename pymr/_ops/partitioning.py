@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from pymr._native.pointers import is_pointer_array
 from pymr._ops import mapping
@@ -42,7 +42,10 @@ def partition(
         from pymr._partitioning.pointers import partition_pointers
 
         strategies.check_copies(copies)
-        return partition_pointers(data, n, by, key, bounds, compare, hash, options)
+        # It has the same queries.
+        return cast(
+            Partitions, partition_pointers(data, n, by, key, bounds, compare, hash, options, seed)
+        )
     check_no_callbacks(compare, hash)
     strategy = strategies.choose(by, n, bounds, seed, copies, options)
     return Partitions(data, strategy, key, functools.partial(mapping.map, **how), options.team)

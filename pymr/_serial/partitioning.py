@@ -2,13 +2,14 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymr._bounds import included_ends
 from pymr._matches import MISS, Match, Matches
+from pymr._native.pointers import is_pointer_array
 from pymr._options import How, Options
 from pymr._partitioning import strategies
 from pymr._partitioning.base import Parted, check_method, check_no_callbacks, key_cells
@@ -37,8 +38,17 @@ def partition(
     >>> pymr.serial.partition([55, 30, 68], 2).find(68)
     Match(position=2, record=68)
     """
+    options = Options(**how)
+    if is_pointer_array(data):
+        from pymr._partitioning.pointers import partition_pointers
+
+        strategies.check_copies(copies)
+        alone = Options(engine="serial")
+        count = options.workers if n is None and bounds is None else n
+        parts = partition_pointers(data, count, by, key, bounds, compare, hash, alone, seed)
+        return cast(SerialPartitions, parts)
     check_no_callbacks(compare, hash)
-    strategy = strategies.choose(by, n, bounds, seed, copies, Options(**how))
+    strategy = strategies.choose(by, n, bounds, seed, copies, options)
     return SerialPartitions(data, strategy, key)
 
 
