@@ -32,7 +32,7 @@ def ready_column(xs: Any) -> "Column | None":
     if is_series(xs):
         is_numeric = isinstance(xs.dtype, np.dtype) and xs.dtype.kind in "biufc"
         # Iterating a nullable column would give NumPy integers, which wrap.
-        return xs.to_numpy() if is_numeric else xs.tolist()
+        return xs.to_numpy() if is_numeric else xs.tolist()  # type: ignore[no-any-return]
     if kind in _SIZED_BUILT_INS:
         return list(xs)
     return None
