@@ -11,6 +11,7 @@ from setuptools.command.build_ext import build_ext
 
 CORE = "pymr._native._core"
 CSRC = Path("csrc")
+BOUND_HEADERS = ("pymr.h", "runtime.h")
 PYTHON_CALLBACKS = 'extern "Python" bool pymr_python_poll(void *);'
 # No fused multiply-add: float results must be the interpreter's, bit for bit.
 COMPILE_FLAGS = ["-std=gnu11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-pthread"]
@@ -19,12 +20,13 @@ STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 
 
 def write_binding(path: Path) -> None:
-    """Generate the cffi glue from the marked region of pymr.h."""
-    header = (CSRC / "pymr.h").read_text(encoding="utf-8")
+    """Generate the cffi glue from the marked regions of the headers."""
     ffi = cffi.FFI()
-    ffi.cdef(header[header.index("/* cdef: begin") : header.index("/* cdef: end")])
+    for name in BOUND_HEADERS:
+        header = (CSRC / name).read_text(encoding="utf-8")
+        ffi.cdef(header[header.index("/* cdef: begin") : header.index("/* cdef: end")])
     ffi.cdef(PYTHON_CALLBACKS)
-    ffi.set_source(CORE, '#include "pymr.h"')
+    ffi.set_source(CORE, "".join(f'#include "{name}"\n' for name in BOUND_HEADERS))
     path.parent.mkdir(parents=True, exist_ok=True)
     ffi.emit_c_code(str(path))  # leaves an unchanged file alone
 

@@ -30,6 +30,7 @@ class Record:
         self.seconds_per_item: float | None = None
         self.seconds_interpreted = 0.0
         self.lines_traced = 0
+        self.seconds_to_bind = 0.0
         self.has_native_code = False
         # Whether it had no compiled loop when last looked at, so that timing it is enough.
         self.was_bounded = False

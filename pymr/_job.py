@@ -122,7 +122,7 @@ class Job:
         """A job that gives one result for each item, as a kernel does."""
         job = Job(self.f, self.keeps_errors, self.star)
         job.streams, job.may_continue = self.streams, self.may_continue
-        job.is_thread_safe = self.is_thread_safe
+        job.record, job.is_thread_safe = self.record, self.is_thread_safe
         job.convert = operator.truth if self.selects else self.convert
         return job
 

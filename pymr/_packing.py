@@ -28,13 +28,13 @@ class ArrayPart:
 
     def __init__(self, array: NDArray[Any], holds_numpy_scalars: bool = False) -> None:
         self._array = array
-        self._holds_numpy_scalars = holds_numpy_scalars
+        self.holds_numpy_scalars = holds_numpy_scalars
 
     def __len__(self) -> int:
         return len(self._array)
 
     def tolist(self) -> list[Any]:
-        return list(self._array) if self._holds_numpy_scalars else self._array.tolist()
+        return list(self._array) if self.holds_numpy_scalars else self._array.tolist()
 
     def uniform(self) -> NDArray[Any]:
         return self._array
@@ -52,7 +52,9 @@ def portable(part: Any) -> Any:
     if isinstance(part, ArrayPart) or not hasattr(part, "uniform"):
         return part
     array = part.uniform()
-    return part.tolist() if array is None else ArrayPart(array)
+    if array is None or array.ndim > 1:
+        return part.tolist()
+    return ArrayPart(array, part.holds_numpy_scalars)
 
 
 def joined(parts: list[Part]) -> list[Any]:
@@ -71,7 +73,7 @@ def joined(parts: list[Part]) -> list[Any]:
 
 def truth_mask(part: Part) -> NDArray[np.bool_]:
     array = None if isinstance(part, list) else part.uniform()
-    if array is None:
+    if array is None or array.ndim > 1:
         array = np.fromiter(as_list(part), object, len(part))
     return array.astype(bool, copy=False)
 

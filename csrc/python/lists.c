@@ -31,6 +31,14 @@ static inline bool store_float(PyObject *item, char *value) {
     return true;
 }
 
+static inline bool store_complex(PyObject *item, char *value) {
+    if (!PyComplex_CheckExact(item))
+        return false;
+    double parts[] = {PyComplex_RealAsDouble(item), PyComplex_ImagAsDouble(item)};
+    memcpy(value, parts, sizeof parts);
+    return true;
+}
+
 static inline bool store_bool(PyObject *item, char *value) {
     *value = item == Py_True;
     return PyBool_Check(item);
@@ -85,10 +93,12 @@ static PyObject *unbox_buffers(PyObject *items, Py_ssize_t start, int kind, row_
         return store_all(store_int, WORD, items, start, field, values, tags);
     case 'f':
         return store_all(store_float, WORD, items, start, field, values, tags);
+    case 'c':
+        return store_all(store_complex, 2 * WORD, items, start, field, values, tags);
     case 'b':
         return store_all(store_bool, 1, items, start, field, values, tags);
     default:
-        return PyErr_Format(PyExc_ValueError, "kind must be 'i', 'f' or 'b', not '%c'", kind);
+        return PyErr_Format(PyExc_ValueError, "kind must be 'i', 'f', 'c' or 'b', not '%c'", kind);
     }
 }
 
@@ -133,6 +143,7 @@ static bool well_formed(layout_check *check, int depth) {
         return false;
     switch (*check->code++) {
     case 'i':
+    case 'u':
     case 'f':
         return consume(check, 1, WORD);
     case 'b':
@@ -141,6 +152,9 @@ static bool well_formed(layout_check *check, int depth) {
         return consume(check, 2, 2 * WORD);
     case 'k':
         return check->code < check->end && *check->code++ < check->constants;
+    case 'n':
+        return check->code < check->end && *check->code++ < check->constants &&
+               well_formed(check, depth + 1);
     case 't':
         if (check->code == check->end)
             return false;
@@ -204,6 +218,18 @@ static PyObject *box_layout(box_cursor *cursor) {
     case 'c': {
         double real = load_double(take_word(cursor));
         return PyComplex_FromDoubles(real, load_double(take_word(cursor)));
+    }
+    case 'u': {
+        uint64_t number;
+        memcpy(&number, take_word(cursor), WORD);
+        return PyLong_FromUnsignedLongLong(number);
+    }
+    case 'n': {
+        PyObject *type = PyTuple_GetItem(cursor->constants, *cursor->code++);
+        PyObject *number = box_layout(cursor);
+        PyObject *scalar = number ? PyObject_CallFunctionObjArgs(type, number, NULL) : NULL;
+        Py_XDECREF(number);
+        return scalar;
     }
     case 'k':
         return Py_NewRef(PyTuple_GetItem(cursor->constants, *cursor->code++));

@@ -2,6 +2,7 @@
 
 import dis
 import functools
+import inspect
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -30,6 +31,13 @@ class Listing:
         arrivals = Counter(target for targets in [[0], *successors] for target in targets)
         self.joins = {index for index, count in arrivals.items() if count > 1}
         self.live = self._live_variables(successors)
+        self.has_handlers = dis.opmap["PUSH_EXC_INFO"] in code.co_code[::2]
+        self.is_generator = bool(code.co_flags & inspect.CO_GENERATOR)
+        self.has_branches = any(step.op in JUMPS for step in self.instructions)
+        stores = Counter(arg for op, arg, _ in self.instructions if op == "store_local")
+        stores.update(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+        once = {name for name, count in stores.items() if count == 1}
+        self.assigned_once = once - set(code.co_cellvars)
 
     def _successors(self, index: int) -> list[int]:
         op, arg, _ = self.instructions[index]
@@ -48,9 +56,9 @@ class Listing:
             for index in reversed(range(len(live))):
                 op, arg, _ = self.instructions[index]
                 names = cells.union(*(live[target] for target in successors[index]))
-                if op in ("load_local", "delete_local"):
+                if op in ("load_local", "delete_local", "save_local"):
                     names |= {arg}
-                elif op in ("store_local", "save_local"):
+                elif op == "store_local":
                     names -= {arg} - cells
                 if names != live[index]:
                     live[index] = names
@@ -58,14 +66,14 @@ class Listing:
         return live
 
 
-@functools.lru_cache(maxsize=512)
-def _read(code: CodeType, filename: str) -> Listing:
+@functools.lru_cache(maxsize=1024)
+def _read(code: CodeType, identity: int) -> Listing:
     return Listing(code)
 
 
 def read(code: CodeType) -> Listing:
-    # Code objects from different files can compare equal.
-    return _read(code, code.co_filename)
+    # Different code objects can compare equal.
+    return _read(code, id(code))
 
 
 def _read_instructions(code: CodeType) -> list[Instruction]:
@@ -75,11 +83,30 @@ def _read_instructions(code: CodeType) -> list[Instruction]:
     for raw in dis.get_instructions(code):
         index_at_offset[raw.offset] = len(instructions)
         line = (raw.positions and raw.positions.lineno) or line
-        instructions += [Instruction(op, arg, line) for op, arg in normalize(raw, code)]
+        for op, arg in normalize(raw, code):
+            instructions.append(Instruction(_for_variable(op, arg, code), arg, line))
+    _mark_tuple_displays(instructions)
     return [
         step._replace(arg=index_at_offset[step.arg]) if step.op in JUMPS else step
         for step in instructions
     ]
+
+
+def _mark_tuple_displays(instructions: list[Instruction]) -> None:
+    """`(a, *rest)` and `f(a, *rest)` go by way of a list, which need not be built."""
+    for index, step in enumerate(instructions):
+        if step.op == "build_list":
+            later = (each.op for each in instructions[index + 1 :])
+            if next((op for op in later if op in _ENDS_A_DISPLAY), "") == "list_to_tuple":
+                instructions[index] = step._replace(op="build_display")
+
+
+def _for_variable(op: str, name: Any, code: CodeType) -> str:
+    """From 3.13, loading a cell itself is spelled like loading a local."""
+    if op != "load_local" or name not in code.co_cellvars + code.co_freevars:
+        return op
+    is_ambiguous = name in code.co_freevars and name in code.co_varnames
+    return "unsupported" if is_ambiguous else "load_closure"
 
 
 def normalize(raw: dis.Instruction, code: CodeType) -> Steps:
@@ -99,6 +126,9 @@ def normalize(raw: dis.Instruction, code: CodeType) -> Steps:
 
 
 JUMPS = frozenset({"jump", "jump_if_true", "jump_if_false", "for_iter"})
+_ENDS_A_DISPLAY = frozenset(
+    {"list_to_tuple", "build_list", "store_local", "return", "call", *JUMPS}
+)
 _ENDS_A_PATH = frozenset({"jump", "return", "raise"})
 
 # When an iterator ends, 3.11 pops it. Later versions jump to instructions that pop two slots.
@@ -109,7 +139,16 @@ _NULL = ("push_null", None)
 _IS_NONE = [("load_const", None), ("is", False)]
 
 _IGNORED = frozenset(
-    {"NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "NOT_TAKEN", "MAKE_CELL", "COPY_FREE_VARS"}
+    {
+        "NOP",
+        "RESUME",
+        "PRECALL",
+        "EXTENDED_ARG",
+        "NOT_TAKEN",
+        "MAKE_CELL",
+        "COPY_FREE_VARS",
+        "RETURN_GENERATOR",
+    }
 )
 
 _RENAMED = {
@@ -121,6 +160,14 @@ _RENAMED = {
     "DELETE_FAST": "delete_local",
     "LOAD_DEREF": "load_cell",
     "STORE_DEREF": "store_cell",
+    "LOAD_CLOSURE": "load_closure",
+    "LOAD_FAST_AND_CLEAR": "save_local",
+    "BUILD_LIST": "build_list",
+    "LIST_APPEND": "list_append",
+    "LIST_EXTEND": "list_extend",
+    "BUILD_SLICE": "build_slice",
+    "CONTAINS_OP": "contains",
+    "YIELD_VALUE": "yield",
     "COPY": "copy",
     "SWAP": "swap",
     "COMPARE_OP": "compare",
@@ -150,10 +197,17 @@ _FIXED: dict[str, Steps] = {
     "UNARY_POSITIVE": [("unary", "+")],
     "UNARY_INVERT": [("unary", "~")],
     "BINARY_SUBSCR": [("subscript", None)],
+    "BINARY_SLICE": [("build_slice", 2), ("subscript", None)],
+    "STORE_SUBSCR": [("store_subscript", None), _POP],
+    "STORE_SLICE": [("build_slice", 2), ("store_subscript", None), _POP],
+    "LIST_TO_TUPLE": [("list_to_tuple", None)],
     "LOAD_ASSERTION_ERROR": [("load_const", AssertionError)],
 }
 
-_INTRINSICS = {"INTRINSIC_UNARY_POSITIVE": ("unary", "+")}
+_INTRINSICS = {
+    "INTRINSIC_UNARY_POSITIVE": ("unary", "+"),
+    "INTRINSIC_LIST_TO_TUPLE": ("list_to_tuple", None),
+}
 
 
 def _load_global(raw: dis.Instruction) -> Steps:
@@ -169,6 +223,17 @@ def _binary(raw: dis.Instruction) -> Steps:
     return [("subscript", None) if raw.argrepr == "[]" else ("binary", raw.argrepr)]
 
 
+def _make_function(raw: dis.Instruction) -> Steps:
+    """Before 3.13 one instruction takes every attribute, in the order of these flags."""
+    flags = [flag for flag in (8, 4, 2, 1) if (raw.arg or 0) & flag]
+    return [("make_function", None), *(("set_function_attribute", flag) for flag in flags)]
+
+
+def _call_starred(raw: dis.Instruction) -> Steps:
+    # 3.14 always has a slot for the keywords.
+    return [("call_starred", VERSION >= (3, 14) or bool((raw.arg or 0) & 1))]
+
+
 def _pair(first: str, second: str) -> Callable[[dis.Instruction], Steps]:
     return lambda raw: [(first, raw.argval[0]), (second, raw.argval[1])]
 
@@ -178,6 +243,9 @@ _EXPANDED: dict[str, Callable[[dis.Instruction], Steps]] = {
     "LOAD_ATTR": _load_attribute,
     "LOAD_METHOD": _load_attribute,
     "BINARY_OP": _binary,
+    "MAKE_FUNCTION": _make_function,
+    "SET_FUNCTION_ATTRIBUTE": lambda raw: [("set_function_attribute", raw.arg)],
+    "CALL_FUNCTION_EX": _call_starred,
     "LOAD_FAST_LOAD_FAST": _pair("load_local", "load_local"),
     "STORE_FAST_LOAD_FAST": _pair("store_local", "load_local"),
     "STORE_FAST_STORE_FAST": _pair("store_local", "store_local"),

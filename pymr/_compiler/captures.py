@@ -4,67 +4,42 @@ Each capture is a step from an earlier one, starting at the function itself. Bef
 used again the steps are retraced, and it serves only if each still finds what it was built for.
 """
 
+import enum
 from collections.abc import Callable, Hashable
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
-from pymr._compiler.ir import Kind, Node
-from pymr._compiler.values import (
-    Known,
-    Number,
-    UnsupportedError,
-    Value,
-    is_machine_number,
-    literal,
+import numpy as np
+
+from pymr._compiler.fetching import (
+    MISSING,
+    Elements,
+    Literal,
+    fetch_keys,
+    fetch_layout,
+    fetch_length,
+    fetch_literal,
 )
-from pymr._native import pool
+from pymr._compiler.ir import Node
+from pymr._compiler.values import Known, Number, UnsupportedError, Value, as_number, literal
 
 Fetch = Callable[[Any, Any], object]
 Route = tuple[tuple[Fetch, Hashable], ...]
 
-MISSING = object()
-
-
-def fetch_global(function: Any, name: str) -> object:
-    if type(function.__globals__) is not dict:
-        return MISSING
-    found = function.__globals__.get(name, MISSING)
-    return function.__builtins__.get(name, MISSING) if found is MISSING else found
-
-
-def fetch_cell(function: Any, index: int) -> object:
-    try:
-        return function.__closure__[index].cell_contents
-    except ValueError:
-        return MISSING
-
-
-def fetch_default(function: FunctionType, key: int | str) -> object:
-    """A positional default, counted from the end, or a keyword-only one by name."""
-    if isinstance(key, str):
-        return (function.__kwdefaults__ or {}).get(key, MISSING)
-    defaults = function.__defaults__ or ()
-    return defaults[key] if -key <= len(defaults) else MISSING
-
-
-def fetch_item(items: tuple[object, ...], index: int) -> object:
-    return items[index]
-
-
-def fetch_attribute(owner: object, name: str) -> object:
-    return vars(owner).get(name, MISSING) if type(owner) is ModuleType else MISSING
-
-
-def fetch_buffer_part(view: memoryview, part: str) -> object:
-    if view.ndim != 1 or not view.contiguous:
-        return MISSING
-    return (
-        pool.address(view) if part == "address" else len(view) if part == "length" else view.format
-    )
+# What these give is always a constant.
+_DECIDE_THE_CODE = (fetch_length, fetch_keys, fetch_literal)
 
 
 def _fetch_itself(function: object, _: None) -> object:
     return function
+
+
+def is_singular(target: Any) -> bool:
+    """Whether compiled code may rely on this very object being the one that it reads."""
+    if type(target) is BuiltinFunctionType:
+        return type(target.__self__) is ModuleType
+    kinds = type | enum.Enum | np.ufunc | MethodDescriptorType
+    return target is None or issubclass(type(target), kinds)
 
 
 def _essence(target: Any) -> object:
@@ -72,19 +47,19 @@ def _essence(target: Any) -> object:
     kind = type(target)
     if kind is int or kind is bool or kind is str:
         return kind, target
-    if kind is float:
-        return kind, target.hex()
     if kind is FunctionType:
         return kind, target.__code__
-    if kind is tuple:
-        return kind, len(target)
-    if kind is type or (kind is BuiltinFunctionType and type(target.__self__) is ModuleType):
-        return kind, target
-    return kind, target is MISSING
+    if kind is float or kind is complex or kind is range or issubclass(kind, np.number | np.bool_):
+        return kind, repr(target)
+    if kind is Elements:
+        return target.form
+    # The object itself is there to keep its id from being reused.
+    return (kind, id(target), [target]) if is_singular(target) else (kind, target is MISSING)
 
 
 def _machine_type(target: object) -> object:
-    return is_machine_number(target) and type(target)
+    found = as_number(target)
+    return found and (found.node.kind, found.numpy_type)
 
 
 class Capture(NamedTuple):
@@ -120,34 +95,50 @@ class Recorder:
         self._history = history
         self._routes: list[Route] = [()]
         self._values: dict[Route, Value] = {}
+        self._literals: dict[int, Literal] = {}
 
     def read(self, owner: Known, fetch: Fetch, key: Hashable, what: str) -> Value:
-        target = fetch(owner.target, key)
-        if owner.place is None:
-            value = literal(target)
-        else:
-            route = (*self._routes[owner.place], (fetch, key))
-            if route not in self._values:
-                self._values[route] = self._record(owner.place, route, target)
-            value = self._values[route]
-        if target is MISSING:
+        value = self.find(owner, fetch, key)
+        if value is None:
             raise UnsupportedError(f"needs {what}, which compiled code cannot read")
         return value
 
+    def find(self, owner: Known, fetch: Fetch, key: Hashable) -> Value | None:
+        if owner.place is None:
+            value = literal(fetch(owner.target, key))
+        else:
+            route = (*self._routes[owner.place], (fetch, key))
+            if route not in self._values:
+                self._values[route] = self._record(owner.place, route, fetch(owner.target, key))
+            value = self._values[route]
+        return None if isinstance(value, Known) and value.target is MISSING else value
+
+    def adopted(self, value: Known) -> Known:
+        """`value` with a place, which a literal lacks."""
+        if value.place is not None:
+            return value
+        key = self._literals.setdefault(id(value.target), Literal(value.target))
+        adopted = self.read(self.root, fetch_literal, key, "a literal")
+        assert isinstance(adopted, Known)
+        return adopted
+
     def _record(self, parent: int, route: Route, target: object) -> Value:
         place = len(self.captures)
-        varies = is_machine_number(target) and self._has_varied(route, target)
+        fixed = as_number(target)
+        varies = fixed is not None and self._has_varied(route, target)
         summarize = _machine_type if varies else _essence
         self.captures.append(Capture(parent, *route[-1], summarize, summarize(target)))
         self.captured.append(target)
         self._routes.append(route)
-        if varies:
-            return Number(Node("variable", Kind(type(target)), detail=place))
+        if fixed and varies:
+            return Number(Node("variable", fixed.node.kind, detail=place), fixed.numpy_type)
         return literal(target, place)
 
     def _has_varied(self, route: Route, target: object) -> bool:
-        if route[-1][0] is fetch_buffer_part:
+        if route[-1][0] is fetch_layout:
             return True
+        if any(step[0] in _DECIDE_THE_CODE for step in route):
+            return False
         if self._history.setdefault(route, _essence(target)) == _essence(target):
             return False
         self._history[route] = None

@@ -33,6 +33,8 @@ class Input(NamedTuple):
     column: int = 0
     # Where the column's items are rows: their type, their width, and which value this is.
     field: tuple[type, int, int] | None = None
+    # Where the column is an array of rows: their shape. The kernel gets a row's address.
+    row: tuple[int, ...] = ()
 
 
 class Signature(NamedTuple):

@@ -7,9 +7,7 @@ import numpy as np
 from pymr._compiler.captures import Recorder
 from pymr._compiler.ir import INT_MAX, Builder, Kind, Node
 from pymr._compiler.operators import as_float, as_int
-from pymr._compiler.values import NONE, Number, UnsupportedError, Value
-
-_KINDS = {"b": Kind.BOOL, "i": Kind.INT, "u": Kind.INT, "f": Kind.FLOAT}
+from pymr._compiler.values import NONE, Number, UnsupportedError, Value, kind_for
 
 
 def call_c_function(b: Builder, recorder: Recorder, args: list[Value]) -> Value:
@@ -20,12 +18,10 @@ def call_c_function(b: Builder, recorder: Recorder, args: list[Value]) -> Value:
     recorder.read(recorder.root, getattr, "domain", "its domain")
     if not function.is_numeric or len(args) != len(function.params):
         raise UnsupportedError(f"is a C function of type {function.declaration}")
-    if function.result == np.uint64:
-        raise UnsupportedError("is a C function whose result may not fit a signed 64-bit integer")
     nodes = [_argument(b, arg, dtype) for arg, dtype in zip(args, function.params, strict=True)]
     if function.domain:
         b.guard(b.within(nodes[0], function.domain.start, function.domain.stop - 1))
-    kind = Kind.INT if function.result is None else _KINDS[function.result.kind]
+    kind = Kind.INT if function.result is None else kind_for(function.result)
     signature = function.params, function.result
     result = b.emit("call_c", as_int(b, address), *nodes, kind=kind, detail=signature)
     return NONE if function.result is None else Number(result)

@@ -7,6 +7,7 @@ import numpy as np
 
 from pymr._compiler.context import Input, Signature
 from pymr._compiler.ir import INT_MAX, INT_MIN, Kind
+from pymr._compiler.values import is_numpy_number, kind_for
 from pymr._native import _lists, pool
 from pymr._sources.chunks import Chunk, Column
 
@@ -15,14 +16,12 @@ _WIDEST_ROW = 32
 
 _FROM_RANGE = Input(Kind.INT, None)
 _FROM_LIST: dict[type, Input] = {
-    kind.value: Input(kind, np.dtype(kind.value), has_gaps=True) for kind in Kind
+    kind.python_type: Input(kind, np.dtype(kind.python_type), has_gaps=True)
+    for kind in (Kind.BOOL, Kind.INT, Kind.FLOAT)
 }
-_UNBOX_CODES = {Kind.BOOL: "b", Kind.INT: "i", Kind.FLOAT: "f"}
-_FROM_ARRAY = {
-    np.dtype(code): Input(kind, np.dtype(code))
-    for kind, codes in {Kind.BOOL: "?", Kind.INT: "bhiqBHIQ", Kind.FLOAT: "fd"}.items()
-    for code in codes
-}
+_FROM_LIST[complex] = Input(Kind.FLOAT, np.dtype(complex), has_gaps=True)
+_FROM_ARRAY = {np.dtype(c): Input(kind_for(np.dtype(c)), np.dtype(c)) for c in "?bhiqBHIQfd"}
+_FROM_ARRAY[np.dtype("c8")] = _FROM_ARRAY[np.dtype("c16")] = Input(Kind.FLOAT, np.dtype(complex))
 _FROM_ARRAY[np.dtype(np.float16)] = _FROM_ARRAY[np.dtype(np.float32)]
 
 
@@ -39,10 +38,14 @@ def signature_of(columns: tuple[Column, ...], star: bool) -> Signature | None:
 
 
 def _describe_rows(column: Column, star: bool) -> list[Input]:
-    if not isinstance(column, list | tuple):
-        return []
+    if isinstance(column, np.ndarray):
+        is_readable = (
+            column.ndim > 1 and column.dtype.isnative and is_numpy_number(column.dtype.type)
+        )
+        fits = is_readable and not (star and column.shape[1] > _WIDEST_ROW)
+        return [Input(Kind.INT, column.dtype, row=column.shape[1:])] if fits else []
     row_type = commonest_type(column)
-    if row_type is not tuple and not (star and row_type is list):
+    if row_type is not tuple and row_type is not list:
         return []
     rows = [row for row in _sample(column) if type(row) is row_type]
     width = len(rows[-1])
@@ -65,7 +68,7 @@ def name_of_items(columns: tuple[Column, ...]) -> str:
     if isinstance(column, range):
         return "integers beyond 64 bits"
     if isinstance(column, np.ndarray):
-        return f"of dtype {column.dtype}" if column.ndim == 1 else "rows of an array"
+        return f"of dtype {column.dtype}" if column.ndim == 1 else f"rows of dtype {column.dtype}"
     return f"{commonest_type(column).__name__} objects"
 
 
@@ -101,6 +104,6 @@ def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, 
     else:
         values = np.empty(len(tags), source.dtype)
         field = [source.field] if source.field else []
-        _lists.unbox(column, chunk.start, _UNBOX_CODES[source.kind], values, tags, *field)
+        _lists.unbox(column, chunk.start, values.dtype.kind, values, tags, *field)
     keep.append(values)
     return pool.address(values), 0

@@ -1,68 +1,163 @@
-"""Built-in functions that compile."""
+"""Every built-in function that compiles: as a rule, or as a function from `library`."""
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
-from pymr._compiler import library
-from pymr._compiler.ir import Builder, Kind, constant
-from pymr._compiler.operators import as_float, as_int, truth
-from pymr._compiler.values import Number, Range, Value
+from pymr._compiler import lists, math_rules, numpy_scalars, operators, sequences
+from pymr._compiler.ir import Kind, constant
+from pymr._compiler.library import (
+    complexes,
+    containers,
+    gamma,
+    iteration,
+    maths,
+    numbers,
+    operations,
+)
+from pymr._compiler.operators import as_float, as_index, as_int
+from pymr._compiler.paths import Generator, Path
+from pymr._compiler.values import (
+    NONE,
+    Complex,
+    Cursor,
+    Known,
+    Number,
+    Range,
+    Tuple,
+    UnsupportedError,
+    Value,
+    number,
+)
+
+_ZERO = number(0)
 
 
-def _abs(b: Builder, x: Value, /) -> Value:
+def _abs(path: Path, x: Value, /) -> Value | None:
+    if isinstance(x, Complex):
+        path.delegate(complexes.UNARY["abs"], x)
+        return None
+    if not isinstance(x, Number):
+        raise operators.unsupported("abs", x)
+    if x.node.kind is Kind.UNSIGNED:
+        return x
+    if x.node.kind is Kind.FLOAT:
+        return numpy_scalars.with_type_of(path, x, path.emit("fabs", x.node))
+    node = as_int(path, x)
+    size = path.select(path.emit("<", node, 0), path.emit("checked_sub", 0, node), node)
+    return numpy_scalars.with_type_of(path, x, size)
+
+
+def _int(path: Path, x: Value = _ZERO, /) -> Value:
     if isinstance(x, Number) and x.node.kind is Kind.FLOAT:
-        return Number(b.emit("fabs", x.node))
-    node = as_int(b, x)
-    return Number(b.select(b.emit("<", node, 0), b.emit("checked_sub", 0, node), node))
+        path.guard(path.emit("<", path.emit("fabs", x.node), 2.0**63))
+        return Number(path.emit("to_int", x.node))
+    if isinstance(x, Number) and x.node.kind is Kind.UNSIGNED:
+        return Number(x.node)
+    return Number(as_int(path, x))
 
 
-def _int(b: Builder, x: Value, /) -> Value:
-    if isinstance(x, Number) and x.node.kind is Kind.FLOAT:
-        b.guard(b.emit("<", b.emit("fabs", x.node), 2.0**63))
-        return Number(b.emit("to_int", x.node))
-    return Number(as_int(b, x))
+def _float(path: Path, x: Value = _ZERO, /) -> Value:
+    if isinstance(x, Known) and type(x.target) is str:
+        try:
+            return number(float(x.target))
+        except ValueError:
+            raise UnsupportedError("raises ValueError") from None
+    return Number(as_float(path, x))
 
 
-def _float(b: Builder, x: Value, /) -> Value:
-    return Number(as_float(b, x))
-
-
-def _bool(b: Builder, x: Value, /) -> Value:
-    return Number(truth(b, x))
+def _complex(path: Path, real: Value = _ZERO, imag: Value | None = None) -> Value:
+    if isinstance(real, Complex) and imag is None:
+        return real
+    return Complex(as_float(path, real), as_float(path, imag or _ZERO))
 
 
 def _range(
-    b: Builder, first: Value, stop: Value | None = None, step: Value | None = None, /
+    path: Path, first: Value, stop: Value | None = None, step: Value | None = None, /
 ) -> Value:
     if stop is None:
-        return Range(constant(0), as_int(b, first), 1)
-    stride = constant(1) if step is None else as_int(b, step)
-    b.guard(b.emit("!=", stride, 0))
-    return Range(as_int(b, first), as_int(b, stop), stride.detail if stride.is_constant else stride)
+        return Range(constant(0), as_index(path, first), 1)
+    stride = constant(1) if step is None else as_index(path, step)
+    path.guard(path.emit("!=", stride, 0))
+    bounds = as_index(path, first), as_index(path, stop)
+    return Range(*bounds, stride.detail if stride.is_constant else stride)
 
 
-# A rule takes the builder, then the call's own arguments.
-RULES: dict[Any, Callable[..., Value]] = {
+def _tuple(path: Path, iterable: Value, /) -> Value:
+    items = sequences.resolved(path, iterable)
+    if not isinstance(items, Tuple):
+        raise UnsupportedError("builds a tuple whose length is not known until it runs")
+    return Tuple(items.items)
+
+
+def _type(path: Path, x: Value, /) -> Value:
+    if isinstance(x, Cursor | Generator):
+        return Known(Cursor)
+    return Known(x.python_type)
+
+
+def _isinstance(path: Path, x: Value, classes: Value, /) -> Value:
+    classes = sequences.resolved(path, classes)
+    options = classes.items if isinstance(classes, Tuple) and classes.kind is tuple else [classes]
+    kinds = [option.target for option in options if isinstance(option, Known)]
+    is_plain = all(
+        type(kind).__module__ in ("builtins", "abc") and isinstance(kind, type) for kind in kinds
+    )
+    if len(kinds) < len(options) or not is_plain or isinstance(x, Cursor | Generator):
+        raise operators.unsupported("isinstance", x, classes)
+    return number(issubclass(x.python_type, tuple(kinds)))
+
+
+def _append(path: Path, target: Value, item: Value, /) -> Value:
+    lists.append(path, lists.own(target), item)
+    return NONE
+
+
+def _shorten(path: Path, target: Value, count: Value, /) -> Value:
+    lists.set_length(path, lists.own(target).header, as_int(path, count))
+    return NONE
+
+
+def _is_unrolled(path: Path, items: Value, /) -> Value:
+    items = sequences.resolved(path, items)
+    return number(isinstance(items, Tuple) and items.kind is tuple)
+
+
+def _only_iterator(path: Path, iterator: Value, /) -> Value:
+    if not isinstance(iterator, Cursor | Generator):
+        raise operators.unsupported("next", iterator)
+    return iterator
+
+
+# A rule takes the path, then the call's own arguments. None means that it has given the result.
+RULES: dict[Any, Callable[..., Value | None]] = {
     abs: _abs,
     int: _int,
     float: _float,
-    bool: _bool,
+    complex: _complex,
+    bool: lambda path, x=_ZERO, /: Number(sequences.truth(path, x)),
     range: _range,
+    tuple: _tuple,
+    type: _type,
+    isinstance: _isinstance,
+    len: sequences.length,
+    iter: sequences.iterator,
+    list.append: _append,
+    containers.blank_list: lambda path, count, /: lists.new_list(path, as_int(path, count)),
+    containers.shorten: _shorten,
+    containers.view: sequences.view,
+    iteration.item_at: sequences.item_at,
+    iteration.is_unrolled: _is_unrolled,
+    iteration.only_iterator: _only_iterator,
+    **math_rules.RULES,
+    **numpy_scalars.RULES,
 }
 
 WRITTEN_IN_PYTHON: dict[Any, Callable[..., Any]] = {
-    min: library.smallest,
-    max: library.largest,
-    operator.add: lambda a, b: a + b,
-    operator.sub: lambda a, b: a - b,
-    operator.mul: lambda a, b: a * b,
-    operator.truediv: lambda a, b: a / b,
-    operator.floordiv: lambda a, b: a // b,
-    operator.mod: lambda a, b: a % b,
-    operator.pow: lambda a, b: a**b,
-    operator.and_: lambda a, b: a & b,
-    operator.or_: lambda a, b: a | b,
-    operator.xor: lambda a, b: a ^ b,
-    operator.neg: lambda a: -a,
+    **complexes.REPLACES,
+    **containers.REPLACES,
+    **gamma.REPLACES,
+    **maths.REPLACES,
+    **numbers.REPLACES,
+    **iteration.REPLACES,
+    **operations.REPLACES,
 }

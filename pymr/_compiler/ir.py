@@ -4,18 +4,28 @@ Operator rules are written against `Builder`. Each back end decides whether a no
 value or a vector of them, and what a failed guard does.
 """
 
+import functools
 from collections.abc import Iterator
-from enum import Enum
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 INT_MIN = -(2**63)
 INT_MAX = 2**63 - 1
+UNSIGNED_MAX = 2**64 - 1
 
 
 class Kind(Enum):
-    BOOL = bool
-    INT = int
-    FLOAT = float
+    BOOL = auto()
+    INT = auto()
+    FLOAT = auto()
+    # From 0 to 2**64 - 1, as 64-bit hashes are.
+    UNSIGNED = auto()
+    # 128 bits, only ever between the steps of one expression.
+    WIDE = auto()
+
+    @property
+    def python_type(self) -> type:
+        return bool if self is Kind.BOOL else float if self is Kind.FLOAT else int
 
 
 class Node:
@@ -37,8 +47,20 @@ class Node:
 Operand = Node | bool | int | float
 
 
-def constant(value: Operand) -> Node:
-    return value if isinstance(value, Node) else Node("constant", Kind(type(value)), detail=value)
+def constant(value: Operand, kind: Kind | None = None) -> Node:
+    if isinstance(value, Node):
+        return value
+    if isinstance(value, bool | float):
+        kind = Kind.BOOL if isinstance(value, bool) else Kind.FLOAT
+    elif kind not in (Kind.UNSIGNED, Kind.WIDE):
+        kind = Kind.INT if value <= INT_MAX else Kind.UNSIGNED
+    return _constant(repr(value), kind, value)
+
+
+@functools.lru_cache(maxsize=4096)
+def _constant(spelling: str, kind: Kind, value: float) -> Node:
+    """Equal constants are one node. The spelling tells 0.0 from -0.0."""
+    return Node("constant", kind, detail=value)
 
 
 class Jump(NamedTuple):
@@ -111,7 +133,7 @@ COMPARISONS = frozenset({"<", "<=", "==", "!=", ">", ">="})
 _RESULT_KINDS = dict.fromkeys(COMPARISONS, Kind.BOOL) | {"to_int": Kind.INT, "to_float": Kind.FLOAT}
 
 # These stay even when nothing uses their result.
-EFFECTS = frozenset({"guard", "call_c"})
+EFFECTS = frozenset({"guard", "call_c", "store", "reserve"})
 
 
 class Builder:
@@ -123,7 +145,8 @@ class Builder:
     def emit(
         self, op: str, *operands: Operand, kind: Kind | None = None, detail: Any = None
     ) -> Node:
-        args = tuple(map(constant, operands))
+        like = next((each.kind for each in reversed(operands) if isinstance(each, Node)), None)
+        args = tuple(constant(operand, like) for operand in operands)
         node = Node(op, kind or _RESULT_KINDS.get(op) or args[-1].kind, args, detail)
         self.block.nodes.append(node)
         return node

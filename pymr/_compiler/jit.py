@@ -8,6 +8,15 @@ from llvmlite import binding
 
 from pymr._native import pool
 
+_RUNTIME = (
+    "pymr_cancelled",
+    "pymr_new_list",
+    "pymr_grow_list",
+    "pymr_scratch_reset",
+    "pymr_scratch_free",
+    "pymr_wide_divide",
+)
+
 # A fork in the middle of another thread's compile would leave the child with LLVM locked.
 _llvm_lock = binding.ffi.lib._lock._lock
 os.register_at_fork(
@@ -21,7 +30,8 @@ os.register_at_fork(
 def _host_machine() -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    binding.add_symbol("pymr_cancelled", pool.CANCELLED_ADDRESS)
+    for name in _RUNTIME:
+        binding.add_symbol(name, pool.function_address(name))
     return _new_machine()
 
 

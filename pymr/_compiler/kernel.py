@@ -1,27 +1,26 @@
-"""A compiled function, and one run of it over a chunk."""
+"""A program for one form of input, and the same with one function's captured objects."""
 
 import struct
-from collections.abc import Callable
 from functools import cached_property
+from time import perf_counter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pymr._compiler import context, inputs
+from pymr._compiler.batch import Batch
 from pymr._compiler.captures import retrace
 from pymr._compiler.context import Signature
+from pymr._compiler.fetching import Elements, fetch_layout
 from pymr._compiler.program import Program
-from pymr._native import _lists, pool
-from pymr._packing import uniform
+from pymr._native import pool
 from pymr._sources.chunks import Chunk
 
-_SCAN_BLOCK = 1 << 16
-_DTYPES = {b"b": np.dtype(bool), b"i": np.dtype(np.int64), b"f": np.dtype(np.float64)}
+# Past this much time spent checking tables for changes, the interpreter alone is quicker.
+_MOST_CHECKING_SECONDS = 0.05
 
 
 class Kernel:
-    """A program for one form of input. LLVM is loaded only when the code is first needed."""
+    """LLVM is loaded only when the code is first needed."""
 
     def __init__(self, program: Program, signature: Signature) -> None:
         self.program = program
@@ -40,140 +39,52 @@ class Kernel:
 
 
 class BoundKernel:
-    """A kernel with the objects that one function has captured."""
-
     def __init__(self, kernel: Kernel, function: object, captured: list[Any]) -> None:
         self.kernel = kernel
         self.program = kernel.program
-        self.function = function
-        self.captured = captured
-
-    def batch(self, chunk: Chunk) -> "Batch":
-        return Batch(self, chunk)
-
-    def is_current(self) -> bool:
-        now = retrace(self.program.captures, self.function)
-        return now is not None and all(a is b for a, b in zip(now, self.captured, strict=True))
-
-
-class Batch:
-    """The results of a kernel over a chunk. Items that bail out are filled in through `patch`."""
-
-    def __init__(self, bound: BoundKernel, chunk: Chunk) -> None:
-        program = bound.program
-        self._bound = bound
-        self._tags = np.zeros(len(chunk), np.uint8)
-        self._values = np.empty(len(chunk) * program.result_size, np.uint8)
-        self._patches: list[tuple[NDArray[np.intp], list[Any]]] = []
-        self._inputs: list[Any] = []
-        words = [pool.address(self._tags), pool.address(self._values), 0]
-        for source in bound.kernel.signature.inputs:
-            words += inputs.load(source, chunk, self._tags, self._inputs)
-        words += [_as_word(bound.captured[place]) for place in program.variables]
-        self._context = pool.words(words)
-
-    def run(self, team: pool.Team, poll: Callable[[], bool]) -> bool:
-        """False if `poll` stopped it."""
-        entry = self._bound.kernel.code.entry
-        return team.parallel_for(entry, self._context, len(self._tags), poll)
-
-    def __len__(self) -> int:
-        return len(self._tags)
+        self._function = function
+        self._captured = captured
+        self._state: list[object] | None = None
+        self._seconds_checking = 0.0
 
     @property
-    def has_bailed(self) -> bool:
-        return bool(self._context[context.SEEN_WORD] & context.tag_bit(context.BAILED))
+    def list_items(self) -> int:
+        """How many numbers binding has had to read out of captured lists."""
+        tables = (each for each in self._captured if isinstance(each, Elements))
+        return sum(table.numbers.size for table in tables if table.kinds[0] in (list, tuple))
 
-    def first_pending(self, start: int) -> int:
-        """The lowest index, from `start`, that the kernel has not finished."""
-        for begin in range(start, len(self), _SCAN_BLOCK):
-            tags = self._tags[begin : begin + _SCAN_BLOCK].tobytes()
-            if context.PENDING in tags:
-                return begin + tags.index(context.PENDING)
-        return len(self)
+    def batch(self, chunk: Chunk) -> Batch:
+        if not self.program.is_pure:
+            self._state = self._state_of(self._captured)
+        words = [_as_word(self._captured[place]) for place in self.program.variables]
+        return Batch(self.kernel, chunk, words, self._constants(self._captured))
 
-    def bailed(self, start: int, stop: int, enough: int | None = None) -> NDArray[np.intp]:
-        """The indices that bailed out: all of them, or the first `enough`."""
-        while enough and stop - start > _SCAN_BLOCK:
-            if context.BAILED in self._tags[start : start + _SCAN_BLOCK].tobytes():
-                stop = start + _SCAN_BLOCK
-            else:
-                start += _SCAN_BLOCK
-        return np.flatnonzero(self._tags[start:stop] == context.BAILED)[:enough] + start
+    def is_current(self) -> bool:
+        """For an impure program: whether all that it reads is as it was for the last batch."""
+        started = perf_counter()
+        now = retrace(self.program.captures, self._function)
+        is_same = now is not None and self._state_of(now) == self._state
+        if any(isinstance(each, Elements) for each in self._captured):
+            self._seconds_checking += perf_counter() - started
+        return is_same and self._seconds_checking < _MOST_CHECKING_SECONDS
 
-    def first_true(self, start: int, stop: int) -> int:
-        """The lowest index for which the kernel gave a true result, or `stop`."""
-        program = self._bound.program
-        size = program.result_size
-        for tag, layout in enumerate(program.layouts, 1):
-            is_true = self._tags[start:stop] == tag
-            if layout in _DTYPES:
-                values = self._values[start * size : stop * size].view(_DTYPES[layout])
-                is_true &= values[:: size // values.itemsize].astype(bool, copy=False)
-            if is_true.any():
-                first = start + int(is_true.argmax())
-                # A constant or a tuple is true for every item that gives it, or for none.
-                if layout in _DTYPES or self._boxed(first, first + 1)[0]:
-                    stop = first
-        return stop
+    def _constants(self, captured: list[Any]) -> tuple[object, ...]:
+        constants = self.program.constants
+        return tuple(c.literal if c.place is None else captured[c.place] for c in constants)
 
-    def patch(self, indices: NDArray[np.intp], results: list[Any]) -> None:
-        if results:
-            self._patches.append((indices[: len(results)], results))
-
-    def truncate(self, count: int) -> None:
-        self._tags = self._tags[:count]
-        self._values = self._values[: count * self._bound.program.result_size]
-
-    def _boxed(self, start: int, stop: int) -> list[Any]:
-        program, captured = self._bound.program, self._bound.captured
-        constants = [c.literal if c.place is None else captured[c.place] for c in program.constants]
-        layouts, size = tuple(program.layouts), program.result_size
-        values = self._values[start * size : stop * size]
-        return _lists.box(values, size, self._tags[start:stop], layouts, (*constants,))
-
-    def tolist(self) -> list[Any]:
-        results = self._boxed(0, len(self))
-        for indices, patches in self._patches:
-            for index, patch in zip(indices.tolist(), patches, strict=True):
-                results[index] = patch
-        return results
-
-    def numbers_except(self, marker: object) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
-        """An array and where it is valid, if every result is `marker` or a number of one type."""
-        program, captured = self._bound.program, self._bound.captured
-        markers = [
-            b"k" + bytes([index])
-            for index, constant in enumerate(program.constants)
-            if constant.place is not None and captured[constant.place] is marker
+    def _state_of(self, captured: list[Any]) -> list[object]:
+        """What `retrace` lets vary."""
+        program = self.program
+        numbers = (p for p in program.variables if program.captures[p].fetch is not fetch_layout)
+        tables = (each.numbers for each in captured if isinstance(each, Elements))
+        return [
+            *(_as_word(captured[place]) for place in numbers),
+            *((table.shape, pool.checksum(np.ascontiguousarray(table))) for table in tables),
+            *map(id, self._constants(captured)),
         ]
-        layouts = [layout for layout in self._layouts_seen() if layout not in markers]
-        if self._patches or len(layouts) != 1 or layouts[0] not in _DTYPES:
-            return None
-        return self._array(layouts[0]), self._tags == program.layouts.index(layouts[0]) + 1
-
-    def _layouts_seen(self) -> list[bytes]:
-        layouts, seen = self._bound.program.layouts, self._context[context.SEEN_WORD]
-        return [layout for i, layout in enumerate(layouts) if seen & context.tag_bit(i + 1)]
-
-    def _array(self, layout: bytes) -> NDArray[Any]:
-        dtype, size = _DTYPES[layout], self._bound.program.result_size
-        array = self._values.view(dtype)
-        return array if size == dtype.itemsize else array[:: size // dtype.itemsize].copy()
-
-    def uniform(self) -> NDArray[Any] | None:
-        """The results as an array, if they are numbers of a single type."""
-        layouts = self._layouts_seen()
-        if len(layouts) != 1 or layouts[0] not in _DTYPES:
-            return None
-        array = self._array(layouts[0])
-        for indices, patches in self._patches:
-            packed = uniform(patches)
-            if packed is None or packed.dtype != array.dtype or packed.ndim > 1:
-                return None
-            array[indices] = packed
-        return array
 
 
-def _as_word(number: float) -> int:
-    return int(struct.unpack("q", struct.pack("d", number))[0] if type(number) is float else number)
+def _as_word(number: Any) -> int:
+    if isinstance(number, float | np.floating):
+        return int(struct.unpack("q", struct.pack("d", number))[0])
+    return (int(number) + 2**63) % 2**64 - 2**63

@@ -11,7 +11,8 @@ from pymr._compiler.ir import COMPARISONS, Kind, Node
 BIT, BYTE, WORD = llvm.IntType(1), llvm.IntType(8), llvm.IntType(64)
 DOUBLE = llvm.DoubleType()
 POINTER = llvm.PointerType()
-TYPES = {Kind.BOOL: BIT, Kind.INT: WORD, Kind.FLOAT: DOUBLE}
+WIDE = llvm.IntType(128)
+TYPES = {Kind.BOOL: BIT, Kind.INT: WORD, Kind.UNSIGNED: WORD, Kind.WIDE: WIDE, Kind.FLOAT: DOUBLE}
 
 # The operations that are one instruction: for integers and bools, then for floats.
 _INSTRUCTIONS = {
@@ -23,10 +24,15 @@ _INSTRUCTIONS = {
     "and": ("and_", ""),
     "or": ("or_", ""),
     "xor": ("xor", ""),
+    "shl": ("shl", ""),
     "shr": ("ashr", ""),
+    "unsigned_shr": ("lshr", ""),
+    "wide_mul": ("mul", ""),
+    "wide_shl": ("shl", ""),
+    "wide_shr": ("ashr", ""),
     "select": ("select", "select"),
 }
-_FLOAT_INTRINSICS = frozenset({"fabs", "floor", "copysign"})
+_FLOAT_INTRINSICS = frozenset({"fabs", "floor", "ceil", "trunc", "rint", "sqrt", "fma", "copysign"})
 
 
 def storage_type(dtype: np.dtype[Any]) -> Any:
@@ -125,12 +131,36 @@ class Lowering:
         return self.b.fptosi(x, WORD) if node.args[0].kind is Kind.FLOAT else self.b.zext(x, WORD)
 
     def _to_float(self, node: Node, x: Any) -> Any:
-        return self.b.sitofp(x, DOUBLE)
+        return (self.b.uitofp if node.args[0].kind is Kind.UNSIGNED else self.b.sitofp)(x, DOUBLE)
 
-    def _load(self, node: Node, address: Any, index: Any) -> Any:
-        stored = storage_type(node.detail)
-        place = self.b.gep(self.b.inttoptr(address, POINTER), [index], source_etype=stored)
-        return self.widen(self.b.load(place, typ=stored, align=1), node.detail)
+    def _bitcast(self, node: Node, x: Any) -> Any:
+        return self.b.bitcast(x, TYPES[node.kind])
+
+    def _ctpop(self, node: Node, x: Any) -> Any:
+        return self.b.ctpop(x)
+
+    def _ctlz(self, node: Node, x: Any) -> Any:
+        return self.b.ctlz(x, BIT(0))
+
+    def _round_to_single(self, node: Node, x: Any) -> Any:
+        return self.b.fpext(self.b.fptrunc(x, llvm.FloatType()), DOUBLE)
+
+    def _is_below(self, node: Node, index: Any, count: Any) -> Any:
+        return self.b.icmp_unsigned("<", index, count)
+
+    def _recast(self, node: Node, x: Any) -> Any:
+        """The same integer as another kind, or its low bits."""
+        if node.kind is Kind.WIDE:
+            return (self.b.zext if node.args[0].kind is Kind.UNSIGNED else self.b.sext)(x, WIDE)
+        return self.b.trunc(x, WORD) if node.args[0].kind is Kind.WIDE else x
+
+    def _fits_a_word(self, wide: Any) -> Any:
+        return self.b.icmp_signed("==", self.b.sext(self.b.trunc(wide, WORD), WIDE), wide)
+
+    def _checked_narrow(self, node: Node, x: Any) -> Any:
+        is_wide = node.args[0].kind is Kind.WIDE
+        self.guard(self._fits_a_word(x) if is_wide else self.b.icmp_signed(">=", x, WORD(0)))
+        return self.b.trunc(x, WORD)
 
     def _libm(self, node: Node, *args: Any) -> Any:
         # Without `nobuiltin`, LLVM rewrites pow(x, 2) as x * x, which rounds differently.

@@ -1,13 +1,19 @@
 """Python's operators on numbers. Each rule gives CPython's bits, or guards and bails out."""
 
+import enum
 import operator
 import sys
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
+import numpy as np
+
+from pymr._compiler import integers
+from pymr._compiler.captures import is_singular
 from pymr._compiler.ir import INT_MIN, Builder, Kind, Node, constant
 from pymr._compiler.values import (
-    NONE,
+    Complex,
     Known,
     Number,
     Range,
@@ -15,6 +21,7 @@ from pymr._compiler.values import (
     UnsupportedError,
     Value,
     constant_number,
+    is_integer,
     is_kind,
     literal,
     number,
@@ -50,9 +57,17 @@ _PYTHON: dict[str, Callable[[Any, Any], Any]] = {
 def as_int(b: Builder, value: Value) -> Node:
     if not isinstance(value, Number) or value.node.kind is Kind.FLOAT:
         raise UnsupportedError(f"uses a {value.describe()} where a 64-bit integer is needed")
+    if value.node.kind is Kind.UNSIGNED:
+        return integers.narrowed(b, value.node)
     if value.node.is_constant:
         return constant(int(value.node.detail))
     return b.emit("to_int", value.node) if value.node.kind is Kind.BOOL else value.node
+
+
+def as_index(b: Builder, value: Value) -> Node:
+    if value.python_type is np.bool_:
+        raise UnsupportedError("uses a NumPy bool as an index")
+    return as_int(b, value)
 
 
 def as_float(b: Builder, value: Value) -> Node:
@@ -61,11 +76,15 @@ def as_float(b: Builder, value: Value) -> Node:
         return constant(float(fixed))
     if not isinstance(value, Number):
         raise UnsupportedError(f"uses a {value.describe()} where a float is needed")
-    return value.node if value.node.kind is Kind.FLOAT else b.emit("to_float", as_int(b, value))
+    if value.node.kind is Kind.FLOAT:
+        return value.node
+    return b.emit("to_float", value.node if value.node.kind is Kind.UNSIGNED else as_int(b, value))
 
 
-def _exact_float(b: Builder, value: Value) -> Node:
-    if not is_kind(value, Kind.FLOAT):
+def exact_float(b: Builder, value: Value) -> Node:
+    fixed = constant_number(value)
+    is_exact = fixed is not None and abs(fixed) < 2**1023 and float(fixed) == fixed
+    if not is_kind(value, Kind.FLOAT) and not is_exact:
         b.guard(b.within(as_int(b, value), -EXACT_IN_FLOAT, EXACT_IN_FLOAT))
     return as_float(b, value)
 
@@ -88,7 +107,7 @@ def _int_division(op: str) -> Rule:
 
 
 def _int_true_divide(b: Builder, x: Node, y: Node) -> Node:
-    return _float_divide(b, _exact_float(b, Number(x)), _exact_float(b, Number(y)))
+    return _float_divide(b, exact_float(b, Number(x)), exact_float(b, Number(y)))
 
 
 def _int_power(b: Builder, base: Node, exponent: Node) -> Node:
@@ -160,7 +179,9 @@ _INT_RULES: dict[str, Rule] = {
     "**": _int_power,
     "<<": _shift_left,
     ">>": _shift_right,
-    **_BOOL_RULES,
+    "&": integers.bitwise("and"),
+    "|": integers.bitwise("or"),
+    "^": integers.bitwise("xor"),
 }
 
 _FLOAT_RULES: dict[str, Rule] = {
@@ -189,50 +210,62 @@ def fold(symbol: str, left: Value, right: Value) -> Value | None:
         raise UnsupportedError(f"raises {type(error).__name__}") from None
 
 
-def _unsupported(symbol: str, *operands: Value) -> UnsupportedError:
+def unsupported(symbol: str, *operands: Value) -> UnsupportedError:
     names = " and ".join(operand.describe() for operand in operands)
     return UnsupportedError(f"applies `{symbol}` to {names}")
 
 
-def binary(b: Builder, symbol: str, left: Value, right: Value) -> Value:
-    if is_kind(left, Kind.FLOAT) or is_kind(right, Kind.FLOAT):
+def binary(b: Builder, symbol: str, left: Value, right: Value) -> Number:
+    """On the operands' Python values, whatever their NumPy types."""
+    divisor = constant_number(right)
+    is_scaling = symbol == "/" and type(divisor) is int and divisor > 0 and divisor.bit_count() == 1
+    if is_kind(left, Kind.FLOAT) or is_kind(right, Kind.FLOAT) or (is_scaling and divisor < 2**512):
         if symbol in _FLOAT_RULES:
             return Number(_FLOAT_RULES[symbol](b, as_float(b, left), as_float(b, right)))
+    elif isinstance(left, Number) and symbol == "%" and divisor == 2**64:
+        return Number(integers.masked(b, as_int(b, left), divisor - 1))
     elif isinstance(left, Number) and isinstance(right, Number):
         if left.node.kind is right.node.kind is Kind.BOOL and symbol in _BOOL_RULES:
             return Number(_BOOL_RULES[symbol](b, left.node, right.node))
         if symbol in _INT_RULES:
-            return Number(_INT_RULES[symbol](b, as_int(b, left), as_int(b, right)))
-    raise _unsupported(symbol, left, right)
+            x, y = as_int(b, left), as_int(b, right)
+            return Number(integers.beyond_64_bits(b, symbol, x, y) or _INT_RULES[symbol](b, x, y))
+    raise unsupported(symbol, left, right)
 
 
-def _is_none(value: Value) -> bool:
-    return isinstance(value, Known) and value.target is NONE.target
+def _is_inert(value: Value) -> bool:
+    """Whether its contents are fixed, and comparing it runs none of the user's code."""
+    if not isinstance(value, Known):
+        return False
+    kind = type(value.target)
+    is_enum = issubclass(kind, enum.Enum) and kind.__eq__ is enum.Enum.__eq__
+    return is_enum or kind in (type(None), str, type)
 
 
-def _is_plain(value: Value) -> bool:
-    """Whether comparing `value` with None runs none of the user's code."""
-    return not isinstance(value, Known) or type(value.target) in (type(None), int, str, tuple)
-
-
-def compare(b: Builder, symbol: str, left: Value, right: Value) -> Value:
-    if isinstance(left, Number) and isinstance(right, Number):
-        convert = _exact_float if Kind.FLOAT in (left.node.kind, right.node.kind) else as_int
-        return Number(b.emit(symbol, convert(b, left), convert(b, right)))
-    involves_none = _is_none(left) or _is_none(right)
-    if symbol in ("==", "!=") and involves_none and _is_plain(left) and _is_plain(right):
-        return number((_is_none(left) and _is_none(right)) == (symbol == "=="))
-    raise _unsupported(symbol, left, right)
+def compare(b: Builder, symbol: str, left: Value, right: Value) -> Number:
+    if is_integer(left) and is_integer(right):
+        return Number(integers.compare(b, symbol, as_int(b, left), as_int(b, right)))
+    if all(isinstance(x, Number) or constant_number(x) is not None for x in (left, right)):
+        return Number(b.emit(symbol, exact_float(b, left), exact_float(b, right)))
+    if symbol in ("==", "!="):
+        if isinstance(left, Known) and isinstance(right, Known):
+            if _is_inert(left) and _is_inert(right):
+                return number(_PYTHON[symbol](left.target, right.target))
+        elif _is_inert(left) or _is_inert(right):
+            other = right if _is_inert(left) else left
+            if other.python_type in (int, float, bool, complex, tuple, list):
+                return number(symbol == "!=")
+    raise unsupported(symbol, left, right)
 
 
 def identical(b: Builder, left: Value, right: Value) -> Node:
-    if _is_none(left) or _is_none(right):
-        return constant(_is_none(left) and _is_none(right))
-    if is_kind(left, Kind.BOOL) and is_kind(right, Kind.BOOL):
-        return b.emit("==", as_int(b, left), as_int(b, right))
-    if is_kind(left, Kind.BOOL) or is_kind(right, Kind.BOOL):
+    if left.python_type is not right.python_type:
         return constant(False)
-    raise _unsupported("is", left, right)
+    if is_kind(left, Kind.BOOL):
+        return b.emit("==", as_int(b, left), as_int(b, right))
+    if isinstance(left, Known) and isinstance(right, Known) and is_singular(left.target):
+        return constant(left.target is right.target)
+    raise unsupported("is", left, right)
 
 
 def range_has_items(b: Builder, span: Range) -> Node:
@@ -248,14 +281,16 @@ def truth(b: Builder, value: Value) -> Node:
         node = value.node
         if node.is_constant:
             return constant(bool(node.detail))
-        return node if node.kind is Kind.BOOL else b.emit("!=", node, node.kind.value(0))
+        return node if node.kind is Kind.BOOL else b.emit("!=", node, node.kind.python_type(0))
+    if isinstance(value, Complex):
+        return b.emit("or", b.emit("!=", value.real, 0.0), b.emit("!=", value.imag, 0.0))
     if isinstance(value, Tuple):
         return constant(bool(value.items))
     if isinstance(value, Range):
         return range_has_items(b, value)
-    if isinstance(value, Known) and _is_plain(value):
+    if isinstance(value, Known) and type(value.target) in (type(None), int, str, FunctionType):
         return constant(bool(value.target))
-    raise _unsupported("bool", value)
+    raise unsupported("bool", value)
 
 
 def logical_not(b: Builder, condition: Node) -> Node:
@@ -263,15 +298,11 @@ def logical_not(b: Builder, condition: Node) -> Node:
 
 
 def unary(b: Builder, symbol: str, operand: Value) -> Value:
-    if symbol == "bool":
-        return Number(truth(b, operand))
-    if symbol == "not":
-        return Number(logical_not(b, truth(b, operand)))
     if isinstance(operand, Number) and operand.node.kind is Kind.FLOAT:
         if symbol != "~":
-            return operand if symbol == "+" else Number(b.emit("neg", operand.node))
+            return Number(operand.node) if symbol == "+" else Number(b.emit("neg", operand.node))
     # From 3.12 the interpreter warns about `~` on a bool.
     elif symbol != "~" or not is_kind(operand, Kind.BOOL):
         op, left = {"+": ("+", 0), "-": ("-", 0), "~": ("^", -1)}[symbol]
         return fold(op, number(left), operand) or binary(b, op, number(left), operand)
-    raise _unsupported(symbol, operand)
+    raise unsupported(symbol, operand)

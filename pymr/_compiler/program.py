@@ -1,12 +1,15 @@
 """A translated function: what the front end hands to the back ends."""
 
+import linecache
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import CodeType
 from typing import NamedTuple
 
+from pymr._compiler.bytecode import Listing
 from pymr._compiler.captures import Capture
 from pymr._compiler.ir import Block, Return, latches
+from pymr._compiler.layouts import Constant, Layout
 
 
 class Stop(NamedTuple):
@@ -18,26 +21,19 @@ class Stop(NamedTuple):
 
     def __str__(self) -> str:
         place = f"{self.code.co_filename}:{self.line}: " if self.code else ""
-        return f"{place}it {self.reason}"
-
-
-class Constant(NamedTuple):
-    """An object that is returned as it is: a literal, or the capture numbered `place`."""
-
-    literal: object
-    place: int | None
+        source = linecache.getline(self.code.co_filename, self.line).strip() if self.code else ""
+        return f"{place}it {self.reason}" + (f", in `{source}`" if source else "")
 
 
 @dataclass
 class Program:
     captures: list[Capture]
     blocks: list[Block] = field(default_factory=list)
-    # How to turn each kind of result into an object; `csrc/python/lists.c` has the notation.
-    layouts: list[bytes] = field(default_factory=list)
+    layouts: list[Layout] = field(default_factory=list)
     constants: list[Constant] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
     # The user's functions that were inlined.
-    codes: set[CodeType] = field(default_factory=set)
+    listings: set[Listing] = field(default_factory=set)
 
     @cached_property
     def compiles(self) -> bool:
@@ -49,7 +45,7 @@ class Program:
 
     @cached_property
     def has_handlers(self) -> bool:
-        return any(code.co_exceptiontable for code in self.codes)
+        return any(listing.has_handlers for listing in self.listings)
 
     @cached_property
     def is_pure(self) -> bool:
@@ -59,10 +55,14 @@ class Program:
     @cached_property
     def result_size(self) -> int:
         """Bytes for each item's result."""
-        if self.layouts == [b"b"]:
+        if len(self.layouts) == 1 and self.layouts[0].stored == "bool":
             return 1
         exits = (block.exit for block in self.blocks)
         return 8 * max(1, *(len(end.args) for end in exits if isinstance(end, Return)))
+
+    @cached_property
+    def operations(self) -> set[str]:
+        return {node.op for block in self.blocks for node in block.nodes}
 
     @cached_property
     def variables(self) -> list[int]:

@@ -1,14 +1,17 @@
 """The back end that computes one item at a time."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir as llvm
 
 from pymr._compiler import context
 from pymr._compiler.context import Input
 from pymr._compiler.ir import Block, Branch, Jump, Kind, Node, Return, latches
-from pymr._compiler.lowering import BIT, BYTE, POINTER, TYPES, WORD, Lowering, storage_type
+from pymr._compiler.lowering import BIT, BYTE, POINTER, TYPES, WORD
+from pymr._compiler.memory import MemoryLowering
 from pymr._compiler.program import Program
 
 # Trips round a loop between looks at whether the job was cancelled.
@@ -25,7 +28,7 @@ def scalar_module(program: Program, inputs: Sequence[Input]) -> Any:
     return module
 
 
-class _Scalar(Lowering):
+class _Scalar(MemoryLowering):
     def __init__(self, function: Any, program: Program, inputs: Sequence[Input]) -> None:
         super().__init__(llvm.IRBuilder(function.append_basic_block("entry")))
         self.program = program
@@ -46,6 +49,7 @@ class _Scalar(Lowering):
 
     def emit_kernel(self) -> None:
         b = self.b
+        uses_scratch = "new_list" in self.program.operations
         first = context.FIRST_COLUMN_WORD
         words = [self._word(first + i, WORD) for i in range(2 * len(self.inputs))]
         for offset, place in enumerate(self.program.variables):
@@ -60,6 +64,8 @@ class _Scalar(Lowering):
             self.guard(b.icmp_unsigned("==", b.load(self._tag(), typ=BYTE), BYTE(context.PENDING)))
         for i, source in enumerate(self.inputs):
             self.arguments.append(self._read_input(source, words[2 * i], words[2 * i + 1]))
+        if uses_scratch:
+            self.call_runtime("pymr_scratch_reset", self.scratch)
         b.branch(self.starts[self.program.blocks[0]])
         self._emit_blocks()
 
@@ -67,13 +73,15 @@ class _Scalar(Lowering):
         self._finish_item(context.BAILED)
 
         b.position_at_end(self.next_item)
-        if any(node.op == "call_c" for node in self.program.blocks[0].nodes):
+        if "call_c" in self.program.operations:
             self._poll()
         following = b.add(self.index, WORD(1), flags=["nuw"])
         self.index.add_incoming(following, b.block)
         b.cbranch(b.icmp_unsigned("<", following, self.end), each_item, self.leave)
 
         b.position_at_end(self.leave)
+        if uses_scratch:
+            self.call_runtime("pymr_scratch_free", self.scratch)
         seen_by_all = b.gep(self.context, [WORD(context.SEEN_WORD)], source_etype=WORD)
         b.atomic_rmw("or", seen_by_all, b.load(self.seen), "monotonic")
         b.ret_void()
@@ -83,7 +91,8 @@ class _Scalar(Lowering):
 
     def value(self, node: Node) -> Any:
         if node.op == "input":
-            return self.arguments[node.detail]
+            index, part = node.detail
+            return self.arguments[index][part]
         if node.op == "variable":
             word = self.variables[node.detail]
             convert = self.b.trunc if node.kind is Kind.BOOL else self.b.bitcast
@@ -122,15 +131,21 @@ class _Scalar(Lowering):
         else:
             self.b.branch(self.bailed)
 
-    def _read_input(self, source: Input, first: Any, second: Any) -> Any:
+    def _read_input(self, source: Input, first: Any, second: Any) -> list[Any]:
+        """The item, or a complex number's two parts."""
+        b = self.b
         if source.dtype is None:
-            return self.b.add(first, self.b.mul(self.index, second))
-        stored = storage_type(source.dtype)
-        address = self.b.gep(self.b.inttoptr(first, POINTER), [self.index], source_etype=stored)
-        item = self.widen(self.b.load(address, typ=stored), source.dtype)
-        if source.dtype == "uint64":
-            self.guard(self.b.icmp_signed(">=", item, WORD(0)))
-        return item
+            return [b.add(first, b.mul(self.index, second))]
+        address = b.add(
+            first, b.mul(self.index, WORD(source.dtype.itemsize * math.prod(source.row)))
+        )
+        if source.row:
+            return [address]
+        if source.dtype == complex:
+            return [
+                self.read(address, WORD(offset), np.dtype(float), "tables") for offset in (0, 8)
+            ]
+        return [self.read(address, WORD(0), source.dtype, "tables")]
 
     def _finish_item(self, tag: int) -> None:
         self.b.store(BYTE(tag), self._tag())
@@ -150,7 +165,7 @@ class _Scalar(Lowering):
         self.b.position_at_end(onward)
 
     def _poll(self) -> None:
-        cancelled = self.call("pymr_cancelled", BYTE, [], "nounwind", "cold")
+        cancelled = self.call("pymr_cancelled", BYTE, [], "nounwind", "cold", "inaccessiblememonly")
         self._continue_if(self.b.icmp_unsigned("==", cancelled, BYTE(0)), self.leave)
 
     def _continue_if(self, condition: Any, otherwise: Any) -> None:

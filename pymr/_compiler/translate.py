@@ -4,81 +4,104 @@ Where paths meet they share a block only if every live variable has the same typ
 `total = 0; total += 0.5` gets one block for the int and one for the float, and is exact.
 """
 
+import itertools
+import math
 from collections import defaultdict, deque
 from collections.abc import Hashable
 from types import FunctionType
+from typing import Any
 
-from pymr._compiler import bytecode
+import numpy as np
+
+from pymr._compiler import bytecode, sequences
 from pymr._compiler.calls import call
 from pymr._compiler.captures import Recorder, Route
-from pymr._compiler.context import Signature
+from pymr._compiler.context import Input, Signature
 from pymr._compiler.foreign import call_c_function
-from pymr._compiler.instructions import HANDLERS
-from pymr._compiler.ir import Block, Jump, Kind, Node, Return
+from pymr._compiler.instructions import HANDLERS, RAISES
+from pymr._compiler.ir import Bail, Block, Jump, Kind, Node, Return, constant
+from pymr._compiler.layouts import layout_of
+from pymr._compiler.lists import Sites
 from pymr._compiler.paths import Path
-from pymr._compiler.program import Constant, Program, Stop
+from pymr._compiler.program import Program, Stop
+from pymr._compiler.recursion import CallStack
 from pymr._compiler.simplify import simplify
-from pymr._compiler.values import Known, Number, Tuple, UnsupportedError, Value
+from pymr._compiler.values import (
+    Complex,
+    Known,
+    Number,
+    Table,
+    Tuple,
+    UnsupportedError,
+    Value,
+    giving_nodes,
+    taking_nodes,
+)
 from pymr._native.pointers import CFunction
 
 # The compile budget. Past these, the paths not yet translated run in the interpreter.
-MOST_INSTRUCTIONS = 10_000
-MOST_VERSIONS = 32
+MOST_INSTRUCTIONS = 20_000
+MOST_VERSIONS = 48
 MOST_LAYOUTS = 60
-
-_LAYOUT_CODES = {Kind.BOOL: b"b", Kind.INT: b"i", Kind.FLOAT: b"f"}
-_PLACEHOLDERS = {kind: Node("placeholder", kind) for kind in Kind}
+# Past this many attempts to settle what its lists hold, the function is not compiled at all.
+MOST_ROUNDS = 8
 
 
 def translate(
     function: object, signature: Signature, history: dict[Route, object]
 ) -> tuple[Program, list[object]]:
     """The program for `function` on such inputs, and the objects it captured."""
-    translation = _Translation(function, history)
-    return translation.run(signature), translation.recorder.captured
-
-
-def _arguments(signature: Signature) -> list[Value]:
-    args: list[Value] = []
-    for index, source in enumerate(signature.inputs):
-        args.append(Number(Node("input", source.kind, detail=index)))
-        if source.field and not signature.star:
-            _, width, position = source.field
-            if position == width - 1:
-                args[-width:] = [Tuple(tuple(args[-width:]))]
-    return args
+    recorder, sites = Recorder(function, history), Sites()
+    for round_ in itertools.count(1):
+        sites.has_grown = False
+        translation = _Translation(recorder, sites)
+        program = translation.run(signature)
+        if not sites.has_grown:
+            break
+        if round_ == MOST_ROUNDS or translation.instructions_left < 0:
+            program.blocks = [Block()]
+            program.stops.append(Stop(None, 0, "has more kinds of list than the budget allows"))
+            break
+    return program, recorder.captured
 
 
 class _Translation:
-    def __init__(self, function: object, history: dict[Route, object]) -> None:
-        self.recorder = Recorder(function, history)
-        self._program = Program(self.recorder.captures)
+    def __init__(self, recorder: Recorder, sites: Sites) -> None:
+        self._entry = Block()
+        self.recorder = recorder
+        self.sites = sites
+        self.call_stack = CallStack(self._entry)
+        self.instructions_left = MOST_INSTRUCTIONS
+        self._program = Program(recorder.captures)
         self._pending: deque[Path] = deque()
         self._versions: dict[Hashable, dict[Hashable, Block]] = defaultdict(dict)
-        self._instructions_left = MOST_INSTRUCTIONS
+        # The places in the user's code that a path has reached, and those where a built-in gave up.
+        self._reached: set[Hashable] = set()
+        self._gave_up: dict[Hashable, Stop] = {}
+        # Of the last instruction in the user's code.
+        self._line = 0
 
     def run(self, signature: Signature) -> Program:
-        entry = Block()
-        path = Path(self, entry, [])
-        try:
-            self._enter(path, _arguments(signature))
-        except UnsupportedError as reason:
-            self._stop(path, str(reason))
+        path = Path(self, self._entry, [])
+        self._attempt(path, lambda: self._enter(path, signature))
         while self._pending:
             path = self._pending.popleft()
-            try:
-                self._follow(path)
-            except UnsupportedError as reason:
-                self._stop(path, str(reason))
-        self._program.blocks = simplify(entry)
+            self._attempt(path, lambda: self._follow(path))  # noqa: B023
+        # A built-in that gives up only on some values is like any other guard.
+        stuck = (stop for place, stop in self._gave_up.items() if place not in self._reached)
+        self._program.stops += stuck
+        self._program.blocks = simplify(self._entry)
         return self._program
 
     def queue(self, path: Path) -> None:
         self._pending.append(path)
 
+    def call(self, path: Path, function: Any, *args: Value) -> None:
+        call(path, Known(function), list(args), {})
+
     def finish(self, path: Path, result: Value) -> None:
         nodes: list[Node] = []
-        layout = self._layout(result, nodes)
+        layout = layout_of(result, nodes, self._program.constants)
         layouts = self._program.layouts
         if layout not in layouts:
             if len(layouts) == MOST_LAYOUTS:
@@ -86,10 +109,18 @@ class _Translation:
             layouts.append(layout)
         path.block.exit = Return(layouts.index(layout), tuple(nodes))
 
-    def _enter(self, path: Path, args: list[Value]) -> None:
+    def _attempt(self, path: Path, translate_it: Any) -> None:
+        try:
+            translate_it()
+        except UnsupportedError as reason:
+            self._stop(path, str(reason))
+        except RecursionError:
+            self._stop(path, "has an expression that is nested too deeply")
+
+    def _enter(self, path: Path, signature: Signature) -> None:
         if not bytecode.IS_KNOWN_VERSION:
             raise UnsupportedError("is bytecode from a Python version that pymr does not know")
-        function = self.recorder.root
+        function, args = self.recorder.root, _arguments(path, signature)
         if isinstance(function.target, CFunction):
             self.finish(path, call_c_function(path, self.recorder, args))
         else:
@@ -97,71 +128,83 @@ class _Translation:
             self.queue(path)
 
     def _follow(self, path: Path) -> None:
-        while path.frames:
+        while path.frames and not path.has_ended:
+            if path.at_join or path.frame.position in path.frame.listing.joins:
+                self._join(path)
+                if path.has_ended:
+                    return
             frame = path.frame
-            if (path.at_join or frame.position in frame.listing.joins) and self._join(path):
-                return
-            frame = path.frame
-            if frame.function.place is not None:
-                self._program.codes.add(frame.listing.code)
-            op, arg, _ = frame.listing.instructions[frame.position]
+            if frame.is_users:
+                self._program.listings.add(frame.listing)
+                self._reached.add(frame.place)
+            op, arg, line = frame.listing.instructions[frame.position]
+            self._line = line if frame.is_users else self._line
             frame.position += 1
-            self._instructions_left -= 1
-            if self._instructions_left < 0:
+            self.instructions_left -= 1
+            if self.instructions_left < 0:
                 raise UnsupportedError(f"is longer than the budget of {MOST_INSTRUCTIONS} steps")
             HANDLERS[op](path, arg)
 
-    def _join(self, path: Path) -> bool:
-        """Jump to the block for the path's place and types. True if it was there already."""
+    def _join(self, path: Path) -> None:
+        """Jump to the block for the path's place and types. The path ends if that exists."""
         args: list[Node] = []
-
-        def collect(node: Node) -> Node:
-            args.append(node)
-            return _PLACEHOLDERS[node.kind]
-
-        frames = [frame.rewritten(collect) for frame in path.frames]
-        versions = self._versions[tuple((frame.listing, frame.position) for frame in frames)]
+        frames = [frame.rewritten(taking_nodes(args)) for frame in path.frames]
+        versions = self._versions[path.place]
         types = tuple(frame.contents() for frame in frames)
-        is_translated = types in versions
-        if not is_translated:
+        path.has_ended = types in versions
+        if not path.has_ended:
             if len(versions) == MOST_VERSIONS:
                 path.frame.position += 1
                 raise UnsupportedError(f"has over {MOST_VERSIONS} mixes of types at one place")
             versions[types] = Block()
         block = versions[types]
         path.block.exit = Jump(block, tuple(args))
-        if not is_translated:
+        if not path.has_ended:
             block.params = [Node("param", arg.kind) for arg in args]
-            params = iter(block.params)
-            path.frames = [frame.rewritten(lambda _: next(params)) for frame in frames]
+            restore = giving_nodes(block.params)
+            path.frames = [frame.rewritten(restore) for frame in frames]
             path.block = block
             path.at_join = False
-        return is_translated
 
     def _stop(self, path: Path, reason: str) -> None:
-        own = [frame for frame in path.frames if frame.function.place is not None]
-        if own:
-            listing = own[-1].listing
-            stop = Stop(listing.code, listing.instructions[own[-1].position - 1].line, reason)
-        else:
+        path.block.exit = Bail()
+        own = [frame for frame in path.frames if frame.is_users]
+        if not own:
             function = self.recorder.root.target
             code = function.__code__ if type(function) is FunctionType else None
-            stop = Stop(code, code.co_firstlineno if code else 0, reason)
-        self._program.stops.append(stop)
+            self._program.stops.append(
+                Stop(code, self._line or (code.co_firstlineno if code else 0), reason)
+            )
+            return
+        frame = own[-1]
+        line = frame.listing.instructions[frame.position - 1].line
+        if reason == RAISES and not path.frame.is_users:
+            reason = "calls a built-in with arguments that do not compile"
+            self._gave_up[frame.place] = Stop(frame.listing.code, line, reason)
+        else:
+            self._program.stops.append(Stop(frame.listing.code, line, reason))
 
-    def _layout(self, result: Value, nodes: list[Node]) -> bytes:
-        if isinstance(result, Number):
-            nodes.append(result.node)
-            return _LAYOUT_CODES[result.node.kind]
-        if isinstance(result, Tuple):
-            parts = [self._layout(item, nodes) for item in result.items]
-            return b"t" + bytes([len(parts)]) + b"".join(parts)
-        constants = self._program.constants
-        if isinstance(result, Known) and len(constants) < 256:
-            constant = Constant(result.target if result.place is None else None, result.place)
-            for index, other in enumerate(constants):
-                if other.literal is constant.literal and other.place == constant.place:
-                    return b"k" + bytes([index])
-            constants.append(constant)
-            return b"k" + bytes([len(constants) - 1])
-        raise UnsupportedError(f"returns a {result.describe()}")
+
+def _arguments(path: Path, signature: Signature) -> list[Value]:
+    args: list[Value] = []
+    for index, source in enumerate(signature.inputs):
+        args.append(_argument(path, source, index))
+        if source.field and source.field[2] == source.field[1] - 1 and not signature.star:
+            row_type, width, _ = source.field
+            args[-width:] = [Tuple(tuple(args[-width:]), row_type)]
+    if signature.star and isinstance(row := args[0], Table):
+        return [sequences.row_of(path, row, constant(i)) for i in range(signature.inputs[0].row[0])]
+    return args
+
+
+def _argument(path: Path, source: Input, index: int) -> Value:
+    node = Node("input", source.kind, detail=(index, 0))
+    if source.dtype is not None and source.row:
+        strides = [
+            source.dtype.itemsize * math.prod(source.row[i + 1 :]) for i in range(len(source.row))
+        ]
+        shape = tuple(map(constant, source.row))
+        return Table(node, shape, tuple(strides), source.dtype, (np.ndarray,) * len(shape))
+    if source.dtype == complex:
+        return Complex(node, Node("input", Kind.FLOAT, detail=(index, 1)))
+    return Number(node)

@@ -5,20 +5,23 @@ instead, and abandons the item when they run out. That is safe while the item ha
 compiles, since such code has no side effects.
 """
 
-import inspect
+import functools
+import itertools
 import sys
-from types import FrameType, FunctionType
+from types import FrameType
 from typing import Any
 
+from pymr._compiler.inputs import commonest_type
 from pymr._compiler.program import Program
-from pymr._sources.chunks import Abandoned
+from pymr._sources.chunks import Abandoned, Chunk
 
 _FIRST_LINES = 3000
+_NUMBERS = frozenset({int, float, bool, complex, type(None)})
 
 
 class Trial:
     def __init__(self, program: Program, lines: int, items: int) -> None:
-        self._codes = program.codes
+        self._codes = {listing.code for listing in program.listings}
         self._stops = {(stop.code, stop.line) for stop in program.stops}
         self._lines_per_item = lines // items
         self._allowed = min(lines, _FIRST_LINES)
@@ -26,6 +29,17 @@ class Trial:
         self.lines_run = 0
         self.ran_out = False
         self.left_compiled_code = False
+
+    @staticmethod
+    def plain_items(chunk: Chunk, most: int) -> int:
+        """How many of the first items are numbers, whose operators have no side effects."""
+        count = min(most, len(chunk))
+        for column in chunk.columns:
+            if isinstance(column, list | tuple):
+                is_plain = functools.partial(_is_plain, commonest_type(column))
+                items = column[chunk.start : chunk.start + count]
+                count = sum(1 for _ in itertools.takewhile(is_plain, items))
+        return count
 
     @staticmethod
     def is_possible(program: Program) -> bool:
@@ -46,8 +60,6 @@ class Trial:
             if self.left_compiled_code:
                 raise Abandoned
             self._item = frame
-            # Another object's operators may have side effects.
-            self.left_compiled_code = not all(map(_is_plain, _arguments(frame)))
             self._allowed += self._lines_per_item
         return None if self.left_compiled_code and frame is not self._item else self._on_event
 
@@ -66,13 +78,7 @@ class Trial:
         return self._on_event
 
 
-def _arguments(frame: FrameType) -> list[object]:
-    code, variables = frame.f_code, frame.f_locals
-    count = code.co_argcount + bool(code.co_flags & inspect.CO_VARARGS) + code.co_kwonlyargcount
-    return [variables[name] for name in code.co_varnames[:count]]
-
-
-def _is_plain(argument: Any) -> bool:
-    if type(argument) is tuple:
-        return all(map(_is_plain, argument))
-    return type(argument) in (int, float, bool, type(None), FunctionType)
+def _is_plain(usual: Any, item: Any) -> bool:
+    if type(item) is usual and usual in (tuple, list):
+        return _NUMBERS.issuperset(map(type, item))
+    return type(item) in _NUMBERS

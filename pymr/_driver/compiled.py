@@ -13,8 +13,7 @@ from pymr._sources.chunks import Chunk
 if TYPE_CHECKING:
     from pymr._compiler.kernel import BoundKernel
 
-# While the kernel runs, the caller spends at most this much at a time on repairs.
-_REPAIR_SECONDS = 0.002
+# While the kernel runs, the caller repairs at most this many items at a time.
 _REPAIRS_AT_ONCE = 4096
 
 
@@ -29,7 +28,7 @@ class CompiledRun:
         planner: Planner,
         bound: "BoundKernel",
         chunk: Chunk,
-        repair: Callable[[Job, Chunk, Planner], Outcome],
+        repair: Callable[[Job, Chunk, Planner, object], Outcome],
         report: Callable[[int], object],
     ) -> None:
         self._planner = planner
@@ -49,9 +48,7 @@ class CompiledRun:
         if batch.run(self._planner.options.team, self._poll):
             if batch.has_bailed:
                 stop = self._needed(len(batch))
-                indices = batch.bailed(self._settled, stop)
-                repaired = self._repair(self._job(), self._chunk.selected(indices), self._planner)
-                self._settle(indices, repaired, stop)
+                self._settle(batch.bailed(self._settled, stop), stop)
             else:
                 self._settled = len(batch)
         if self._settled < len(batch):
@@ -64,9 +61,7 @@ class CompiledRun:
         stop = self._needed(self._finished)
         indices = self._batch.bailed(self._settled, stop, _REPAIRS_AT_ONCE)
         if len(indices):
-            stop = int(indices[-1]) + 1
-            repaired = self._job().interpret(self._chunk.selected(indices), _REPAIR_SECONDS)
-            self._settle(indices, repaired, stop)
+            self._settle(indices, int(indices[-1]) + 1)
         else:
             self._settled = stop
         self._report(self._settled - self._reported)
@@ -90,7 +85,9 @@ class CompiledRun:
             job.may_continue = (lambda: outer() and is_current()) if outer else is_current
         return job
 
-    def _settle(self, indices: NDArray[np.intp], repaired: Outcome, stop: int) -> None:
+    def _settle(self, indices: NDArray[np.intp], stop: int) -> None:
+        items = self._chunk.selected(indices)
+        repaired = self._repair(self._job(), items, self._planner, self._bound.kernel)
         done = repaired.done
         self._batch.patch(indices, repaired.results)
         self._error = repaired.error

@@ -85,9 +85,9 @@ def _take_step(planner: Planner, step: Step, chunk: Chunk, report: Report = int)
     return outcome
 
 
-def _repair(job: Job, items: Chunk, like: Planner) -> Outcome:
-    """The items that a kernel gave up on are a job of their own, which may go to workers."""
-    planner = Planner(job, like.options, may_compile=False, may_leave=like.may_leave)
+def _repair(job: Job, items: Chunk, like: Planner, kernel: object) -> Outcome:
+    """Items that bailed out are a job of their own, for another kernel or for workers."""
+    planner = Planner(job, like.options, may_leave=like.may_leave, tried=(*like.tried, kernel))
     finished = list(_drive(planner, Source(items), ordered=True))
     results = joined([outcome.results for outcome in finished])
     return Outcome(items, len(results), results, finished[-1].error if finished else None)

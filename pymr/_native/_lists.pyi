@@ -18,7 +18,8 @@ def unbox(
 ) -> None:
     """Copy `len(tags)` items, from `start`, into `values`.
 
-    `kind` is "i" (int64), "f" (double) or "b" (one-byte bool). An item that is not exactly of
+    `kind` is "i" (int64), "f" (double), "c" (complex) or "b" (one-byte bool).
+    An item that is not exactly of
     that type, or does not fit, gets the value 0 and the tag 255. Other tags are left alone.
     With `field`, each item is a row of that type (tuple or list) and width, read at that index.
     """
@@ -35,7 +36,8 @@ def box(
 
     A tag with no layout gives None. A layout is a prefix program that consumes 8-byte words:
     `i` an int64; `f` a double; `b` a bool, from the word's first byte; `c` a complex, from two
-    words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts.
+    words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts;
+    `u` a uint64; `n` and an index byte, that constant called on the next layout.
     """
 
 def drain(

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from pymr._native._core import ffi, lib
 
 MOST_THREADS: int = lib.PYMR_MAX_THREADS
-CANCELLED_ADDRESS = int(ffi.cast("intptr_t", ffi.addressof(lib, "pymr_cancelled")))
 
 _LARGEST_CHUNK = 2**62
 _EXCEPTIONS = {lib.PYMR_NO_MEMORY: MemoryError, lib.PYMR_INVALID: ValueError}
@@ -77,8 +76,14 @@ def checksum(data: Any, seed: int = 0) -> int:
     return int(lib.pymr_checksum(buffer, len(buffer), seed))
 
 
-def address(array: NDArray[Any] | memoryview) -> int:
-    return int(ffi.cast(_INTEGER, ffi.from_buffer(_BYTES, array)))
+def address(array: NDArray[Any]) -> int:
+    if array.flags.c_contiguous:
+        return int(ffi.cast(_INTEGER, ffi.from_buffer(_BYTES, array)))
+    return int(array.ctypes.data)
+
+
+def function_address(name: str) -> int:
+    return int(ffi.cast(_INTEGER, ffi.addressof(lib, name)))
 
 
 def words(values: list[int]) -> Any:

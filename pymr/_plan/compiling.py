@@ -9,43 +9,56 @@ from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._compiler.kernel import BoundKernel
-    from pymr._compiler.trial import Trial
 
 # Measured costs, in seconds. A step is taken only when it saves more than it costs.
 LOADING_LLVM = 0.06
 COMPILING = 0.015
 STARTING_A_KERNEL = 50e-6
+READING_A_LIST_ITEM = 10e-9
+_DEAR_TO_BIND = 200e-6
 
 # A function with loops is compiled once the interpreter has run this many of its lines.
 TRIAL_LINES = 100_000
+_TRIAL_ITEMS = 1000
 
 
 class CompilePolicy:
-    def __init__(self, job: Job, record: _history.Record, is_forced: bool) -> None:
+    def __init__(
+        self, job: Job, record: _history.Record, is_forced: bool, tried: tuple[object, ...]
+    ) -> None:
         self._job = job
         self._record = record
         self._is_forced = is_forced
+        self._tried = tried
         self._is_hopeless = False
         self._may_try = True
 
     def next_step(self, chunk: Chunk, items: int) -> Step | None:
         record = self._record
         expected = (record.seconds_per_item or 0.0) * items
-        pays = expected > STARTING_A_KERNEL if record.has_native_code else self._repays(expected)
+        pays = (
+            expected > STARTING_A_KERNEL + record.seconds_to_bind
+            if record.has_native_code
+            else self._repays(expected)
+        )
         if self._is_hopeless or not (pays or self._is_forced or record.may_loop):
             return None
         if not pays and not self._is_forced and record.was_bounded:
             return None
         bound = self._bind(chunk)
-        record.was_bounded = bound is None or not bound.program.has_loops
+        # Reading a long captured list costs more than a short job does.
+        is_timed = (
+            bound is None or not bound.program.has_loops or record.seconds_to_bind > _DEAR_TO_BIND
+        )
+        record.was_bounded = is_timed
         if bound is None:
             self._is_hopeless = True
             return None
-        if not self._is_forced and not bound.program.has_loops and not pays:
+        if not self._is_forced and is_timed and not pays:
             return None
         if not self._is_forced and not bound.kernel.is_compiled:
-            if trial := self._trial(bound, items):
-                return Step(trial=trial)
+            if step := self._trial(bound, chunk, items):
+                return step
             has_passed_trial = bound.program.has_loops and self._may_try
             if not has_passed_trial and not self._repays(expected):
                 return None
@@ -67,19 +80,22 @@ class CompilePolicy:
 
     def _bind(self, chunk: Chunk) -> "BoundKernel | None":
         bound = bind(self._job, chunk)
-        if bound and bound.program.compiles:
+        self._record.seconds_to_bind = READING_A_LIST_ITEM * bound.list_items if bound else 0.0
+        if bound and bound.program.compiles and bound.kernel not in self._tried:
             return bound
         if self._is_forced:
             reason = why_not_compiled(bound, chunk)
             raise TypeError(f'engine="native" needs a function that compiles: {reason}')
         return None
 
-    def _trial(self, bound: "BoundKernel", items: int) -> "Trial | None":
+    def _trial(self, bound: "BoundKernel", chunk: Chunk, items: int) -> Step | None:
         from pymr._compiler.trial import Trial
 
         program, lines = bound.program, TRIAL_LINES - self._record.lines_traced
-        is_due = program.has_loops and self._may_try and lines > 0
-        return Trial(program, lines, items) if is_due and Trial.is_possible(program) else None
+        if not (program.has_loops and self._may_try and lines > 0 and Trial.is_possible(program)):
+            return None
+        count = Trial.plain_items(chunk, _TRIAL_ITEMS)
+        return Step(items=count, trial=Trial(program, lines, items)) if count else None
 
 
 def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":

@@ -35,8 +35,11 @@ class Planner:
         is_lazy: bool = False,
         may_compile: bool = True,
         may_leave: bool = True,
+        tried: tuple[object, ...] = (),
     ) -> None:
+        """`tried` has the kernels that these items have bailed out of."""
         self.job = job
+        self.tried = tried
         self.options = options
         self.is_lazy = is_lazy
         self.record = job.record
@@ -47,7 +50,9 @@ class Planner:
         self._leaving: LeavePolicy | None = None
         self._compiling: CompilePolicy | None = None
         if may_compile and options.engine != "serial" and not job.is_vectorized:
-            self._compiling = CompilePolicy(job, self.record, options.engine == "native")
+            self._compiling = CompilePolicy(
+                job, self.record, options.engine == "native" and not tried, tried
+            )
 
     def next_step(self, source: Source, chunk: Chunk) -> Step:
         step = self._best_step(source, chunk)

@@ -69,7 +69,9 @@ class RunJob(Job):
             if masked := self._is_fused and part.numbers_except(Skipped):
                 return self._reduced(outcome, *masked)
             array = part.uniform()
-            if array is not None and array.ndim == 1:
+            # A function must be given NumPy's scalars as they are.
+            is_plain = self._wanted is not None or not part.holds_numpy_scalars
+            if is_plain and array is not None and array.ndim == 1 and columns.is_typed(array.dtype):
                 return self._reduced(outcome, array)
         values = as_list(part)
         if self._is_fused:

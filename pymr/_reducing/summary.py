@@ -81,6 +81,9 @@ class Summary:
         if self.wanted & NONZERO:
             self.nonzero = len(items) if all(items) else sum(map(bool, items))
         kinds = set(map(type, items)) if self.wanted & ~NONZERO else set()
+        if any(map(_is_numpy_number, kinds)):
+            self._take_list(python_numbers(items, kinds), team)
+            return
         if self.wanted & EXTREMES:
             is_ordered = kinds <= _NUMBERS or kinds == {str}
             if self.wanted & LOW:
@@ -91,13 +94,9 @@ class Summary:
             self._add_mixed(items, kinds, team)
 
     def _add_mixed(self, items: list[Any], kinds: set[type], team: Team) -> None:
-        if (
-            not any(kind in _NUMBERS or _is_numpy_number(kind) for kind in kinds)
-            and not self.wanted & SQUARES
-        ):
+        if kinds.isdisjoint(_NUMBERS) and not self.wanted & SQUARES:
             self.others = items
             return
-        items = python_numbers(items, kinds)
         integers = [item for item in items if type(item) is int or type(item) is bool]
         floats = [item for item in items if type(item) is float]
         if len(integers) + len(floats) < len(items):

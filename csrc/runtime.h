@@ -1,0 +1,30 @@
+/* What compiled Python calls. It is not part of the library's interface. */
+#ifndef PYMR_RUNTIME_H
+#define PYMR_RUNTIME_H
+
+#include <stdint.h>
+
+/* cdef: begin */
+
+/* A kernel's memory for the lists of the item in hand. It starts as NULL. */
+typedef struct pymr_scratch pymr_scratch;
+
+typedef struct {
+    int64_t length, capacity;
+    void *items;
+} pymr_list;
+
+/* These two give NULL when the item would pass its limit, or memory runs out. */
+pymr_list *pymr_new_list(pymr_scratch **scratch);
+void *pymr_grow_list(pymr_scratch **scratch, pymr_list *list, uint64_t count, uint64_t item_size);
+
+/* Forgets every list, and keeps the largest block for the next item. */
+void pymr_scratch_reset(pymr_scratch **scratch);
+void pymr_scratch_free(pymr_scratch **scratch);
+
+/* Replaces two 128-bit integers by Python's divmod of them. The divisor is not zero. */
+void pymr_wide_divide(void *operands);
+
+/* cdef: end */
+
+#endif

@@ -1,0 +1,61 @@
+"""How a result's words become an object. `pymr/_native/_lists.pyi` has the notation."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymr._compiler.ir import Kind, Node
+from pymr._compiler.values import Complex, Known, Number, Tuple, UnsupportedError, Value
+
+_CODES = {Kind.BOOL: b"b", Kind.INT: b"i", Kind.UNSIGNED: b"u", Kind.FLOAT: b"f"}
+_STORED = {b"b": "?", b"i": "i8", b"u": "u8", b"f": "f8", b"c": "c16"}
+_MOST_CONSTANTS = 256
+
+
+class Constant(NamedTuple):
+    """An object that is returned as it is: a literal, or the capture numbered `place`."""
+
+    literal: object
+    place: int | None
+
+
+class Layout(NamedTuple):
+    code: bytes
+    # For a number, or a tuple of numbers of one type: their dtype as stored, and how many.
+    stored: np.dtype[Any] | None = None
+    width: int | None = None
+    numpy_type: type | None = None
+
+
+def layout_of(result: Value, nodes: list[Node], constants: list[Constant]) -> Layout:
+    """The result's nodes are added to `nodes`."""
+    if isinstance(result, Complex):
+        nodes += result.real, result.imag
+        return Layout(b"c", np.dtype(complex))
+    if isinstance(result, Number):
+        nodes.append(result.node)
+        code = _CODES[result.node.kind]
+        stored = np.dtype(_STORED[code])
+        if result.numpy_type:
+            code = b"n" + _index(Constant(result.numpy_type, None), constants) + code
+        return Layout(code, stored, None, result.numpy_type)
+    if isinstance(result, Tuple) and result.kind is tuple:
+        parts = [layout_of(item, nodes, constants) for item in result.items]
+        code = b"t" + bytes([len(parts)]) + b"".join(part.code for part in parts)
+        if len(set(parts)) == 1 and parts[0].width is None and parts[0].stored != "bool":
+            return parts[0]._replace(code=code, width=len(parts))
+        return Layout(code)
+    if isinstance(result, Known):
+        target = result.target if result.place is None else None
+        return Layout(b"k" + _index(Constant(target, result.place), constants))
+    raise UnsupportedError(f"returns a {result.describe()}")
+
+
+def _index(constant: Constant, constants: list[Constant]) -> bytes:
+    for index, other in enumerate(constants):
+        if other.literal is constant.literal and other.place == constant.place:
+            return bytes([index])
+    if len(constants) == _MOST_CONSTANTS:
+        raise UnsupportedError(f"returns over {_MOST_CONSTANTS} different constants")
+    constants.append(constant)
+    return bytes([len(constants) - 1])
