@@ -1,9 +1,10 @@
 BASE_PYTHON ?= python3
 VENV ?= .venv
 PYTHON = $(VENV)/bin/python
+PYTHONS ?= python3.11 python3.12 python3.13 python3.14
 CFLAGS ?= -O3 -g
 
-.PHONY: demo test test-c sanitize lib build bench lint format clean
+.PHONY: demo test test-versions fuzz test-c sanitize lib build bench lint format clean
 .DELETE_ON_ERROR:
 
 # ---- Python ----
@@ -13,6 +14,21 @@ demo: build
 
 test: build $(VENV)/.group-test test-c
 	$(PYTHON) -m pytest $(ARGS)
+
+# ARGS="--seed N" repeats a run.
+fuzz: build
+	$(PYTHON) -m tests.compiler.fuzz $(ARGS)
+
+# The compiler reads bytecode, which changes with each Python. PYTHONS holds names or paths.
+test-versions:
+	@for python in $(PYTHONS); do \
+		$$python -c '' || { echo "Cannot run $$python: put it on the PATH, or set PYTHONS." >&2; exit 1; }; \
+	done
+	@for python in $(PYTHONS); do \
+		venv=.venv-$$($$python -c 'import sys; print(sys.implementation.cache_tag)'); \
+		$(MAKE) BASE_PYTHON=$$python VENV=$$venv build $$venv/.group-pytest && \
+		$$venv/bin/python -m pytest tests/compiler $(ARGS) || exit 1; \
+	done
 
 bench: build $(VENV)/.group-bench
 	$(PYTHON) -m benchmarks $(ARGS)

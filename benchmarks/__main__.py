@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import behaviour
+from benchmarks import behaviour, breadth
 from benchmarks.registry import RESULTS, ROOT, sections
 from benchmarks.report import publish
 
@@ -31,7 +31,7 @@ def measure(section: str, seconds: float) -> Path:
 
 
 def main() -> None:
-    known = [*sections(), behaviour.NAME]
+    known = [*sections(), breadth.NAME, behaviour.NAME]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("section", nargs="*", help=f"{', '.join(known)} (default: all)")
     parser.add_argument("--seconds", type=float, default=0.2, help="budget for each contender")
@@ -44,6 +44,8 @@ def main() -> None:
     for section in arguments.section or known:
         if section == behaviour.NAME:
             table = behaviour.publish(arguments.page or behaviour.PAGE)
+        elif section == breadth.NAME:
+            table = breadth.publish(arguments.page or PAGE)
         else:
             table = publish(section, measure(section, arguments.seconds), arguments.page or PAGE)
         print(f"\n{section}\n{table}\n", flush=True)

@@ -1,22 +1,10 @@
 """The interpreter as the oracle for compiled code."""
 
-import sys
+import warnings
 
 import pymr
-
-
-def fingerprint(outcome):
-    """Equal only for the same type and bits, or the same exception and message.
-
-    All NaNs count as one: the sign of a computed NaN varies between builds of CPython itself.
-    """
-    if isinstance(outcome, Exception):
-        return type(outcome), str(outcome)
-    if isinstance(outcome, float):
-        return type(outcome), outcome.hex()
-    if isinstance(outcome, complex):
-        return type(outcome), outcome.real.hex(), outcome.imag.hex()
-    return type(outcome), outcome
+from benchmarks.exactness import fingerprint, run_natively
+from tests.compiler.programs import arguments, program
 
 
 def define(source):
@@ -31,24 +19,6 @@ def interpret(f, row):
         return f(*row)
     except Exception as error:
         return error
-
-
-def run_natively(f, rows):
-    """pymr's outcomes, and how many of them it left to the interpreter."""
-    interpreted = 0
-
-    def count_calls(frame, event, _):
-        nonlocal interpreted
-        interpreted += event == "call" and frame.f_code is f.__code__
-
-    columns = [list(column) for column in zip(*rows, strict=True)]
-    previous = sys.getprofile()
-    sys.setprofile(count_calls)
-    try:
-        outcomes = pymr.map(f, *columns, engine="native", on_error="return")
-    finally:
-        sys.setprofile(previous)
-    return outcomes, interpreted
 
 
 def check_against_interpreter(source, rows):
@@ -66,3 +36,15 @@ def check_against_interpreter(source, rows):
         summary = f"{len(differences)} of {len(rows)} items differ"
         raise AssertionError("\n".join([summary, *differences[:8], source]))
     return len(rows) - interpreted
+
+
+def check_program(seed, items):
+    """Check one generated program; return the number of items that ran natively."""
+    source, rows = program(seed), arguments(seed, items)
+    # NumPy warns of overflow, and Python of `~True`.
+    with warnings.catch_warnings(action="ignore"):
+        f = define(source)
+        # The native engine may refuse a function that can only raise.
+        if all(isinstance(interpret(f, row), Exception) for row in rows):
+            return 0
+        return check_against_interpreter(source, rows)

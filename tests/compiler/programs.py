@@ -3,13 +3,21 @@
 To add a construct, add a weighted template to a table. Each `{field}` in a template is filled
 from the table of that name, or else by the `Writer` method of that name. Fields with the same
 `:label` get the same text. Templates that often raise have small weights, so that most items
-stay in compiled code.
+stay in compiled code. The tables here are the core of scalar code; `FAMILIES` adds the rest.
 """
 
 import random
 import string
 import textwrap
 from dataclasses import dataclass, replace
+
+from tests.compiler import constructs, container_constructs
+
+FAMILIES = {
+    name: value
+    for name, value in (vars(constructs) | vars(container_constructs)).items()
+    if isinstance(value, constructs.Family)
+}
 
 
 def evenly(choices):
@@ -175,6 +183,9 @@ PHRASES = {
 }
 
 MODULE = """\
+import functools, math, types
+import numpy as np
+{module}
 LIMIT = {int_literal}
 SCALE = {float_literal}
 
@@ -193,6 +204,7 @@ def make(offset):
         i, j = n % 10, {int_literal}
         u, v = {int_literal}, x
         maybe = None
+{setup}
 {body}
         return {final}
 
@@ -205,6 +217,7 @@ f = make({int_literal})
 @dataclass(frozen=True)
 class Writer:
     rng: random.Random
+    families: tuple = ()
     expression_depth: int = 2
     block_depth: int = 2
     in_loop: bool = False
@@ -226,14 +239,33 @@ class Writer:
     def field(self, name):
         if name in EXPRESSIONS:
             return self.expression(name)
+        for family in self.families:
+            if name in family.words:
+                return self.rng.choice(family.words[name].split())
         table = WORDS.get(name) or PHRASES.get(name)
-        return self.pick(table) if table else getattr(self, name)()
+        return self.pick(self.widened(table, name)) if table else getattr(self, name)()
+
+    def widened(self, table, kind):
+        """The table, with half as much weight again for the families' templates of this kind."""
+        added = [text for family in self.families for text in getattr(family, kind, ())]
+        return table | {text: sum(table.values()) / 2 / len(added) for text in added}
+
+    def module(self):
+        return "\n".join(family.module for family in self.families)
+
+    def setup(self):
+        return textwrap.indent("\n".join(family.setup for family in self.families), "    " * 2)
+
+    def helper(self):
+        """Helpers lack the variables that a family sets up in `f`."""
+        families = tuple(family for family in self.families if not family.setup)
+        return replace(self, families=families, may_call=False, block_depth=1)
 
     def expression(self, kind):
         if self.expression_depth == 0 or self.rng.random() < 0.25:
             return self.pick(LEAVES[kind])
         inner = replace(self, expression_depth=self.expression_depth - 1)
-        return f"({inner.pick(EXPRESSIONS[kind])})"
+        return f"({inner.pick(self.widened(EXPRESSIONS[kind], kind))})"
 
     def int_call(self):
         return self.pick(CALLS["int"] if self.may_call else LEAVES["int"])
@@ -244,7 +276,10 @@ class Writer:
     def stored(self, kind):
         """Products that feed back into themselves are reduced, or they would grow without end."""
         text = self.expression(kind)
-        grows = any(sign in text for sign in ("*", "<<", "helper"))
+        grows = any(
+            sign in text
+            for sign in ("*", "<<", "helper", "pow", "math", "affine", "tripled", "apply")
+        )
         return f"{text} % 1009" if grows and self.in_loop else text
 
     def stored_int(self):
@@ -260,6 +295,7 @@ class Writer:
         table = dict(SIMPLE_STATEMENTS)
         table |= COMPOUND_STATEMENTS if self.block_depth else {}
         table |= LOOP_STATEMENTS if self.in_loop else {}
+        table = self.widened(table, "statement")
         return textwrap.indent("\n".join(self.pick(table) for _ in range(count)), "    " * indent)
 
     def block(self):
@@ -272,17 +308,20 @@ class Writer:
         return self.statements(self.rng.randint(2, 4), 2)
 
     def helper_body(self):
-        return replace(self, may_call=False, block_depth=1).statements(1, 2)
+        return self.helper().statements(1, 2)
 
     def helper_int(self):
-        return replace(self, may_call=False).expression("int")
+        return self.helper().expression("int")
 
     def helper_number(self):
-        return replace(self, may_call=False).expression("number")
+        return self.helper().expression("number")
 
 
 def program(seed):
-    return Writer(random.Random(seed)).fill(MODULE)
+    rng = random.Random(seed)
+    names = rng.sample(list(FAMILIES), rng.choice([0, 1, 1, 1, 2, 3]))
+    writer = Writer(rng, tuple(FAMILIES[name] for name in names))
+    return f"# seed {seed}: {' '.join(names)}\n{writer.fill(MODULE)}"
 
 
 def arguments(seed, count=60):
