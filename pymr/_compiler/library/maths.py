@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from pymr._compiler.library import gamma
 from pymr._compiler.library.numbers import plain_int
 from pymr._compiler.library.primitives import (
     bits_to_float,
@@ -219,5 +218,4 @@ REPLACES: dict[Any, Callable[..., Any]] = {
     math.frexp: frexp,
     math.modf: modf,
     math.ulp: ulp,
-    **gamma.REPLACES,
 }

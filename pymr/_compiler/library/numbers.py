@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from pymr._compiler.library.primitives import (
     choose,
     fma,
@@ -33,6 +35,8 @@ def rounded(number: Any, ndigits: Any = None) -> Any:
         return int(rint(number)) if isinstance(number, float) else plain_int(number)
     if type(number) is float:
         return _round_float(number, plain_int(ndigits))
+    if type(number) is np.float64:
+        return _round_as_numpy(number, plain_int(ndigits))
     return _round_int(plain_int(number), plain_int(ndigits))
 
 
@@ -48,6 +52,14 @@ def _round_float(x: float, digits: int) -> float:
     magnitude = abs(_nearest_whole(scaled, fma(x, scale, -scaled))) / scale
     # A larger number has no digits to lose.
     return choose(abs(scaled) < 2.0**53, math.copysign(magnitude, choose(x == x, x, 0.0)), x)
+
+
+def _round_as_numpy(x: Any, digits: int) -> Any:
+    """NumPy ignores the error of scaling."""
+    scale = _EXACT_POWERS_OF_TEN[abs(digits)]
+    if digits < 0:
+        return np.float64(rint(x / scale)) * scale
+    return np.float64(rint(x * scale)) / scale
 
 
 def _nearest_whole(x: float, error: float) -> float:
@@ -158,3 +170,5 @@ REPLACES: dict[Any, Callable[..., Any]] = {
     int.bit_count: lambda n, /: popcount(abs(plain_int(n))),
     float.is_integer: is_whole,
 }
+if sys.version_info >= (3, 12):
+    REPLACES[int.is_integer] = lambda n, /: is_whole(real(plain_int(n)))
