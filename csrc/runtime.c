@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Lists are never freed one by one, so this bounds all that one item ever builds. */
-enum { MOST_BYTES = 1 << 28, FIRST_BLOCK = 1 << 14, FIRST_CAPACITY = 4 };
+enum { MOST_BYTES = 1 << 28, FIRST_BLOCK = 1 << 9, FIRST_CAPACITY = 4 };
 
 struct pymr_scratch {
     pymr_scratch *older;
@@ -45,6 +45,19 @@ void *pymr_grow_list(pymr_scratch **scratch, pymr_list *list, uint64_t count, ui
         memcpy(items, list->items, (size_t)list->length * item_size);
     list->capacity = (int64_t)capacity;
     return list->items = items;
+}
+
+void *pymr_keep_items(pymr_scratch **kept, const pymr_list *list, uint64_t item_size) {
+    size_t bytes = (size_t)list->length * item_size;
+    void *items = take(kept, bytes);
+    return items && bytes ? memcpy(items, list->items, bytes) : items;
+}
+
+void pymr_scratch_hand_over(pymr_scratch **scratch, pymr_scratch **owner) {
+    for (pymr_scratch *block; (block = *scratch);) {
+        *scratch = block->older;
+        block->older = __atomic_exchange_n(owner, block, __ATOMIC_RELAXED);
+    }
 }
 
 void pymr_scratch_reset(pymr_scratch **scratch) {

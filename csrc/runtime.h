@@ -18,6 +18,11 @@ typedef struct {
 pymr_list *pymr_new_list(pymr_scratch **scratch);
 void *pymr_grow_list(pymr_scratch **scratch, pymr_list *list, uint64_t count, uint64_t item_size);
 
+/* A copy of the list's items, or NULL. */
+void *pymr_keep_items(pymr_scratch **kept, const pymr_list *list, uint64_t item_size);
+/* Moves every block to `owner`, which other threads may be adding to. */
+void pymr_scratch_hand_over(pymr_scratch **scratch, pymr_scratch **owner);
+
 /* Forgets every list, and keeps the largest block for the next item. */
 void pymr_scratch_reset(pymr_scratch **scratch);
 void pymr_scratch_free(pymr_scratch **scratch);

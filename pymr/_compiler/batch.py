@@ -1,5 +1,6 @@
 """One run of a kernel over a chunk, and its results."""
 
+import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -31,10 +32,12 @@ class Batch:
         self._values = np.empty(len(chunk) * self._program.result_size, np.uint8)
         self._patches: list[tuple[NDArray[np.intp], list[Any]]] = []
         self._inputs: list[Any] = []
-        words = [pool.address(self._tags), pool.address(self._values), 0]
+        words = [pool.address(self._tags), pool.address(self._values), 0, 0]
         for source in kernel.signature.inputs:
             words += inputs.load(source, chunk, self._tags, self._inputs)
         self._context = pool.words(words + variables)
+        if "keep" in self._program.operations:
+            weakref.finalize(self, pool.free_scratch, self._context, context.KEPT_WORD)
 
     def run(self, team: pool.Team, poll: Callable[[], bool]) -> bool:
         """False if `poll` stopped it."""

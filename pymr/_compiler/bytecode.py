@@ -211,7 +211,7 @@ _INTRINSICS = {
 
 
 def _load_global(raw: dis.Instruction) -> Steps:
-    return [("load_global", raw.argval)] + [_NULL] * ((raw.arg or 0) & 1)
+    return [_NULL] * ((raw.arg or 0) & 1) + [("load_global", raw.argval)]
 
 
 def _load_attribute(raw: dis.Instruction) -> Steps:

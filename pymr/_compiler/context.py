@@ -10,9 +10,11 @@ TAGS_WORD = 0
 RESULTS_WORD = 1
 # The kernel sets a bit for each tag that it has written: `tag_bit`.
 SEEN_WORD = 2
+# The memory that holds the lists among the results.
+KEPT_WORD = 3
 # Each input has two: an array's address and nothing, or a range's start and step.
 # The program's variables follow the inputs.
-FIRST_COLUMN_WORD = 3
+FIRST_COLUMN_WORD = 4
 
 # Any other tag is one more than the index of the result's layout.
 PENDING = 0

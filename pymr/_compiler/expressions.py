@@ -11,6 +11,7 @@ from pymr._compiler.paths import Path
 from pymr._compiler.values import (
     Complex,
     Known,
+    List,
     Method,
     Number,
     Range,
@@ -34,7 +35,11 @@ def binary(path: Path, spelling: str) -> None:
     has_numpy = numpy_scalars.is_scalar(left) or numpy_scalars.is_scalar(right)
     if folded := operators.fold(symbol, left, right):
         path.push(folded)
-    elif left.python_type in _SEQUENCES or right.python_type in _SEQUENCES:
+    elif (
+        (isinstance(left, List) and isinstance(right, List))
+        or left.python_type in _SEQUENCES
+        or right.python_type in _SEQUENCES
+    ):
         _on_sequences(path, spelling, left, right)
     elif isinstance(left, Complex) or isinstance(right, Complex):
         are_numbers = all(isinstance(each, Number | Complex) for each in (left, right))
@@ -116,7 +121,7 @@ def membership(path: Path, inverted: int) -> None:
             raise operators.unsupported("in", wanted, container)
         container = sequences.keys_of(path, container)
     container = sequences.resolved(path, container)
-    is_special = container.python_type in (bytes, bytearray) or (
+    is_special = container.python_type in (str, bytes, bytearray) or (
         isinstance(container, Table) and container.kinds[:2] == (np.ndarray, np.ndarray)
     )
     if is_special:

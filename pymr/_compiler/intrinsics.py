@@ -13,14 +13,17 @@ from pymr._compiler.library import (
     maths,
     numbers,
     operations,
+    texts,
 )
 from pymr._compiler.operators import as_float, as_index, as_int
 from pymr._compiler.paths import Generator, Path
 from pymr._compiler.values import (
     NONE,
+    Character,
     Complex,
     Cursor,
     Known,
+    List,
     Number,
     Range,
     Tuple,
@@ -47,7 +50,13 @@ def _abs(path: Path, x: Value, /) -> Value | None:
     return numpy_scalars.with_type_of(path, x, size)
 
 
-def _int(path: Path, x: Value = _ZERO, /) -> Value:
+def _int(path: Path, x: Value = _ZERO, /) -> Value | None:
+    if isinstance(x, List) and x.kind is str:
+        path.delegate(texts.parse, x)
+        return None
+    if isinstance(x, Character):
+        path.guard(path.within(x.code, ord("0"), ord("9")))
+        return Number(path.emit("sub", x.code, ord("0")))
     if isinstance(x, Number) and x.node.kind is Kind.FLOAT:
         path.guard(path.emit("<", path.emit("fabs", x.node), 2.0**63))
         return Number(path.emit("to_int", x.node))
@@ -82,11 +91,12 @@ def _range(
     return Range(*bounds, stride.detail if stride.is_constant else stride)
 
 
-def _tuple(path: Path, iterable: Value, /) -> Value:
+def _tuple(path: Path, iterable: Value, /) -> Value | None:
     items = sequences.resolved(path, iterable)
-    if not isinstance(items, Tuple):
-        raise UnsupportedError("builds a tuple whose length is not known until it runs")
-    return Tuple(items.items)
+    if isinstance(items, Tuple):
+        return Tuple(items.items)
+    path.delegate(containers.short_tuple, items)
+    return None
 
 
 def _type(path: Path, x: Value, /) -> Value:
@@ -117,6 +127,10 @@ def _shorten(path: Path, target: Value, count: Value, /) -> Value:
     return NONE
 
 
+def _frozen(path: Path, items: List, kind: Known, /) -> Value:
+    return List(items.header, items.site, kind.target)
+
+
 def _is_unrolled(path: Path, items: Value, /) -> Value:
     items = sequences.resolved(path, items)
     return number(isinstance(items, Tuple) and items.kind is tuple)
@@ -145,6 +159,8 @@ RULES: dict[Any, Callable[..., Value | None]] = {
     containers.blank_list: lambda path, count, /: lists.new_list(path, as_int(path, count)),
     containers.shorten: _shorten,
     containers.view: sequences.view,
+    texts.character: lambda path, code, /: Character(as_int(path, code)),
+    texts.frozen: _frozen,
     iteration.item_at: sequences.item_at,
     iteration.is_unrolled: _is_unrolled,
     iteration.only_iterator: _only_iterator,
@@ -160,4 +176,5 @@ WRITTEN_IN_PYTHON: dict[Any, Callable[..., Any]] = {
     **numbers.REPLACES,
     **iteration.REPLACES,
     **operations.REPLACES,
+    **texts.REPLACES,
 }

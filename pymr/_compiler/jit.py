@@ -11,6 +11,8 @@ from pymr._native import pool
 _RUNTIME = (
     "pymr_cancelled",
     "pymr_new_list",
+    "pymr_keep_items",
+    "pymr_scratch_hand_over",
     "pymr_grow_list",
     "pymr_scratch_reset",
     "pymr_scratch_free",

@@ -4,8 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pymr._compiler import lists
 from pymr._compiler.ir import Kind, Node
-from pymr._compiler.values import Complex, Known, Number, Tuple, UnsupportedError, Value
+from pymr._compiler.paths import Path
+from pymr._compiler.values import NONE, Complex, Known, List, Number, Tuple, UnsupportedError, Value
 
 _CODES = {Kind.BOOL: b"b", Kind.INT: b"i", Kind.UNSIGNED: b"u", Kind.FLOAT: b"f"}
 _STORED = {b"b": "?", b"i": "i8", b"u": "u8", b"f": "f8", b"c": "c16"}
@@ -27,7 +29,7 @@ class Layout(NamedTuple):
     numpy_type: type | None = None
 
 
-def layout_of(result: Value, nodes: list[Node], constants: list[Constant]) -> Layout:
+def layout_of(path: Path, result: Value, nodes: list[Node], constants: list[Constant]) -> Layout:
     """The result's nodes are added to `nodes`."""
     if isinstance(result, Complex):
         nodes += result.real, result.imag
@@ -40,15 +42,31 @@ def layout_of(result: Value, nodes: list[Node], constants: list[Constant]) -> La
             code = b"n" + _index(Constant(result.numpy_type, None), constants) + code
         return Layout(code, stored, None, result.numpy_type)
     if isinstance(result, Tuple) and result.kind is tuple:
-        parts = [layout_of(item, nodes, constants) for item in result.items]
+        parts = [layout_of(path, item, nodes, constants) for item in result.items]
         code = b"t" + bytes([len(parts)]) + b"".join(part.code for part in parts)
         if len(set(parts)) == 1 and parts[0].width is None and parts[0].stored != "bool":
             return parts[0]._replace(code=code, width=len(parts))
         return Layout(code)
+    if isinstance(result, List) and result.kind is list:
+        return _list_layout(path, result, nodes, constants)
     if isinstance(result, Known):
         target = result.target if result.place is None else None
         return Layout(b"k" + _index(Constant(target, result.place), constants))
     raise UnsupportedError(f"returns a {result.describe()}")
+
+
+def _list_layout(path: Path, result: List, nodes: list[Node], constants: list[Constant]) -> Layout:
+    """Its items are copied out of the scratch memory, which the next item reuses."""
+    sites = path.translation.sites
+    shape, *others = [shape for shape, _ in sites.types(result.site)] or [NONE]
+    if others or any(isinstance(part, List) for part in shape.parts()):
+        raise UnsupportedError("returns a list of mixed types, or of lists")
+    size, count = sites.item_size(result.site), lists.length(path, result.header)
+    item = layout_of(path, shape, [], constants).code
+    if size > 255:
+        raise UnsupportedError("returns a list of long tuples")
+    nodes += path.emit("keep", result.header, size), count
+    return Layout(b"l" + bytes([size]) + item)
 
 
 def _index(constant: Constant, constants: list[Constant]) -> bytes:

@@ -13,11 +13,13 @@ import numpy as np
 from pymr._compiler.ir import Builder, Kind, Node, Operand
 from pymr._compiler.paths import Path
 from pymr._compiler.values import (
+    Character,
     Complex,
     Known,
     List,
     Number,
     Range,
+    Table,
     Tuple,
     UnsupportedError,
     Value,
@@ -81,7 +83,9 @@ class Sites:
     def tag(self, site: Hashable, item: Value, nodes: list[Node]) -> int:
         """Which of the site's types `item` has. Its nodes are added to `nodes`."""
         for part in item.parts():
-            if not isinstance(part, Number | Complex | Known | Tuple | List | Range):
+            if not isinstance(
+                part, Number | Complex | Known | Character | Tuple | List | Range | Table
+            ):
                 raise UnsupportedError(f"puts a {part.describe()} in a list")
         entry = item.rewritten(taking_nodes(nodes)), [node.kind for node in nodes]
         types = self._types[site]
@@ -141,6 +145,6 @@ def get_item(path: Path, source: List, index: Node) -> Iterator[tuple[Path, Valu
 
 def own(value: Value) -> List:
     """Changing any other list would be a side effect."""
-    if not isinstance(value, List):
+    if not isinstance(value, List) or value.kind is not list:
         raise UnsupportedError(f"changes a {value.describe()} that it did not make")
     return value

@@ -17,8 +17,10 @@ class MemoryLowering(Lowering):
 
     def __init__(self, builder: Any) -> None:
         super().__init__(builder)
-        self.scratch = builder.alloca(WORD)
+        # For the item in hand, and for the lists that items return.
+        self.scratch, self.kept = builder.alloca(WORD), builder.alloca(WORD)
         builder.store(WORD(0), self.scratch)
+        builder.store(WORD(0), self.kept)
         self._operands = builder.alloca(WIDE, 2)
         self._regions: dict[str, Any] = {}
 
@@ -51,6 +53,11 @@ class MemoryLowering(Lowering):
         header = self.call_runtime("pymr_new_list", self.scratch)
         self.guard(self.b.icmp_unsigned("!=", header, WORD(0)))
         return header
+
+    def _keep(self, node: Node, header: Any, item_size: Any) -> Any:
+        items = self.call_runtime("pymr_keep_items", self.kept, header, item_size)
+        self.guard(self.b.icmp_unsigned("!=", items, WORD(0)))
+        return items
 
     def _reserve(self, node: Node, header: Any, count: Any, item_size: Any) -> None:
         capacity = self.read(header, WORD(lists.CAPACITY), np.dtype(np.int64), "headers")

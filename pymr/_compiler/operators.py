@@ -13,6 +13,7 @@ from pymr._compiler import integers
 from pymr._compiler.captures import is_singular
 from pymr._compiler.ir import INT_MIN, Builder, Kind, Node, constant
 from pymr._compiler.values import (
+    Character,
     Complex,
     Known,
     Number,
@@ -242,11 +243,21 @@ def _is_inert(value: Value) -> bool:
     return is_enum or kind in (type(None), str, type)
 
 
+def _code_point(symbol: str, value: Value) -> Node:
+    if isinstance(value, Known) and type(value.target) is str and len(value.target) == 1:
+        return constant(ord(value.target))
+    if not isinstance(value, Character):
+        raise UnsupportedError(f"applies `{symbol}` to a character and a {value.describe()}")
+    return value.code
+
+
 def compare(b: Builder, symbol: str, left: Value, right: Value) -> Number:
     if is_integer(left) and is_integer(right):
         return Number(integers.compare(b, symbol, as_int(b, left), as_int(b, right)))
     if all(isinstance(x, Number) or constant_number(x) is not None for x in (left, right)):
         return Number(b.emit(symbol, exact_float(b, left), exact_float(b, right)))
+    if isinstance(left, Character) or isinstance(right, Character):
+        return Number(b.emit(symbol, _code_point(symbol, left), _code_point(symbol, right)))
     if symbol in ("==", "!="):
         if isinstance(left, Known) and isinstance(right, Known):
             if _is_inert(left) and _is_inert(right):

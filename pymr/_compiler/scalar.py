@@ -82,6 +82,9 @@ class _Scalar(MemoryLowering):
         b.position_at_end(self.leave)
         if uses_scratch:
             self.call_runtime("pymr_scratch_free", self.scratch)
+        if "keep" in self.program.operations:
+            owner = b.gep(self.context, [WORD(context.KEPT_WORD)], source_etype=WORD)
+            self.call_runtime("pymr_scratch_hand_over", self.kept, owner)
         seen_by_all = b.gep(self.context, [WORD(context.SEEN_WORD)], source_etype=WORD)
         b.atomic_rmw("or", seen_by_all, b.load(self.seen), "monotonic")
         b.ret_void()

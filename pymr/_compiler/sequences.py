@@ -4,7 +4,7 @@ import numpy as np
 
 from pymr._compiler import fetching, lists, operators
 from pymr._compiler.ir import Kind, Node, constant
-from pymr._compiler.library import containers, iteration
+from pymr._compiler.library import containers, iteration, texts
 from pymr._compiler.paths import Generator, Path
 from pymr._compiler.values import (
     NONE,
@@ -189,6 +189,8 @@ def _slice(path: Path, container: Value, index: Slice) -> None:
         path.give(Tuple(container.items[slice(*bounds)]))
     elif isinstance(container, Table):
         path.delegate(containers.slice_of_table, container, *index.bounds)
+    elif isinstance(container, List) and container.kind is not list:
+        path.delegate(texts.slice_of, container, *index.bounds)
     elif container.python_type is list:
         path.delegate(containers.slice_of_list, container, *index.bounds)
     else:

@@ -101,7 +101,7 @@ class _Translation:
 
     def finish(self, path: Path, result: Value) -> None:
         nodes: list[Node] = []
-        layout = layout_of(result, nodes, self._program.constants)
+        layout = layout_of(path, result, nodes, self._program.constants)
         layouts = self._program.layouts
         if layout not in layouts:
             if len(layouts) == MOST_LAYOUTS:

@@ -180,7 +180,18 @@ class List(Value):
 
     header: Node
     site: Hashable
-    python_type = list
+    # It can also stand for a str or bytes, and is then only read.
+    kind: type = list
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
+
+
+@dataclass(frozen=True)
+class Character(Value):
+    code: Node
+    python_type = str
 
 
 @dataclass(frozen=True)

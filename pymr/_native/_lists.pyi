@@ -37,7 +37,8 @@ def box(
     A tag with no layout gives None. A layout is a prefix program that consumes 8-byte words:
     `i` an int64; `f` a double; `b` a bool, from the word's first byte; `c` a complex, from two
     words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts;
-    `u` a uint64; `n` and an index byte, that constant called on the next layout.
+    `u` a uint64; `n` and an index byte, that constant called on the next layout; `l` and a size
+    byte, a list of the next layout, from two words: its address and its length.
     """
 
 def drain(

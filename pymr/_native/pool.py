@@ -90,5 +90,9 @@ def words(values: list[int]) -> Any:
     return ffi.new(_WORDS, values)
 
 
+def free_scratch(context: Any, word: int) -> None:
+    lib.pymr_scratch_free(ffi.cast("pymr_scratch **", context + word))
+
+
 def as_kernel(entry: int) -> Any:
     return ffi.cast("pymr_kernel", entry)

@@ -7,6 +7,7 @@ from pymr._compiler.library.iteration import item_at
 
 # A longer list is left to the interpreter, whose sort is not quadratic.
 _LONGEST_SORT = 256
+_LONGEST_BUILT_TUPLE = 6
 
 
 def blank_list(length: int) -> Any:
@@ -61,6 +62,16 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     ">": lambda left, right: compare(lambda a, b: a > b, left, right),
     ">=": lambda left, right: compare(lambda a, b: a >= b, left, right),
 }
+
+
+def short_tuple(iterable: Any) -> Any:
+    """Each length gets its own copy of the code that follows."""
+    result: Any = ()
+    for item in iterable:
+        if len(result) == _LONGEST_BUILT_TUPLE:
+            raise ValueError
+        result += (item,)
+    return result
 
 
 def as_tuple(iterable: Any, indices: Any) -> Any:

@@ -1,0 +1,118 @@
+"""Native results must follow what the interpreter changes, and stay within the budget."""
+
+import math
+import sys
+
+import numpy as np
+import pytest
+
+import pymr
+from tests.compiler.oracle import define, run_natively
+from tests.support import interrupted, typed
+
+
+@pytest.mark.parametrize("container", [list, np.array])
+def test_later_items_see_a_table_that_an_interpreted_item_changed(container):
+    def make():
+        table = container([1] * 20)
+
+        def f(x):
+            if x % 100 == 99:
+                table[3] += 1
+            return x * table[3]
+
+        return f
+
+    assert pymr.map(make(), range(1000), engine="native") == list(map(make(), range(1000)))
+
+
+def test_a_table_that_changes_between_calls_is_read_again():
+    table = list(range(50))
+    for change in (lambda: None, table.reverse, table.pop, lambda: table.insert(0, 0.5)):
+        change()
+        assert typed(
+            pymr.map(lambda i: table[i] if i else len(table), range(-9, 9), engine="native")
+        ) == typed(table[i] if i else len(table) for i in range(-9, 9))
+
+
+def test_a_list_of_mixed_types_stays_native():
+    def f(x):
+        total = 0
+        for i in range(300):
+            total += (x or 0) * i
+        return total
+
+    xs = [1, 2.5, 3] * 3000 + [None, 2**70]
+    results, interpreted = run_natively(f, [(x,) for x in xs])
+    assert typed(results) == typed(map(f, xs))
+    assert interpreted < len(xs) / 20
+
+
+def test_rows_of_a_matrix_give_numpy_scalars():
+    rows = np.arange(12.0).reshape(4, 3)[:, ::-1]
+    for map_, f in ((pymr.map, lambda r: r[0] * r[-1]), (pymr.starmap, lambda a, b, c: a * c)):
+        np.testing.assert_array_equal(
+            map_(f, rows, engine="native"), rows[:, 0] * rows[:, 2], strict=True
+        )
+
+
+def test_returned_lists_outlive_the_item_that_made_them():
+    def divisors(n):
+        return n, [(d, n / d) for d in range(1, n + 1) if n % d == 0], [n > 3]
+
+    assert run_natively(divisors, [(n,) for n in range(500)]) == (
+        list(map(divisors, range(500))),
+        0,
+    )
+
+
+def test_digits_compile():
+    def f(n):
+        text = str(n)
+        return text == text[::-1], int(text[::-1]), bin(n).count("1"), sum(n.to_bytes(2, "big"))
+
+    assert run_natively(f, [(n,) for n in range(300)]) == (list(map(f, range(300))), 0)
+
+
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+
+def test_ctrl_c_stops_a_recursion():
+    with interrupted():
+        pymr.map(fibonacci, [90], engine="native")
+
+
+def test_recursion_stops_where_the_interpreters_does():
+    f = define("def f(n): return 0.5 if n == 0 else 1 + f(n - 1)")
+    with pytest.raises(RecursionError):
+        pymr.map(f, [sys.getrecursionlimit() + 1], engine="native")
+
+
+def test_a_list_beyond_the_limit_is_left_to_the_interpreter():
+    with pytest.raises(MemoryError):
+        pymr.map(lambda n: len([0] * n), [3, 2**60], engine="native")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        ["x = x * 3 % 1001"] * 8000,
+        [f"a{i} = 0.5 if x & {1 << i} else 1" for i in range(14)]
+        + ["x = " + "+".join(f"a{i}" for i in range(14))],
+    ],
+)
+def test_a_function_beyond_the_budget_gives_the_loops_results(body):
+    f = define("def f(x):\n" + "".join(f"    {line}\n" for line in body) + "    return x")
+    assert (
+        "budget" in pymr.explain(f, [1]).reason or "mixes of types" in pymr.explain(f, [1]).reason
+    )
+    assert typed(pymr.map(f, range(200))) == typed(map(f, range(200)))
+
+
+def test_explain_quotes_the_line_that_stops_compilation():
+    def f(x):
+        root = math.sqrt(x)
+        return {"root": root}
+
+    assert 'builds a dict, in `return {"root": root}`' in pymr.explain(f, [1]).reason
