@@ -63,6 +63,10 @@ class Listing:
                 if names != live[index]:
                     live[index] = names
                     changed = True
+        # While a generator runs, the loop that resumed it may yet go either way.
+        for index, (op, end, _) in enumerate(self.instructions):
+            if op == "for_iter":
+                live[index + 1] |= live[end]
         return live
 
 

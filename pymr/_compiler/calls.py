@@ -42,6 +42,8 @@ def _call_built_in(
     if is_hashable and target in WRITTEN_IN_PYTHON:
         _call_function(path, Known(WRITTEN_IN_PYTHON[target]), args, keywords)
         return
+    if isinstance(target, type) and issubclass(target, BaseException):
+        raise UnsupportedError(f"raises {name}")
     if not is_hashable or target not in RULES:
         raise UnsupportedError(f"calls `{name}`")
     try:
@@ -113,6 +115,9 @@ def _enter(path: Path, frame: Frame) -> None:
         return
     active = [index for index, each in enumerate(path.frames) if each.listing is listing]
     if active and frame.is_users:
+        frame.function = path.translation.recorder.unified(
+            frame.function, path.frames[active[0]].function
+        )
         path.translation.call_stack.call(path, active[0], frame)
     else:
         path.frames.append(frame)

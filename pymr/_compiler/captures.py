@@ -68,14 +68,16 @@ class Capture(NamedTuple):
     key: Hashable
     summarize: Callable[[Any], object]
     expected: object
+    # An earlier capture that this must be the very same object as.
+    twin: int | None = None
 
 
 def retrace(captures: list[Capture], function: object) -> list[Any] | None:
     """The objects that `captures` lead to now, or None if one is not as it was."""
     found: list[Any] = []
-    for parent, fetch, key, summarize, expected in captures:
+    for parent, fetch, key, summarize, expected, twin in captures:
         target = fetch(found[parent] if found else function, key)
-        if summarize(target) != expected:
+        if summarize(target) != expected or (twin is not None and target is not found[twin]):
             return None
         found.append(target)
     return found
@@ -112,6 +114,17 @@ class Recorder:
                 self._values[route] = self._record(owner.place, route, fetch(owner.target, key))
             value = self._values[route]
         return None if isinstance(value, Known) and value.target is MISSING else value
+
+    def unified(self, later: Known, earlier: Known) -> Known:
+        """`earlier`, if both are one object: recursion reaches a function by endless routes."""
+        if later.target is not earlier.target or later.place is None or earlier.place is None:
+            return later
+        first, second = sorted((earlier.place, later.place))
+        if first != second:
+            if self.captures[second].twin not in (None, first):
+                return later
+            self.captures[second] = self.captures[second]._replace(twin=first)
+        return earlier
 
     def adopted(self, value: Known) -> Known:
         """`value` with a place, which a literal lacks."""

@@ -35,11 +35,7 @@ def binary(path: Path, spelling: str) -> None:
     has_numpy = numpy_scalars.is_scalar(left) or numpy_scalars.is_scalar(right)
     if folded := operators.fold(symbol, left, right):
         path.push(folded)
-    elif (
-        (isinstance(left, List) and isinstance(right, List))
-        or left.python_type in _SEQUENCES
-        or right.python_type in _SEQUENCES
-    ):
+    elif any(each.python_type in _SEQUENCES or isinstance(each, List) for each in (left, right)):
         _on_sequences(path, spelling, left, right)
     elif isinstance(left, Complex) or isinstance(right, Complex):
         are_numbers = all(isinstance(each, Number | Complex) for each in (left, right))

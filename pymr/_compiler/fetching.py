@@ -6,7 +6,14 @@ import itertools
 import sys
 from abc import ABCMeta
 from collections.abc import Hashable
-from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
+from types import (
+    FunctionType,
+    MemberDescriptorType,
+    MethodDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,6 +109,8 @@ def _bound(found: Any, instance: object, kind: type) -> object:
         return found.__func__
     if type(found) is classmethod:
         return MethodType(found.__func__, kind)
+    if type(found) is MethodDescriptorType and instance is None:
+        return found
     if type(found) is FunctionType:
         return found if instance is None else MethodType(found, instance)
     return MISSING if hasattr(type(found), "__get__") else found

@@ -1,5 +1,6 @@
 """A program for one form of input, and the same with one function's captured objects."""
 
+import math
 import struct
 from functools import cached_property
 from time import perf_counter
@@ -15,8 +16,10 @@ from pymr._compiler.program import Program
 from pymr._native import pool
 from pymr._sources.chunks import Chunk
 
-# Past this much time spent checking tables for changes, the interpreter alone is quicker.
-_MOST_CHECKING_SECONDS = 0.05
+# A kernel is dropped once checks that it is current take this long, and this share of the run.
+_CHECKING_SECONDS, _CHECKING_SHARE = 0.005, 0.25
+# It then sits out this many calls.
+_CALLS_OFF = 20
 
 
 class Kernel:
@@ -25,6 +28,7 @@ class Kernel:
     def __init__(self, program: Program, signature: Signature) -> None:
         self.program = program
         self.signature = signature
+        self.calls_off = 0
 
     @cached_property
     def code(self) -> Any:
@@ -42,10 +46,12 @@ class BoundKernel:
     def __init__(self, kernel: Kernel, function: object, captured: list[Any]) -> None:
         self.kernel = kernel
         self.program = kernel.program
+        # Whether to keep it however many items bail out.
+        self.is_forced = False
         self._function = function
         self._captured = captured
         self._state: list[object] | None = None
-        self._seconds_checking = 0.0
+        self._seconds_checking = self._started = 0.0
 
     @property
     def list_items(self) -> int:
@@ -56,17 +62,22 @@ class BoundKernel:
     def batch(self, chunk: Chunk) -> Batch:
         if not self.program.is_pure:
             self._state = self._state_of(self._captured)
+            self._seconds_checking, self._started = 0.0, perf_counter()
         words = [_as_word(self._captured[place]) for place in self.program.variables]
         return Batch(self.kernel, chunk, words, self._constants(self._captured))
 
     def is_current(self) -> bool:
         """For an impure program: whether all that it reads is as it was for the last batch."""
         started = perf_counter()
-        now = retrace(self.program.captures, self._function)
-        is_same = now is not None and self._state_of(now) == self._state
-        if any(isinstance(each, Elements) for each in self._captured):
-            self._seconds_checking += perf_counter() - started
-        return is_same and self._seconds_checking < _MOST_CHECKING_SECONDS
+        allowed = max(_CHECKING_SECONDS, _CHECKING_SHARE * (started - self._started))
+        allowed = math.inf if self.is_forced else allowed
+        now = None if self._state is None else retrace(self.program.captures, self._function)
+        if self._seconds_checking > allowed:
+            self.kernel.calls_off = _CALLS_OFF
+        if now is None or self._state_of(now) != self._state or self._seconds_checking > allowed:
+            self._state = None
+        self._seconds_checking += perf_counter() - started
+        return self._state is not None
 
     def _constants(self, captured: list[Any]) -> tuple[object, ...]:
         constants = self.program.constants

@@ -63,6 +63,7 @@ class CompilePolicy:
             if not has_passed_trial and not self._repays(expected):
                 return None
         record.has_native_code = True
+        bound.is_forced = self._is_forced
         return Step(kernel=bound)
 
     def observe(self, step: Step) -> None:
@@ -81,7 +82,9 @@ class CompilePolicy:
     def _bind(self, chunk: Chunk) -> "BoundKernel | None":
         bound = bind(self._job, chunk)
         self._record.seconds_to_bind = READING_A_LIST_ITEM * bound.list_items if bound else 0.0
-        if bound and bound.program.compiles and bound.kernel not in self._tried:
+        if bound and bound.kernel.calls_off and not self._is_forced:
+            bound.kernel.calls_off -= 1
+        elif bound and bound.program.compiles and bound.kernel not in self._tried:
             return bound
         if self._is_forced:
             reason = why_not_compiled(bound, chunk)

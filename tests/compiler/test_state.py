@@ -27,7 +27,7 @@ def test_later_items_see_a_table_that_an_interpreted_item_changed(container):
 
 
 def test_a_table_that_changes_between_calls_is_read_again():
-    table = list(range(50))
+    table = list(range(20))
     for change in (lambda: None, table.reverse, table.pop, lambda: table.insert(0, 0.5)):
         change()
         assert typed(
