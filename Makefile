@@ -4,7 +4,7 @@ PYTHON = $(VENV)/bin/python
 PYTHONS ?= python3.11 python3.12 python3.13 python3.14
 CFLAGS ?= -O3 -g
 
-.PHONY: demo test test-versions fuzz test-c sanitize lib build bench lint format clean
+.PHONY: test-forms demo test test-versions fuzz test-c sanitize lib build bench lint format clean
 .DELETE_ON_ERROR:
 
 # ---- Python ----
@@ -18,6 +18,12 @@ test: build $(VENV)/.group-test test-c
 # ARGS="--seed N" repeats a run.
 fuzz: build
 	$(PYTHON) -m tests.compiler.fuzz $(ARGS)
+
+# Every compiler test again, with each vector form forced wherever it is possible.
+test-forms: build $(VENV)/.group-test
+	for form in lockstep refill skipping; do \
+		PYMR_FORM=$$form $(PYTHON) -m pytest tests/compiler $(ARGS) || exit 1; \
+	done
 
 # The compiler reads bytecode, which changes with each Python. PYTHONS holds names or paths.
 test-versions:

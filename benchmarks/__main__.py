@@ -4,13 +4,20 @@ import argparse
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import behaviour, breadth
+from benchmarks import behaviour, breadth, versus_numba
 from benchmarks.registry import RESULTS, ROOT, sections
 from benchmarks.report import publish
 
 PAGE = ROOT / "docs" / "benchmarks.md"
+# The sections that do their own timing, and the page of each.
+SCRIPTS: dict[str, tuple[Callable[[Path], str], Path]] = {
+    breadth.NAME: (breadth.publish, PAGE),
+    versus_numba.NAME: (versus_numba.publish, PAGE),
+    behaviour.NAME: (behaviour.publish, behaviour.PAGE),
+}
 
 
 def measure(section: str, seconds: float) -> Path:
@@ -31,7 +38,7 @@ def measure(section: str, seconds: float) -> Path:
 
 
 def main() -> None:
-    known = [*sections(), breadth.NAME, behaviour.NAME]
+    known = [*sections(), *SCRIPTS]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("section", nargs="*", help=f"{', '.join(known)} (default: all)")
     parser.add_argument("--seconds", type=float, default=0.2, help="budget for each contender")
@@ -42,10 +49,9 @@ def main() -> None:
     if arguments.page and not arguments.page.is_file():
         parser.error(f"no page {arguments.page}")
     for section in arguments.section or known:
-        if section == behaviour.NAME:
-            table = behaviour.publish(arguments.page or behaviour.PAGE)
-        elif section == breadth.NAME:
-            table = breadth.publish(arguments.page or PAGE)
+        if section in SCRIPTS:
+            script, page = SCRIPTS[section]
+            table = script(arguments.page or page)
         else:
             table = publish(section, measure(section, arguments.seconds), arguments.page or PAGE)
         print(f"\n{section}\n{table}\n", flush=True)

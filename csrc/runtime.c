@@ -84,3 +84,29 @@ void pymr_wide_divide(void *operands) {
     pair[1] = remainder + (rounded_up ? pair[1] : 0);
     memcpy(operands, pair, sizeof pair);
 }
+
+static void run_units(void *context, size_t first, size_t last) {
+    pymr_form_run *run = context;
+    size_t begin = run->start + first * run->unit, end = run->start + last * run->unit;
+    end = end < run->stop ? end : run->stop;
+    run->entry(run->context, begin, end);
+    if (run->entry == run->scalar)
+        return;
+    const char *tags = (const char *)(intptr_t)run->context[0];
+    size_t redone = 0;
+    for (const char *pending; (pending = memchr(tags + begin, 0, end - begin));) {
+        size_t from = begin = (size_t)(pending - tags);
+        while (begin < end && !tags[begin])
+            begin++;
+        if (pymr_cancelled())
+            return;
+        run->scalar(run->context, from, begin);
+        redone += begin - from;
+    }
+    __atomic_fetch_add(&run->redone, redone, __ATOMIC_RELAXED);
+}
+
+pymr_status pymr_run_form(pymr_form_run *run, const pymr_options *options) {
+    size_t units = (run->stop - run->start + run->unit - 1) / run->unit;
+    return pymr_parallel_for(run_units, run, units, options);
+}

@@ -2,7 +2,7 @@
 #ifndef PYMR_RUNTIME_H
 #define PYMR_RUNTIME_H
 
-#include <stdint.h>
+#include "pymr.h"
 
 /* cdef: begin */
 
@@ -29,6 +29,16 @@ void pymr_scratch_free(pymr_scratch **scratch);
 
 /* Replaces two 128-bit integers by Python's divmod of them. The divisor is not zero. */
 void pymr_wide_divide(void *operands);
+
+typedef struct {
+    pymr_kernel entry, scalar;
+    int64_t *context; /* Its first word is the address of the items' tags. */
+    size_t start, stop, unit;
+    size_t redone;
+} pymr_form_run;
+
+/* Runs `entry` over start..stop, and then `scalar` on the items whose tags it has left at zero. */
+pymr_status pymr_run_form(pymr_form_run *run, const pymr_options *options);
 
 /* cdef: end */
 

@@ -92,4 +92,4 @@ def _subject(f: Any) -> object:
 
 
 def llvm_is_loaded() -> bool:
-    return "pymr._compiler.jit" in sys.modules
+    return "pymr._compiler.backend.jit" in sys.modules

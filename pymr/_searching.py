@@ -152,12 +152,11 @@ def bisected(xs: Any, value: Any, side: str, compare: Any) -> int:
         target = value if is_python else pointer_search.as_pointer(value)
         return search(range(len(xs)), 0, key=lambda i: order(xs[i], target))
     value = plain(value)
-    is_column = is_series(xs) or is_polars(xs)
     cells = xs.array if is_series(xs) else xs
     present = len(xs)
 
     def is_absent(item: Any) -> bool:
-        return is_missing(item) or (is_column and item is None)
+        return is_missing(item) or item is None
 
     if present and is_absent(cells[present - 1]):
         present = bisect.bisect_left(cells, True, key=is_absent)

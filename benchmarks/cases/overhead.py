@@ -33,7 +33,44 @@ def importing(module: str) -> bytes:
     return output_of(sys.executable, "-c", f"import {module}")
 
 
+NEW_SCRIPT = """
+import numpy as np, {library}
+{decorator}
+def is_prime(n):
+    for divisor in range(2, n):
+        if n % divisor == 0:
+            return False
+    return n > 1
+{call}
+print(primes(np.arange(30_000)).sum())
+"""
+WITH_PYMR = NEW_SCRIPT.format(
+    library="pymr", decorator="", call="primes = lambda xs: pymr.map(is_prime, xs)"
+)
+WITH_NUMBA = NEW_SCRIPT.format(
+    library="numba",
+    decorator="@numba.njit",
+    call="""
+@numba.njit(parallel=True)
+def primes(xs):
+    out = np.empty(len(xs), np.bool_)
+    for i in numba.prange(len(xs)):
+        out[i] = is_prime(xs[i])
+    return out
+""",
+)
+
 CASES = [
+    Case(
+        "overhead",
+        "a whole script that maps is_prime over 30,000 items",
+        tuple,
+        {
+            "Numba": partial(output_of, sys.executable, "-c", WITH_NUMBA),
+            "pymr": partial(output_of, sys.executable, "-c", WITH_PYMR),
+        },
+        has_first_call=False,
+    ),
     Case(
         "overhead",
         "an empty job in C",

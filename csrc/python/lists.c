@@ -274,11 +274,16 @@ static PyObject *box_layout(box_cursor *cursor) {
     default: {
         Py_ssize_t length = *cursor->code++;
         PyObject *tuple = PyTuple_New(length);
+        bool holds_only_numbers = length > 0;
         for (Py_ssize_t i = 0; tuple && i < length; i++) {
+            holds_only_numbers &= strchr("ifbuc", *cursor->code) != NULL;
             PyObject *member = box_layout(cursor);
             if (!member || PyTuple_SetItem(tuple, i, member) < 0)
                 Py_CLEAR(tuple);
         }
+        /* As the collector itself would, on first meeting it. */
+        if (tuple && holds_only_numbers)
+            PyObject_GC_UnTrack(tuple);
         return tuple;
     }
     }
@@ -312,8 +317,6 @@ static PyObject *box_buffers(const Py_buffer *values, Py_ssize_t stride, const P
     PyObject *list = PyList_New(count);
     if (!list)
         return NULL;
-    /* Hidden from the collector, which would otherwise rescan it as the tuples pile up. */
-    PyObject_GC_UnTrack(list);
     const uint8_t *tag = tags->buf;
     const char *data = values->buf;
     for (Py_ssize_t i = 0; i < count; i++, data += stride) {
@@ -323,7 +326,6 @@ static PyObject *box_buffers(const Py_buffer *values, Py_ssize_t stride, const P
             return NULL;
         }
     }
-    PyObject_GC_Track(list);
     return list;
 }
 
@@ -334,7 +336,11 @@ static PyObject *box(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "y*ny*O!O!:box", &values, &stride, &tags, &PyTuple_Type, &layouts,
                           &PyTuple_Type, &constants))
         return NULL;
+    /* New tuples would start one collection after another, and none of them is garbage. */
+    int was_collecting = PyGC_Disable();
     PyObject *list = box_buffers(&values, stride, &tags, layouts, constants);
+    if (was_collecting)
+        PyGC_Enable();
     PyBuffer_Release(&values);
     PyBuffer_Release(&tags);
     return list;

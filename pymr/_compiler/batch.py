@@ -1,15 +1,14 @@
-"""One run of a kernel over a chunk, and its results."""
+"""The results of a kernel over a chunk."""
 
-import weakref
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._compiler import context, inputs
+from pymr._compiler import context
 from pymr._compiler.layouts import Layout
-from pymr._native import _lists, pool
+from pymr._compiler.running import Run
+from pymr._native import _lists
 from pymr._packing import uniform
 from pymr._sources.chunks import Chunk
 
@@ -25,23 +24,12 @@ class Batch:
     def __init__(
         self, kernel: "Kernel", chunk: Chunk, variables: list[int], constants: tuple[object, ...]
     ) -> None:
-        self._kernel = kernel
         self._program = kernel.program
         self._constants = constants
-        self._tags = np.zeros(len(chunk), np.uint8)
-        self._values = np.empty(len(chunk) * self._program.result_size, np.uint8)
+        self._run = run = Run(kernel, chunk, variables)
+        self.run, self.first_pending = run.run, run.first_pending
+        self._tags, self._values, self._context = run.tags, run.values, run.context
         self._patches: list[tuple[NDArray[np.intp], list[Any]]] = []
-        self._inputs: list[Any] = []
-        words = [pool.address(self._tags), pool.address(self._values), 0, 0]
-        for source in kernel.signature.inputs:
-            words += inputs.load(source, chunk, self._tags, self._inputs)
-        self._context = pool.words(words + variables)
-        if "keep" in self._program.operations:
-            weakref.finalize(self, pool.free_scratch, self._context, context.KEPT_WORD)
-
-    def run(self, team: pool.Team, poll: Callable[[], bool]) -> bool:
-        """False if `poll` stopped it."""
-        return team.parallel_for(self._kernel.code.entry, self._context, len(self._tags), poll)
 
     def __len__(self) -> int:
         return len(self._tags)
@@ -49,14 +37,6 @@ class Batch:
     @property
     def has_bailed(self) -> bool:
         return bool(self._context[context.SEEN_WORD] & context.tag_bit(context.BAILED))
-
-    def first_pending(self, start: int) -> int:
-        """The lowest index, from `start`, that the kernel has not finished."""
-        for begin in range(start, len(self), _SCAN_BLOCK):
-            tags = self._tags[begin : begin + _SCAN_BLOCK].tobytes()
-            if context.PENDING in tags:
-                return begin + tags.index(context.PENDING)
-        return len(self)
 
     def bailed(self, start: int, stop: int, enough: int | None = None) -> NDArray[np.intp]:
         """The indices that bailed out: all of them, or the first `enough`."""

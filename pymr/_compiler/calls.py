@@ -15,6 +15,8 @@ Keywords = dict[str, Value]
 
 _NEVER_INLINED = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_VARKEYWORDS
 _DEEPEST_INLINING = 50
+# Of one built-in inside itself, as when comparing lists of lists.
+_DEEPEST_NESTING = 3
 
 _signature = functools.cache(inspect.signature)
 
@@ -106,6 +108,12 @@ def _enter(path: Path, frame: Frame) -> None:
     listing = frame.listing
     if listing.code.co_flags & _NEVER_INLINED or len(path.frames) > _DEEPEST_INLINING:
         raise UnsupportedError(f"calls `{listing.code.co_name}`, which cannot be inlined")
+    active = [index for index, each in enumerate(path.frames) if each.listing is listing]
+    is_endless = (
+        bool(active) and listing.is_generator if frame.is_users else len(active) > _DEEPEST_NESTING
+    )
+    if is_endless:
+        raise UnsupportedError(f"nests `{listing.code.co_name}` inside itself")
     if listing.is_generator:
         if listing.has_handlers:
             raise UnsupportedError(
@@ -113,7 +121,6 @@ def _enter(path: Path, frame: Frame) -> None:
             )
         path.give(Generator(frame))
         return
-    active = [index for index, each in enumerate(path.frames) if each.listing is listing]
     if active and frame.is_users:
         frame.function = path.translation.recorder.unified(
             frame.function, path.frames[active[0]].function

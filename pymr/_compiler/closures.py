@@ -1,6 +1,7 @@
 """Nested functions, the variables that they share, and generators."""
 
 import dataclasses
+import itertools
 from types import CodeType
 
 from pymr._compiler import fetching, sequences
@@ -14,6 +15,12 @@ _DEFAULTS, _ANNOTATIONS, _CLOSURE, _LAZY_ANNOTATIONS = 1, 4, 8, 16
 def is_used_up_by_reading(value: Value) -> bool:
     """An iterator is followed as a value, which is right only while nothing else refers to it."""
     return any(isinstance(part, Generator | Cursor) for part in value.parts())
+
+
+def refuse_iterator(path: Path, item: Value) -> None:
+    """Whoever takes an item from a tuple may read it twice."""
+    if path.frame.is_users and is_used_up_by_reading(item):
+        raise UnsupportedError("puts an iterator in a tuple")
 
 
 def cell_for(path: Path, name: str) -> Cell:
@@ -47,8 +54,8 @@ def store_cell(path: Path, name: str) -> None:
     cell, value = cell_for(path, name), path.pop()
     if isinstance(cell.owner, Known):
         raise UnsupportedError(f"assigns to the nonlocal `{name}`")
-    if cell.owner is not path.frame.listing.code:
-        refuse_escape(path.frame, value)
+    for frame in itertools.takewhile(lambda f: f.listing.code is not cell.owner, path.frames[::-1]):
+        refuse_escape(frame, value)
     _variables(path, cell.owner)[cell.name] = value
 
 
@@ -90,6 +97,8 @@ def suspend(path: Path, _: object) -> None:
     """Only a `for` loop resumes a generator, and it finds the generator and the item."""
     item = path.pop()
     refuse_escape(path.frame, item)
+    if is_used_up_by_reading(item):
+        raise UnsupportedError("yields an iterator")
     generator = Generator(path.frames.pop())
     path.push(generator, item)
     path.at_join = True

@@ -85,7 +85,7 @@ def _on_sequences(path: Path, spelling: str, left: Value, right: Value) -> None:
         and left.kind is tuple
         and spelling in ("*", "*=")
         and type(times) is int
-        and times < 64
+        and abs(times) < 64
     ):
         path.push(make_tuple(left.items * times))
     else:

@@ -143,8 +143,13 @@ def fetch_elements(container: Any, _: None) -> object:
     if kind in (np.ndarray, np.memmap):
         numbers, kinds = container, (np.ndarray,) * container.ndim
     elif kind in (memoryview, bytes, bytearray, array.array):
-        numbers, kinds = np.asarray(memoryview(container)), (kind,)
+        try:
+            numbers, kinds = np.asarray(memoryview(container)), (kind,)
+        except ValueError:
+            return MISSING
     else:
+        return MISSING
+    if numbers.dtype.kind not in "biuf":
         return MISSING
     is_readable = numbers.dtype.isnative and is_numpy_number(np.dtype(numbers.dtype.str).type)
     return Elements(numbers, kinds) if is_readable and numbers.ndim == len(kinds) > 0 else MISSING

@@ -9,10 +9,12 @@ from pymr._compiler.context import Input, Signature
 from pymr._compiler.ir import INT_MAX, INT_MIN, Kind
 from pymr._compiler.values import is_numpy_number, kind_for
 from pymr._native import _lists, pool
-from pymr._sources.chunks import Chunk, Column
+from pymr._sources.chunks import Chunk, Column, iterate, pick
 
 _SAMPLES = 9
 _WIDEST_ROW = 32
+_SPAN_SAMPLES = 500
+_SPAN_SIZES = (2**15, 2**31, 2**41)
 
 _FROM_RANGE = Input(Kind.INT, None)
 _FROM_LIST: dict[type, Input] = {
@@ -91,6 +93,22 @@ def commonest_type(items: Column) -> type:
     return (
         types[0] if types.count(types[0]) * 2 > len(types) else Counter(types).most_common()[0][0]
     )
+
+
+def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
+    """For an integer input: a round range that, by a sample, holds its values."""
+    if source.kind is not Kind.INT or source.row:
+        return None
+    column, count = chunk.columns[source.column], len(chunk)
+    picks = chunk.start + np.linspace(0, count - 1, min(count, _SPAN_SAMPLES), dtype=np.intp)
+    items = [*iterate(pick(column, picks), 0, len(picks))]
+    if source.field:
+        row_type: Any
+        row_type, width, index = source.field
+        items = [row[index] for row in items if type(row) is row_type and len(row) == width]
+    numbers = [item for item in items if type(item) is int] or [0]
+    size = next((size for size in _SPAN_SIZES if max(map(abs, numbers)) < size // 2), 2**63)
+    return 0 if min(numbers) >= 0 else -size, size - 1
 
 
 def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, int]:

@@ -106,6 +106,12 @@ def _jump_if(wanted: bool) -> Callable[[Path, int], None]:
     return handler
 
 
+def _build_tuple(path: Path, count: int) -> None:
+    made = make_tuple(path.pop_many(count))
+    closures.refuse_iterator(path, made)
+    path.push(made)
+
+
 def _build_list(path: Path, count: int) -> None:
     items, made = path.pop_many(count), lists.new_list(path)
     for item in items:
@@ -116,6 +122,7 @@ def _build_list(path: Path, count: int) -> None:
 def _list_append(path: Path, depth: int) -> None:
     item, stack = path.pop(), path.frame.stack
     if isinstance(display := stack[-depth], Tuple):
+        closures.refuse_iterator(path, item)
         stack[-depth] = make_tuple((*display.items, item))
     else:
         lists.append(path, lists.own(display), item)
@@ -228,8 +235,8 @@ HANDLERS: dict[str, Callable[[Path, Any], object]] = {
     "jump": _jump,
     "jump_if_true": _jump_if(True),
     "jump_if_false": _jump_if(False),
-    "build_tuple": lambda path, count: path.push(make_tuple(path.pop_many(count))),
-    "build_display": lambda path, count: path.push(make_tuple(path.pop_many(count))),
+    "build_tuple": _build_tuple,
+    "build_display": _build_tuple,
     "build_list": _build_list,
     "list_append": _list_append,
     "list_extend": _list_extend,

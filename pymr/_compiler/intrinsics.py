@@ -24,6 +24,7 @@ from pymr._compiler.values import (
     Cursor,
     Known,
     List,
+    Method,
     Number,
     Range,
     Tuple,
@@ -100,8 +101,10 @@ def _tuple(path: Path, iterable: Value, /) -> Value | None:
 
 
 def _type(path: Path, x: Value, /) -> Value:
-    if isinstance(x, Cursor | Generator):
-        return Known(Cursor)
+    if isinstance(x, Cursor | Generator | Method):
+        if not path.frames or path.frame.is_users:
+            raise operators.unsupported("type", x)
+        return Known(object)
     return Known(x.python_type)
 
 
@@ -112,7 +115,7 @@ def _isinstance(path: Path, x: Value, classes: Value, /) -> Value:
     is_plain = all(
         type(kind).__module__ in ("builtins", "abc") and isinstance(kind, type) for kind in kinds
     )
-    if len(kinds) < len(options) or not is_plain or isinstance(x, Cursor | Generator):
+    if len(kinds) < len(options) or not is_plain or isinstance(x, Cursor | Generator | Method):
         raise operators.unsupported("isinstance", x, classes)
     return number(issubclass(x.python_type, tuple(kinds)))
 

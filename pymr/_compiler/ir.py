@@ -137,7 +137,7 @@ EFFECTS = frozenset({"guard", "call_c", "store", "reserve"})
 
 
 class Builder:
-    """Appends operations to a block. `lowering.py` defines what each one means."""
+    """Appends operations to a block. `backend` defines what each one means."""
 
     def __init__(self, block: Block) -> None:
         self.block = block

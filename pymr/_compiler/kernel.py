@@ -13,6 +13,7 @@ from pymr._compiler.captures import retrace
 from pymr._compiler.context import Signature
 from pymr._compiler.fetching import Elements, fetch_layout
 from pymr._compiler.program import Program
+from pymr._compiler.tuning import Tuner
 from pymr._native import pool
 from pymr._sources.chunks import Chunk
 
@@ -31,15 +32,17 @@ class Kernel:
         self.calls_off = 0
 
     @cached_property
-    def code(self) -> Any:
-        from pymr._compiler.jit import MachineCode
-        from pymr._compiler.scalar import scalar_module
-
-        return MachineCode(scalar_module(self.program, self.signature.inputs))
+    def tuner(self) -> Tuner:
+        return Tuner(self.program, self.signature)
 
     @property
     def is_compiled(self) -> bool:
-        return "code" in vars(self)
+        return "tuner" in vars(self)
+
+    @cached_property
+    def is_quick(self) -> bool:
+        """Whether an item takes only nanoseconds."""
+        return not self.program.has_loops and self.program.operations.isdisjoint({"call_c", "libm"})
 
 
 class BoundKernel:

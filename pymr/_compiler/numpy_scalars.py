@@ -9,7 +9,7 @@ from pymr._compiler import operators
 from pymr._compiler.fetching import fetch_underflow_mode
 from pymr._compiler.ir import COMPARISONS, INT_MAX, Kind, Node
 from pymr._compiler.paths import Path
-from pymr._compiler.values import Known, Number, UnsupportedError, Value, constant_number
+from pymr._compiler.values import Known, Number, UnsupportedError, Value, constant_number, is_kind
 
 
 def is_scalar(value: Value) -> bool:
@@ -56,7 +56,7 @@ def _plain(value: Value) -> Value:
 def binary(path: Path, symbol: str, left: Value, right: Value) -> Value:
     dtype = _common_dtype(symbol, left, right)
     if symbol in COMPARISONS:
-        if dtype.kind == "f":
+        if is_kind(left, Kind.FLOAT) or is_kind(right, Kind.FLOAT):
             left, right = _cast(path, left, dtype), _cast(path, right, dtype)
         return Number(operators.compare(path, symbol, _plain(left), _plain(right)).node, np.bool_)
     if symbol == "/" and dtype.kind != "f":
@@ -103,7 +103,9 @@ def _float_function(op: str) -> Callable[[Path, Value], Value]:
 
 
 def _test(holds: Callable[[Path, Node], Node]) -> Callable[[Path, Value], Value]:
-    return lambda path, x, /: Number(holds(path, operators.as_float(path, x)), np.bool_)
+    return lambda path, x, /: Number(
+        holds(path, operators.as_float(path, _as_numpy(path, x))), np.bool_
+    )
 
 
 def _as_numpy(path: Path, x: Value) -> Value:

@@ -16,6 +16,8 @@ _BYTES, _WORDS, _OPTIONS, _INTEGER = map(
     ffi.typeof, ("char[]", "int64_t[]", "pymr_options *", "intptr_t")
 )
 
+_FORM_RUN = ffi.typeof("pymr_form_run *")
+
 
 class _Waiting(threading.local):
     poll: Callable[[], bool] | None = None
@@ -60,8 +62,19 @@ class Team:
         check(status)
         return True
 
-    def parallel_for(self, kernel: Any, context: Any, n: int, poll: Callable[[], bool]) -> bool:
-        return self.call(lib.pymr_parallel_for, kernel, context, n, poll=poll)
+    def run_kernel(
+        self,
+        entry: Any,
+        scalar: Any,
+        context: Any,
+        items: range,
+        unit: int,
+        poll: Callable[[], bool],
+    ) -> tuple[bool, int]:
+        """In chunks that are multiples of `unit`. Also gives the items left to `scalar`."""
+        run = ffi.new(_FORM_RUN, (entry, scalar, context, items.start, items.stop, unit))
+        team = Team(self.threads, -(-self.chunk // unit)) if self.chunk else self
+        return team.call(lib.pymr_run_form, run, poll=poll), run.redone
 
 
 def check(status: int) -> None:

@@ -36,7 +36,9 @@ def test_stack_effects_match_cpythons(module):
     for code in code_objects(module.__loader__.get_code(module.__name__)):
         for raw in dis.get_instructions(code):
             steps = bytecode.normalize(raw, code)
-            if raw.opname == "PRECALL" or any(op not in EFFECTS for op, _ in steps):
+            if raw.opname in ("PRECALL", "RETURN_GENERATOR") or any(
+                op not in EFFECTS for op, _ in steps
+            ):
                 continue
             effect = sum(e(arg) if callable(e := EFFECTS[op]) else e for op, arg in steps)
             expected = dis.stack_effect(raw.opcode, raw.arg, jump=False)

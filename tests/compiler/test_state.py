@@ -116,3 +116,21 @@ def test_explain_quotes_the_line_that_stops_compilation():
         return {"root": root}
 
     assert 'builds a dict, in `return {"root": root}`' in pymr.explain(f, [1]).reason
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def g(n):\n yield n\n if n:\n  for v in g(n - 1): yield v\ndef f(x): return sum(g(x))",
+        "def f(x):\n a = [x]\n a.append(a)\n return a == a",
+        "def f(x): return sum(sum(g) for g in (iter(range(x)),) * 2)",
+        "import numpy\nU, I = numpy.uint64(2**53), numpy.int64(2**53)\ndef f(x): return U + x > I",
+        "def f(x):\n s = None\n def put(h):\n  nonlocal s\n  s = h\n def b(k):\n"
+        "  return s() if s else put(lambda: k)\n b(x)\n return b(99)",
+        "import numpy\nS = numpy.array(['a'], 'T')\ndef f(x): return len(S) + x",
+    ],
+)
+def test_code_that_is_easy_to_mistranslate_gives_the_loops_results(source):
+    f = define(source)
+    engine = "native" if pymr.explain(f, [1]).compiled else "auto"
+    assert typed(pymr.map(f, range(5), engine=engine)) == typed(map(f, range(5)))

@@ -191,7 +191,7 @@ def _reverse(items: Any, /) -> None:
 
 
 def _sort(items: Any, /, *, reverse: Any = False) -> None:
-    if len(items) > _LONGEST_SORT:
+    if len(items) > _LONGEST_SORT or type(reverse) is not bool:
         raise ValueError
     for end, item in enumerate(items):
         # Where a NaN ends up depends on the algorithm.

@@ -47,13 +47,13 @@ def _backward(items: Any, index: int) -> Iterator[Any]:
 
 def _zip(*columns: Any, strict: Any = False) -> Any:
     for column in columns:
-        if strict and len(column) != len(columns[0]):
+        if len(column) != len(columns[0]) and strict:
             raise ValueError
     if not columns:
         raise ValueError
     for column in columns:
         if not is_unrolled(column):
-            return _zip_by_index(columns)
+            return _zip_by_index(columns, strict)
     return _zip_unrolled(columns)
 
 
@@ -70,10 +70,13 @@ def _zip_unrolled(columns: Any) -> Iterator[Any]:
         columns = rests
 
 
-def _zip_by_index(columns: Any) -> Iterator[Any]:
+def _zip_by_index(columns: Any, strict: Any) -> Iterator[Any]:
     index = 0
     while True:
         row: Any = ()
+        for column in columns:
+            if strict and len(column) != len(columns[0]):
+                raise ValueError
         for column in columns:
             if index >= len(column):
                 return

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import binding
 
@@ -28,19 +28,39 @@ os.register_at_fork(
 )
 
 
+class Host(NamedTuple):
+    cpu: str
+    features: str
+    # The 64-bit values in one vector register.
+    lanes: int
+    # Whether vectors convert between 64-bit integers and floats in one instruction.
+    converts_words: bool
+
+
 @functools.cache
-def _host_machine() -> Any:
+def host() -> Host:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     for name in _RUNTIME:
         binding.add_symbol(name, pool.function_address(name))
-    return _new_machine()
+    features = binding.get_host_cpu_features()
+    if os.environ.get("PYMR_NO_AVX512"):
+        features.update({name: False for name in features if name.startswith(("avx512", "avx10"))})
+    has_avx512 = bool(features.get("avx512dq"))
+    is_x86 = binding.get_process_triple().startswith("x86")
+    lanes = 8 if has_avx512 else 4 if features.get("avx2") else 2
+    # LLVM would otherwise split a 512-bit vector in two.
+    flags = features.flatten() + (",-prefer-256-bit" if has_avx512 else "")
+    return Host(binding.get_host_cpu_name(), flags, lanes, has_avx512 or not is_x86)
 
 
 def _new_machine() -> Any:
+    cpu, features, *_ = host()
     target = binding.Target.from_triple(binding.get_process_triple())
-    cpu, features = binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
     return target.create_target_machine(cpu=cpu, features=features, opt=2, jit=True)
+
+
+_host_machine = functools.cache(_new_machine)
 
 
 def _object_code(module: Any) -> bytes:

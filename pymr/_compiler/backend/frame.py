@@ -1,0 +1,157 @@
+"""What every form of kernel has: its context's words, its loop over items, and its polling."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir as llvm
+
+from pymr._compiler import context
+from pymr._compiler.backend.lowering import BYTE, POINTER, TYPES, WORD
+from pymr._compiler.context import Input, Signature
+from pymr._compiler.ir import Kind, Node
+from pymr._compiler.program import Program
+
+# Trips round a loop between looks at whether the job was cancelled.
+_TRIPS_PER_POLL = 1 << 14
+_NEARLY_ALWAYS = [1 << 20, 1]
+
+
+class KernelFrame:
+    """Builds `void kernel(int64_t *context, size_t begin, size_t end)` in a module of its own."""
+
+    def __init__(self, program: Program, signature: Signature) -> None:
+        self.program = program
+        self.inputs = signature.inputs
+        self.module = llvm.Module()
+        shape = llvm.FunctionType(llvm.VoidType(), [POINTER, WORD, WORD])
+        function = llvm.Function(self.module, shape, "kernel")
+        function.attributes.add("nounwind")
+        self.context, self.begin, self.end = function.args
+        self.new_block = function.append_basic_block
+        self._prologue = llvm.IRBuilder(self.new_block("prologue"))
+        self._first, self.leave = self.new_block("first"), self.new_block("leave")
+        self.b = llvm.IRBuilder(self._first)
+
+        self.tags = self._word(context.TAGS_WORD, POINTER)
+        self.results = self._word(context.RESULTS_WORD, POINTER)
+        first = context.FIRST_COLUMN_WORD
+        self._columns = [self._word(first + i, WORD) for i in range(2 * len(self.inputs))]
+        places = enumerate(program.variables, first + len(self._columns))
+        self._variables = {place: self._word(index, WORD) for index, place in places}
+        self._seen = self.slot(WORD(0))
+        self._trips_left = self.slot(WORD(_TRIPS_PER_POLL))
+
+    def slot(self, initial: Any) -> Any:
+        """A variable, which LLVM will keep in a register if it can."""
+        slot = self._prologue.alloca(initial.type)
+        self._prologue.store(initial, slot)
+        return slot
+
+    def array(self, item_type: Any, length: int) -> Any:
+        room = self._prologue.alloca(item_type, length)
+        room.align = 64
+        return self._prologue.inttoptr(self._prologue.ptrtoint(room, WORD), POINTER)
+
+    def at(self, pointer: Any, index: Any, item_type: Any) -> Any:
+        return self.b.gep(pointer, [index], source_etype=item_type)
+
+    def word_address(self, index: int) -> Any:
+        return self.at(self.context, WORD(index), WORD)
+
+    def variable(self, node: Node) -> Any:
+        convert = self.b.trunc if node.kind is Kind.BOOL else self.b.bitcast
+        return convert(self._variables[node.detail], TYPES[node.kind])
+
+    def step(self, number: int) -> Any:
+        """From one item of an input to the next: in bytes, or along a range."""
+        source: Input = self.inputs[number]
+        if source.dtype is None:
+            return self._columns[2 * number + 1]
+        return WORD(source.dtype.itemsize * math.prod(source.row))
+
+    def place(self, number: int, index: Any) -> Any:
+        """An item's address or, for a range, its value."""
+        return self.b.add(self._columns[2 * number], self.b.mul(index, self.step(number)))
+
+    def result_address(self, index: Any, word: int) -> Any:
+        start = self.b.mul(index, WORD(self.program.result_size))
+        return self.at(self.results, self.b.add(start, WORD(8 * word)), BYTE)
+
+    def note_tags(self, bits: Any) -> None:
+        self.b.store(self.b.or_(self.b.load(self._seen), bits), self._seen)
+
+    def continue_if(self, condition: Any, otherwise: Any) -> None:
+        onward = self.new_block()
+        self.b.cbranch(condition, onward, otherwise).set_weights(_NEARLY_ALWAYS)
+        self.b.position_at_end(onward)
+
+    @contextmanager
+    def rarely_unless(self, condition: Any) -> Iterator[None]:
+        rare, onward = self.new_block(), self.new_block()
+        self.b.cbranch(condition, onward, rare).set_weights(_NEARLY_ALWAYS)
+        self.b.position_at_end(rare)
+        yield
+        self.b.branch(onward)
+        self.b.position_at_end(onward)
+
+    @contextmanager
+    def repeating(self) -> Iterator[Any]:
+        """An endless loop. It gives the block to branch to for leaving it."""
+        top, after = self.new_block(), self.new_block()
+        self.b.branch(top)
+        self.b.position_at_end(top)
+        yield after
+        self.b.branch(top)
+        self.b.position_at_end(after)
+
+    def break_unless(self, condition: Any, after: Any) -> None:
+        onward = self.new_block()
+        self.b.cbranch(condition, onward, after)
+        self.b.position_at_end(onward)
+
+    @contextmanager
+    def each_set_bit(self, bits: Any) -> Iterator[Any]:
+        left = self.slot(WORD(0))
+        self.b.store(bits, left)
+        with self.repeating() as after:
+            rest = self.b.load(left)
+            self.break_unless(self.b.icmp_unsigned("!=", rest, WORD(0)), after)
+            self.b.store(self.b.and_(rest, self.b.sub(rest, WORD(1))), left)
+            yield self.b.cttz(rest, llvm.IntType(1)(1))
+
+    def count_trip(self) -> None:
+        left = self.b.sub(self.b.load(self._trips_left), WORD(1))
+        self.b.store(left, self._trips_left)
+        with self.rarely_unless(self.b.icmp_unsigned("!=", left, WORD(0))):
+            self.b.store(WORD(_TRIPS_PER_POLL), self._trips_left)
+            self.poll()
+
+    def poll(self) -> None:
+        cancelled = self.call("pymr_cancelled", BYTE, [], "cold", "inaccessiblememonly")
+        self.continue_if(self.b.icmp_unsigned("==", cancelled, BYTE(0)), self.leave)
+
+    def call(self, name: str, result: Any, args: list[Any], *attributes: str) -> Any:
+        function = self.module.globals.get(name)
+        if function is None:
+            signature = llvm.FunctionType(result, [arg.type for arg in args])
+            function = llvm.Function(self.module, signature, name)
+            for attribute in ("nounwind", *attributes):
+                function.attributes.add(attribute)
+        return self.b.call(function, args)
+
+    def start_leaving(self) -> None:
+        self.b.branch(self.leave)
+        self.b.position_at_end(self.leave)
+
+    def finished(self) -> Any:
+        self.b.atomic_rmw(
+            "or", self.word_address(context.SEEN_WORD), self.b.load(self._seen), "monotonic"
+        )
+        self.b.ret_void()
+        self._prologue.branch(self._first)
+        return self.module
+
+    def _word(self, index: int, kind: Any) -> Any:
+        return self.b.load(self.word_address(index), typ=kind)

@@ -1,0 +1,184 @@
+"""The operations that are the same for one item and for a vector of them."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from llvmlite import ir as llvm
+
+from pymr._compiler.backend.ranges import Ranges
+from pymr._compiler.ir import COMPARISONS, Kind, Node
+
+if TYPE_CHECKING:
+    from pymr._compiler.backend.frame import KernelFrame
+
+BIT, BYTE, HALF, WORD, WIDE = map(llvm.IntType, (1, 8, 32, 64, 128))
+SINGLE, DOUBLE = llvm.FloatType(), llvm.DoubleType()
+POINTER = llvm.PointerType()
+TYPES = {Kind.BOOL: BIT, Kind.INT: WORD, Kind.UNSIGNED: WORD, Kind.WIDE: WIDE, Kind.FLOAT: DOUBLE}
+
+# The operations that are one instruction: for integers and bools, then for floats.
+_INSTRUCTIONS = {
+    "add": ("add", "fadd"),
+    "sub": ("sub", "fsub"),
+    "mul": ("mul", "fmul"),
+    "div": ("", "fdiv"),
+    "neg": ("", "fneg"),
+    "and": ("and_", ""),
+    "or": ("or_", ""),
+    "xor": ("xor", ""),
+    "shl": ("shl", ""),
+    "shr": ("ashr", ""),
+    "unsigned_shr": ("lshr", ""),
+    "wide_mul": ("mul", ""),
+    "wide_shl": ("shl", ""),
+    "wide_shr": ("ashr", ""),
+    "select": ("select", "select"),
+}
+_INTRINSICS = frozenset(
+    {"fabs", "floor", "ceil", "trunc", "rint", "sqrt", "fma", "copysign", "ctpop"}
+)
+_CHECKED = frozenset({"checked_add", "checked_sub", "checked_mul", "checked_shl"})
+
+
+def storage_type(dtype: np.dtype[Any]) -> Any:
+    if dtype.kind == "f":
+        return DOUBLE if dtype.itemsize == 8 else SINGLE
+    return llvm.IntType(8 * dtype.itemsize)
+
+
+@functools.cache
+def _pow_is_nearly_exact() -> bool:
+    """Since 2.28, glibc's pow is within 0.52 of the last place for results of moderate size."""
+    library = os.confstr("CS_GNU_LIBC_VERSION") if "CS_GNU_LIBC_VERSION" in os.confstr_names else ""
+    return bool(library) and [*map(int, str(library).split()[1].split(".")[:2])] >= [2, 28]
+
+
+class Lowering:
+    """Emits nodes at the builder's position. An operation `op` is the method `_op`."""
+
+    def __init__(self, frame: "KernelFrame", ranges: Ranges) -> None:
+        self.frame = frame
+        self.b = frame.b
+        self.ranges = ranges
+        self.values: dict[Node, Any] = {}
+
+    def guard(self, condition: Any) -> None:
+        raise NotImplementedError
+
+    def shaped(self, item_type: Any) -> Any:
+        """The type that holds one of these for each item in hand."""
+        raise NotImplementedError
+
+    def constant(self, item_type: Any, number: float) -> Any:
+        raise NotImplementedError
+
+    def call_libm(
+        self, name: str, args: list[Any], unless: Any = None, otherwise: Any = None
+    ) -> Any:
+        """The C function's result, or `otherwise` for the items where `unless` holds."""
+        raise NotImplementedError
+
+    def word(self, number: int) -> Any:
+        return self.constant(WORD, number)
+
+    def double(self, number: float) -> Any:
+        return self.constant(DOUBLE, number)
+
+    def value(self, node: Node) -> Any:
+        return (
+            self.constant(TYPES[node.kind], node.detail) if node.is_constant else self.values[node]
+        )
+
+    def emit(self, node: Node) -> None:
+        args = [self.value(arg) for arg in node.args]
+        is_float = node.args[-1].kind is Kind.FLOAT
+        op = (
+            node.op.removeprefix("checked_")
+            if node.op in _CHECKED and self.ranges.fits(node)
+            else node.op
+        )
+        if rule := getattr(self, f"_{op}", None):
+            result = rule(node, *args)
+        elif op in COMPARISONS:
+            float_compare = self.b.fcmp_unordered if op == "!=" else self.b.fcmp_ordered
+            int_compare: Callable[..., Any] = self.b.icmp_signed
+            result = (float_compare if is_float else int_compare)(op, *args)
+        elif op in _INTRINSICS:
+            result = self.intrinsic(op, *args)
+        else:
+            result = getattr(self.b, _INSTRUCTIONS[op][is_float])(*args)
+        self.values[node] = result
+
+    def intrinsic(self, name: str, *args: Any) -> Any:
+        kind = args[0].type
+        is_vector = isinstance(kind, llvm.VectorType)
+        suffix = f"v{kind.count}{kind.element.intrinsic_name}" if is_vector else kind.intrinsic_name
+        return self.frame.call(f"llvm.{name}.{suffix}", kind, list(args))
+
+    def libm_function(self, name: str, args: list[Any]) -> Any:
+        # Without `nobuiltin`, LLVM rewrites pow(x, 2) as x * x, which rounds differently.
+        return self.frame.call(name, DOUBLE, args, "nobuiltin", "readnone")
+
+    def widen(self, stored: Any, dtype: np.dtype[Any]) -> Any:
+        """The Python number for a C value."""
+        if dtype.kind == "b":
+            return self.b.icmp_unsigned("!=", stored, self.constant(BYTE, 0))
+        if dtype.kind == "f":
+            return self.b.fpext(stored, self.shaped(DOUBLE))
+        return (self.b.sext if dtype.kind == "i" else self.b.zext)(stored, self.shaped(WORD))
+
+    def by_power_of_two(self, node: Node, x: Any, wants_quotient: bool) -> Any:
+        """None for any other divisor."""
+        divisor = node.args[1]
+        if not (
+            divisor.is_constant and 0 < divisor.detail < 2**63 and divisor.detail.bit_count() == 1
+        ):
+            return None
+        if wants_quotient:
+            return self.b.ashr(x, self.word(divisor.detail.bit_length() - 1))
+        return self.b.and_(x, self.word(divisor.detail - 1))
+
+    def _guard(self, node: Node, condition: Any) -> None:
+        if self.ranges.operands(node)[0] != (1, 1):
+            self.guard(condition)
+
+    def _bitcast(self, node: Node, x: Any) -> Any:
+        return self.b.bitcast(x, self.shaped(TYPES[node.kind]))
+
+    def _ctlz(self, node: Node, x: Any) -> Any:
+        return self.intrinsic("ctlz", x, BIT(0))
+
+    def _round_to_single(self, node: Node, x: Any) -> Any:
+        return self.b.fpext(self.b.fptrunc(x, self.shaped(SINGLE)), self.shaped(DOUBLE))
+
+    def _is_below(self, node: Node, index: Any, count: Any) -> Any:
+        return self.b.icmp_unsigned("<", index, count)
+
+    def _libm(self, node: Node, *args: Any) -> Any:
+        exponent = node.args[-1]
+        if (
+            node.detail == "pow"
+            and exponent.is_constant
+            and exponent.detail == 2
+            and _pow_is_nearly_exact()
+        ):
+            return self._square(*args)
+        return self.call_libm(node.detail, list(args))
+
+    def _square(self, x: Any, two: Any) -> Any:
+        """pow(x, 2) is x * x, unless the true square is close to halfway between two floats."""
+        b = self.b
+        square = b.fmul(x, x)
+        error = self.intrinsic("fma", x, x, b.fneg(square))
+        is_clear = b.fcmp_ordered(
+            "==", self.intrinsic("fma", error, self.double(1.06), square), square
+        )
+        is_moderate = b.and_(
+            b.fcmp_ordered(">", square, self.double(1e-30)),
+            b.fcmp_ordered("<", square, self.double(1e30)),
+        )
+        is_known = b.or_(b.and_(is_clear, is_moderate), b.fcmp_ordered("==", x, self.double(0.0)))
+        return self.call_libm("pow", [x, two], is_known, square)

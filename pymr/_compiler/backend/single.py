@@ -1,0 +1,208 @@
+"""The operations for one item at a time: exact 128-bit arithmetic, lists, and calls into C."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir as llvm
+
+from pymr._compiler import lists
+from pymr._compiler.backend.frame import KernelFrame
+from pymr._compiler.backend.lowering import (
+    BIT,
+    BYTE,
+    DOUBLE,
+    POINTER,
+    WIDE,
+    WORD,
+    Lowering,
+    storage_type,
+)
+from pymr._compiler.backend.ranges import WORD as WORD_SPAN
+from pymr._compiler.backend.ranges import Ranges, within
+from pymr._compiler.ir import Kind, Node
+
+
+class SingleLowering(Lowering):
+    def __init__(self, frame: KernelFrame, ranges: Ranges) -> None:
+        super().__init__(frame, ranges)
+        # For the item in hand, and for the lists that items return.
+        self.scratch, self.kept = frame.slot(WORD(0)), frame.slot(WORD(0))
+        self._regions: dict[str, Any] = {}
+
+    def shaped(self, item_type: Any) -> Any:
+        return item_type
+
+    def constant(self, item_type: Any, number: float) -> Any:
+        return item_type(number)
+
+    def call_libm(
+        self, name: str, args: list[Any], unless: Any = None, otherwise: Any = None
+    ) -> Any:
+        if unless is None:
+            return self.libm_function(name, args)
+        result = self.frame.slot(DOUBLE(0))
+        self.b.store(otherwise, result)
+        with self.frame.rarely_unless(unless):
+            self.b.store(self.libm_function(name, args), result)
+        return self.b.load(result)
+
+    def call_runtime(self, name: str, *args: Any) -> Any:
+        return self.frame.call(name, WORD, list(args))
+
+    def read(self, address: Any, offset: Any, dtype: np.dtype[Any], region: str) -> Any:
+        stored = self.b.load(self._pointer(address, offset), typ=storage_type(dtype), align=1)
+        return self.widen(self._in_region(stored, region), dtype)
+
+    def read_input(self, number: int, index: Any) -> list[Any]:
+        """The item, or a complex number's two parts."""
+        source, place = self.frame.inputs[number], self.frame.place(number, index)
+        if source.dtype is None or source.row:
+            return [place]
+        if source.dtype == "complex128":
+            return [self.read(place, WORD(offset), np.dtype(float), "tables") for offset in (0, 8)]
+        return [self.read(place, WORD(0), source.dtype, "tables")]
+
+    # ---- Integers ----
+
+    def _checked(self, operation: Callable[[Any, Any], Any], x: Any, y: Any) -> Any:
+        result = operation(x, y)
+        self.guard(self.b.not_(self.b.extract_value(result, 1)))
+        return self.b.extract_value(result, 0)
+
+    def _checked_add(self, node: Node, x: Any, y: Any) -> Any:
+        return self._checked(self.b.sadd_with_overflow, x, y)
+
+    def _checked_sub(self, node: Node, x: Any, y: Any) -> Any:
+        return self._checked(self.b.ssub_with_overflow, x, y)
+
+    def _checked_mul(self, node: Node, x: Any, y: Any) -> Any:
+        return self._checked(self.b.smul_with_overflow, x, y)
+
+    def _checked_shl(self, node: Node, x: Any, count: Any) -> Any:
+        shifted = self.b.shl(x, count)
+        self.guard(self.b.icmp_signed("==", self.b.ashr(shifted, count), x))
+        return shifted
+
+    def _division(self, node: Node, x: Any, y: Any, wants_quotient: bool) -> Any:
+        b = self.b
+        if quick := self.by_power_of_two(node, x, wants_quotient):
+            return quick
+        if all(low >= 0 for low, _ in self.ranges.operands(node)):
+            return b.udiv(x, y) if wants_quotient else b.urem(x, y)
+        # Negative operands are rare, and a branch keeps their correction off the critical path.
+        result = self.frame.slot(WORD(0))
+        b.store(b.udiv(x, y) if wants_quotient else b.urem(x, y), result)
+        with self.frame.rarely_unless(b.icmp_signed(">=", b.or_(x, y), WORD(0))):
+            remainder = b.srem(x, y)
+            signs_differ = b.icmp_signed("<", b.xor(remainder, y), WORD(0))
+            rounded_up = b.and_(b.icmp_signed("!=", remainder, WORD(0)), signs_differ)
+            if wants_quotient:
+                b.store(b.sub(b.sdiv(x, y), b.zext(rounded_up, WORD)), result)
+            else:
+                b.store(b.select(rounded_up, b.add(remainder, y), remainder), result)
+        return b.load(result)
+
+    def _floor_div(self, node: Node, x: Any, y: Any) -> Any:
+        return self._division(node, x, y, wants_quotient=True)
+
+    def _floor_mod(self, node: Node, x: Any, y: Any) -> Any:
+        return self._division(node, x, y, wants_quotient=False)
+
+    def _wide_div(self, node: Node, x: Any, y: Any) -> Any:
+        return self._wide_division(node, x, y, wants_quotient=True)
+
+    def _wide_mod(self, node: Node, x: Any, y: Any) -> Any:
+        return self._wide_division(node, x, y, wants_quotient=False)
+
+    def _wide_division(self, node: Node, x: Any, y: Any, wants_quotient: bool) -> Any:
+        b, result = self.b, self.frame.slot(WIDE(0))
+        dividends, _ = self.ranges.operands(node)
+        is_narrow = b.and_(self._fits_a_word(y), b.icmp_signed(">", y, WIDE(0)))
+        if not within(dividends, WORD_SPAN):
+            is_narrow = b.and_(is_narrow, self._fits_a_word(x))
+        with b.if_else(is_narrow) as (narrow, wide):
+            with narrow:
+                quick = self._division(node, b.trunc(x, WORD), b.trunc(y, WORD), wants_quotient)
+                b.store(b.sext(quick, WIDE), result)
+            with wide:
+                pair = self.frame.array(WIDE, 2)
+                slots = [self.frame.at(pair, WORD(index), WIDE) for index in range(2)]
+                b.store(x, slots[0])
+                b.store(y, slots[1])
+                self.frame.call("pymr_wide_divide", llvm.VoidType(), [pair], "argmemonly")
+                b.store(b.load(slots[not wants_quotient], typ=WIDE), result)
+        return b.load(result)
+
+    def _to_int(self, node: Node, x: Any) -> Any:
+        return self.b.fptosi(x, WORD) if node.args[0].kind is Kind.FLOAT else self.b.zext(x, WORD)
+
+    def _to_float(self, node: Node, x: Any) -> Any:
+        return (self.b.uitofp if node.args[0].kind is Kind.UNSIGNED else self.b.sitofp)(x, DOUBLE)
+
+    def _recast(self, node: Node, x: Any) -> Any:
+        """The same integer as another kind, or its low bits."""
+        if node.kind is Kind.WIDE:
+            return (self.b.zext if node.args[0].kind is Kind.UNSIGNED else self.b.sext)(x, WIDE)
+        return self.b.trunc(x, WORD) if node.args[0].kind is Kind.WIDE else x
+
+    def _fits_a_word(self, wide: Any) -> Any:
+        return self.b.icmp_signed("==", self.b.sext(self.b.trunc(wide, WORD), WIDE), wide)
+
+    def _checked_narrow(self, node: Node, x: Any) -> Any:
+        if not self.ranges.fits(node):
+            is_wide = node.args[0].kind is Kind.WIDE
+            self.guard(self._fits_a_word(x) if is_wide else self.b.icmp_signed(">=", x, WORD(0)))
+        return self.b.trunc(x, WORD)
+
+    # ---- Memory ----
+
+    def _pointer(self, address: Any, offset: Any) -> Any:
+        return self.frame.at(self.b.inttoptr(address, POINTER), offset, BYTE)
+
+    def _in_region(self, access: Any, region: str) -> Any:
+        if region not in self._regions:
+            metadata = self.frame.module.add_metadata
+            kind = metadata([region, metadata(["memory"]), WORD(0)])
+            self._regions[region] = metadata([kind, kind, WORD(0)])
+        access.set_metadata("tbaa", self._regions[region])
+        return access
+
+    def _load(self, node: Node, address: Any, offset: Any) -> Any:
+        return self.read(address, offset, *node.detail)
+
+    def _store(self, node: Node, address: Any, offset: Any, value: Any) -> None:
+        stored = self.b.zext(value, BYTE) if value.type == BIT else value
+        self._in_region(self.b.store(stored, self._pointer(address, offset)), node.detail)
+
+    def _allocate(self, name: str, *args: Any) -> Any:
+        address = self.call_runtime(name, *args)
+        self.guard(self.b.icmp_unsigned("!=", address, WORD(0)))
+        return address
+
+    def _new_list(self, node: Node, _: Any) -> Any:
+        return self._allocate("pymr_new_list", self.scratch)
+
+    def _keep(self, node: Node, header: Any, item_size: Any) -> Any:
+        return self._allocate("pymr_keep_items", self.kept, header, item_size)
+
+    def _reserve(self, node: Node, header: Any, count: Any, item_size: Any) -> None:
+        capacity = self.read(header, WORD(lists.CAPACITY), np.dtype(np.int64), "headers")
+        with self.frame.rarely_unless(self.b.icmp_unsigned("<=", count, capacity)):
+            self._allocate("pymr_grow_list", self.scratch, header, count, item_size)
+
+    # ---- C function pointers ----
+
+    def _call_c(self, node: Node, address: Any, *args: Any) -> Any:
+        params, result = node.detail
+        passed = [self._c_argument(arg, dtype) for arg, dtype in zip(args, params, strict=True)]
+        returned = llvm.VoidType() if result is None else storage_type(result)
+        signature = llvm.FunctionType(returned, [arg.type for arg in passed])
+        outcome = self.b.call(self.b.inttoptr(address, signature.as_pointer()), passed)
+        return WORD(0) if result is None else self.widen(outcome, result)
+
+    def _c_argument(self, value: Any, dtype: np.dtype[Any]) -> Any:
+        if dtype.kind == "f":
+            return self.b.fptrunc(value, storage_type(dtype))
+        # C extends narrower integers to 32 bits, which keeps a value that is in range.
+        return self.b.trunc(value, llvm.IntType(max(32, 8 * dtype.itemsize)))
