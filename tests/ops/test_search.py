@@ -116,6 +116,11 @@ def test_dates_compare_across_units(api):
             api.binary_search(array, 5)
 
 
+def test_none_may_end_a_sorted_list():
+    assert pymr.binary_search([1, 2, None], 2) == (1, 2)
+    assert pymr.searchsorted([1, 2, None], 3) == 2
+
+
 def test_an_array_is_not_copied():
     array = np.zeros(4_000_000, np.int8)
     tracemalloc.start()

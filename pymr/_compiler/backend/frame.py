@@ -121,10 +121,10 @@ class KernelFrame:
             self.b.store(self.b.and_(rest, self.b.sub(rest, WORD(1))), left)
             yield self.b.cttz(rest, llvm.IntType(1)(1))
 
-    def count_trip(self) -> None:
-        left = self.b.sub(self.b.load(self._trips_left), WORD(1))
+    def count_trip(self, weight: int = 1) -> None:
+        left = self.b.sub(self.b.load(self._trips_left), WORD(weight))
         self.b.store(left, self._trips_left)
-        with self.rarely_unless(self.b.icmp_unsigned("!=", left, WORD(0))):
+        with self.rarely_unless(self.b.icmp_signed(">", left, WORD(0))):
             self.b.store(WORD(_TRIPS_PER_POLL), self._trips_left)
             self.poll()
 

@@ -2,7 +2,16 @@
 
 from collections import defaultdict
 
-from pymr._compiler.ir import Block, Node
+from pymr._compiler.ir import Block, Kind, Node
+
+
+def counter_step(param: Node, following: Node) -> int | None:
+    """How far `following` is from `param`, if that is a small constant."""
+    op, args = following.op, following.args
+    is_count = op.endswith(("add", "sub")) and following.kind is Kind.INT and args[0] is param
+    if not is_count or not args[1].is_constant or not 0 < abs(args[1].detail) <= 2**32:
+        return None
+    return int(args[1].detail) * (1 if op.endswith("add") else -1)
 
 
 class Loop:

@@ -1,16 +1,19 @@
 """The form that computes one item at a time. Every other form falls back on it."""
 
+import math
 from typing import Any
 
 from pymr._compiler import context
 from pymr._compiler.backend.frame import KernelFrame
-from pymr._compiler.backend.loops import Structure
+from pymr._compiler.backend.loops import Loop, Structure, counter_step
 from pymr._compiler.backend.lowering import BIT, BYTE, TYPES, WORD
 from pymr._compiler.backend.ranges import Ranges
 from pymr._compiler.backend.single import SingleLowering
 from pymr._compiler.context import Signature
 from pymr._compiler.ir import Block, Branch, Jump, Node, Return, latches
 from pymr._compiler.program import Program
+
+_SHORT_LOOP = 256
 
 
 class Scalar(SingleLowering):
@@ -36,6 +39,8 @@ class Scalar(SingleLowering):
             b.position_at_end(self._next_item)
             if "call_c" in operations:
                 frame.poll()
+            elif (weight := self._weight(self.structure.whole)) > 1:
+                frame.count_trip(weight)
             b.store(b.add(self._index, WORD(1), flags=["nuw"]), index)
         frame.start_leaving()
         if "new_list" in operations:
@@ -56,8 +61,31 @@ class Scalar(SingleLowering):
 
     def go_round(self, latch: Block, args: list[Any]) -> list[Any]:
         """At the end of a trip round a loop. Gives the parameters for the next trip."""
-        self.frame.count_trip()
+        loop = self.structure.loop_of[latch]
+        if not self._is_short(loop) or latch.successors != (loop.header,):
+            self.frame.count_trip(self._weight(loop))
         return args
+
+    def _is_short(self, loop: Loop) -> bool:
+        """Such a loop does not poll, which leaves LLVM free to unroll it."""
+        return self.structure.is_reducible and self._most_trips(loop) <= _SHORT_LOOP
+
+    def _weight(self, loop: Loop) -> int:
+        """The trips that one trip stands for, with those of the short loops inside it."""
+        inner = (part for part in loop.body if isinstance(part, Loop) and self._is_short(part))
+        return 1 + int(sum(map(self._most_trips, inner)))
+
+    def _most_trips(self, loop: Loop) -> float:
+        """With those of its inner loops."""
+        if loop.header is None or len(ends := self.structure.latches(loop.header)) > 1:
+            return math.inf
+        trips = math.inf
+        for param, following in zip(loop.header.params, ends[0].exit.args, strict=True):
+            if step := counter_step(param, following):
+                low, high = self.ranges.operands(following)[0]
+                trips = min(trips, (high - low) // abs(step) + 1)
+        inner = sum(self._most_trips(part) for part in loop.body if isinstance(part, Loop))
+        return trips * max(1, inner)
 
     def _start_item(self) -> None:
         inputs = self.frame.inputs

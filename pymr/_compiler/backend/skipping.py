@@ -8,7 +8,7 @@ import functools
 from typing import Any
 
 from pymr._compiler.backend.jit import host
-from pymr._compiler.backend.loops import Loop, Structure
+from pymr._compiler.backend.loops import Loop, Structure, counter_step
 from pymr._compiler.backend.lowering import BIT, TYPES, WORD
 from pymr._compiler.backend.masked import Group, MaskedFlow
 from pymr._compiler.backend.ranges import Ranges, Span
@@ -32,19 +32,12 @@ def search_steps(structure: Structure, loop: Loop) -> dict[Node, int] | None:
         return None
     for latch in latches:
         moves = zip(loop.header.params, latch.exit.args, strict=True)
-        steps = {param: _step(param, arg) for param, arg in moves}
+        steps = {
+            param: 0 if arg.op == "param" else counter_step(param, arg) for param, arg in moves
+        }
         if structure.loop_of[latch] is loop and None not in steps.values() and any(steps.values()):
             return {param: step or 0 for param, step in steps.items()}
     return None
-
-
-def _step(param: Node, arg: Node) -> int | None:
-    if arg.op == "param":
-        return 0
-    is_count = arg.op.endswith(("add", "sub")) and arg.kind is Kind.INT and arg.args[0] is param
-    if not is_count or not arg.args[1].is_constant or abs(arg.args[1].detail) > 2**32:
-        return None
-    return int(arg.args[1].detail) * (1 if arg.op.endswith("add") else -1)
 
 
 class _Trips(MaskedFlow):
