@@ -1,7 +1,7 @@
 """Parallel map and reduce for plain functions: the loop's answer, at C speed, on every core."""
 
 from pymr import kernels, serial
-from pymr._errors import PerformanceWarning, SideEffectError, WorkerError
+from pymr._errors import InputError, PerformanceWarning, SideEffectError, WorkerError
 from pymr._groups import Groups
 from pymr._matches import Match, Matches
 from pymr._ops.explaining import Explanation, explain
@@ -17,6 +17,7 @@ from pymr._partitioning.queries import Partitions
 __all__ = [
     "Explanation",
     "Groups",
+    "InputError",
     "Match",
     "Matches",
     "Partitions",

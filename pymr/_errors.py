@@ -15,6 +15,12 @@ class WorkerError(RuntimeError):
     __module__ = "pymr"
 
 
+class InputError(ValueError):
+    """A file cannot be read as asked. The message starts with "file:line: ", or "file: "."""
+
+    __module__ = "pymr"
+
+
 class PerformanceWarning(RuntimeWarning):
     """A long job stayed on one core."""
 

@@ -42,6 +42,10 @@ def reduce_by_key(
     `op` is as for `reduce`, or "list". See also `map_reduce`.
     """
     options, op = Options(**how), keyed_op(op, has_values=values is not None)
+    if isinstance(op, Named) and hasattr(type(keys), "_reduce_by_key"):
+        offered: Groups | None = keys._reduce_by_key(op, values, options)  # type: ignore[attr-defined]
+        if offered is not None:
+            return offered
     iterables = (keys,) if values is None else (keys, values)
     if options.is_local and not options.progress and _are_equal_columns(iterables):
         groups = _in_the_core(op, keys, values, options)

@@ -148,7 +148,12 @@ def open_source(iterables: Sequence[Any]) -> Source:
 
 
 def opener(iterables: Sequence[Any], is_lazy: bool) -> Callable[[], Source]:
-    """Checks the iterables now, and reads nothing from an iterator until it is called."""
+    """Checks the iterables now, and reads nothing from an iterator until it is called.
+
+    An iterable that knows a better way to be read has a method `_open_source() -> Source`.
+    """
+    if len(iterables) == 1 and hasattr(type(iterables[0]), "_open_source"):
+        return iterables[0]._open_source  # type: ignore[no-any-return]
     columns = list(map(ready_column, iterables))
     ready = [column for column in columns if column is not None]
     if len(set(map(len, ready))) > 1:
