@@ -85,6 +85,12 @@ void pymr_wide_divide(void *operands) {
     memcpy(operands, pair, sizeof pair);
 }
 
+size_t pymr_find_tag(const int64_t *context, int wanted, size_t start, size_t stop) {
+    const char *tags = (const char *)(intptr_t)context[0];
+    const char *found = start < stop ? memchr(tags + start, wanted, stop - start) : NULL;
+    return found ? (size_t)(found - tags) : stop;
+}
+
 static void run_units(void *context, size_t first, size_t last) {
     pymr_form_run *run = context;
     size_t begin = run->start + first * run->unit, end = run->start + last * run->unit;
@@ -94,8 +100,8 @@ static void run_units(void *context, size_t first, size_t last) {
         return;
     const char *tags = (const char *)(intptr_t)run->context[0];
     size_t redone = 0;
-    for (const char *pending; (pending = memchr(tags + begin, 0, end - begin));) {
-        size_t from = begin = (size_t)(pending - tags);
+    while ((begin = pymr_find_tag(run->context, 0, begin, end)) < end) {
+        size_t from = begin;
         while (begin < end && !tags[begin])
             begin++;
         if (pymr_cancelled())

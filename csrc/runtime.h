@@ -40,6 +40,9 @@ typedef struct {
 /* Runs `entry` over start..stop, and then `scalar` on the items whose tags it has left at zero. */
 pymr_status pymr_run_form(pymr_form_run *run, const pymr_options *options);
 
+/* The first index in start..stop whose tag is `wanted`, or `stop`. */
+size_t pymr_find_tag(const int64_t *context, int wanted, size_t start, size_t stop);
+
 /* cdef: end */
 
 #endif

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pymr._compiler import context
 from pymr._compiler.layouts import Layout
 from pymr._compiler.running import Run
-from pymr._native import _lists
+from pymr._native import _lists, pool
 from pymr._packing import uniform
 from pymr._sources.chunks import Chunk
 
@@ -39,12 +39,9 @@ class Batch:
         return bool(self._context[context.SEEN_WORD] & context.tag_bit(context.BAILED))
 
     def bailed(self, start: int, stop: int, enough: int | None = None) -> NDArray[np.intp]:
-        """The indices that bailed out: all of them, or the first `enough`."""
-        while enough and stop - start > _SCAN_BLOCK:
-            if context.BAILED in self._tags[start : start + _SCAN_BLOCK].tobytes():
-                stop = start + _SCAN_BLOCK
-            else:
-                start += _SCAN_BLOCK
+        """The indices that bailed out: all of them, or some of the first, up to `enough`."""
+        start = pool.find_tag(self._context, context.BAILED, start, stop)
+        stop = min(stop, start + _SCAN_BLOCK) if enough else stop
         return np.flatnonzero(self._tags[start:stop] == context.BAILED)[:enough] + start
 
     def first_true(self, start: int, stop: int) -> int:

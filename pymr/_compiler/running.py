@@ -15,7 +15,6 @@ from pymr._sources.chunks import Chunk
 if TYPE_CHECKING:
     from pymr._compiler.kernel import Kernel
 
-_SCAN_BLOCK = 1 << 16
 _ALONE = pool.Team(1)
 # A loop-free kernel finishes this many items before a worker could wake.
 _TOO_FEW_TO_SHARE = 4096
@@ -82,11 +81,7 @@ class Run:
 
     def first_pending(self, start: int) -> int:
         """The lowest index, from `start`, that the kernel has not finished."""
-        for begin in range(start, len(self.tags), _SCAN_BLOCK):
-            tags = self.tags[begin : begin + _SCAN_BLOCK].tobytes()
-            if context.PENDING in tags:
-                return begin + tags.index(context.PENDING)
-        return len(self.tags)
+        return pool.find_tag(self.context, context.PENDING, start, len(self.tags))
 
     def input_spans(self) -> Spans:
         sources = enumerate(self._kernel.signature.inputs)

@@ -103,6 +103,9 @@ def words(values: list[int]) -> Any:
     return ffi.new(_WORDS, values)
 
 
+find_tag: Callable[[Any, int, int, int], int] = lib.pymr_find_tag
+
+
 def free_scratch(context: Any, word: int) -> None:
     lib.pymr_scratch_free(ffi.cast("pymr_scratch **", context + word))
 

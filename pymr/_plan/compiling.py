@@ -15,6 +15,7 @@ LOADING_LLVM = 0.06
 COMPILING = 0.015
 STARTING_A_KERNEL = 50e-6
 READING_A_LIST_ITEM = 10e-9
+_CLOSE_CALL = 5 * STARTING_A_KERNEL
 _DEAR_TO_BIND = 200e-6
 
 # A function with loops is compiled once the interpreter has run this many of its lines.
@@ -62,6 +63,9 @@ class CompilePolicy:
             has_passed_trial = bound.program.has_loops and self._may_try
             if not has_passed_trial and not self._repays(expected):
                 return None
+        if is_timed and record.seconds_per_item and expected < _CLOSE_CALL:
+            # Let the estimate fade, so that the interpreter gets to correct it now and then.
+            record.seconds_per_item *= 0.9
         record.has_native_code = True
         bound.is_forced = self._is_forced
         return Step(kernel=bound)
