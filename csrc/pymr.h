@@ -395,6 +395,42 @@ pymr_status pymr_scan_positions(const pymr_marks *marks, size_t n, int64_t *posi
 pymr_status pymr_searchsorted(const pymr_order *sorted, size_t n, const void *values, size_t count,
                               bool right, int64_t *places, const pymr_options *options);
 
+/* ---- Words ---- */
+
+enum { PYMR_LONGEST_WORD = 67108864 };
+
+/* Distinct words, numbered in order of first appearance, and their counts. A word is a run of
+ * bytes between the spaces of Python's str.split, in UTF-8. The bytes are not validated. */
+typedef struct pymr_words pymr_words;
+
+/* NULL if memory has run out. After any error, the counts are fit only to be freed. */
+pymr_words *pymr_words_new(void);
+void pymr_words_free(pymr_words *words);
+
+/* Counts on the calling thread. A word over PYMR_LONGEST_WORD bytes is PYMR_INVALID. */
+pymr_status pymr_words_add(pymr_words *words, const char *text, size_t size);
+
+/* Bytes start..stop of a file, or with no path, of text[0..size]. Each end but 0 moves on to the
+ * next space, so ranges that meet share no word and miss none. */
+typedef struct {
+    const char *path;
+    const char *text;
+    uint64_t size, start, stop;
+    bool skips_bom;
+    /* Set if the file cannot be read, ends before stop, or has a word that is too long. */
+    bool has_failed;
+} pymr_text_range;
+
+/* Equivalent to pymr_words_add on each range in turn. Check has_failed even after PYMR_OK. */
+pymr_status pymr_count_words(pymr_words *words, pymr_text_range *ranges, size_t n,
+                             const pymr_options *options);
+
+/* Writes the words from number `first` on, each followed by a line feed, and returns the bytes
+ * that they take. out may be NULL. */
+size_t pymr_words_list(const pymr_words *words, size_t first, char *out);
+/* By number; valid until more words are counted. */
+const uint64_t *pymr_words_counts(const pymr_words *words);
+
 /* ---- Checksum ---- */
 
 /* For noticing that memory has changed, at the speed of reading it. It is not cryptographic. */
@@ -408,6 +444,16 @@ int64_t pymr_twice(int64_t n);
 int64_t pymr_slow_twice(int64_t n);
 /* Trial division by 2..n-1; false below 2. It returns early when its job is cancelled. */
 bool pymr_is_prime(int64_t n);
+
+/* The whole rows at the start of some delimited text. */
+typedef struct {
+    size_t size;    /* in bytes */
+    size_t lines;   /* including those that end inside quotes */
+    int is_regular; /* no row is ragged or blank, has a stray quote, or ends in a lone CR */
+} pymr_rows;
+
+/* Splits as RFC 4180 does; a quote opens only at the start of a field. Rows have `width` fields. */
+void pymr_scan_rows(const char *text, size_t n, char separator, size_t width, pymr_rows *found);
 
 /* cdef: end */
 

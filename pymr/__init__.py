@@ -13,6 +13,7 @@ from pymr._ops.partitioning import partition
 from pymr._ops.quantiles import quantile
 from pymr._ops.searching import binary_search, linear_search, searchsorted
 from pymr._partitioning.queries import Partitions
+from pymr._sources.text import lines, words
 
 __all__ = [
     "Explanation",
@@ -31,6 +32,7 @@ __all__ = [
     "imap",
     "kernels",
     "linear_search",
+    "lines",
     "map",
     "map_reduce",
     "partition",
@@ -41,4 +43,5 @@ __all__ = [
     "serial",
     "sort",
     "starmap",
+    "words",
 ]

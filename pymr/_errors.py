@@ -34,6 +34,14 @@ def note_position(error: BaseException, position: int) -> BaseException:
     return error
 
 
+def note_place(error: BaseException, place: str) -> None:
+    """Adds a file and line to the note, if there is one."""
+    notes = vars(error).get("__notes__", [])
+    for index, note in enumerate(notes):
+        if str(note).startswith(_NOTE):
+            notes[index] = f"{note}, from {place}"
+
+
 def without_position(error: BaseException) -> None:
     attributes = vars(error)
     notes = [note for note in attributes.pop("__notes__", ()) if not str(note).startswith(_NOTE)]

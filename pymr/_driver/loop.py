@@ -1,9 +1,11 @@
 """Takes a job's items in order, a step at a time, and stops at the first error."""
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from time import perf_counter
 
 from pymr._driver.compiled import CompiledRun
+from pymr._errors import note_place
 from pymr._job import Job, Outcome
 from pymr._options import Options
 from pymr._packing import joined, portable
@@ -30,7 +32,17 @@ def outcomes(
     job: Job, source: Source, options: Options, is_lazy: bool = False, ordered: bool = True
 ) -> Outcomes:
     planner = Planner(job, options, is_lazy=is_lazy)
-    return (_with_progress if options.progress else _drive)(planner, source, ordered)
+    driven = (_with_progress if options.progress else _drive)(planner, source, ordered)
+    return _with_places(driven) if source.knows_places else driven
+
+
+def _with_places(driven: Outcomes) -> Outcomes:
+    with closing(driven):
+        for outcome in driven:
+            chunk = outcome.chunk
+            if outcome.error is not None and outcome.done < len(chunk):
+                note_place(outcome.error, chunk.columns[0].place(chunk.start + outcome.done))  # type: ignore[union-attr]
+            yield outcome
 
 
 def _with_progress(planner: Planner, source: Source, ordered: bool) -> Outcomes:

@@ -45,6 +45,10 @@ def reduce(
     before = [] if initial is NO_INITIAL else [initial]
     if is_named(op):
         named = Named(op)
+        is_plain_count = named.names == Named("count").names and f is test is None and not before
+        if is_plain_count and options.is_local and hasattr(type(xs), "_count_items"):
+            count = xs._count_items(options)  # type: ignore[attr-defined]
+            return (count,) if named.is_tuple else count
         job = RunJob(f, test, named.wanted, options.team)
         return _by_name(named, job, xs, before, ddof, options)
     if (function := pointer_op(op, xs, before)) and f is None and test is None:

@@ -85,7 +85,7 @@ def iterate(column: Column, start: int, stop: int) -> Iterator[Any]:
         iterator.__setstate__(start)
         return iterator  # type: ignore[no-any-return]
     items = column[start:stop]
-    if isinstance(items, range) or items.ndim > 1:
+    if not isinstance(items, np.ndarray) or items.ndim > 1:
         return iter(items)
     size = _NUMBERS_BOXED_AT_ONCE
     if len(items) <= size:

@@ -26,6 +26,8 @@ class Source:
     is_detached = False
     # Whether each item must be used before the next is read.
     is_lockstep = False
+    # Whether the first column of each chunk has a method `place(index)`, giving "file:line".
+    knows_places = False
 
     def __init__(self, chunk: Chunk) -> None:
         self.rest = chunk

@@ -1,0 +1,147 @@
+"""The lines and the words of text files."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from pymr._groups import Groups
+from pymr._options import Options
+from pymr._sources import text_counts
+from pymr._sources.chunks import Chunk
+from pymr._sources.paths import STANDARD_INPUT, Paths, expand
+from pymr._sources.source import Source
+from pymr._sources.text_blocks import Block, Decoding, blocks, decoded
+from pymr._sources.text_columns import LineColumn, WordColumn, split_lines, split_words
+
+
+def lines(paths: Paths, encoding: str | None = None, errors: str | None = None) -> "Lines":
+    """The lines of text files, without their line ends, read as they are needed.
+
+    >>> import pathlib, tempfile, pymr
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "a.txt").write_text("to be\\nor not\\n")
+    ...     pymr.map(len, pymr.lines(f"{folder}/*.txt"))
+    [5, 6]
+
+    `paths` is a path, a glob, "-" for standard input, or a list of them; a ".gz" file is unzipped.
+    `encoding` and `errors` are as for `open`, but the default is UTF-8, with or without a BOM.
+    """
+    return Lines(expand(paths), Decoding.of(encoding, errors))
+
+
+def words(
+    paths: Paths, normalize: bool = False, encoding: str | None = None, errors: str | None = None
+) -> "Words":
+    """The words of text files, as `str.split` finds them, read as they are needed.
+
+    >>> import pathlib, tempfile, pymr
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "a.txt").write_text("To be, or not to be")
+    ...     counts = pymr.reduce_by_key("count", pymr.words(f"{folder}/a.txt", normalize=True))
+    >>> counts.most_common(2)
+    [('to', 2), ('be', 2)]
+
+    With `normalize`, a word is a run of letters, digits and underscores, in lower case. The other
+    arguments are as for `lines`.
+    """
+    return Words(expand(paths), Decoding.of(encoding, errors), normalize)
+
+
+class _Text:
+    _unit: str
+
+    def __init__(self, paths: list[str], decoding: Decoding) -> None:
+        self.paths = paths
+        self.decoding = decoding
+
+    def __iter__(self) -> Iterator[str]:
+        return itertools.chain.from_iterable(map(self._items, self._blocks()))
+
+    def __repr__(self) -> str:
+        return f"pymr.{self._unit}s({self.paths!r})"
+
+    def _blocks(self) -> Iterator[Block]:
+        for path in self.paths:
+            yield from blocks(path, self.decoding, self._unit)
+
+    def _items(self, block: Block) -> list[str]:
+        raise NotImplementedError
+
+    def _column(self, block: Block) -> Any:
+        raise NotImplementedError
+
+    def _open_source(self) -> Source:
+        return _TextSource(self)
+
+
+class Lines(_Text):
+    _unit = "line"
+
+    def _items(self, block: Block) -> list[str]:
+        return split_lines(decoded(block.data))
+
+    def _column(self, block: Block) -> LineColumn:
+        return LineColumn.of(block)
+
+
+class Words(_Text):
+    _unit = "word"
+
+    def __init__(self, paths: list[str], decoding: Decoding, normalize: bool) -> None:
+        super().__init__(paths, decoding)
+        self.normalize = normalize
+
+    def _items(self, block: Block) -> list[str]:
+        return split_words(decoded(block.data), self.normalize)
+
+    def _column(self, block: Block) -> WordColumn:
+        return WordColumn(block, self.normalize)
+
+    def _reduce_by_key(self, named: Any, values: object, options: Options) -> Groups | None:
+        if values is not None or not options.is_local:
+            return None
+        found, counts = text_counts.count_files(self.paths, self.decoding, self.normalize, options)
+        return Groups.from_columns(found, (counts,) * len(named.names) if named.is_tuple else counts)
+
+    def _count_items(self, options: Options) -> int:
+        return text_counts.total(self.paths, self.decoding, self.normalize, options)
+
+
+class _TextSource(Source):
+    """One chunk for each block."""
+
+    knows_places = True
+
+    def __init__(self, text: _Text) -> None:
+        super().__init__(Chunk.whole(([],)))
+        self.whole = None
+        self._text = text
+        self._blocks = text._blocks()
+        self._has_ended = False
+        self._items_read = self._bytes_read = 0
+        self._size = sum(os.path.getsize(path) for path in text.paths if path != STANDARD_INPUT)
+        self.peek()
+
+    def peek(self) -> Chunk:
+        while not len(self.rest) and not self._has_ended:
+            try:
+                block = next(self._blocks)
+            except StopIteration:
+                self._has_ended = True
+            except Exception as error:
+                self._has_ended, self.failure = True, error
+            else:
+                self.rest = Chunk.whole((self._text._column(block),), self._items_read)
+                self._items_read += len(self.rest)
+                self._bytes_read += len(block.data)
+        return self.rest
+
+    @property
+    def expected_items(self) -> int:
+        unread = self._size - self._bytes_read
+        if self._has_ended or not self._bytes_read:
+            return len(self.rest)
+        # Past the size on disk, as in a pipe or a gzip file, this may as well be the middle.
+        guess = self._items_read * unread // self._bytes_read if unread >= 0 else self._items_read
+        return len(self.rest) + guess
