@@ -12,6 +12,7 @@ from pymr._ops.ordering import argsort, sort
 from pymr._ops.partitioning import partition
 from pymr._ops.quantiles import quantile
 from pymr._ops.searching import binary_search, linear_search, searchsorted
+from pymr._ops.tables import table
 from pymr._partitioning.queries import Partitions
 from pymr._sources.text import lines, words
 
@@ -43,5 +44,6 @@ __all__ = [
     "serial",
     "sort",
     "starmap",
+    "table",
     "words",
 ]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pymr._packing import pack, wants_array
 from pymr._sources.chunks import as_array
-from pymr._sources.objects import is_series
+from pymr._sources.objects import is_series, present
 
 # Gives the values that would stand at these positions after a sort, or all NaN if any value is.
 Lookup = Callable[[NDArray[np.int64]], NDArray[Any]]
@@ -47,7 +47,7 @@ def numbers_of(xs: Any, first_position: int = 0) -> NDArray[Any]:
         if xs.dtype.kind in "biufmM":
             return np.asarray(xs) if xs.ndim == 1 else np.asarray(xs).ravel("K")
         xs = xs.ravel().tolist()
-    items = xs if isinstance(xs, list | tuple | range) else list(xs)
+    items = xs if isinstance(xs, list | tuple | range) else list(present(xs, ("quantile",)))
     if not items:
         return np.empty(0)
     if type(items[0]) in (int, float):

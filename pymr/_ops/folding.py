@@ -12,6 +12,7 @@ from pymr._reducing.folds import fold
 from pymr._reducing.names import Named, is_named
 from pymr._reducing.runs import RunJob
 from pymr._reducing.summary import Summary
+from pymr._sources.objects import present
 from pymr._sources.source import opener
 
 
@@ -49,6 +50,8 @@ def reduce(
         if is_plain_count and options.is_local and hasattr(type(xs), "_count_items"):
             count = xs._count_items(options)  # type: ignore[attr-defined]
             return (count,) if named.is_tuple else count
+        if f is None and test is None:
+            xs = present(xs, named.names)
         job = RunJob(f, test, named.wanted, options.team)
         return _by_name(named, job, xs, before, ddof, options)
     if (function := pointer_op(op, xs, before)) and f is None and test is None:

@@ -15,6 +15,7 @@ from pymr._native.pool import Team
 from pymr._options import How, Options
 from pymr._packing import wants_array
 from pymr._samplesort import is_native, on_threads, stable_sort
+from pymr._sources.objects import present
 from pymr._sources.source import opener
 
 _FEWEST_TO_SAMPLE = 1 << 15
@@ -129,7 +130,7 @@ def _pieces(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
 
 def _read_pieces(xs: Any) -> Iterator[NDArray[Any]]:
     """Of a fixed size, so that the answer does not depend on how fast the items come."""
-    source = opener((xs,), is_lazy=True)()
+    source = opener((present(xs, ("quantile",)),), is_lazy=True)()
     if source.is_lockstep:
         raise TypeError("quantile needs real numbers, but the item at index 0 holds an iterator")
     parts, held = [], 0

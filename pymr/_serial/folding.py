@@ -17,6 +17,7 @@ from pymr._native.pointers import reduce_pointers
 from pymr._options import How, Options
 from pymr._reducing.names import Named, is_named, keyed_op
 from pymr._serial.mapping import rows_of
+from pymr._sources.objects import present
 
 
 def _plain(values: list[Any]) -> list[Any]:
@@ -102,6 +103,8 @@ def reduce(
     before = [] if initial is NO_INITIAL else [initial]
     if (function := pointer_op(op, xs, before)) and map is None and where is None:
         return reduce_pointers(function, xs, before, None)
+    if is_named(op) and map is None and where is None:
+        xs = present(xs, Named(op).names)
     items = (x for (x,) in rows_of(xs))
     if where is not None:
         test = checked_function(where, "where")
@@ -159,7 +162,19 @@ def reduce_by_key(
     Options(**how)
     op = keyed_op(op, has_values=values is not None)
     rows = rows_of(keys) if values is None else rows_of(keys, values)
-    return _grouped(op, (functools.partial(list, [(row[0], row[-1])]) for row in rows))
+    pairs = (functools.partial(list, [(row[0], row[-1])]) for row in rows)
+    if not isinstance(op, Named) or not hasattr(type(values), "_present"):
+        return _grouped(op, pairs)
+    lists = _grouped(Named("list", by_key=True), pairs)
+    answers = {key: _of_present_cells(op, cells) for key, cells in lists.items()}
+    return Groups.from_dict(answers, len(op.names) if op.is_tuple else None)
+
+
+def _of_present_cells(named: Named, cells: list[Any]) -> Any:
+    if values := [cell for cell in cells if cell is not None]:
+        return _by_name(named, values)
+    answers = tuple({"count": 0, "list": []}.get(name) for name in named.names)
+    return answers if named.is_tuple else answers[0]
 
 
 def map_reduce(

@@ -17,6 +17,11 @@ def is_series(xs: object) -> bool:
     return pandas is not None and isinstance(xs, pandas.Series)
 
 
+def present(xs: Any, reducers: tuple[str, ...]) -> Any:
+    """`xs`, but without the missing cells if it is a table's column."""
+    return xs._present(reducers) if hasattr(type(xs), "_present") else xs
+
+
 def ready_column(xs: Any) -> "Column | None":
     """`xs` as a column, if that takes no iteration that could fail or never end."""
     kind = type(xs)

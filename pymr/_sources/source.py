@@ -156,6 +156,9 @@ def opener(iterables: Sequence[Any], is_lazy: bool) -> Callable[[], Source]:
     """
     if len(iterables) == 1 and hasattr(type(iterables[0]), "_open_source"):
         return iterables[0]._open_source  # type: ignore[no-any-return]
+    shares_table = getattr(iterables[0], "_shares_table", None) if iterables else None
+    if shares_table and all(map(shares_table, iterables)):
+        return functools.partial(iterables[0]._open_source, *iterables[1:])
     columns = list(map(ready_column, iterables))
     ready = [column for column in columns if column is not None]
     if len(set(map(len, ready))) > 1:

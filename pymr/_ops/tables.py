@@ -1,0 +1,177 @@
+"""Tables and their columns, which read their files each time that they are used."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Unpack
+
+from pymr._groups import Groups
+from pymr._options import How, Options, default_workers
+from pymr._reducing.names import Named
+from pymr._sources.paths import Paths, expand
+from pymr._sources.source import Source
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from pymr._sources.tables.reader import Reader
+
+_ROWS_BOXED_AT_ONCE = 1 << 14
+
+
+def table(
+    paths: Paths,
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: bool | int | None = None,
+    types: Mapping[str, type] | None = None,
+    encoding: str | None = None,
+    errors: str | None = None,
+) -> Table:
+    r"""The rows of CSV, TSV or Parquet files, as dicts. `table(...)["name"]` is a column.
+
+    >>> import pathlib, tempfile, pymr
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "sales.csv")
+    ...     _ = path.write_text("fruit;kg\nfig;1,5\nplum;NA\nfig;2\n")
+    ...     sales = pymr.table(path)
+    ...     pymr.reduce_by_key("sum", sales["fruit"], sales["kg"])
+    Groups({'fig': 3.5, 'plum': None})
+
+    `separator`, `decimal` and `header` (False, True or its line number) are found from the file
+    unless they are given. `types` maps names to `int`, `float` or `str`. See also `lines`.
+    """
+    if find_spec("polars") is None:
+        raise ModuleNotFoundError(
+            "tables need Polars: install pymr's `tables` extra", name="polars"
+        )
+    from pymr._sources.tables.layout import Settings
+    from pymr._sources.tables.reader import Reader
+
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
+        raise ValueError(f"separator must be one ASCII character, not {separator!r}")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
+    if not (header is None or header is False or (isinstance(header, int) and header > 0)):
+        raise ValueError(f"header must be True, False or a line number, not {header!r}")
+    if wrong := [kind for kind in (types or {}).values() if kind not in (int, float, str)]:
+        raise ValueError(f"types must be int, float or str, not {wrong[0]!r}")
+    if not (files := expand(paths)):
+        raise ValueError("a table needs at least one file")
+    reader = Reader(files, Settings(separator, decimal, header, encoding, errors), types or {})
+    return Table(reader, reader.names)
+
+
+class Table:
+    """What `table` returns."""
+
+    def __init__(self, reader: Reader, names: list[str]) -> None:
+        self._reader = reader
+        self._names = names
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._names)
+
+    def __getitem__(self, name: str) -> Column:
+        return Column(self._reader, self._resolve(name))
+
+    def select(self, names: Iterable[str]) -> Table:
+        """A table of only these columns."""
+        chosen = list(
+            dict.fromkeys(map(self._resolve, [names] if isinstance(names, str) else names))
+        )
+        if not chosen:
+            raise ValueError("select needs at least one column")
+        return Table(self._reader, chosen)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The rows in order, as Polars DataFrames."""
+        import polars as pl
+
+        return map(pl.DataFrame, self._reader.values(self._names, default_workers()))
+
+    def group(
+        self, by: Sequence[str], aggregates: Sequence[tuple[str, str | None]], **how: Unpack[How]
+    ) -> Groups:
+        """For each key, a tuple of (reducer, column) results. ("count", None) counts rows."""
+        from pymr._reducing.tables import group_table
+
+        if not by or not aggregates:
+            raise ValueError("group needs at least one key column and one aggregate")
+        Named([name for name, _ in aggregates], by_key=True)
+        if lacking := [name for name, column in aggregates if column is None and name != "count"]:
+            raise TypeError(f"{lacking[0]!r} needs a column")
+        keys = list(map(self._resolve, [by] if isinstance(by, str) else by))
+        wanted = [(name, None if c is None else self._resolve(c)) for name, c in aggregates]
+        return Groups.from_columns(*group_table(self._reader, keys, wanted, Options(**how)))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return itertools.chain.from_iterable(self._row_lists())
+
+    def __repr__(self) -> str:
+        return f"<pymr table of {', '.join(self._names)}>"
+
+    def _resolve(self, name: str) -> str:
+        from pymr._sources.tables.reader import find_column
+
+        return self._names[find_column(name, self._names)]
+
+    def _row_lists(self) -> Iterator[list[dict[str, Any]]]:
+        for batch in self.batches():
+            yield from (rows.to_dicts() for rows in batch.iter_slices(_ROWS_BOXED_AT_ONCE))
+
+    def _open_source(self) -> Source:
+        from pymr._sources.tables.source import BatchSource
+
+        return BatchSource(((rows,) for rows in self._row_lists()), 1)
+
+
+class Column:
+    """The cells of one column, with None for those that are missing."""
+
+    def __init__(
+        self, reader: Reader, name: str, skips_missing: bool = False, is_numeric: bool = False
+    ) -> None:
+        self._reader = reader
+        self.name = name
+        self._skips_missing = skips_missing
+        self._is_numeric = is_numeric
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.chain.from_iterable(cells.to_list() for (cells,) in self._batches([self]))
+
+    def __repr__(self) -> str:
+        return f"<pymr column {self.name!r}>"
+
+    def _batches(self, columns: Sequence[Column]) -> Iterator[list[pl.Series]]:
+        names = [column.name for column in columns]
+        for batch in self._reader.values(names, default_workers(), self._is_numeric):
+            yield [cells.drop_nulls() for cells in batch] if self._skips_missing else batch
+
+    def _present(self, reducers: Sequence[str]) -> Column:
+        """The cells that these named reducers see."""
+        from pymr._reducing.tables import NEED_NUMBERS
+
+        return Column(self._reader, self.name, True, not NEED_NUMBERS.isdisjoint(reducers))
+
+    def _shares_table(self, other: object) -> bool:
+        return isinstance(other, Column) and other._reader is self._reader
+
+    def _open_source(self, *others: Column) -> Source:
+        from pymr._sources.tables.source import BatchSource, as_column
+
+        batches = self._batches([self, *others])
+        return BatchSource((tuple(map(as_column, batch)) for batch in batches), 1 + len(others))
+
+    def _reduce_by_key(self, named: Named, values: Any, options: Options) -> Groups | None:
+        from pymr._reducing.tables import group_table
+
+        if values is not None and not self._shares_table(values):
+            return None
+        aggregates = [(name, None if values is None else values.name) for name in named.names]
+        keys, results = group_table(self._reader, [self.name], aggregates, options)
+        return Groups.from_columns(keys, results if named.is_tuple else results[0])

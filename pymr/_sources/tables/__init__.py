@@ -1,0 +1,1 @@
+"""CSV, TSV and Parquet files, as batches of typed columns."""
