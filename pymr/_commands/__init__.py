@@ -1,0 +1,1 @@
+"""The subcommands of `pymr`, and how their results are printed."""
