@@ -55,8 +55,21 @@ static bool own(pymr_words *words, pymr_string *word) {
     return true;
 }
 
+/* Most words are short, and a branch on how short would be mispredicted. `end`, if not NULL, is
+ * where the text around the word ends. */
+static inline uint64_t hash_of(pymr_string word, const char *end) {
+    if (word.size > 8)
+        return pymr_hash_bytes(word.bytes, word.size);
+    bool may_read_on = end && end - word.bytes >= 8;
+    uint64_t bits =
+        may_read_on ? pymr_load_bytes(word.bytes, 8) : pymr_load_bytes(word.bytes, word.size);
+    return pymr_hash_word(bits << (64 - 8 * word.size));
+}
+
 /* Up to PYMR_STRING_BATCH words. With no weights, each counts once. */
-static bool add(pymr_words *words, const pymr_string *batch, size_t n, const uint64_t *weights) {
+static bool add(pymr_words *words, const pymr_string *batch, size_t n, const char *end,
+                const uint64_t *weights) {
+    pymr_string_table *table = &words->table;
     size_t known = words->table.count;
     if (known + n > words->room) {
         size_t room = 2 * (known + n);
@@ -66,9 +79,17 @@ static bool add(pymr_words *words, const pymr_string *batch, size_t n, const uin
         words->counts = counts;
         words->room = room;
     }
-    uint32_t numbers[PYMR_STRING_BATCH];
-    if (!pymr_number_strings(&words->table, batch, n, numbers))
+    if (known + n >= UINT32_MAX ||
+        (known + n > table->capacity / 2 && !pymr_string_table_grow(table)))
         return false;
+    uint64_t hashes[PYMR_STRING_BATCH];
+    for (size_t i = 0; i < n; i++) {
+        hashes[i] = hash_of(batch[i], end);
+        __builtin_prefetch(&table->slots[hashes[i] >> table->shift]);
+    }
+    uint32_t numbers[PYMR_STRING_BATCH];
+    for (size_t i = 0; i < n; i++)
+        numbers[i] = pymr_string_number(table, batch[i], hashes[i]);
     for (size_t number = known; number < words->table.count; number++) {
         words->counts[number] = 0;
         if (!own(words, &words->table.strings[number]))
@@ -83,7 +104,7 @@ static bool merge(pymr_words *words, const pymr_words *later) {
     for (size_t first = 0; first < later->table.count; first += PYMR_STRING_BATCH) {
         size_t left = later->table.count - first;
         size_t n = left < PYMR_STRING_BATCH ? left : PYMR_STRING_BATCH;
-        if (!add(words, later->table.strings + first, n, later->counts + first))
+        if (!add(words, later->table.strings + first, n, NULL, later->counts + first))
             return false;
     }
     return true;
@@ -179,7 +200,7 @@ pymr_status pymr_words_add(pymr_words *words, const char *text, size_t size) {
             if (batch[i].size > PYMR_LONGEST_WORD)
                 return PYMR_INVALID;
         }
-        if (count > 1 && !add(words, batch, count / 2, NULL))
+        if (count > 1 && !add(words, batch, count / 2, text + size, NULL))
             return PYMR_NO_MEMORY;
         if (count % 2)
             edges[0] = edges[count - 1];
@@ -257,7 +278,8 @@ static void read_range(reader *in, pymr_words *words) {
         const char *text = fetch(in, at, &size);
         if (in->status != PYMR_OK)
             return;
-        size_t bom = !at && range->skips_bom && size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+        size_t bom =
+            !at && range->skips_bom && size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
         in->status = size < end - at ? PYMR_INVALID : pymr_words_add(words, text + bom, size - bom);
         at = end;
     }

@@ -102,7 +102,9 @@ class Words(_Text):
         if values is not None or not options.is_local:
             return None
         found, counts = text_counts.count_files(self.paths, self.decoding, self.normalize, options)
-        return Groups.from_columns(found, (counts,) * len(named.names) if named.is_tuple else counts)
+        return Groups.from_columns(
+            found, (counts,) * len(named.names) if named.is_tuple else counts
+        )
 
     def _count_items(self, options: Options) -> int:
         return text_counts.total(self.paths, self.decoding, self.normalize, options)

@@ -82,7 +82,7 @@ def size_in_place(path: str, decoding: Decoding) -> int:
 
 
 def blocks(path: str, decoding: Decoding, unit: str) -> Iterator[Block]:
-    """Of whole items, where `unit` is "line" or "word". An error comes after the items before it."""
+    """Of whole items, where `unit` is "line" or "word". An error follows the items before it."""
     size = size_in_place(path, decoding)
     pieces = _pieces(path, size)
     texts = pieces if decoding.keeps_bytes else _transcoded(pieces, decoding)
@@ -204,7 +204,9 @@ def _last_cut(data: bytes | bytearray, unit: str, start: int, stop: int) -> int:
     """Just after the last separator between `start` and `stop`, or 0."""
     cut = 0
     for separator in _SEPARATORS[unit]:
-        if (found := data.rfind(separator, max(start, cut), stop)) >= 0:
+        # One byte is far quicker to rule out than several.
+        is_possible = data.find(separator[0], max(start, cut), stop) >= 0
+        if is_possible and (found := data.rfind(separator, max(start, cut), stop)) >= 0:
             cut = found + len(separator)
     return cut
 
@@ -232,5 +234,6 @@ def _whole_items(pieces: Iterator[bytes], unit: str) -> Iterator[bytes]:
 
 
 def _check_first_item(held: bytearray, unit: str) -> None:
-    if all(held.find(each, 0, LONGEST_ITEM + len(each)) < 0 for each in _SEPARATORS[unit]):
+    possible = (each for each in _SEPARATORS[unit] if each[0] in held)
+    if all(held.find(each, 0, LONGEST_ITEM + len(each)) < 0 for each in possible):
         raise _UnreadableError(f"a {unit} is longer than the limit of {LONGEST_ITEM >> 20} MiB")

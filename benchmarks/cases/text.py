@@ -1,0 +1,97 @@
+"""Text files: counting words, and a Python mapper over lines."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pymr
+from benchmarks.peers import CORES
+from benchmarks.registry import RESULTS, Case
+from benchmarks.text import verses
+
+SECTION = "text"
+
+
+def bibles(copies: int) -> tuple[str]:
+    path = RESULTS / f"bible-{copies}.txt"
+    text = "".join(f"{verse}\n" for verse in verses()).encode()
+    if not path.exists() or path.stat().st_size != copies * len(text):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            file.writelines([text] * copies)
+    return (str(path),)
+
+
+def by_counter(path: str) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    with open(path, encoding="utf-8") as file:
+        while lines := file.readlines(1 << 16):
+            counts.update("".join(lines).split())
+    return counts
+
+
+def by_polars(path: str) -> dict[str, int]:
+    import polars as pl
+
+    lines = pl.scan_csv(path, has_header=False, separator="\x1f", quote_char=None)
+    words = lines.select(word=pl.first().str.split(" ")).explode("word")
+    counts = words.group_by("word").len().filter(pl.col("word") != "")
+    return dict(counts.collect(engine="streaming").iter_rows())
+
+
+def by_duckdb(path: str) -> dict[str, int]:
+    import duckdb
+
+    query = """
+        select word, count(*) from (
+            select unnest(string_split(line, ' ')) as word from read_csv(
+                ?, columns = {'line': 'varchar'}, delim = chr(31), quote = '', auto_detect = false
+            )
+        ) group by word having word <> ''"""
+    with duckdb.connect(config={"threads": CORES}) as connection:
+        return dict(connection.execute(query, [path]).fetchall())
+
+
+def word_lengths(line: str) -> Iterator[tuple[str, int]]:
+    for word in line.split():
+        yield word.strip(".,;:?!").lower(), len(word)
+
+
+def by_loop(path: str) -> dict[str, int]:
+    totals: dict[str, int] = {}
+    with open(path, encoding="utf-8") as file:
+        for line in file:
+            for key, value in word_lengths(line):
+                totals[key] = totals.get(key, 0) + value
+    return totals
+
+
+def same_groups(result: Any, baseline: Any) -> bool:
+    return dict(result.items()) == dict(baseline)
+
+
+CASES = [
+    Case(
+        SECTION,
+        "word count, 153 MB",
+        partial(bibles, 37),
+        {
+            "Python": by_counter,
+            "Polars": by_polars,
+            "DuckDB": by_duckdb,
+            "pymr": lambda path: pymr.reduce_by_key("count", pymr.words(path)),
+        },
+        agrees=same_groups,
+    ),
+    Case(
+        SECTION,
+        "map_reduce over lines, 33 MB",
+        partial(bibles, 8),
+        {
+            "Python": by_loop,
+            "pymr": lambda path: pymr.map_reduce(word_lengths, "sum", pymr.lines(path)),
+        },
+        agrees=same_groups,
+    ),
+]
