@@ -1,6 +1,7 @@
 /* Splits UTF-8 text at the spaces that Python's str.split knows, and counts the words. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -289,6 +290,7 @@ typedef struct {
     pymr_text_range *range;
     pymr_words *words;
     pymr_status status;
+    atomic_bool *any_failed;
 } task;
 
 static pymr_status count_range(const pymr_text_range *range, pymr_words *words) {
@@ -304,9 +306,13 @@ static pymr_status count_range(const pymr_text_range *range, pymr_words *words) 
 
 static void run_tasks(void *context, size_t begin, size_t end) {
     for (task *each = (task *)context + begin; each < (task *)context + end; each++) {
+        if (atomic_load(each->any_failed))
+            return;
         each->words = pymr_words_new();
         each->status = each->words ? count_range(each->range, each->words) : PYMR_NO_MEMORY;
         each->range->has_failed = each->status == PYMR_INVALID;
+        if (each->status != PYMR_OK)
+            atomic_store(each->any_failed, true);
     }
 }
 
@@ -321,11 +327,15 @@ pymr_status pymr_count_words(pymr_words *words, pymr_text_range *ranges, size_t 
     task *tasks = calloc(n + 1, sizeof *tasks);
     if (!tasks)
         return PYMR_NO_MEMORY;
-    for (size_t i = 0; i < n; i++)
-        tasks[i].range = &ranges[i];
+    atomic_bool any_failed = false;
+    for (size_t i = 0; i < n; i++) {
+        ranges[i].has_failed = false;
+        tasks[i] = (task){.range = &ranges[i], .any_failed = &any_failed};
+    }
     pymr_status status = pymr_parallel_for(run_tasks, tasks, n, options);
     for (task *each = tasks; each < tasks + n; each++) {
-        if (status == PYMR_OK && (each->status == PYMR_NO_MEMORY || !merge(words, each->words)))
+        bool is_wanted = status == PYMR_OK && !atomic_load(&any_failed);
+        if (each->status == PYMR_NO_MEMORY || (is_wanted && !merge(words, each->words)))
             status = PYMR_NO_MEMORY;
         pymr_words_free(each->words);
     }

@@ -59,7 +59,7 @@ class WordCounter:
 
     def counts(self) -> list[int]:
         counts = lib.pymr_words_counts(self._counts)
-        return ffi.unpack(counts, len(self.words)) if self.words else []  # type: ignore[no-any-return]
+        return ffi.unpack(counts, len(self.words)) if self.words else []
 
     def _count(self, fields: list[dict[str, Any]]) -> Any:
         ranges = ffi.new("pymr_text_range[]", fields)

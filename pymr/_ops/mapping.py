@@ -39,7 +39,8 @@ def map(
         return map_pointers(f, xs, options.team)
     source = open_source((xs, *more))
     job = seed_job(make_job(f, source, keep), seed, options)
-    if isinstance(f, CFunction) and not source.failure and not options.progress:
+    is_all_in_hand = source.whole is not None and not source.failure
+    if isinstance(f, CFunction) and is_all_in_hand and not options.progress:
         results = map_in_c(f, xs, source.rest, options.team)
         if results is not None:
             return results
