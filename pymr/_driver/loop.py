@@ -33,15 +33,15 @@ def outcomes(
 ) -> Outcomes:
     planner = Planner(job, options, is_lazy=is_lazy)
     driven = (_with_progress if options.progress else _drive)(planner, source, ordered)
-    return _with_places(driven) if source.knows_places else driven
+    return _with_places(driven, source) if source.knows_places else driven
 
 
-def _with_places(driven: Outcomes) -> Outcomes:
+def _with_places(driven: Outcomes, source: Source) -> Outcomes:
     with closing(driven):
         for outcome in driven:
             chunk = outcome.chunk
             if outcome.error is not None and outcome.done < len(chunk):
-                note_place(outcome.error, chunk.columns[0].place(chunk.start + outcome.done))  # type: ignore[union-attr]
+                note_place(outcome.error, source.place(chunk, outcome.done))
             yield outcome
 
 

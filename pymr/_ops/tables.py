@@ -16,6 +16,7 @@ from pymr._sources.source import Source
 if TYPE_CHECKING:
     import polars as pl
 
+    from pymr._sources.tables.cells import Place
     from pymr._sources.tables.reader import Reader
 
 _ROWS_BOXED_AT_ONCE = 1 << 14
@@ -92,7 +93,9 @@ class Table:
         """The rows in order, as Polars DataFrames."""
         import polars as pl
 
-        return map(pl.DataFrame, self._reader.values(self._names, default_workers()))
+        return (
+            pl.DataFrame(b.columns) for b in self._reader.values(self._names, default_workers())
+        )
 
     def group(
         self, by: Sequence[str], aggregates: Sequence[tuple[str, str | None]], **how: Unpack[How]
@@ -110,7 +113,7 @@ class Table:
         return Groups.from_columns(*group_table(self._reader, keys, wanted, Options(**how)))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return itertools.chain.from_iterable(self._row_lists())
+        return itertools.chain.from_iterable(rows for (rows,), _, _ in self._runs())
 
     def __repr__(self) -> str:
         return f"<pymr table of {', '.join(self._names)}>"
@@ -120,14 +123,18 @@ class Table:
 
         return self._names[find_column(name, self._names)]
 
-    def _row_lists(self) -> Iterator[list[dict[str, Any]]]:
-        for batch in self.batches():
-            yield from (rows.to_dicts() for rows in batch.iter_slices(_ROWS_BOXED_AT_ONCE))
+    def _runs(self) -> Iterator[tuple[tuple[list[dict[str, Any]]], Place, int]]:
+        import polars as pl
+
+        for columns, place in self._reader.values(self._names, default_workers()):
+            frame = pl.DataFrame(columns)
+            for start in range(0, len(frame), _ROWS_BOXED_AT_ONCE):
+                yield (frame.slice(start, _ROWS_BOXED_AT_ONCE).to_dicts(),), place, start
 
     def _open_source(self) -> Source:
         from pymr._sources.tables.source import BatchSource
 
-        return BatchSource(((rows,) for rows in self._row_lists()), 1)
+        return BatchSource(self._runs(), 1)
 
 
 class Column:
@@ -142,15 +149,17 @@ class Column:
         self._is_numeric = is_numeric
 
     def __iter__(self) -> Iterator[Any]:
-        return itertools.chain.from_iterable(cells.to_list() for (cells,) in self._batches([self]))
+        return itertools.chain.from_iterable(
+            cells.to_list() for (cells,), _ in self._batches([self])
+        )
 
     def __repr__(self) -> str:
         return f"<pymr column {self.name!r}>"
 
-    def _batches(self, columns: Sequence[Column]) -> Iterator[list[pl.Series]]:
+    def _batches(self, columns: Sequence[Column]) -> Iterator[tuple[list[pl.Series], Place]]:
         names = [column.name for column in columns]
-        for batch in self._reader.values(names, default_workers(), self._is_numeric):
-            yield [cells.drop_nulls() for cells in batch] if self._skips_missing else batch
+        for batch, place in self._reader.values(names, default_workers(), self._is_numeric):
+            yield [cells.drop_nulls() for cells in batch] if self._skips_missing else batch, place
 
     def _present(self, reducers: Sequence[str]) -> Column:
         """The cells that these named reducers see."""
@@ -164,8 +173,9 @@ class Column:
     def _open_source(self, *others: Column) -> Source:
         from pymr._sources.tables.source import BatchSource, as_column
 
-        batches = self._batches([self, *others])
-        return BatchSource((tuple(map(as_column, batch)) for batch in batches), 1 + len(others))
+        columns = [self, *others]
+        runs = ((tuple(map(as_column, b)), place, 0) for b, place in self._batches(columns))
+        return BatchSource(runs, len(columns))
 
     def _reduce_by_key(self, named: Named, values: Any, options: Options) -> Groups | None:
         from pymr._reducing.tables import group_table

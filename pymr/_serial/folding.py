@@ -162,6 +162,7 @@ def reduce_by_key(
     Options(**how)
     op = keyed_op(op, has_values=values is not None)
     rows = rows_of(keys) if values is None else rows_of(keys, values)
+    pairs: Iterable[Callable[[], Any]]
     pairs = (functools.partial(list, [(row[0], row[-1])]) for row in rows)
     if not isinstance(op, Named) or not hasattr(type(values), "_present"):
         return _grouped(op, pairs)

@@ -26,7 +26,7 @@ class Source:
     is_detached = False
     # Whether each item must be used before the next is read.
     is_lockstep = False
-    # Whether the first column of each chunk has a method `place(index)`, giving "file:line".
+    # Whether `place` may be called.
     knows_places = False
 
     def __init__(self, chunk: Chunk) -> None:
@@ -44,6 +44,11 @@ class Source:
     def expected_items(self) -> int:
         """How many are left, or a guess."""
         return len(self.rest)
+
+    def place(self, chunk: Chunk, index: int) -> str:
+        """The "file:line" of an item in a chunk that was handed out."""
+        column: Any = chunk.columns[0]
+        return str(column.place(chunk.start + index))
 
     def detach(self) -> None:
         """Copy the items out of reach of a function that changes its input."""

@@ -205,3 +205,10 @@ def test_reducers_and_quantiles_skip_missing_cells(write):
         assert module.reduce(("count", "mean"), column) == (2, 2.0)
         assert module.quantile(column, 0.5) == 2
         assert module.quantile(column, 1, tolerance=0.01) == 3
+
+
+@pytest.mark.parametrize("engine", ["auto", "fork"])
+def test_an_exception_in_a_function_names_the_file_and_line(write, small_blocks, engine):
+    table = pymr.table(write(rows_text(200)))
+    with pytest.raises(ZeroDivisionError, match=r"t\.csv:152"):
+        pymr.map(lambda row: 1 / (row["v"] - 150), table, engine=engine)

@@ -24,7 +24,7 @@ from pymr._native.rows import scan_rows
 from pymr._sources.tables.layout import LONGEST_ROW, Layout, Row, Settings, find_layout, split_rows
 
 # Fixed, since the last bits of a sum of floats depend on where the blocks end.
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 _SAMPLE_BYTES = 1 << 16
 _LINE_END = re.compile(rb"\r\n?|\n")
 
@@ -159,13 +159,19 @@ class Delimited:
             is_packed = path.lower().endswith(".gz")
             stream = stack.enter_context(gzip.open(raw)) if is_packed else raw
             expected = os.fstat(raw.fileno()).st_size if self.can_reread else 0
+            is_direct = self.can_reread and not is_packed
             try:
-                while piece := stream.read(size):
+                while piece := stream.read(_to_line_end(raw, size) if is_direct else size):
                     yield piece
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise InputError(f"{self.name}: truncated or damaged gzip data: {error}") from None
             if expected and raw.tell() < expected:
                 raise InputError(f"{self.name}: the file shrank while it was being read")
+
+
+def _to_line_end(file: Any, size: int) -> int:
+    """A piece that ends with a row becomes a block without being copied."""
+    return size + os.pread(file.fileno(), min(size, 4096), file.tell() + size).find(b"\n") + 1
 
 
 def _at_least(size: int, pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -78,11 +78,9 @@ class Reader:
         # The first batch settles the types, so the batches go one by one.
         return (f(task()) for task in tasks)
 
-    def values(
-        self, names: list[str], threads: int, is_numeric: bool = False
-    ) -> Iterator[list[pl.Series]]:
+    def values(self, names: list[str], threads: int, is_numeric: bool = False) -> Iterator[Batch]:
         request = [(name, Use.NUMBER if is_numeric else Use.VALUE) for name in names]
-        yield from self.map(lambda batch: batch.columns, request, threads)
+        yield from self.map(lambda batch: batch, request, threads)
 
     def typed_keys(self, keys: pl.Series) -> pl.Series:
         """For the distinct keys of a column that was read as `Use.KEY`."""
@@ -131,7 +129,7 @@ class Reader:
                 for position, (name, use) in zip(positions, request, strict=True)
                 if positions.count(position) == 1 and name not in self._types
             }
-            read = None
+            read = []
             # A cell that Polars cannot parse by itself sends the block the slower way.
             with suppress(pl.exceptions.ComputeError):
                 read = block.read(plain | direct)
