@@ -37,6 +37,9 @@ class Run:
         for source in kernel.signature.inputs:
             words += inputs.load(source, chunk, self.tags, self._inputs)
         self.context = pool.words(words + variables)
+        has_gaps = any(source.has_gaps for source in kernel.signature.inputs)
+        if has_gaps and pool.find_tag(self.context, context.BAILED, 0, len(chunk)) < len(chunk):
+            self.context[context.SEEN_WORD] = context.tag_bit(context.BAILED)
         if "keep" in kernel.program.operations:
             weakref.finalize(self, pool.free_scratch, self.context, context.KEPT_WORD)
         self._finished = 0

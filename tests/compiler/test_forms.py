@@ -68,6 +68,12 @@ def test_inputs_larger_than_the_form_expected_are_still_exact(form):
         assert form_used(f) == form
 
 
+def test_an_item_of_another_type_among_the_lanes_reaches_the_interpreter(form):
+    xs = [*range(100), 2**70, 2.5, *range(154)]
+    f = define(IN_A_LOOP.format("x + y"))
+    assert pymr.map(f, xs, xs, engine="native") == list(map(f, xs, xs))
+
+
 def test_every_operation_is_served(form):
     numbers, primes = np.arange(1000), list(filter(is_prime, range(1000)))
     assert pymr.filter(is_prime, numbers, engine="native").tolist() == primes
