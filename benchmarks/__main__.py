@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import behaviour, breadth, versus_numba
+from benchmarks import behaviour, breadth, cluster, versus_numba
 from benchmarks.registry import RESULTS, ROOT, sections
 from benchmarks.report import publish
 
@@ -16,6 +16,7 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 SCRIPTS: dict[str, tuple[Callable[[Path], str], Path]] = {
     breadth.NAME: (breadth.publish, PAGE),
     versus_numba.NAME: (versus_numba.publish, PAGE),
+    cluster.NAME: (cluster.publish, PAGE),
     behaviour.NAME: (behaviour.publish, behaviour.PAGE),
 }
 

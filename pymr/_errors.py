@@ -1,5 +1,7 @@
 """pymr's own exceptions and warning, and the note that it adds to the user's."""
 
+import re
+
 _NOTE = "pymr: raised for the item"
 
 
@@ -40,6 +42,19 @@ def note_place(error: BaseException, place: str) -> None:
     for index, note in enumerate(notes):
         if str(note).startswith(_NOTE):
             notes[index] = f"{note}, from {place}"
+
+
+def shift_lines(error: BaseException, path: str, lines: int) -> None:
+    """For an error from a part of a file. The part does not know its items' indices."""
+
+    def shifted(text: str) -> str:
+        text = re.sub(f"^{_NOTE} at index \\d+, from", f"{_NOTE} from", text)
+        return re.sub(f"(?<={re.escape(path)}:)\\d+", lambda line: str(int(line[0]) + lines), text)
+
+    if isinstance(error, InputError) and not vars(error).get("is_located"):
+        error.args = (shifted(str(error)),)
+    notes = vars(error).get("__notes__", [])
+    notes[:] = [shifted(note) if str(note).startswith(_NOTE) else note for note in notes]
 
 
 def without_position(error: BaseException) -> None:

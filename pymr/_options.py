@@ -57,6 +57,11 @@ class Options:
         return self.engine in ("auto", "native", "serial")
 
     @property
+    def is_cluster(self) -> bool:
+        dask = sys.modules.get("distributed")
+        return dask is not None and isinstance(self.engine, dask.Client)
+
+    @property
     def is_using_every_core(self) -> bool:
         return self.given_workers is None and self.workers == cores.usable()
 

@@ -119,7 +119,7 @@ class Task:
         source = Source(chunk)
         step = planner.next_step(source, chunk)
         outcome = _take_step(planner, step, chunk)
-        if step.trial and not outcome.done and outcome.error is None:
-            outcome = _take_step(planner, planner.next_step(source, chunk), chunk)
+        while step.trial and not outcome.done and outcome.error is None:
+            outcome = _take_step(planner, step := planner.next_step(source, chunk), chunk)
         outcome.results = portable(outcome.results)
         return outcome

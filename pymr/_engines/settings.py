@@ -3,6 +3,7 @@
 import decimal
 import logging
 import os
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,10 @@ import numpy as np
 
 from pymr._engines.transcript import Forwarder
 from pymr._options import worker_share
+
+_lock = threading.Lock()
+_users: list["Settings"] = []
+_restore = ExitStack()
 
 
 class Settings:
@@ -30,10 +35,25 @@ class Settings:
             stack.enter_context(decimal.localcontext(self._decimal))
             stack.enter_context(np.errstate(**self._float_errors))
             if os.getpid() != self._caller:
-                stack.enter_context(warnings.catch_warnings())
-                warnings.filters[:] = self._filters  # type: ignore[index]
-                self._forward_logs(stack)
+                stack.enter_context(self._for_the_process())
             yield
+
+    @contextmanager
+    def _for_the_process(self) -> Iterator[None]:
+        """Where a worker's threads overlap, the first to start sets these and the last restores."""
+        with _lock:
+            _users.append(self)
+            if len(_users) == 1:
+                _restore.enter_context(warnings.catch_warnings())
+                warnings.filters[:] = self._filters  # type: ignore[index]
+                self._forward_logs(_restore)
+        try:
+            yield
+        finally:
+            with _lock:
+                _users.pop()
+                if not _users:
+                    _restore.close()
 
     def _forward_logs(self, stack: ExitStack) -> None:
         for name, level in self._log_levels.items():
@@ -41,7 +61,8 @@ class Settings:
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(level)
         # Handlers inherited through a fork would repeat what the caller's own will show.
-        for logger in _loggers():
+        # Dask's own logs are the worker's business.
+        for logger in (each for each in _loggers() if not each.name.startswith("distributed")):
             for attribute, value in (("handlers", []), ("propagate", True)):
                 stack.callback(setattr, logger, attribute, getattr(logger, attribute))
                 setattr(logger, attribute, value)

@@ -18,6 +18,7 @@ from pymr._guard.writes import first_write
 from pymr._job import Job
 from pymr._sources.chunks import Chunk
 
+_NUMBERS = frozenset({int, float, bool})
 _SECONDS_TO_COPY_AN_ITEM = 3e-9
 
 
@@ -38,7 +39,7 @@ def of_items(chunk: Chunk, deadline: float = math.inf) -> Snapshot:
     """Its `objects` include the items themselves."""
     snapshot = Snapshot(deadline)
     for column in chunk.trimmed().columns:
-        if isinstance(column, list | tuple):
+        if isinstance(column, list | tuple) and not _NUMBERS.issuperset(map(type, column)):
             snapshot.add("an item", tuple(column))
             snapshot.objects.update(zip(map(id, column), column, strict=True))
         elif isinstance(column, np.ndarray) and column.ndim > 1:

@@ -77,6 +77,22 @@ def _by_name(
         total.absorb(Summary.of(before, named.wanted))
     if named.can_stop_early:
         job.window = 128, job.window[1]
+    if options.is_cluster and not named.can_stop_early:
+        from pymr._driver import tree
+        from pymr._ops.distributed_folds import Summarizing
+
+        for part in tree.fold(Summarizing(job, named.wanted, bool(before)), (xs,), options):
+            total.absorb(part)
+    else:
+        _absorb_outcomes(total, named, job, xs, options)
+    if not total.size:
+        total.has_floats = (
+            job.is_vectorized and getattr(getattr(xs, "dtype", None), "kind", "") == "f"
+        )
+    return named.answer(total, ddof)
+
+
+def _absorb_outcomes(total: Summary, named: Named, job: RunJob, xs: Any, options: Options) -> None:
     with closing(_outcomes(job, xs, options, named.can_stop_early)) as outcomes:
         for outcome in () if named.is_decided(total) else outcomes:
             if isinstance(outcome.results, Summary):
@@ -85,11 +101,6 @@ def _by_name(
                 break
             if outcome.error is not None:
                 raise outcome.error
-    if not total.size:
-        total.has_floats = (
-            job.is_vectorized and getattr(getattr(xs, "dtype", None), "kind", "") == "f"
-        )
-    return named.answer(total, ddof)
 
 
 def _outcomes(job: RunJob, xs: Any, options: Options, may_stop: bool = False) -> loop.Outcomes:

@@ -2,25 +2,21 @@
 
 import itertools
 from collections.abc import Callable, Iterable
-from contextlib import closing
 from typing import Any, Unpack
 
 import numpy as np
 
-from pymr._driver import loop
 from pymr._functions import checked_function
 from pymr._groups import Groups
 from pymr._ops import grouping
 from pymr._options import How, Options
 from pymr._reducing.folds import fold_segments
 from pymr._reducing.names import Named, keyed_op
-from pymr._reducing.tallies import MapperJob, PairsJob, Table, Tallied, Tally
+from pymr._reducing.tallies import MapperJob, PairsJob, Tally
+from pymr._reducing.totals import tallied
 from pymr._sources.chunks import pick
 from pymr._sources.objects import ready_column
 from pymr._sources.source import opener
-
-# The merged table is shortened after this many pairs, or after a few for each of its keys.
-_PAIRS_BETWEEN_SHORTENINGS = 1 << 20
 
 
 def reduce_by_key(
@@ -47,7 +43,11 @@ def reduce_by_key(
         if offered is not None:
             return offered
     iterables = (keys,) if values is None else (keys, values)
-    if options.is_local and not options.progress and _are_equal_columns(iterables):
+    # The core's variance rounds differently, and the engine must not change a bit.
+    has_variance = isinstance(op, Named) and not {"var", "std"}.isdisjoint(op.names)
+    if (has_variance or (options.is_local and not options.progress)) and _are_equal_columns(
+        iterables
+    ):
         groups = _in_the_core(op, keys, values, options)
         if groups is not None:
             return groups
@@ -102,27 +102,19 @@ def _in_the_core(op: Any, keys: Any, values: Any, options: Options) -> Groups | 
 
 
 def _tallied(job: MapperJob, tally: Tally, iterables: tuple[Any, ...], options: Options) -> Groups:
-    table: Table = {}
-    pairs = 0
-    source = opener(iterables, is_lazy=True)()
-    with closing(loop.outcomes(job, source, options, is_lazy=True)) as outcomes:
-        for outcome in outcomes:
-            if outcome.error is not None:
-                raise outcome.error
-            part: Tallied = outcome.results
-            # After pickling, a NaN key is another object until it is merged.
-            if table or float in map(type, part.table):
-                tally.merge(table, part.table)
-            else:
-                table = part.table
-            pairs += part.pairs
-            if pairs > max(_PAIRS_BETWEEN_SHORTENINGS, 4 * len(table)):
-                tally.shorten(table, is_from_the_start=True)
-                pairs = 0
+    if options.is_cluster:
+        from pymr._driver import tree
+        from pymr._ops.distributed_folds import Tallying
+
+        how = Tallying(job, tally, counts_items=isinstance(job, PairsJob) and len(iterables) == 1)
+        table = how.joined(tree.fold(how, iterables, options))
+    else:
+        table = tallied(job, tally, opener(iterables, is_lazy=True)(), options, True)
     if tally.named:
         width = len(tally.named.names) if tally.named.is_tuple else None
         return Groups.from_dict(tally.answers(table), width)
     bounds = np.cumsum([0, *map(len, table.values())])
     values = list(itertools.chain.from_iterable(table.values()))
-    totals = fold_segments(tally.op, values, bounds, options)
+    is_folded = len(values) == len(table)
+    totals = values if is_folded else fold_segments(tally.op, values, bounds, options)
     return Groups.from_dict(dict(zip(table, totals, strict=True)))

@@ -37,10 +37,11 @@ def quantile(
     With `tolerance`, it reads any iterable once, in bounded memory, and the result lies between
     the exact quantiles for `q - tolerance` and `q + tolerance`.
     """
-    team = Options(**how).team
+    options = Options(**how)
+    team = options.team
     _quantiles.checked_fractions(q)
     if tolerance is not None:
-        return _quantiles.like(xs, _approximate(xs, q, tolerance, team))
+        return _quantiles.like(xs, _approximate(xs, q, tolerance, options))
     values = _quantiles.numbers_of(xs)
     if len(values) < _FEWEST_TO_SAMPLE or not is_native(values.dtype):
         return _quantiles.like(xs, _quantiles.of_sorted(np.sort(values), q))
@@ -103,10 +104,16 @@ def _spans_around(values: NDArray[Any], ranks: list[int]) -> list[tuple[int, int
     ]
 
 
-def _approximate(xs: Any, q: Any, tolerance: float, team: Team) -> Any:
+def _approximate(xs: Any, q: Any, tolerance: float, options: Options) -> Any:
     from pymr._sketch import Sketch
 
-    total = Sketch.of([], tolerance)
+    total, team = Sketch.of([], tolerance), options.team
+    if options.is_cluster:
+        from pymr._driver import tree
+        from pymr._ops.distributed_folds import Sketching
+
+        parts = tree.fold(Sketching(tolerance), (xs,), options)
+        return functools.reduce(Sketch.merge, parts, total).quantile(q)
     sketch = functools.partial(Sketch.of, tolerance=tolerance)
     if wants_array(xs):
         pieces, at_once = _pieces(_quantiles.numbers_of(xs)), team.threads * 8

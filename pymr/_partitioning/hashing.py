@@ -8,6 +8,9 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from pymr._native.index import hash_float, hash_integer, hash_strings
 from pymr._partitioning.values import Time, canonical
 
@@ -51,6 +54,20 @@ def stable_hashes(values: list[Any]) -> list[int]:
     if set(map(type, values)) == {str}:
         return hash_strings(list(map(_utf8, values)))
     return list(map(stable_hash, values))
+
+
+def shares_of(keys: list[Any], count: int) -> NDArray[Any]:
+    """A number below `count` for each key, on which every process agrees."""
+    if set(map(type, keys)) != {str}:
+        keys = [key if _is_plain(key) else None for key in keys]
+    return np.array(stable_hashes(keys), np.uint64) % np.uint64(count)
+
+
+def _is_plain(key: Any) -> bool:
+    """Any other object's hash may depend on its address, or on a string's."""
+    if isinstance(key, tuple):
+        return all(map(_is_plain, key))
+    return key is None or isinstance(key, str | bytes | numbers.Number | np.bool_)
 
 
 def _utf8(text: str) -> bytes:

@@ -85,7 +85,8 @@ class Audition:
             transport.loads(transport.dumps(outcome.results, shared), shared.__getitem__)
         except Exception as error:
             self.obstacle = f'its results cannot be pickled ({error}). Pass engine="threads"'
-        seconds = perf_counter() - started
+        # A combined result grows far more slowly than its chunk, so a small sample says nothing.
+        seconds = perf_counter() - started if isinstance(outcome.results, list) else 0.0
         self.shipping = seconds / max(1, outcome.done) + 2 * self._items.seconds / len(self._sample)
 
 

@@ -99,6 +99,8 @@ class CompilePolicy:
         from pymr._compiler.trial import Trial
 
         program, lines = bound.program, TRIAL_LINES - self._record.lines_traced
+        if self._may_try and items > lines:
+            return None
         if not (program.has_loops and self._may_try and lines > 0 and Trial.is_possible(program)):
             return None
         count = Trial.plain_items(chunk, _TRIAL_ITEMS)

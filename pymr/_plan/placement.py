@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 # A chunk that takes this many times as long as it should is cut short.
 _OVERRUN = 5
-_SHORTEST_CHUNK_SECONDS = 0.001
+_DISTANT_SECONDS = 0.5
+_FIRST_DISTANT_CHUNK = 1 << 14
+# The last chunks are no shorter than this part of the usual one.
+_SHORTEST_CHUNK = 20
 
 
 class Placement:
@@ -36,12 +39,14 @@ class Placement:
         self._longest = sys.maxsize
         self._is_lazy = is_lazy
         self.may_compile = may_compile
+        # Whether a chunk costs milliseconds to send, so that small ones are not worth it.
+        self.is_distant = False
         self.share = max(1, (worker_share.get() or cores.usable()) // workers)
         # How many chunks may be started or finished and not yet consumed.
         self.read_ahead = 4 * workers if is_lazy else sys.maxsize
 
     def start(self, task: "Task", source: Source) -> "Engine":
-        self._seconds = task.job.chunk_seconds
+        self._seconds = _DISTANT_SECONDS if self.is_distant else task.job.chunk_seconds
         self._longest = task.job.window[1] if self._is_lazy else sys.maxsize
         return self._start(task, source, self._workers, self.share)
 
@@ -53,9 +58,12 @@ class Placement:
         if self._chunksize:
             return self._chunksize
         if not seconds_per_item:
-            return 1
+            first = min(_FIRST_DISTANT_CHUNK, items_left // (8 * self._workers))
+            return max(1, first) if self.is_distant else 1
         # Chunks shrink toward the end, so that the workers finish together.
-        fair = max(items_left / (2 * self._workers), _SHORTEST_CHUNK_SECONDS / seconds_per_item)
+        fair = max(
+            items_left / (2 * self._workers), self._seconds / _SHORTEST_CHUNK / seconds_per_item
+        )
         return max(1, int(min(self._seconds / seconds_per_item, fair, self._longest)))
 
 
@@ -92,6 +100,19 @@ def _remote(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
     return Placement(start, _workers(options, executor), options, is_lazy, may_compile=True)
 
 
+def _cluster(options: Options, is_lazy: bool) -> Placement:
+    from pymr._engines import cluster
+
+    def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
+        return cluster.start(task, options.engine, workers)
+
+    # A second chunk for each thread hides the trip through the scheduler.
+    slots = options.given_workers or 2 * sum(cluster.checked_workers(options.engine).values())
+    placement = Placement(start, slots, options, is_lazy, may_compile=True)
+    placement.share, placement.is_distant = 1, True
+    return placement
+
+
 def _workers(options: Options, executor: object) -> int:
     return options.given_workers or getattr(executor, "_max_workers", 0) or options.workers
 
@@ -105,6 +126,8 @@ _BY_NAME: dict[str, Callable[[Options, bool], Placement]] = {
 
 def named(options: Options, is_lazy: bool) -> Placement:
     engine = options.engine
+    if options.is_cluster:
+        return _cluster(options, is_lazy)
     if isinstance(engine, str):
         return _BY_NAME[engine](options, is_lazy)
     return (threads if options.shares_memory else _remote)(options, is_lazy, engine)

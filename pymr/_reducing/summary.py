@@ -110,8 +110,8 @@ class Summary:
             self.squares += sum(map(operator.mul, integers, integers)) << SCALE
             self.squares += sum(exact(other) ** 2 for other in self.others) * (1 << SCALE)
 
-    def absorb(self, later: "Summary") -> None:
-        """Take in the run that follows this one. Only a summary from the first item on may."""
+    def extend(self, later: "Summary") -> None:
+        """Take in the run that follows this one, and fold nothing whose order matters."""
         self.size += later.size
         self.nonzero += later.nonzero
         self.total += later.total
@@ -119,15 +119,21 @@ class Summary:
         self.special += later.special
         self.has_floats |= later.has_floats
         self.has_numbers |= later.has_numbers
-        if later.lows:
-            self.lows = [extreme(min, self.lows + later.lows)]
-        if later.highs:
-            self.highs = [extreme(max, self.highs + later.highs)]
-        if later.others:
-            self.others = [functools.reduce(operator.add, self.others + later.others)]
-        for run in later.factors:
-            if len(run):
-                self.factors = [[_product(self.factors[0] if self.factors else [], run)]]
+        self.lows = self.lows + later.lows
+        self.highs = self.highs + later.highs
+        self.others = self.others + later.others
+        self.factors = self.factors + later.factors
+
+    def absorb(self, later: "Summary") -> None:
+        """The same, folding everything. Only a summary from the first item on may do that."""
+        product = self.factors
+        self.extend(later)
+        self.lows = self.lows and [extreme(min, self.lows)]
+        self.highs = self.highs and [extreme(max, self.highs)]
+        self.others = self.others and [functools.reduce(operator.add, self.others)]
+        self.factors = product
+        for run in filter(len, later.factors):
+            self.factors = [[_product(self.factors[0] if self.factors else [], run)]]
 
 
 def picked(items: Any, mask: NDArray[np.bool_] | None) -> Any:

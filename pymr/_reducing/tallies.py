@@ -21,6 +21,8 @@ Table = dict[Any, Any]
 
 # A list longer than this is worth replacing by its summary.
 _LONG = 128
+# When no more values will come, so is one that takes more bytes than a summary.
+_SUMMARY_SIZE = 48
 
 # What a summary would give for a short list of one type, without its cost.
 _SHORTCUTS: dict[tuple[str, type], Callable[[list[Any]], Any]] = {
@@ -46,6 +48,11 @@ class Tally:
         self._only = self.named.names[0] if self.named and not self.named.is_tuple else ""
         self._keeps_values = self.named is not None and "list" in self.named.names
 
+    @property
+    def keeps_totals(self) -> bool:
+        """Whether a table holds an int total in place of a list of ints."""
+        return self._only in ("sum", "count")
+
     def filer(self, table: Table) -> Callable[[Any], int]:
         mode = {"sum": "s", "count": "c"}.get(self._only, "a")
         return functools.partial(file_pairs, table, math.nan, mode)
@@ -53,11 +60,11 @@ class Tally:
     def merge(self, table: Table, later: Table) -> None:
         file_pairs(table, math.nan, "m", later.items())
 
-    def shorten(self, table: Table, is_from_the_start: bool) -> None:
+    def shorten(self, table: Table, is_from_the_start: bool, is_final: bool = False) -> None:
         """A table that starts at the first item may be folded, whatever `op` is."""
         if self._keeps_values or not (self.named or self._associative or is_from_the_start):
             return
-        longest = _LONG if self.named else 1
+        longest = 1 if not self.named else _SUMMARY_SIZE if is_final else _LONG
         for values in table.values():
             if type(values) is list and len(values) > longest:
                 if not self.named:

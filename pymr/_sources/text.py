@@ -1,18 +1,31 @@
 """The lines and the words of text files."""
 
+import contextlib
+import copy
 import itertools
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
+from pymr._errors import InputError, shift_lines
 from pymr._groups import Groups
 from pymr._options import Options
 from pymr._sources import text_counts
 from pymr._sources.chunks import Chunk
 from pymr._sources.paths import STANDARD_INPUT, Paths, expand
 from pymr._sources.source import Source
-from pymr._sources.text_blocks import Block, Decoding, blocks, decoded
+from pymr._sources.text_blocks import (
+    BLOCK_BYTES,
+    Block,
+    Decoding,
+    blocks,
+    count_line_ends,
+    decoded,
+    size_in_place,
+)
 from pymr._sources.text_columns import LineColumn, WordColumn, split_lines, split_words
+
+_SHORTEST_PART, _LONGEST_PART = 1 << 16, 1 << 28
 
 
 def lines(paths: Paths, encoding: str | None = None, errors: str | None = None) -> "Lines":
@@ -54,6 +67,8 @@ class _Text:
     def __init__(self, paths: list[str], decoding: Decoding) -> None:
         self.paths = paths
         self.decoding = decoding
+        # For a part of one file: the bytes in which its lines start.
+        self._span: range | None = None
 
     def __iter__(self) -> Iterator[str]:
         return itertools.chain.from_iterable(map(self._items, self._blocks()))
@@ -63,7 +78,7 @@ class _Text:
 
     def _blocks(self) -> Iterator[Block]:
         for path in self.paths:
-            yield from blocks(path, self.decoding, self._unit)
+            yield from blocks(path, self.decoding, self._unit, self._span)
 
     def _items(self, block: Block) -> list[str]:
         raise NotImplementedError
@@ -73,6 +88,31 @@ class _Text:
 
     def _open_source(self) -> Source:
         return _TextSource(self)
+
+    def _divided(self, count: int) -> list[Self] | None:
+        """About `count` parts that other machines can read, or None if only this one can."""
+        if not all(path != STANDARD_INPUT and os.path.isfile(path) for path in self.paths):
+            return None
+        sizes = [size_in_place(path, self.decoding) for path in self.paths]
+        length = min(max(sum(sizes) // count + 1, _SHORTEST_PART), _LONGEST_PART)
+        parts = []
+        for path, size in zip(self.paths, sizes, strict=True):
+            spans: list[Any] = [
+                range(start, min(start + length, size)) for start in range(0, size, length)
+            ]
+            for span in spans or [None]:
+                parts.append(copy.copy(self))
+                parts[-1].paths, parts[-1]._span = [os.path.abspath(path)], span
+        return parts
+
+    def _relocated(self, error: Exception) -> Exception:
+        """An error from a part, with its lines counted from the start of the file."""
+        path, first = self.paths[0], range(self._span.start if self._span else 0)
+        if os.path.isfile(path):
+            earlier = blocks(path, Decoding.of(None, None), self._unit, first)
+            with contextlib.suppress(InputError):
+                shift_lines(error, path, sum(count_line_ends(block.data) for block in earlier))
+        return error
 
 
 class Lines(_Text):
@@ -101,10 +141,17 @@ class Words(_Text):
     def _reduce_by_key(self, named: Any, values: object, options: Options) -> Groups | None:
         if values is not None or not options.is_local:
             return None
-        found, counts = text_counts.count_files(self.paths, self.decoding, self.normalize, options)
+        found, counts = self.counts(options)
         return Groups.from_columns(
             found, (counts,) * len(named.names) if named.is_tuple else counts
         )
+
+    def counts(self, options: Options) -> text_counts.Counts:
+        if self._span is None:
+            return text_counts.count_files(self.paths, self.decoding, self.normalize, options)
+        starts = self._span[::BLOCK_BYTES]
+        ranges = [(self.paths[0], at, min(at + BLOCK_BYTES, self._span.stop)) for at in starts]
+        return text_counts.count_ranges(ranges, self.decoding, self.normalize, options.workers)
 
     def _count_items(self, options: Options) -> int:
         return text_counts.total(self.paths, self.decoding, self.normalize, options)

@@ -81,12 +81,30 @@ def size_in_place(path: str, decoding: Decoding) -> int:
     return status.st_size if stat.S_ISREG(status.st_mode) else 0
 
 
-def blocks(path: str, decoding: Decoding, unit: str) -> Iterator[Block]:
-    """Of whole items, where `unit` is "line" or "word". An error follows the items before it."""
-    size = size_in_place(path, decoding)
-    pieces = _pieces(path, size)
+def line_start(path: str, offset: int) -> int:
+    """Where the first line starts, at `offset` or after it."""
+    with open(path, "rb") as file:
+        if offset:
+            file.seek(offset - 1)
+            while (rest := file.readline(BLOCK_BYTES)) and not rest.endswith(b"\n"):
+                pass
+        return file.tell()
+
+
+def blocks(path: str, decoding: Decoding, unit: str, span: range | None = None) -> Iterator[Block]:
+    """Of whole items, where `unit` is "line" or "word". An error follows the items before it.
+
+    With `span`, of the lines that start in those bytes, which are numbered from 1.
+    """
+    start, size = 0, size_in_place(path, decoding)
+    if span is not None:
+        start = line_start(path, span.start)
+        size = line_start(path, span.stop) - start
+        if size <= 0:
+            return
+    pieces = _pieces(path, size, start)
     texts = pieces if decoding.keeps_bytes else _transcoded(pieces, decoding)
-    line, offset = 1, 0
+    line, offset = 1, start
     try:
         with contextlib.closing(pieces):
             for data in _whole_items(texts, unit):
@@ -110,7 +128,7 @@ def _is_gzip(path: str) -> bool:
     return path.lower().endswith(".gz")
 
 
-def _pieces(path: str, size: int) -> Any:
+def _pieces(path: str, size: int, start: int) -> Any:
     if path == STANDARD_INPUT:
         yield from _as_they_come(sys.stdin.buffer)
         return
@@ -119,6 +137,8 @@ def _pieces(path: str, size: int) -> Any:
             yield from _unzipped(file)
         elif not size:
             yield from _as_they_come(file)
+        elif start:
+            file.seek(start)
         while size:
             if not (piece := file.read(min(size, BLOCK_BYTES))):
                 raise changed(path)

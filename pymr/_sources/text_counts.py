@@ -108,6 +108,8 @@ def _explain(paths: list[str], decoding: Decoding) -> NoReturn:
             collections.deque(blocks(path, decoding, "word"), maxlen=0)
         raise changed(", ".join(paths))
     except (OSError, ValueError) as error:
+        # This reading began at the first line.
+        error.is_located = True  # type: ignore[union-attr]
         raise error from None
 
 

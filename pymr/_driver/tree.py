@@ -1,0 +1,176 @@
+"""Folds on a cluster: pieces are folded where they are read, and merge from worker to worker."""
+
+import functools
+import importlib
+import operator
+import pickle
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import cloudpickle
+
+from pymr._engines import cluster, libraries, transcript, transport
+from pymr._engines.settings import Settings
+from pymr._errors import WorkerError
+from pymr._options import Options
+from pymr._sources.chunks import Chunk
+from pymr._sources.source import Source, opener
+
+_PIECES_FOR_A_THREAD = 4
+_MOST_ITEMS_SENT = 1 << 19
+_FAN_IN = 8
+
+
+class Fold(Protocol):
+    """A piece is a chunk, or a part of a file. Its result is split by key, or left whole."""
+
+    @property
+    def is_keyed(self) -> bool: ...
+
+    def of_piece(self, piece: Any, number: int, ways: int, options: Options) -> list[Any]: ...
+
+    def merged(self, parts: list[Any], is_from_the_start: bool) -> Any: ...
+
+
+class _Partial(NamedTuple):
+    """Of the pieces up to the first that failed."""
+
+    part: Any
+    events: tuple[transcript.Event, ...]
+    error: bytes | None
+
+
+def source_of(piece: Any) -> Source:
+    return Source(piece) if isinstance(piece, Chunk) else piece._open_source()
+
+
+def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
+    """The merged result for each share of the keys. It is empty if there were no items."""
+    client = options.engine
+    workers = cluster.checked_workers(client)
+    threads, ways = sum(workers.values()), len(workers) if how.is_keyed else 1
+    submit = functools.partial(client.submit, pure=False)
+    job = submit(bytes, _dumped(how))
+    # For each share, a stack of (depth, future): a full group of one depth merges into the next.
+    stacks: list[list[tuple[int, Any]]] = [[] for _ in range(ways)]
+    running = importlib.import_module("distributed").as_completed(loop=client.loop)
+    pieces = _Pieces(iterables, _PIECES_FOR_A_THREAD * threads, options.chunksize)
+    with _progress(options.progress, pieces.count) as bar:
+        for number, piece in enumerate(pieces):
+            leaf = submit(
+                _fold_piece, job, transport.dumps(piece, {}, cloudpickle.Pickler), number, ways
+            )
+            for way, stack in enumerate(stacks):
+                stack.append((0, submit(operator.getitem, leaf, way)))
+                while len(stack) >= _FAN_IN and stack[-_FAN_IN][0] == stack[-1][0]:
+                    group = [future for _, future in stack[-_FAN_IN:]]
+                    stack[-_FAN_IN:] = [(stack[-1][0] + 1, submit(_merge, job, False, *group))]
+            running.add(leaf)
+            if running.count() > _PIECES_FOR_A_THREAD * threads:
+                next(running)
+                bar.update()
+        roots = [submit(_merge, job, True, *(f for _, f in stack)) for stack in stacks if stack]
+        del stacks
+        for _ in running if options.progress else ():
+            bar.update()
+        running.clear()
+        partials: list[_Partial] = client.gather(roots)
+    for partial in partials:
+        transcript.Player().replay(partial.events)
+        if partial.error is not None:
+            raise pickle.loads(partial.error)
+    if pieces.failure:
+        raise pieces.failure
+    return [partial.part for partial in partials]
+
+
+def _dumped(how: Fold) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps((how, Settings(1))))
+    except Exception as error:
+        raise pickle.PicklingError(f"the function cannot be pickled ({error})") from error
+
+
+def _progress(is_shown: bool, total: int | None) -> Any:
+    from tqdm.auto import tqdm
+
+    return tqdm(total=total, unit="piece", disable=not is_shown)
+
+
+class _Pieces:
+    """Files are divided by their sizes, unread. Anything else is sent from here."""
+
+    def __init__(self, iterables: Sequence[Any], wanted: int, chunksize: int | None) -> None:
+        divide = getattr(iterables[0], "_divided", None) if len(iterables) == 1 else None
+        self._parts_of_files: list[Any] | None = divide(wanted) if divide else None
+        self._iterables, self._wanted, self._chunksize = iterables, wanted, chunksize
+        self.count = None if self._parts_of_files is None else len(self._parts_of_files)
+        self.failure: Exception | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._parts_of_files is not None:
+            yield from self._parts_of_files
+            return
+        source = opener(self._iterables, is_lazy=True)()
+        if source.is_lockstep:
+            raise TypeError("items that hold iterators cannot be sent to a cluster")
+        size = _MOST_ITEMS_SENT
+        if source.whole is not None:
+            size = -(-len(source.whole) // self._wanted)
+            if not all(isinstance(column, range) for column in source.whole.columns):
+                size = min(size, _MOST_ITEMS_SENT)
+        while len(chunk := source.peek().first(self._chunksize or size)):
+            yield chunk.trimmed()
+            source.advance(len(chunk))
+        self.failure = source.failure
+
+
+# ---- In the workers ----
+
+
+def _fold_piece(job: bytes, data: bytes, number: int, ways: int) -> list[_Partial]:
+    how, settings = pickle.loads(job)
+    piece = pickle.loads(data)
+    parts, error = [None] * ways, None
+    with settings.applied(), libraries.threads_limited(1), transcript.recording() as events:
+        try:
+            if not isinstance(piece, Chunk):
+                _check_visible(piece.paths[0])
+            parts = how.of_piece(piece, number, ways, Options(workers=1))
+        except Exception as raised:
+            error = _dumped_error(raised if isinstance(piece, Chunk) else piece._relocated(raised))
+    return [
+        _Partial(part, tuple(events) if not way else (), error) for way, part in enumerate(parts)
+    ]
+
+
+def _check_visible(path: str) -> None:
+    try:
+        open(path, "rb").close()
+    except OSError as error:
+        raise WorkerError(
+            f"a worker cannot read {path} ({error.strerror}). Every worker needs it at that path."
+        ) from None
+
+
+def _merge(job: bytes, is_from_the_start: bool, *partials: _Partial) -> _Partial:
+    how, settings = pickle.loads(job)
+    events: list[transcript.Event] = []
+    for partial in partials:
+        events += partial.events
+        if partial.error is not None:
+            return _Partial(None, tuple(events), partial.error)
+    try:
+        # A copy: Dask keeps the inputs, and may run this task again.
+        parts = pickle.loads(cloudpickle.dumps([partial.part for partial in partials]))
+        with settings.applied():
+            return _Partial(how.merged(parts, is_from_the_start), tuple(events), None)
+    except Exception as error:
+        return _Partial(None, tuple(events), _dumped_error(error))
+
+
+def _dumped_error(error: Exception) -> bytes:
+    try:
+        return transport.dumps(error, {}, cloudpickle.Pickler)
+    except Exception as why:
+        return pickle.dumps(pickle.PicklingError(f"{error!r} cannot be pickled ({why})"))

@@ -1,0 +1,34 @@
+"""Chunks on a Dask cluster. Dask schedules them, and runs them again if a worker is lost."""
+
+import importlib.metadata
+import weakref
+from typing import Any
+
+from pymr._engines.base import Task
+from pymr._engines.remote import Remote
+from pymr._errors import WorkerError
+
+_checked: "weakref.WeakKeyDictionary[Any, set[str]]" = weakref.WeakKeyDictionary()
+
+
+def checked_workers(client: Any) -> dict[str, int]:
+    """Each worker's threads, by address. Every worker must have this very version of pymr."""
+    threads: dict[str, int] = client.nthreads()
+    if not threads:
+        raise WorkerError("the cluster has no workers")
+    known = _checked.setdefault(client, set())
+    if new := sorted(threads.keys() - known):
+        ours = importlib.metadata.version("pymr")
+        found = client.run(importlib.metadata.version, "pymr", workers=new, on_error="return")
+        for address, version in found.items():
+            if isinstance(version, ImportError):
+                raise WorkerError(f"the worker at {address} does not have pymr: install {ours}")
+            if isinstance(version, str) and version != ours:
+                raise WorkerError(f"the worker at {address} has pymr {version}, not {ours}")
+        known.update(address for address, version in found.items() if version == ours)
+    return threads
+
+
+def start(task: Task, client: Any, slots: int) -> Remote:
+    # Dask runs a task on each of a worker's threads, so a task keeps to one.
+    return Remote(task, slots, 1, client.get_executor(pure=False))

@@ -1,0 +1,132 @@
+"""Each operation on a real cluster gives the local result."""
+
+import gzip
+import math
+import operator
+import os
+import random
+import signal
+import threading
+from collections import Counter
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+import pymr
+from tests.cluster.support import local_cluster
+from tests.support import is_prime
+
+FLOATS = np.random.default_rng(0).normal(size=50_000) * 10.0 ** (np.arange(50_000) % 20)
+
+
+@pytest.fixture(scope="module")
+def book(tmp_path_factory):
+    rng = random.Random(0)
+    words = [f"w{n}é" for n in range(500)]
+    text = "".join(
+        " ".join(rng.choices(words, k=rng.randrange(12))) + "\r\n" for _ in range(40_000)
+    )
+    path = tmp_path_factory.mktemp("books") / "book.txt"
+    path.write_bytes(text.encode("utf-8-sig"))
+    return path, text
+
+
+CALLS = {
+    "map": lambda **how: pymr.map(is_prime, range(5000), **how),
+    "map of an array": lambda **how: pymr.map(lambda x: x / 3, FLOATS, **how).tolist(),
+    "starmap": lambda **how: pymr.starmap(divmod, [(n, 7) for n in range(300)], **how),
+    "imap": lambda **how: list(pymr.imap(str, iter(range(300)), **how)),
+    "filter": lambda **how: pymr.filter(str.isupper, ["a", "B"] * 50, **how),
+    "floats": lambda **how: pymr.reduce(("sum", "std", "min", "prod"), FLOATS, **how),
+    "fused": lambda **how: pymr.reduce("sum", range(10**6), map=lambda x: x / 7, where=bool, **how),
+    "objects": lambda **how: pymr.reduce("sum", [Decimal(1) / 3] * 99, Decimal(1e27), **how),
+    "any": lambda **how: pymr.reduce("any", range(10**12), map=lambda x: x > 50, **how),
+    "fold": lambda **how: pymr.reduce(operator.add, "abc" * 30, associative=True, **how),
+    "empty": lambda **how: (pymr.reduce("sum", [], **how), pymr.reduce_by_key("count", [], **how)),
+    "by key": lambda **how: pymr.reduce_by_key("sum", np.arange(50_000) % 7, FLOATS, **how),
+    "spread": lambda **how: pymr.reduce_by_key("std", np.arange(50_000) % 7, FLOATS, **how),
+    "odd keys": lambda **how: pymr.reduce_by_key(
+        "list", ["a", None, ("a", None), 1, 1.0, True, math.nan] * 9, range(63), **how
+    ),
+    "map_reduce": lambda **how: pymr.map_reduce(
+        lambda n: [(n % 11, n)], operator.sub, range(999), **how
+    ),
+}
+
+
+def spelled(result):
+    return repr(list(result.items()) if isinstance(result, pymr.Groups) else result)
+
+
+@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+def test_the_result_is_the_local_one_bit_for_bit(client, call):
+    assert spelled(call(engine=client)) == spelled(call())
+
+
+def test_a_quantile_is_within_its_tolerance(client):
+    low, high = np.quantile(FLOATS, [0.29, 0.31])
+    assert low <= pymr.quantile(FLOATS, 0.3, tolerance=0.01, engine=client) <= high
+
+
+def test_workers_read_the_files(client, book, tmp_path):
+    path, text = book
+    zipped = tmp_path / "book.gz"
+    zipped.write_bytes(gzip.compress(b"last words"))
+    counts = pymr.reduce_by_key("count", pymr.words([path, zipped]), engine=client)
+    assert list(counts.items()) == list(Counter([*text.split(), "last", "words"]).items())
+    lengths = [len(line) for line in text.splitlines()]
+    found = pymr.reduce(("sum", "count"), pymr.lines(path), map=len, engine=client)
+    assert found == (sum(lengths), len(lengths))
+    assert pymr.map(len, pymr.lines(path), engine=client) == lengths
+
+
+def test_the_first_error_arrives_after_the_prints_before_it(client, capsys):
+    def f(x):
+        if x % 300 == 0:
+            print(x)
+        return 1 / (x % 500 - 499)
+
+    with pytest.raises(ZeroDivisionError) as caught:
+        pymr.reduce("sum", range(2000), map=f, engine=client)
+    assert "index 499" in caught.value.__notes__[0]
+    assert capsys.readouterr().out.split() == ["0", "300"]
+
+
+def test_an_error_in_a_file_has_its_line(client, tmp_path):
+    path = tmp_path / "numbers.txt"
+    path.write_text("1\n" * 200_000 + "x\n")
+    with pytest.raises(ValueError) as caught:
+        pymr.reduce("sum", pymr.lines(path), map=int, engine=client)
+    assert caught.value.__notes__[0].endswith(f"{path}:200001")
+
+
+def test_a_path_that_the_workers_cannot_see_is_named(client, book):
+    with open(book[0]) as file:
+        private = f"/proc/self/fd/{os.dup2(file.fileno(), 900)}"
+        try:
+            with pytest.raises(pymr.WorkerError, match=f"a worker cannot read {private}"):
+                pymr.reduce_by_key("count", pymr.words(private), engine=client)
+        finally:
+            os.close(900)
+
+
+def test_faults_of_the_workers_themselves(book, tmp_path):
+    path, text = book
+    (tmp_path / "pymr-9.dist-info").mkdir()
+    (tmp_path / "pymr-9.dist-info" / "METADATA").write_text("Name: pymr\nVersion: 9\n")
+    with local_cluster(2) as client:
+        client.run(exec, f"import sys; sys.path.insert(0, {str(tmp_path)!r})", {})
+        with pytest.raises(pymr.WorkerError, match="has pymr 9"):
+            pymr.map(abs, [1], engine=client)
+        client.run(exec, "import sys; sys.kept = sys.path[1:]; sys.path.clear()", {})
+        with pytest.raises(pymr.WorkerError, match="does not have pymr"):
+            pymr.map(abs, [1], engine=client)
+        client.run(exec, "import sys; sys.path += sys.kept", {})
+
+        victim = min(client.run(os.getpid).values())
+        killer = threading.Timer(0.3, os.kill, (victim, signal.SIGKILL))
+        killer.start()
+        counts = pymr.reduce_by_key("count", pymr.words([path] * 30), engine=client)
+        assert not killer.is_alive()
+        assert counts == {word: 30 * count for word, count in Counter(text.split()).items()}
