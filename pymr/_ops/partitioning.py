@@ -6,7 +6,7 @@ from typing import Any, Unpack, cast
 
 from pymr._native.pointers import is_pointer_array
 from pymr._ops import mapping
-from pymr._options import How, Options
+from pymr._options import How, Options, whole_number
 from pymr._partitioning import strategies
 from pymr._partitioning.base import check_no_callbacks
 from pymr._partitioning.queries import Partitions
@@ -36,16 +36,34 @@ def partition(
     `by` is "round_robin", "block", "hash", "range", "random", or a function from a key to a part
     number. `key` is a column's name or a function of a record. A key goes to the first range whose
     bound exceeds it. `compare` and `hash` are C functions, for a `void *[]`. See `Partitions`.
+    With a Dask client as `engine`, the workers keep the parts, each on `copies` of them.
     """
     options = Options(**how)
     if is_pointer_array(data):
         from pymr._partitioning.pointers import partition_pointers
 
+        if options.is_cluster:
+            raise TypeError("a void *[] cannot go to a cluster: it points into this process")
         strategies.check_copies(copies)
         # It has the same queries.
         return cast(
             Partitions, partition_pointers(data, n, by, key, bounds, compare, hash, options, seed)
         )
     check_no_callbacks(compare, hash)
-    strategy = strategies.choose(by, n, bounds, seed, copies, options)
-    return Partitions(data, strategy, key, functools.partial(mapping.map, **how), options.team)
+    mapper = functools.partial(mapping.map, **how)
+    if not options.is_cluster:
+        strategy = strategies.choose(by, n, bounds, seed, copies, options)
+        return Partitions(data, strategy, key, mapper, options.team)
+
+    from pymr._engines.cluster import checked_workers
+    from pymr._partitioning.cluster import ClusterPartitions
+    from pymr._partitioning.copies import Copies
+
+    addresses = sorted(checked_workers(options.engine))
+    workers = len(addresses)
+    if (copies := whole_number("copies", copies)) > workers:
+        raise ValueError(f"copies={copies} needs {copies} workers, but the cluster has {workers}")
+    strategy = strategies.choose(by, n, bounds, seed, 1, Options(options.given_workers or workers))
+    held = Copies(options.engine, addresses, copies)
+    parts = ClusterPartitions(data, strategy, key, mapper, options.team, held, workers)
+    return cast(Partitions, parts)

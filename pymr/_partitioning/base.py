@@ -3,7 +3,7 @@
 import operator
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 from pymr._bounds import included_ends
 from pymr._functions import checked_function
@@ -40,7 +40,29 @@ def key_cells(records: Records, key: Any, mapper: Map) -> Cells:
     return list(map(tuple, keys.tolist())) if getattr(keys, "ndim", 1) > 1 else cells_of(keys)
 
 
-class Parted(Sequence[Any]):
+class Closable:
+    closed = False
+
+    def close(self) -> None:
+        """Free the parts that a cluster holds, as `with` does. Local parts are only marked.
+
+        >>> import pymr
+        >>> with pymr.partition([55, 30], 2) as parts:
+        ...     parts.closed
+        False
+        >>> parts.closed
+        True
+        """
+        self.closed = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class Parted(Closable, Sequence[Any]):
     def __init__(self, strategy: Strategy, key: Any, sizes: list[int]) -> None:
         self._strategy, self._sizes = strategy, sizes
         self._key_name = None if callable(key) else key

@@ -20,6 +20,7 @@ from pymr._native.pointer_search import (
     query,
 )
 from pymr._options import Options, whole_number
+from pymr._partitioning.base import Closable
 
 _SAMPLES_PER_PART = 256
 
@@ -66,7 +67,7 @@ def _even_bounds(items: PointerSet, parts: int, rank: Any) -> list[Any]:
     return [sample[part * len(sample) // parts] for part in range(1, parts) if sample]
 
 
-class PointerPartitions(Sequence[Any]):
+class PointerPartitions(Closable, Sequence[Any]):
     """The queries of `Partitions`. Each part is a `void *[]`, and every method scans it."""
 
     def __init__(self, items: PointerSet, by: str, rank: Any) -> None:

@@ -5,7 +5,7 @@ import dataclasses
 import operator
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ Cells = NDArray[Any] | list[Any]
 
 class Records(ABC):
     """It takes `data` as its own. `snapshot` makes one from a copy."""
+
+    is_whole = True  # and not one part of the records
 
     def __init__(self, data: Any) -> None:
         self.data = data
@@ -44,13 +46,17 @@ class Records(ABC):
         return []
 
     def column(self, name: Any) -> Cells:
-        if name not in (names := self.names()):
-            known = f"the columns are {names}" if names else "the records have no columns"
-            raise KeyError(f"no column {name!r}: {known}")
+        check_column(name, self.names())
         return self._column(name)
 
     def _column(self, name: Any) -> Cells:
         return _wrap(self.data[name]).cells()
+
+
+def check_column(name: Any, names: list[Any]) -> None:
+    if name not in names:
+        known = f"the columns are {names}" if names else "the records have no columns"
+        raise KeyError(f"no column {name!r}: {known}")
 
 
 def _is_editable(kind: type) -> bool:
@@ -107,7 +113,7 @@ class _List(Records):
         return list(dict.fromkeys(name for record in self.data for name in _fields(record)))
 
     def column(self, name: Any) -> Cells:
-        if self.data and not any(name in _fields(record) for record in self.data):
+        if self.is_whole and self.data and not any(name in _fields(record) for record in self.data):
             return super().column(name)
         if set(map(type, self.data)) == {dict}:
             return list(map(operator.methodcaller("get", name), self.data))
@@ -247,6 +253,25 @@ def _wrap(data: Any) -> Records:
 
 def cells_of(values: Any) -> Cells:
     return _wrap(values).cells()
+
+
+def joined(pieces: Sequence[Any]) -> Any:
+    """What `take` gave, end to end, in a container like the first."""
+    first = pieces[0]
+    if isinstance(first, dict):
+        return {name: joined([piece[name] for piece in pieces]) for name in first}
+    if isinstance(first, list):
+        return [record for piece in pieces for record in piece]
+    if isinstance(first, np.ma.MaskedArray):
+        mask = joined([np.ma.getmaskarray(piece) for piece in pieces])
+        mask = np.ma.nomask if first.mask is np.ma.nomask else mask
+        cells = joined([piece.data for piece in pieces])
+        return np.ma.array(cells, mask=mask, fill_value=first.fill_value)
+    if isinstance(first, np.ndarray):
+        shape = (sum(map(len, pieces)), *first.shape[1:])
+        return np.concatenate(pieces, out=np.empty_like(first, shape=shape))
+    library = "pandas" if isinstance(_wrap(first), _PandasSeries | _PandasFrame) else "polars"
+    return sys.modules[library].concat([piece for piece in pieces if len(piece)] or [first])
 
 
 def snapshot(data: Any) -> Records:

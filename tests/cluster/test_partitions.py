@@ -1,0 +1,128 @@
+import gc
+import os
+import random
+import signal
+import time
+import weakref
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import pymr
+from tests.cluster.support import local_cluster
+
+KEYS = random.Random(1).choices(range(20), k=60)
+TABLE = {"k": KEYS, "v": [f"s{row % 7}" for row in range(60)]}
+RAGGED = [{"k": key} for key in [*KEYS, None, 3.0]] + [{"k": 5, "v": "s3"}]
+CASES = {
+    "list": ([*KEYS, None, 2.5], {"by": "hash"}),
+    "array": (np.array([*KEYS, np.nan], np.float32), {"by": "range"}),
+    "computed key": (np.array(KEYS), {"by": "hash", "key": lambda x: 19 - x}),
+    "masked": (np.ma.masked_equal(KEYS, 4), {"by": lambda x: (x or 0) % 2}),
+    "ragged": (RAGGED, {"by": "round_robin", "key": "k"}),
+    "columns": (TABLE, {"by": "random", "seed": 1, "key": "k"}),
+    "pandas": (pd.DataFrame(TABLE), {"by": "range", "key": "k"}),
+    "polars": (pl.DataFrame(TABLE), {"by": "block", "key": "k"}),
+    "empty": ([], {"by": "hash"}),
+}
+
+
+def plain(answer):
+    if isinstance(answer, tuple):
+        return type(answer), [plain(item) for item in answer]
+    if isinstance(answer, pd.DataFrame):
+        return answer.to_dict("split"), list(answer.dtypes)
+    if isinstance(answer, pl.DataFrame):
+        return answer.rows(), answer.schema
+    return repr(answer)
+
+
+def answers(parts, has_columns=False):
+    found = [parts.find(5), parts.find(99), parts.find_all(3), parts.find_all(None)]
+    found += [parts.between(3, 12, "left", method="binary"), parts.sorted(), parts[1], parts[-1]]
+    found += [parts.find_many([7, None, 99, 3.0, "a", 7]), parts.plan(3, 9), parts.sizes, parts]
+    if has_columns:
+        found += [parts.find("s3", column="v"), parts.between("s1", "s3", column="v")]
+        found += [parts.find_many(["s3", "x"], column="v"), parts.sorted(column="v")]
+    return [plain(answer) for answer in found]
+
+
+def held(client):
+    """The keys of the stored copies, by worker."""
+    stored = client.has_what().items()
+    return {worker: {key for key in keys if "Sealed" in str(key)} for worker, keys in stored}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 10
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_query_gives_the_local_answer(client, case):
+    data, how = CASES[case]
+    has_columns = how.get("key") == "k"
+    with pymr.partition(data, 4, engine=client, copies=2, **how) as parts:
+        assert answers(parts, has_columns) == answers(pymr.partition(data, 4, **how), has_columns)
+
+
+def test_each_copy_has_its_own_key_until_closed(client):
+    wait_until(lambda: not any(held(client).values()))
+    with pymr.partition(range(90), engine=client, copies=2) as parts:
+        assert len(parts) == 3
+        assert [len(keys) for keys in held(client).values()] == [2, 2, 2]
+        assert len(set.union(*held(client).values())) == 6
+    wait_until(lambda: not any(held(client).values()))
+    with pytest.raises(ValueError, match="closed"):
+        parts.find(None)
+
+
+def test_a_query_goes_only_to_the_worker_with_its_part(client):
+    def tasks_run():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    with pymr.partition(range(90), by="range", bounds=[30, 60], engine=client) as parts:
+        before = tasks_run()
+        assert parts.between(35, 36).records == [35, 36]
+        assert parts.find_many([61, 70]).tolist() == [61, 70]
+        assert tasks_run() == before + 2
+
+
+def test_the_client_keeps_no_records(client):
+    data = [frozenset([number]) for number in range(30)]
+    watched = list(map(weakref.ref, data))
+    with pymr.partition(data, engine=client) as parts:
+        del data
+        gc.collect()
+        assert not any(record() for record in watched)
+        assert parts.find(frozenset([7])).position == 7
+
+
+def test_bad_arguments_are_named(client):
+    with pytest.raises(ValueError, match="needs 4 workers, but the cluster has 3"):
+        pymr.partition(KEYS, engine=client, copies=4)
+    with pymr.partition(RAGGED, key="k", engine=client) as parts:
+        with pytest.raises(KeyError, match="no column 'w'"):
+            parts.find(1, column="w")
+        with pytest.raises(TypeError):
+            parts.between("a", "b")
+
+
+def test_queries_outlive_workers_until_every_copy_is_lost():
+    expected = answers(pymr.partition(KEYS, 4))
+    with local_cluster(4) as client:
+        parts = pymr.partition(KEYS, engine=client, copies=2)
+        pids = client.run(os.getpid)
+        first, second, third, fourth = sorted(pids)
+        os.kill(pids[first], signal.SIGKILL)
+        assert answers(parts) == expected
+        client.retire_workers([second], close_workers=True)
+        assert answers(parts) == expected
+        os.kill(pids[third], signal.SIGKILL)
+        os.kill(pids[fourth], signal.SIGKILL)
+        with pytest.raises(pymr.WorkerError, match="every copy"):
+            parts.sorted()
