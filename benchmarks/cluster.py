@@ -15,7 +15,7 @@ from benchmarks.text import verses
 from benchmarks.workloads import collatz_steps
 
 NAME = "cluster"
-COPIES = 10
+COPIES = 36
 NUMBERS = range(1, 500_000)
 TASKS = 100
 

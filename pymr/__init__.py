@@ -1,20 +1,25 @@
 """Parallel map and reduce for plain functions: the loop's answer, at C speed, on every core."""
 
-from pymr import kernels, serial
+import importlib
+from typing import TYPE_CHECKING
+
 from pymr._errors import InputError, PerformanceWarning, SideEffectError, WorkerError
-from pymr._groups import Groups
-from pymr._matches import Match, Matches
-from pymr._ops.explaining import Explanation, explain
-from pymr._ops.folding import reduce
-from pymr._ops.keyed import map_reduce, reduce_by_key
 from pymr._ops.mapping import filter, imap, map, starmap
-from pymr._ops.ordering import argsort, sort
-from pymr._ops.partitioning import partition
-from pymr._ops.quantiles import quantile
-from pymr._ops.searching import binary_search, linear_search, searchsorted
-from pymr._ops.tables import table
-from pymr._partitioning.queries import Partitions
-from pymr._sources.text import lines, words
+
+if TYPE_CHECKING:
+    from pymr import kernels, serial
+    from pymr._groups import Groups
+    from pymr._matches import Match, Matches
+    from pymr._ops.explaining import Explanation, explain
+    from pymr._ops.folding import reduce
+    from pymr._ops.keyed import map_reduce, reduce_by_key
+    from pymr._ops.ordering import argsort, sort
+    from pymr._ops.partitioning import partition
+    from pymr._ops.quantiles import quantile
+    from pymr._ops.searching import binary_search, linear_search, searchsorted
+    from pymr._ops.tables import table
+    from pymr._partitioning.queries import Partitions
+    from pymr._sources.text import lines, words
 
 __all__ = [
     "Explanation",
@@ -47,3 +52,37 @@ __all__ = [
     "table",
     "words",
 ]
+
+# These load on first use, so that a program pays only for the families that it calls.
+_MODULES = {"kernels": "kernels", "serial": "serial", "__pandas_udf__": "_ops.pandas_engine"}
+_FAMILIES = {
+    "_groups": ("Groups",),
+    "_matches": ("Match", "Matches"),
+    "_ops.explaining": ("Explanation", "explain"),
+    "_ops.folding": ("reduce",),
+    "_ops.keyed": ("map_reduce", "reduce_by_key"),
+    "_ops.ordering": ("argsort", "sort"),
+    "_ops.partitioning": ("partition",),
+    "_ops.quantiles": ("quantile",),
+    "_ops.searching": ("binary_search", "linear_search", "searchsorted"),
+    "_ops.tables": ("table",),
+    "_partitioning.queries": ("Partitions",),
+    "_sources.text": ("lines", "words"),
+}
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return importlib.import_module(f"pymr.{_MODULES[name]}")
+        for family, names in _FAMILIES.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"pymr.{family}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'pymr' has no attribute {name!r}")

@@ -2,11 +2,12 @@
 
 import itertools
 import operator
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from typing import Any, Unpack
+from typing import Any, Literal, Protocol, TypeVar, Unpack, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pymr._driver import loop
 from pymr._functions import checked_function, is_pointer_map, map_in_c
@@ -17,7 +18,56 @@ from pymr._options import How, OnError, Options, keeps_errors
 from pymr._packing import as_list, joined, like, truth_mask, wants_array
 from pymr._sources.source import Source, open_source, opener
 
+T = TypeVar("T")
+R = TypeVar("R")
 
+
+class _Series(Protocol):
+    @property
+    def iloc(self) -> Any: ...
+
+    def __iter__(self) -> Iterator[Any]: ...
+
+
+class _Raising(How, total=False):
+    seed: int | None
+    on_error: Literal["raise"]
+
+
+class _Either(How, total=False):
+    seed: int | None
+    on_error: OnError
+
+
+# An array is also an iterable, so the overloads overlap; the first that fits is right.
+@overload
+def map(  # type: ignore[overload-overlap]
+    f: Callable[..., Any], xs: NDArray[Any], *more: Iterable[Any], **how: Unpack[_Either]
+) -> NDArray[Any]: ...
+@overload
+def map(
+    f: Callable[..., Any], xs: _Series, *more: Iterable[Any], **how: Unpack[_Either]
+) -> Any: ...
+@overload
+def map(f: Callable[[T], R], xs: Iterable[T], **how: Unpack[_Raising]) -> list[R]: ...
+@overload
+def map(
+    f: Callable[..., R],
+    xs: Iterable[Any],
+    ys: Iterable[Any],
+    /,
+    *more: Iterable[Any],
+    **how: Unpack[_Raising],
+) -> list[R]: ...
+@overload
+def map(
+    f: Callable[..., R],
+    xs: Iterable[Any],
+    *more: Iterable[Any],
+    on_error: Literal["return"],
+    seed: int | None = None,
+    **how: Unpack[How],
+) -> list[R | Exception]: ...
 def map(
     f: Callable[..., Any],
     xs: Iterable[Any],
