@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import behaviour, breadth, cluster, versus_numba
+from benchmarks import behaviour, breadth, cluster, versus_numba, wide
 from benchmarks.registry import RESULTS, ROOT, sections
 from benchmarks.report import publish
 
@@ -17,6 +17,7 @@ SCRIPTS: dict[str, tuple[Callable[[Path], str], Path]] = {
     breadth.NAME: (breadth.publish, PAGE),
     versus_numba.NAME: (versus_numba.publish, PAGE),
     cluster.NAME: (cluster.publish, PAGE),
+    wide.NAME: (wide.publish, PAGE),
     behaviour.NAME: (behaviour.publish, behaviour.PAGE),
 }
 
