@@ -12,7 +12,7 @@ class SideEffectError(RuntimeError):
 
 
 class WorkerError(RuntimeError):
-    """A worker process died, or was deadlocked."""
+    """A worker died or was deadlocked, or a cluster cannot do the job."""
 
     __module__ = "pymr"
 

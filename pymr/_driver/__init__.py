@@ -1,1 +1,1 @@
-"""The only scheduling code: order, back-pressure, first error, cancellation and progress."""
+"""Scheduling: order, back-pressure, first error, cancellation and progress."""

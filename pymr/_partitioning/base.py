@@ -40,8 +40,35 @@ def key_cells(records: Records, key: Any, mapper: Map) -> Cells:
     return list(map(tuple, keys.tolist())) if getattr(keys, "ndim", 1) > 1 else cells_of(keys)
 
 
-class Closable:
+class Parts(Sequence[Any]):
+    """A sequence of parts whose sizes are known."""
+
     closed = False
+    _sizes: list[int]
+
+    @abstractmethod
+    def _part(self, number: int) -> Any: ...
+
+    def __len__(self) -> int:
+        return len(self._sizes)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self._part(number) for number in range(len(self))[index]]
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"no part {index}: there are {len(self)}")
+        return self._part(index % len(self))
+
+    @property
+    def sizes(self) -> list[int]:
+        """The number of records in each part."""
+        return list(self._sizes)
+
+    @property
+    def skew(self) -> float:
+        """The largest size over the mean size: 1.0 is even."""
+        total = sum(self._sizes)
+        return max(self._sizes) * len(self) / total if total else 1.0
 
     def close(self) -> None:
         """Free the parts that a cluster holds, as `with` does. Local parts are only marked.
@@ -62,44 +89,20 @@ class Closable:
         self.close()
 
 
-class Parted(Closable, Sequence[Any]):
+class Parted(Parts):
     def __init__(self, strategy: Strategy, key: Any, sizes: list[int]) -> None:
         self._strategy, self._sizes = strategy, sizes
         self._key_name = None if callable(key) else key
 
     @abstractmethod
-    def _part(self, number: int) -> Any: ...
-
-    @abstractmethod
     def _column(self, name: Any) -> Any:
         """Raises if there is no such column."""
-
-    def __len__(self) -> int:
-        return len(self._sizes)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self._part(number) for number in range(len(self))[index]]
-        if not -len(self) <= operator.index(index) < len(self):
-            raise IndexError(f"no part {index}: there are {len(self)}")
-        return self._part(index % len(self))
 
     def __repr__(self) -> str:
         shown = [*map(str, self._sizes[:_SIZES_SHOWN]), *["..."] * (len(self) > _SIZES_SHOWN)]
         key = "" if self._key_name is None else f", key={self._key_name!r}"
         sizes = f"sizes=[{', '.join(shown)}], skew={self.skew:.2f}"
         return f"Partitions(by={self._strategy.name!r}{key}, {sizes})"
-
-    @property
-    def sizes(self) -> list[int]:
-        """The number of records in each part."""
-        return list(self._sizes)
-
-    @property
-    def skew(self) -> float:
-        """The largest size over the mean size: 1.0 is even."""
-        total = sum(self._sizes)
-        return max(self._sizes) * len(self) / total if total else 1.0
 
     def plan(
         self,

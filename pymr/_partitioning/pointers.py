@@ -3,7 +3,7 @@
 import functools
 import itertools
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,8 @@ from pymr._native.pointer_search import (
     query,
 )
 from pymr._options import Options, whole_number
-from pymr._partitioning.base import Closable
+from pymr._partitioning.base import Parts, check_method
+from pymr._partitioning.index import Method
 
 _SAMPLES_PER_PART = 256
 
@@ -67,42 +68,28 @@ def _even_bounds(items: PointerSet, parts: int, rank: Any) -> list[Any]:
     return [sample[part * len(sample) // parts] for part in range(1, parts) if sample]
 
 
-class PointerPartitions(Closable, Sequence[Any]):
+class PointerPartitions(Parts):
     """The queries of `Partitions`. Each part is a `void *[]`, and every method scans it."""
 
     def __init__(self, items: PointerSet, by: str, rank: Any) -> None:
         self._items = items
         self._by = by
         self._rank = rank
+        self._sizes = [end - begin for begin, end in itertools.pairwise(items.offsets)]
 
-    def __len__(self) -> int:
-        return len(self._items.offsets) - 1
-
-    def __getitem__(self, index: Any) -> Any:
-        part = range(len(self))[index]
-        if isinstance(part, range):
-            return [self[each] for each in part]
+    def _part(self, number: int) -> Any:
         offsets = self._items.offsets
-        return self._records(self._items.positions[offsets[part] : offsets[part + 1]])
+        return self._records(self._items.positions[offsets[number] : offsets[number + 1]])
 
     def __repr__(self) -> str:
         return f"<Partitions by {self._by}: sizes {self.sizes}, skew {self.skew:.2f}>"
 
-    @property
-    def sizes(self) -> list[int]:
-        return [end - begin for begin, end in itertools.pairwise(self._items.offsets)]
-
-    @property
-    def skew(self) -> float:
-        total = len(self._items.items)
-        return max(self.sizes) * len(self) / total if total else 1.0
-
-    def find(self, value: Any, *, column: None = None, method: str = "auto") -> Match:
+    def find(self, value: Any, *, column: None = None, method: Method = "auto") -> Match:
         _check(column, method)
         position = self._items.find(query(value, value))
         return MISS if position < 0 else Match(position, self._items.items[position])
 
-    def find_all(self, value: Any, *, column: None = None, method: str = "auto") -> Matches:
+    def find_all(self, value: Any, *, column: None = None, method: Method = "auto") -> Matches:
         return self.between(value, value, column=column, method=method)
 
     def between(
@@ -112,19 +99,19 @@ class PointerPartitions(Closable, Sequence[Any]):
         inclusive: str = "both",
         *,
         column: None = None,
-        method: str = "auto",
+        method: Method = "auto",
     ) -> Matches:
         _check(column, method)
         positions = self._items.find_all(query(low, high, *included_ends(inclusive)))
         return Matches(np.array(positions, np.int64), self._records(positions))
 
     def find_many(
-        self, values: Iterable[Any], *, column: None = None, method: str = "auto"
+        self, values: Iterable[Any], *, column: None = None, method: Method = "auto"
     ) -> NDArray[np.int64]:
         _check(column, method)
         return np.array([self._items.find(query(value, value)) for value in values], np.int64)
 
-    def sorted(self, *, column: None = None, method: str = "auto") -> Any:
+    def sorted(self, *, column: None = None, method: Method = "auto") -> Any:
         _check(column, method)
         rows = range(len(self._items.items))
         return self._records(sorted(rows, key=lambda row: self._rank(self._items.key_at(row))))
@@ -136,7 +123,7 @@ class PointerPartitions(Closable, Sequence[Any]):
         inclusive: str = "both",
         *,
         column: None = None,
-        method: str = "auto",
+        method: Method = "auto",
     ) -> list[int]:
         _check(column, method)
         ends = included_ends(inclusive)
@@ -146,8 +133,7 @@ class PointerPartitions(Closable, Sequence[Any]):
         return pointer_array(self._items.items[position] for position in positions)
 
 
-def _check(column: object, method: str) -> None:
+def _check(column: object, method: Method) -> None:
     if column is not None:
         raise TypeError("a void *[] has no columns")
-    if method not in ("auto", "linear", "binary"):
-        raise ValueError(f"method must be one of auto, linear, binary, not {method!r}")
+    check_method(method)
