@@ -455,6 +455,31 @@ typedef struct {
 /* Splits as RFC 4180 does; a quote opens only at the start of a field. Rows have `width` fields. */
 void pymr_scan_rows(const char *text, size_t n, char separator, size_t width, pymr_rows *found);
 
+/* For regular rows, under 2 GiB in all: where each field starts, and then n. Returns the fields. */
+size_t pymr_field_starts(const char *text, size_t n, char separator, uint32_t *starts);
+
+/* One column of such rows. `starts` points at its field in the first row. */
+typedef struct {
+    const char *text;
+    const uint32_t *starts;
+    size_t width, rows;
+} pymr_cells;
+
+/* Fills `reals`, or `integers` if that is NULL. False unless each cell is empty or like -12.5, with
+ * at most 15 digits; for integers, 18 and no point. */
+bool pymr_parse_cells(const pymr_cells *cells, int64_t *integers, double *reals, bool *is_empty);
+
+enum { PYMR_CELL_SLOTS = 65536 };
+typedef struct {
+    uint32_t start, length, code;
+} pymr_cell_slot;
+
+/* Lists the cells with most repeats left out, each as the separator, the cell as written and LF.
+ * `codes` gets each row's place in the list. `slots` is PYMR_CELL_SLOTS zeroed ones, and `list` has
+ * room for the text and a byte a row. Returns the bytes listed. */
+size_t pymr_list_cells(const pymr_cells *cells, char separator, pymr_cell_slot *slots, char *list,
+                       uint32_t *codes);
+
 /* cdef: end */
 
 #ifdef __cplusplus

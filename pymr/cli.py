@@ -24,7 +24,7 @@ _HEADER_WORDS = {"True": "yes", "False": "no"}
 _KEYWORD = re.compile(
     r"""(?<=\s)(?:
         types=\{(?P<column>'.*'|".*"):\ (?P<type>\w+)\}
-        | (?P<keyword>separator|decimal|header|types|encoding|errors)=(?P<value>"[^"]*"|\w+)?
+        | (?P<keyword>separator|decimal|header|footer|types|encoding|errors)=(?P<value>"[^"]*"|\w+)?
         | '[^']*'
     )""",
     re.VERBOSE,
@@ -95,9 +95,6 @@ def _with_flags(message: str) -> str:
         name, value = found["keyword"].replace("types", "type"), found["value"] or ""
         return f"--{name} {_HEADER_WORDS.get(value, value)}".rstrip()
 
-    message = message.replace(
-        "Name the file's encoding, or set errors", "Pass encoding= or errors="
-    )
     return _KEYWORD.sub(flag, message)
 
 
@@ -232,6 +229,7 @@ def _add_table(parser: _Parser) -> None:
         metavar="LINE",
         help="the line that names the columns, or yes or no",
     )
+    add("--footer", choices=("yes", "no"), help="whether the last row is totals, to be left out")
     add(
         "--type",
         type=_column_type,

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pymr._commands.output import Result, Row
 from pymr._commands.progress import Progress
 from pymr._commands.tables import open_table
-from pymr._ops.tables import Table
 
 
 def run(args: Namespace, progress: Progress) -> Result:
@@ -17,7 +16,7 @@ def run(args: Namespace, progress: Progress) -> Result:
     column = table[args.column].name
     types = {table[name].name: kind for name, kind in args.type}
     values = tuple(args.between or [args.equals])
-    condition = Condition(values, _decimal_mark(table), args.date_format, types.get(column) is str)
+    condition = Condition(values, table.decimal, args.date_format, types.get(column) is str)
     progress.expect(0, " rows")
 
     def matches() -> Iterator[Row]:
@@ -26,10 +25,3 @@ def run(args: Namespace, progress: Progress) -> Result:
             progress.advance(len(batch))
 
     return Result(table.columns, matches())
-
-
-def _decimal_mark(table: Table) -> str:
-    from pymr._sources.tables.layout import usual_mark
-
-    layout = getattr(table._reader._first, "layout", None)
-    return "." if layout is None else layout.decimal or usual_mark(layout.separator)

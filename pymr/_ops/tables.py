@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import signal
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Unpack
@@ -28,6 +29,7 @@ def table(
     separator: str | None = None,
     decimal: str | None = None,
     header: bool | int | None = None,
+    footer: bool | None = None,
     types: Mapping[str, type] | None = None,
     encoding: str | None = None,
     errors: str | None = None,
@@ -43,7 +45,8 @@ def table(
     Groups({'fig': 3.5, 'plum': None})
 
     `separator`, `decimal` and `header` (False, True or its line number) are found from the file
-    unless they are given. `types` maps names to `int`, `float` or `str`. See also `lines`.
+    unless they are given. `types` maps names to `int`, `float` or `str`. `footer=True` leaves out
+    each text file's last row, and `footer=False` keeps even a row of totals. See also `lines`.
     """
     if find_spec("polars") is None:
         raise ModuleNotFoundError(
@@ -52,18 +55,35 @@ def table(
     from pymr._sources.tables.layout import Settings
     from pymr._sources.tables.reader import Reader
 
+    # Polars' own handler restarts system calls, so Ctrl-C would not end a wait for input.
+    signal.siginterrupt(signal.SIGINT, True)
     if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n\0'):
         raise ValueError(f"separator must be one ASCII character, not {separator!r}")
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
     if not (header is None or header is False or (isinstance(header, int) and header > 0)):
         raise ValueError(f"header must be True, False or a line number, not {header!r}")
+    if not (footer is None or isinstance(footer, bool)):
+        raise ValueError(f"footer must be True or False, not {footer!r}")
     if wrong := [kind for kind in (types or {}).values() if kind not in (int, float, str)]:
         raise ValueError(f"types must be int, float or str, not {wrong[0]!r}")
     if not (files := expand(paths)):
         raise ValueError("a table needs at least one file")
-    reader = Reader(files, Settings(separator, decimal, header, encoding, errors), types or {})
+    reader = Reader(
+        files, Settings(separator, decimal, header, encoding, errors, footer), types or {}
+    )
     return Table(reader, reader.names)
+
+
+def _grouped(
+    reader: Reader, by: list[str], aggregates: list[tuple[str, str | None]], options: Options
+) -> tuple[list[Any], tuple[list[Any], ...]]:
+    from pymr._ops.distributed_tables import group_on_cluster
+    from pymr._reducing.tables import group_table
+
+    return (group_on_cluster if options.is_cluster else group_table)(
+        reader, by, aggregates, options
+    )
 
 
 class Table:
@@ -76,6 +96,20 @@ class Table:
     @property
     def columns(self) -> list[str]:
         return list(self._names)
+
+    @property
+    def decimal(self) -> str:
+        """The decimal mark of the first file.
+
+        >>> import tempfile, pymr
+        >>> with tempfile.NamedTemporaryFile("w") as file:
+        ...     print("fruit;kg\\nfig;1,5", file=file, flush=True)
+        ...     pymr.table(file.name).decimal
+        ','
+        """
+        from pymr._sources.tables.layout import usual_mark
+
+        return self._reader.layout.decimal or usual_mark(self._reader.layout.separator)
 
     def __getitem__(self, name: str) -> Column:
         return Column(self._reader, self._resolve(name))
@@ -101,8 +135,6 @@ class Table:
         self, by: Sequence[str], aggregates: Sequence[tuple[str, str | None]], **how: Unpack[How]
     ) -> Groups:
         """For each key, a tuple of (reducer, column) results. ("count", None) counts rows."""
-        from pymr._reducing.tables import group_table
-
         if not by or not aggregates:
             raise ValueError("group needs at least one key column and one aggregate")
         Named([name for name, _ in aggregates], by_key=True)
@@ -110,7 +142,7 @@ class Table:
             raise TypeError(f"{lacking[0]!r} needs a column")
         keys = list(map(self._resolve, [by] if isinstance(by, str) else by))
         wanted = [(name, None if c is None else self._resolve(c)) for name, c in aggregates]
-        return Groups.from_columns(*group_table(self._reader, keys, wanted, Options(**how)))
+        return Groups.from_columns(*_grouped(self._reader, keys, wanted, Options(**how)))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return itertools.chain.from_iterable(rows for (rows,), _, _ in self._runs())
@@ -121,12 +153,12 @@ class Table:
     def _resolve(self, name: str) -> str:
         from pymr._sources.tables.reader import find_column
 
-        return self._names[find_column(name, self._names)]
+        return self._names[find_column(name, self._names, self._reader.file)]
 
     def _runs(self) -> Iterator[tuple[tuple[list[dict[str, Any]]], Place, int]]:
         import polars as pl
 
-        for columns, place in self._reader.values(self._names, default_workers()):
+        for columns, place, _ in self._reader.values(self._names, default_workers()):
             frame = pl.DataFrame(columns)
             for start in range(0, len(frame), _ROWS_BOXED_AT_ONCE):
                 yield (frame.slice(start, _ROWS_BOXED_AT_ONCE).to_dicts(),), place, start
@@ -158,7 +190,7 @@ class Column:
 
     def _batches(self, columns: Sequence[Column]) -> Iterator[tuple[list[pl.Series], Place]]:
         names = [column.name for column in columns]
-        for batch, place in self._reader.values(names, default_workers(), self._is_numeric):
+        for batch, place, _ in self._reader.values(names, default_workers(), self._is_numeric):
             yield [cells.drop_nulls() for cells in batch] if self._skips_missing else batch, place
 
     def _present(self, reducers: Sequence[str]) -> Column:
@@ -178,10 +210,8 @@ class Column:
         return BatchSource(runs, len(columns))
 
     def _reduce_by_key(self, named: Named, values: Any, options: Options) -> Groups | None:
-        from pymr._reducing.tables import group_table
-
         if values is not None and not self._shares_table(values):
             return None
         aggregates = [(name, None if values is None else values.name) for name in named.names]
-        keys, results = group_table(self._reader, [self.name], aggregates, options)
+        keys, results = _grouped(self._reader, [self.name], aggregates, options)
         return Groups.from_columns(keys, results if named.is_tuple else results[0])

@@ -65,7 +65,7 @@ def group_table(
     whole = _merged(parts, names)
     # Keys that were written differently, such as 1.5 and 1.50, meet only now.
     whole = _merged([_Part(list(map(reader.typed_keys, whole.keys)), whole.folds)], names)
-    return _key_list(whole.keys), tuple(map(_answers, names, whole.folds))
+    return key_list(whole.keys), tuple(map(_answers, names, whole.folds))
 
 
 def _shown(batches: Iterator[Any], options: Options) -> Iterable[Any]:
@@ -76,7 +76,7 @@ def _shown(batches: Iterator[Any], options: Options) -> Iterable[Any]:
     return tqdm(batches, unit=" blocks", delay=0.5, leave=False)
 
 
-def _key_list(keys: list[pl.Series]) -> list[Any]:
+def key_list(keys: list[pl.Series]) -> list[Any]:
     lists = [key.to_list() for key in keys]
     return lists[0] if len(lists) == 1 else list(zip(*lists, strict=True))
 
@@ -124,8 +124,17 @@ def _fold(name: str, places: NDArray[Any], values: NDArray[Any], size: int) -> N
     return totals
 
 
+def _number_batch(width: int, batch: Batch) -> tuple[NDArray[Any], list[pl.Series], NDArray[Any]]:
+    keys, codes = batch.columns[:width], batch.codes
+    if width > 1 or not codes:
+        return _number_groups([k.gather(codes[i]) if i in codes else k for i, k in enumerate(keys)])
+    places, keys, _ = _number_groups(keys)
+    places = places.astype(np.intp).take(codes[0])
+    return places, keys, np.bincount(places)
+
+
 def _fold_batch(width: int, aggregates: list[Aggregate], batch: Batch) -> _Part:
-    places, keys, sizes = _number_groups(batch.columns[:width])
+    places, keys, sizes = _number_batch(width, batch)
     columns = {column.name: column for column in batch.columns[width:]}
     folds = []
     for name, source in aggregates:
@@ -169,7 +178,7 @@ def _tallied(
     tables: list[Table] = [{} for _ in aggregates]
     order: dict[Any, None] = {}
     for batch in batches:
-        keys = [key if key == key else math.nan for key in _key_list(batch.columns[:width])]
+        keys = [key if key == key else math.nan for key in key_list(batch.columns[:width])]
         order |= dict.fromkeys(keys)
         columns = {column.name: column.to_list() for column in batch.columns[width:]}
         for tally, table, (_, source) in zip(tallies, tables, aggregates, strict=True):

@@ -52,7 +52,7 @@ class Block(NamedTuple):
     offset: int | None
 
 
-class _UnreadableError(Exception):
+class UnreadableError(Exception):
     """The text ends here, for this reason."""
 
 
@@ -120,7 +120,7 @@ def blocks(path: str, decoding: Decoding, unit: str, span: range | None = None) 
                 offset += len(data)
                 if fault:
                     raise fault
-    except _UnreadableError as error:
+    except UnreadableError as error:
         raise InputError(f"{name_of(path)}:{line}: {error}") from None
 
 
@@ -128,29 +128,41 @@ def _is_gzip(path: str) -> bool:
     return path.lower().endswith(".gz")
 
 
-def _pieces(path: str, size: int, start: int) -> Any:
+def utf8_pieces(path: str, decoding: Decoding, step: int) -> Iterator[bytes]:
+    """Of about `step` bytes, however they arrive. If `keeps_bytes`, they are not yet validated."""
+    with contextlib.closing(_pieces(path, size_in_place(path, decoding), 0, step)) as pieces:
+        yield from pieces if decoding.keeps_bytes else _transcoded(pieces, decoding)
+
+
+def _pieces(path: str, size: int, start: int, step: int | None = None) -> Any:
     if path == STANDARD_INPUT:
-        yield from _as_they_come(sys.stdin.buffer)
+        yield from _as_they_come(sys.stdin.buffer, step)
         return
     with open(path, "rb") as file:
         if _is_gzip(path):
-            yield from _unzipped(file)
+            yield from _unzipped(file, step or BLOCK_BYTES)
         elif not size:
-            yield from _as_they_come(file)
+            yield from _as_they_come(file, step)
         elif start:
             file.seek(start)
         while size:
-            if not (piece := file.read(min(size, BLOCK_BYTES))):
+            wanted = _to_line_end(file, step) if step else BLOCK_BYTES
+            if not (piece := file.read(min(size, wanted))):
                 raise changed(path)
             size -= len(piece)
             yield piece
 
 
-def _as_they_come(file: Any) -> Iterator[bytes]:
-    return iter(lambda: file.read1(BLOCK_BYTES), b"")
+def _to_line_end(file: Any, size: int) -> int:
+    """A piece that ends with a row becomes a table's block without being copied."""
+    return size + os.pread(file.fileno(), min(size, 4096), file.tell() + size).find(b"\n") + 1
 
 
-def _unzipped(file: Any) -> Iterator[bytes]:
+def _as_they_come(file: Any, step: int | None = None) -> Iterator[bytes]:
+    return iter(lambda: file.read(step) if step else file.read1(BLOCK_BYTES), b"")
+
+
+def _unzipped(file: Any, step: int) -> Iterator[bytes]:
     import gzip
     import zlib
 
@@ -161,7 +173,7 @@ def _unzipped(file: Any) -> Iterator[bytes]:
             # One large read would lose the text before a fault, and so its line.
             for piece in _as_they_come(unzipped):
                 held += piece
-                if len(held) >= BLOCK_BYTES:
+                if len(held) >= step:
                     yield bytes(held)
                     held.clear()
     except EOFError:
@@ -170,7 +182,7 @@ def _unzipped(file: Any) -> Iterator[bytes]:
         reason = f"not valid gzip data ({error})"
     yield bytes(held)
     if reason:
-        raise _UnreadableError(reason)
+        raise UnreadableError(reason)
 
 
 def _transcoded(pieces: Iterator[bytes], decoding: Decoding) -> Iterator[bytes]:
@@ -187,7 +199,7 @@ def _transcoded(pieces: Iterator[bytes], decoding: Decoding) -> Iterator[bytes]:
             yield text.encode("utf-8", "surrogatepass")
         yield decoder.decode(b"", True).encode("utf-8", "surrogatepass")
     except UnicodeError as error:
-        raise _undecodable(error, decoding.encoding) from None
+        raise undecodable(error, decoding.encoding) from None
 
 
 def _before_the_fault(decoder: codecs.IncrementalDecoder, piece: bytes) -> str:
@@ -204,19 +216,19 @@ def _before_the_fault(decoder: codecs.IncrementalDecoder, piece: bytes) -> str:
     return text + _before_the_fault(decoder, piece[middle:])
 
 
-def _undecodable(error: UnicodeError, encoding: str) -> _UnreadableError:
+def undecodable(error: UnicodeError, encoding: str) -> UnreadableError:
     why = str(error)
     if isinstance(error, UnicodeDecodeError):
         why = f"byte 0x{error.object[error.start]:02x}: {error.reason}"
     name = encoding.removesuffix("-sig")
-    return _UnreadableError(f"not valid {name} ({why}). Name the file's encoding, or set errors")
+    return UnreadableError(f"not valid {name} ({why}). Pass encoding= or errors=")
 
 
-def _valid_part(data: bytes, unit: str) -> tuple[bytes, _UnreadableError | None]:
+def _valid_part(data: bytes, unit: str) -> tuple[bytes, UnreadableError | None]:
     try:
         data.decode()
     except UnicodeDecodeError as error:
-        return data[: _last_cut(data, unit, 0, error.start)], _undecodable(error, "utf-8")
+        return data[: _last_cut(data, unit, 0, error.start)], undecodable(error, "utf-8")
     return data, None
 
 
@@ -244,7 +256,7 @@ def _whole_items(pieces: Iterator[bytes], unit: str) -> Iterator[bytes]:
             if cut := _last_cut(held, unit, searched, len(held) - held.endswith(b"\r")):
                 yield bytes(memoryview(held)[:cut])
                 del held[:cut]
-    except _UnreadableError:
+    except UnreadableError:
         if held.endswith(b"\r"):
             yield bytes(held)
         raise
@@ -256,4 +268,4 @@ def _whole_items(pieces: Iterator[bytes], unit: str) -> Iterator[bytes]:
 def _check_first_item(held: bytearray, unit: str) -> None:
     possible = (each for each in _SEPARATORS[unit] if each[0] in held)
     if all(held.find(each, 0, LONGEST_ITEM + len(each)) < 0 for each in possible):
-        raise _UnreadableError(f"a {unit} is longer than the limit of {LONGEST_ITEM >> 20} MiB")
+        raise UnreadableError(f"a {unit} is longer than the limit of {LONGEST_ITEM >> 20} MiB")

@@ -3,8 +3,11 @@ import gzip
 import io
 import os
 import random
+import signal
 import sqlite3
+import subprocess
 import sys
+import time
 
 import numpy as np
 import polars as pl
@@ -40,7 +43,7 @@ def rows_text(count):
 def test_rows_equal_csv_readers_at_every_block_size(write, monkeypatch, size, end):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
     rng = random.Random(size)
-    cells = ["x", '"x\n2,y"', '"a""b"', '5" pipe', '"é\r\n"', '"a,b"', '"a"b', " y "]
+    cells = ["x", '"x\n2,y"', '"a""b"', '5" pipe', '"é\r\n"', '"a,b"', '"a"b', "y z"]
     text = end.join(["a,b", *(",".join(rng.choices(cells, k=2)) for _ in range(25))])
     expected = list(csv.DictReader(io.StringIO(text, newline="")))
     assert list(pymr.table(write(text))) == expected
@@ -144,7 +147,7 @@ def test_an_unknown_or_ambiguous_name_lists_the_columns(write):
     table = pymr.table(write("Ab,aB\n1,2\n"))
     assert list(table.select(["aB"])) == [{"aB": 2}]
     for name in ["ab", "c"]:
-        with pytest.raises(KeyError, match="'Ab', 'aB'"):
+        with pytest.raises(KeyError, match=r"t\.csv: .*'Ab', 'aB'"):
             table[name]
 
 
@@ -212,3 +215,74 @@ def test_an_exception_in_a_function_names_the_file_and_line(write, small_blocks,
     table = pymr.table(write(rows_text(200)))
     with pytest.raises(ZeroDivisionError, match=r"t\.csv:152"):
         pymr.map(lambda row: 1 / (row["v"] - 150), table, engine=engine)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_keys_and_numbers_equal_pythons_however_they_are_written(write, small_blocks, end):
+    rng = random.Random(1)
+    keys = ["a", '"a"', "é", '"x,\n""y"', "", '""', "x^", "a rather long name", " a "]
+    lines = []
+    for i in range(900):
+        real = rng.choice([f"{rng.uniform(-1e6, 1e6):.{rng.randrange(10)}f}", ""])
+        real = rng.choice(["1e3", "NaN", "-nan", '"2.5"', repr(1 / 3)]) if i % 97 == 0 else real
+        lines.append(f"{real},{rng.randrange(-(10**17), 10**17)},{rng.choice(keys)}")
+    text = end.join(["x,n,k", *lines])
+    groups = {}
+    for x, n, k in list(csv.reader(io.StringIO(text, newline="")))[1:]:
+        reals, integers = groups.setdefault(k.strip() or None, ([], []))
+        reals += [float(x)] if x and "nan" not in x.lower() else []
+        integers.append(int(n))
+    expected = {k: (pytest.approx(sum(x)), min(x), len(x), sum(n)) for k, (x, n) in groups.items()}
+    wanted = [("sum", "x"), ("min", "x"), ("count", "x"), ("sum", "n")]
+    assert dict(pymr.table(write(text)).group(["k"], wanted)) == expected
+
+
+def test_a_truncated_gzip_names_its_file_and_line(write, small_blocks):
+    for count in (100, 20_000):
+        path = write(gzip.compress(rows_text(count).encode())[:-8], "t.csv.gz")
+        with pytest.raises(pymr.InputError, match=rf"t\.csv\.gz:{count + 2}: .*truncated"):
+            list(pymr.table(path, types={"k": str})["k"])
+
+
+@pytest.mark.parametrize("errors", ["replace", "ignore", "backslashreplace"])
+def test_errors_means_what_it_means_to_open(write, errors):
+    path = write(b"k,v\na\xe9,x\n")
+    with open(path, encoding="utf-8", errors=errors) as file:
+        assert list(pymr.table(path, errors=errors)) == list(csv.DictReader(file))
+
+
+def test_surrogates_are_refused_only_in_the_columns_in_use(write):
+    table = pymr.table(write(b"k,v\na\xe9,1\n"), errors="surrogateescape")
+    assert list(table["v"]) == [1]
+    with pytest.raises(pymr.InputError, match=":2: .*surrogates"):
+        list(table["k"])
+
+
+def test_a_nul_byte_is_data_except_in_the_first_line(write):
+    assert list(pymr.table(write("k,v\na\0b,1\n"))["k"]) == ["a\0b"]
+    with pytest.raises(pymr.InputError, match=":1: .*NUL.*encoding="):
+        pymr.table(write("k,v\n".encode("utf-16-le")))
+
+
+@pytest.mark.parametrize("count", [3, 300])
+@pytest.mark.parametrize("after", ["", "\n", "\r\n,,\n" + "\n" * 1200])
+def test_a_last_row_of_totals_is_refused_until_footer_settles_it(write, small_blocks, count, after):
+    total = sum(range(count))
+    path = write(f"{rows_text(count)}Total:,{total},{after}")
+    with pytest.raises(pymr.InputError, match=rf"t\.csv:{count + 2}: .*footer="):
+        pymr.reduce("sum", pymr.table(path)["v"])
+    assert list(pymr.table(path, footer=True)["v"]) == list(range(count))
+    assert pymr.reduce("sum", pymr.table(path, footer=False)["v"]) == 2 * total
+    path = write(f"{rows_text(count)}Total,1,{after}")
+    assert pymr.reduce("sum", pymr.table(path)["v"]) == total + 1
+
+
+def test_ctrl_c_ends_a_wait_for_standard_input():
+    script = "import pymr, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += "import pymr._sources.tables.reader; print(flush=True); pymr.table('-')"
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as child:
+        child.stdout.readline()
+        time.sleep(0.3)
+        child.send_signal(signal.SIGINT)
+        assert child.wait(10) == -signal.SIGINT

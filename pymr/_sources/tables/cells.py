@@ -7,7 +7,7 @@ import polars as pl
 from pymr._errors import InputError
 from pymr._sources.tables.layout import AMBIGUOUS, Layout, decimal_mark, usual_mark
 
-MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null"]
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan"]
 # Each can hold whatever those before it can.
 WIDENING: list[pl.DataType] = [pl.Null(), pl.Int64(), pl.Int128(), pl.Float64(), pl.String()]
 
@@ -20,7 +20,9 @@ _CODE = r"^(0[0-9]|\+[0-9]{7,}$|[0-9]{39,}$)"
 
 
 def without_missing(cells: pl.Series) -> pl.Series:
-    return cells.set(cells.str.strip_chars().is_in(MISSING).fill_null(False), None)
+    """Also without the spaces round each cell."""
+    is_missing = cells.str.strip_chars().is_in(MISSING).fill_null(False)
+    return cells.str.strip_chars(" \t\xa0").set(is_missing, None)
 
 
 def inferred(cells: pl.Series, layout: Layout, place: Place) -> pl.Series:
@@ -32,7 +34,7 @@ def inferred(cells: pl.Series, layout: Layout, place: Place) -> pl.Series:
     if text.str.contains(_CODE).any():
         return cells
     values = _parsed(text, layout, place)
-    return values if values.null_count() == cells.null_count() else cells
+    return _without_nan(values) if values.null_count() == cells.null_count() else cells
 
 
 def numbers(cells: pl.Series, layout: Layout, place: Place, whole: bool = False) -> pl.Series:
@@ -53,7 +55,12 @@ def numbers(cells: pl.Series, layout: Layout, place: Place, whole: bool = False)
         raise InputError(
             f"{place(row)}: {cells[row]!r:.80} in column {cells.name!r} is not {kind}.{advice}"
         )
-    return values.cast(pl.Int64) if whole and values.dtype.is_float() else values
+    return values.cast(pl.Int64) if whole and values.dtype.is_float() else _without_nan(values)
+
+
+def _without_nan(values: pl.Series) -> pl.Series:
+    """Polars reads more spellings of it than `MISSING` has, such as -nan."""
+    return values.fill_nan(None) if values.dtype.is_float() else values
 
 
 def _parsed(text: pl.Series, layout: Layout, place: Place) -> pl.Series:

@@ -29,6 +29,7 @@ class Settings(NamedTuple):
     header: bool | int | None
     encoding: str | None
     errors: str | None
+    footer: bool | None
 
 
 class Row(NamedTuple):

@@ -13,7 +13,8 @@ import polars as pl
 
 from pymr._errors import InputError
 from pymr._sources.tables import cells
-from pymr._sources.tables.delimited import Block, Delimited
+from pymr._sources.tables.block import Block, Codes
+from pymr._sources.tables.delimited import Delimited
 from pymr._sources.tables.layout import Layout, Settings
 from pymr._sources.tables.parquet import Parquet, Slice
 
@@ -37,17 +38,20 @@ class Use(enum.Enum):
 class Batch(NamedTuple):
     columns: list[pl.Series]
     place: cells.Place
+    # By index in `columns`. Only one that is read as `Use.KEY` can have any.
+    codes: Codes
 
 
 Request = list[tuple[str, Use]]
 
 
-def find_column(name: str, names: list[str]) -> int:
+def find_column(name: str, names: list[str], file: str) -> int:
     found = [i for i, each in enumerate(names) if each == name]
     found = found or [i for i, each in enumerate(names) if _folded(each) == _folded(str(name))]
     if len(found) != 1:
         problem = "more than one column matches" if found else "there is no column"
-        raise KeyError(f"{problem} {name!r}: the columns are {', '.join(map(repr, names))}")
+        listed = ", ".join(map(repr, names))
+        raise KeyError(f"{file}: {problem} {name!r}: the columns are {listed}")
     return found[0]
 
 
@@ -59,11 +63,12 @@ class Reader:
     def __init__(self, paths: list[str], settings: Settings, types: Mapping[str, type]) -> None:
         self._paths, self._settings = paths, settings
         self._first = self._open(paths[0])
-        self.names = self._first.names
+        self.file, self.names = self._first.name, self._first.names
+        self.layout = self._first.layout if isinstance(self._first, Delimited) else _PLAIN
         self._types = {self.resolve(name): kind for name, kind in types.items()}
 
     def resolve(self, name: str) -> str:
-        return self.names[find_column(name, self.names)]
+        return self.names[find_column(name, self.names, self.file)]
 
     def map(self, f: Callable[[Batch], T], request: Request, threads: int) -> Iterator[T]:
         """`f` of each batch, in order. It is called on several threads."""
@@ -86,8 +91,7 @@ class Reader:
         """For the distinct keys of a column that was read as `Use.KEY`."""
         if keys.dtype != pl.Categorical:
             return keys
-        layout = self._first.layout if isinstance(self._first, Delimited) else _PLAIN
-        return cells.inferred(keys.cast(pl.String), layout, lambda _: self._first.name)
+        return cells.inferred(keys.cast(pl.String), self.layout, lambda _: self.file)
 
     def _open(self, path: str) -> Delimited | Parquet:
         is_parquet = path.lower().endswith((".parquet", ".pq"))
@@ -108,9 +112,9 @@ class Reader:
     ) -> Iterator[Callable[[], Batch]]:
         for file in files:
             try:
-                positions = [find_column(name, file.names) for name, _ in request]
+                positions = [find_column(name, file.names, file.name) for name, _ in request]
             except KeyError as error:
-                raise InputError(f"{file.name}: {error.args[0]}") from None
+                raise InputError(error.args[0]) from None
             is_mixed = not all(isinstance(each, Delimited) for each in files)
             uses = [(n, Use.VALUE if is_mixed and use is Use.KEY else use) for n, use in request]
             for block in file.blocks():
@@ -120,6 +124,7 @@ class Reader:
         self, block: Block | Slice, positions: list[int], request: Request, dtypes: Any
     ) -> Batch:
         distinct = list(dict.fromkeys(positions))
+        codes: Codes = {}
         if isinstance(block, Slice):
             read = block.read(distinct)
         else:
@@ -132,13 +137,13 @@ class Reader:
             read = []
             # A cell that Polars cannot parse by itself sends the block the slower way.
             with suppress(pl.exceptions.ComputeError):
-                read = block.read(plain | direct)
-            read = read or block.read(plain)
+                read, codes = block.read(plain | direct)
+            read = read or block.read(plain)[0]
         columns = [
             self._typed(read[distinct.index(position)].alias(name), use, block, dtypes)
             for position, (name, use) in zip(positions, request, strict=True)
         ]
-        return Batch(columns, block.place)
+        return Batch(columns, block.place, {positions.index(at): codes[at] for at in codes})
 
     def _typed(self, column: pl.Series, use: Use, block: Block | Slice, dtypes: Any) -> pl.Series:
         kind = self._types.get(column.name)
