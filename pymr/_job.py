@@ -50,6 +50,8 @@ class Job:
     window = (128, 1 << 16)
     # A chunk should keep a worker busy for about this long.
     chunk_seconds = 0.02
+    # What each item still costs after a kernel has computed it.
+    seconds_to_finish = 0.0
     # Another of the user's functions that workers will call.
     also_calls: object = None
     streams: "Streams | None" = None

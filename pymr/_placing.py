@@ -28,8 +28,10 @@ def places(sorted_xs: Any, values: Any, side: str, compare: Any, search: Search)
         wanted = wanted.reshape(-1)
     keys = _searching.as_plain_array(xs)
     if keys is None:
-        each = (_searching.bisected(xs, value, side, compare) for value in _searching.items(wanted))
-        found = np.fromiter(each, np.int64, len(wanted))
+        each = _searching.bisected(xs, wanted, side, compare)
+        if not (is_single or wants_array(values) or wants_array(xs)):
+            return each
+        found = np.array(each, np.int64)
     else:
         found = _in_array(keys.view(np.uint8) if keys.dtype == bool else keys, wanted, side, search)
     if is_single:

@@ -40,7 +40,7 @@ def checked_tolerance(tolerance: Any) -> float:
 def numbers_of(xs: Any, first_position: int = 0) -> NDArray[Any]:
     """As a flat array. It holds objects if no dtype holds every value, and then no NaN."""
     if is_series(xs):
-        xs = xs.to_numpy()
+        xs = xs.values if isinstance(xs.dtype, np.dtype) else xs.to_numpy()
     if isinstance(xs, np.ma.MaskedArray):
         xs = xs.compressed()
     if isinstance(xs, np.ndarray):
@@ -78,6 +78,17 @@ def _is_real(kind: type) -> bool:
 
 
 def of_sorted(values: NDArray[Any], q: Any) -> Any:
+    if type(q) is float and 0 <= q <= 1 and len(values) and values.dtype.kind in "iuf":
+        # The steps of `interpolate`, on scalars, which take a tenth of the time.
+        lower, weight = divmod((len(values) - 1) * q, 1)
+        below, above = values[int(lower)], values[min(int(lower) + 1, len(values) - 1)]
+        if values.item(0) >= -_EXACT_IN_FLOAT and values.item(-1) <= _EXACT_IN_FLOAT:
+            if values.dtype.kind != "f":
+                below, above = np.float64(below), np.float64(above)
+            with np.errstate(invalid="ignore", over="ignore"):
+                gap = above - below
+                return above - gap * (1 - weight) if weight >= 0.5 else below + gap * weight
+
     def lookup(ranks: NDArray[np.int64]) -> NDArray[Any]:
         return values[np.full_like(ranks, -1) if ends_in_nan(values) else ranks]
 

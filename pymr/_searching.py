@@ -3,10 +3,13 @@
 import bisect
 import contextlib
 import itertools
+import math
 import numbers
 import operator
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,13 +21,17 @@ from pymr._matches import MISS, Match
 from pymr._native import pointer_search, pointers
 from pymr._native.pool import Team
 from pymr._sources.chunks import iterate
-from pymr._sources.objects import is_series
+from pymr._sources.objects import few_items, is_series
 
 NO_VALUE: Any = type("NoValue", (), {"__repr__": lambda _: "<none>"})()
 
 FirstBetween = Callable[[NDArray[Any], Any, Any], int]
 
 _ARRAYS = (np.ndarray, np.memmap)
+_NEVER_MISSING = frozenset({int, str, bytes, date, datetime})
+_BOXED_AT_ONCE = 4096
+# Reading this many items in bulk costs about as much as one bisection in place.
+_ITEMS_PER_SEARCH = 64
 
 
 def check_query(xs: Any, value: Any, where: Any, compare: Any) -> None:
@@ -49,7 +56,7 @@ def is_polars(xs: Any) -> bool:
 def as_plain_array(xs: Any) -> NDArray[Any] | None:
     """A view on a column of numbers or times."""
     if is_series(xs) and isinstance(xs.dtype, np.dtype):
-        xs = xs.to_numpy()
+        xs = xs.values
     elif is_polars(xs) and xs.dtype.to_python() in (int, float) and "128" not in str(xs.dtype):
         xs = xs if xs.null_count() or xs.n_chunks() > 1 else xs.to_numpy()
     return xs if type(xs) in _ARRAYS and xs.ndim == 1 and has_bounds(xs.dtype) else None
@@ -67,7 +74,7 @@ def plain(value: Any) -> Any:
 def match_at(xs: Any, position: int) -> Match:
     if position < 0:
         return MISS
-    record = (xs.iloc if is_series(xs) else xs)[position]
+    record = (xs.array if is_series(xs) else xs)[position]
     return Match(position, record if isinstance(xs, list | tuple) else plain(record))
 
 
@@ -75,11 +82,29 @@ def items(xs: Any) -> Iterable[Any]:
     """The items as a function receives them, read as they are needed."""
     if type(xs) in _ARRAYS and xs.ndim == 1 and xs.dtype.kind in "biufcSUT":
         return iterate(xs, 0, len(xs))
+    if _holds_strings(xs):
+        return itertools.chain.from_iterable(block for _, block in _blocks(xs))
     is_subclass = isinstance(xs, np.ndarray) and xs.dtype.kind != "O"
     return map(plain, xs) if is_subclass or is_series(xs) else xs
 
 
+def _holds_strings(xs: Any) -> bool:
+    if is_series(xs):
+        return isinstance(xs.dtype, sys.modules["pandas"].StringDtype)
+    return type(xs) in _ARRAYS and xs.ndim == 1 and xs.dtype.kind == "U"
+
+
+def _blocks(strings: Any) -> Iterable[tuple[int, list[Any]]]:
+    """Where each block starts, and its items."""
+    cells = strings.array if is_series(strings) else strings
+    for start in range(0, len(cells), _BOXED_AT_ONCE):
+        block = cells[start : start + _BOXED_AT_ONCE]
+        yield start, (block if cells is strings else np.asarray(block)).tolist()
+
+
 def is_missing(value: Any) -> bool:
+    if type(value) in _NEVER_MISSING:
+        return False
     pandas = sys.modules.get("pandas")
     if pandas is not None and (value is pandas.NA or value is pandas.NaT):
         return True
@@ -105,6 +130,9 @@ def first_equal(xs: Any, value: Any, first_between: FirstBetween) -> Match:
         raise TypeError(f"{type(xs).__name__!r} object is not iterable")
     if is_missing(value) or (value is None and (is_series(xs) or is_polars(xs))):
         return MISS
+    is_numeric = array is not None and array.dtype.kind in "biuf"
+    if is_numeric and type(value) in (int, float) and (few := few_items(array)):
+        return _first_in_list(few, value)
     if array is not None:
         real = value.real if isinstance(value, complex) and not value.imag else value
         try:
@@ -121,12 +149,23 @@ def first_equal(xs: Any, value: Any, first_between: FirstBetween) -> Match:
     if isinstance(xs, np.ndarray) and xs.ndim > 1:
         row = np.asarray(value, object).tolist()
         return next((Match(i, x) for i, x in enumerate(xs) if x.tolist() == row), MISS)
-    if type(xs) in (list, tuple) and type(value) in (int, float, str, bytes):
+    if type(xs) in (list, tuple):
+        return _first_in_list(xs, value)
+    if not _holds_strings(xs):
+        return _first_in_loop(items(xs), value)
+    for start, block in _blocks(xs):
+        if match := _first_in_list(block, value):
+            return Match(start + match.position, match.record)
+    return MISS
+
+
+def _first_in_list(xs: Sequence[Any], value: Any) -> Match:
+    if type(value) is float or type(value) in _NEVER_MISSING:
         # pandas' missing value stops this quicker loop, but not the one below.
         with contextlib.suppress(TypeError):
             position = operator.indexOf(itertools.chain(xs, [value]), value)
-            return match_at(xs, position) if position < len(xs) else MISS
-    return _first_in_loop(items(xs), value)
+            return Match(position, xs[position]) if position < len(xs) else MISS
+    return _first_in_loop(xs, value)
 
 
 def _first_in_loop(xs: Iterable[Any], value: Any) -> Match:
@@ -143,26 +182,34 @@ def indexable(xs: Any) -> Any:
     return xs if is_ready or is_series(xs) or is_polars(xs) else list(xs)
 
 
-def bisected(xs: Any, value: Any, side: str, compare: Any) -> int:
-    """The place of one value in anything `indexable`. Missing items and values come last."""
-    search = bisect.bisect_left if side == "left" else bisect.bisect_right
+def bisected(xs: Any, values: Any, side: str, compare: Any) -> list[int]:
+    """The place of each value in anything `indexable`. Missing items and values come last."""
+    search: Any = bisect.bisect_left if side == "left" else bisect.bisect_right
+    wanted = list(items(values))
     if pointers.is_pointer_array(xs):
         order = pointer_search.comparison(compare)
-        is_python = compare is not None and not pointers.as_c_function(compare)
-        target = value if is_python else pointer_search.as_pointer(value)
-        return search(range(len(xs)), 0, key=lambda i: order(xs[i], target))
-    value = plain(value)
-    cells = xs.array if is_series(xs) else xs
-    present = len(xs)
+        if compare is None or pointers.as_c_function(compare):
+            wanted = list(map(pointer_search.as_pointer, wanted))
+        return [search(range(len(xs)), 0, key=lambda i, v=v: order(xs[i], v)) for v in wanted]
+    if _holds_strings(xs) and len(xs) < _ITEMS_PER_SEARCH * (len(wanted) - 1):
+        xs = list(items(xs))
+    cells, present = xs.array if is_series(xs) else xs, len(xs)
+    key = None if type(xs) in (list, tuple, range) else plain
+    if present and _is_absent(cells[present - 1]):
+        present = bisect.bisect_left(cells, True, key=_is_absent)
+    kinds = set(map(type, wanted))
+    are_present = kinds <= _NEVER_MISSING or (kinds == {float} and not any(map(math.isnan, wanted)))
+    if are_present and key is None and present == len(xs):
+        return list(map(partial(search, cells), wanted))
+    last = present if side == "left" else len(xs)
+    return [
+        last if _is_absent(value) else search(cells, value, 0, present, key=key)
+        for value in map(plain, wanted)
+    ]
 
-    def is_absent(item: Any) -> bool:
-        return is_missing(item) or item is None
 
-    if present and is_absent(cells[present - 1]):
-        present = bisect.bisect_left(cells, True, key=is_absent)
-    if is_absent(value):
-        return present if side == "left" else len(xs)
-    return search(cells, value, 0, present, key=None if type(xs) in (list, tuple, range) else plain)
+def _is_absent(item: Any) -> bool:
+    return item is None or is_missing(item)
 
 
 def first_in_sorted(xs: Any, value: Any, compare: Any) -> Match:
@@ -178,13 +225,10 @@ def first_in_sorted(xs: Any, value: Any, compare: Any) -> Match:
             if bounds and place < len(xs) and array[place] == bounds[0]
             else MISS
         )
-    place, end = (bisected(xs, value, side, compare) for side in ("left", "right"))
-    if place == end:
+    (place,) = bisected(xs, [value], "left", compare)
+    if pointers.is_pointer_array(xs):
+        return MISS if bisected(xs, [value], "right", compare) == [place] else match_at(xs, place)
+    if place == len(xs) or value is None:
         return MISS
     match = match_at(xs, place)
-    # Items that are merely unordered, as sets can be, are not equal.
-    return (
-        match
-        if pointers.is_pointer_array(xs) or (value is not None and match.record == value)
-        else MISS
-    )
+    return match if not _is_absent(match.record) and match.record == value else MISS

@@ -1,5 +1,6 @@
 """Reduces items to one value."""
 
+import functools
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from typing import Any, Unpack
@@ -8,11 +9,12 @@ from pymr._driver import loop
 from pymr._functions import NO_INITIAL, checked_function, pointer_op
 from pymr._native import pointers
 from pymr._options import How, Options
+from pymr._reducing import shortcuts
 from pymr._reducing.folds import fold
 from pymr._reducing.names import Named, is_named
 from pymr._reducing.runs import RunJob
 from pymr._reducing.summary import Summary
-from pymr._sources.objects import present
+from pymr._sources.objects import few_items, present
 from pymr._sources.source import opener
 
 
@@ -44,6 +46,11 @@ def reduce(
     f = None if map is None else checked_function(map, "map")
     test = None if where is None else checked_function(where, "where")
     before = [] if initial is NO_INITIAL else [initial]
+    is_direct = f is test is None and options.is_local and not options.progress
+    if is_direct and isinstance(op, str) and not before:
+        answer = shortcuts.of_container(op, xs)
+        if answer is not None:
+            return answer
     if is_named(op):
         named = Named(op)
         is_plain_count = named.names == Named("count").names and f is test is None and not before
@@ -57,6 +64,8 @@ def reduce(
     if (function := pointer_op(op, xs, before)) and f is None and test is None:
         team = options.team if associative else pointers.in_one_chunk(len(xs))  # type: ignore[arg-type]
         return pointers.reduce_pointers(function, xs, before, team)
+    if is_direct and not associative and (items := few_items(xs)):
+        return functools.reduce(op, items, *before)
     with closing(_outcomes(RunJob(f, test, None, options.team), xs, options)) as outcomes:
         for outcome in outcomes:
             if len(outcome.results):

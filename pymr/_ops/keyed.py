@@ -15,7 +15,7 @@ from pymr._reducing.names import Named, keyed_op
 from pymr._reducing.tallies import MapperJob, PairsJob, Tally
 from pymr._reducing.totals import tallied
 from pymr._sources.chunks import pick
-from pymr._sources.objects import ready_column
+from pymr._sources.objects import few_items, ready_column
 from pymr._sources.source import opener
 
 
@@ -42,16 +42,17 @@ def reduce_by_key(
         offered: Groups | None = keys._reduce_by_key(op, values, options)  # type: ignore[attr-defined]
         if offered is not None:
             return offered
+    tally = Tally(op, associative)
+    is_direct = options.is_local and not options.progress
+    if is_direct and tally.only_counts and values is None and (groups := _few_counts(keys, tally)):
+        return groups
     iterables = (keys,) if values is None else (keys, values)
     # The core's variance rounds differently, and the engine must not change a bit.
     has_variance = isinstance(op, Named) and not {"var", "std"}.isdisjoint(op.names)
-    if (has_variance or (options.is_local and not options.progress)) and _are_equal_columns(
-        iterables
-    ):
+    if (has_variance or is_direct) and _are_equal_columns(iterables):
         groups = _in_the_core(op, keys, values, options)
         if groups is not None:
             return groups
-    tally = Tally(op, associative)
     return _tallied(PairsJob(tally), tally, iterables, options)
 
 
@@ -76,6 +77,20 @@ def map_reduce(
     """
     options, tally = Options(**how), Tally(keyed_op(op, has_values=True), associative)
     return _tallied(MapperJob(checked_function(mapper, "mapper"), tally), tally, (xs,), options)
+
+
+def _few_counts(keys: Any, tally: Tally) -> Groups | None:
+    dtype = getattr(keys, "dtype", None)
+    is_integers = isinstance(dtype, np.dtype) and dtype.kind in "iu" and dtype.isnative
+    if not (dtype is None or is_integers) or not (items := few_items(keys)):
+        return None
+    try:
+        counts = tally.counted(items)
+    except TypeError:
+        # The driver says which key it was.
+        return None
+    distinct = np.fromiter(counts, dtype, len(counts)) if is_integers else list(counts)
+    return Groups.from_columns(distinct, list(counts.values()))
 
 
 def _are_equal_columns(iterables: tuple[Any, ...]) -> bool:

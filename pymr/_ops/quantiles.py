@@ -38,14 +38,13 @@ def quantile(
     the exact quantiles for `q - tolerance` and `q + tolerance`.
     """
     options = Options(**how)
-    team = options.team
     _quantiles.checked_fractions(q)
     if tolerance is not None:
         return _quantiles.like(xs, _approximate(xs, q, tolerance, options))
     values = _quantiles.numbers_of(xs)
     if len(values) < _FEWEST_TO_SAMPLE or not is_native(values.dtype):
         return _quantiles.like(xs, _quantiles.of_sorted(np.sort(values), q))
-    lookup = functools.partial(_values_at, values, team)
+    lookup = functools.partial(_values_at, values, options.team)
     return _quantiles.like(xs, _quantiles.interpolate(len(values), q, lookup))
 
 

@@ -1,9 +1,10 @@
 """Any column of keys as numbers, its codes, and any query as the codes that it matches."""
 
 import bisect
-import functools
+import datetime
 import itertools
 import math
+import operator
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._bounds import closed_interval, included_ends, least_above
+from pymr._forks import cached_property
 from pymr._native.columns import is_typed, typed
 from pymr._native.index import HashOf, part_of_hash
 from pymr._partitioning.hashing import stable_hashes
@@ -155,11 +157,11 @@ class Dictionary(Coding):
     def __init__(self, distinct: list[Any]) -> None:
         self._distinct = distinct
 
-    @functools.cached_property
+    @cached_property
     def _code_of(self) -> dict[Any, int]:
         return dict(zip(self._distinct, itertools.count()))
 
-    @functools.cached_property
+    @cached_property
     def _order(self) -> tuple[list[Any], Codes]:
         """The keys in order, and each code's rank."""
         order = in_order(range(len(self._distinct)), self._distinct.__getitem__)
@@ -229,7 +231,21 @@ def encode(cells: Cells) -> tuple[Coding, Codes]:
         distinct = strings.decode(strings.codes)
         distinct = distinct if isinstance(distinct, list) else distinct.tolist()
         return Dictionary(distinct), strings.codes.view(Dictionary.dtype)
+    if (dates := _as_times(cells)) is not None:
+        return encode(dates)
     return _encode_objects(list(map(canonical, cells)))
+
+
+def _as_times(cells: Cells) -> NDArray[Any] | None:
+    """None unless the cells are all dates, or all datetimes with no time zone."""
+    kinds, epoch = set(map(type, cells)), datetime.datetime(1970, 1, 1)
+    if kinds == {datetime.date}:
+        days = np.fromiter(map(datetime.date.toordinal, cells), np.int64) - epoch.toordinal()
+        return np.asarray(days).view("M8[D]")
+    if kinds != {datetime.datetime} or any(map(operator.attrgetter("tzinfo"), cells)):
+        return None
+    tick = datetime.timedelta(microseconds=1)
+    return np.array([(cell - epoch) // tick for cell in cells], np.int64).view("M8[us]")
 
 
 def _encode_objects(keys: list[Any]) -> tuple[Coding, Codes]:

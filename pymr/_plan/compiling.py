@@ -36,7 +36,7 @@ class CompilePolicy:
 
     def next_step(self, chunk: Chunk, items: int) -> Step | None:
         record = self._record
-        expected = (record.seconds_per_item or 0.0) * items
+        expected = ((record.seconds_per_item or 0.0) - self._job.seconds_to_finish) * items
         pays = (
             expected > STARTING_A_KERNEL + record.seconds_to_bind
             if record.has_native_code

@@ -3,17 +3,17 @@
 import functools
 import itertools
 import math
-import operator
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
-from decimal import Decimal
 from typing import Any
 
 from pymr._job import Job, Outcome
 from pymr._native._lists import file_pairs
 from pymr._packing import as_list
+from pymr._reducing import shortcuts
 from pymr._reducing.names import Named
-from pymr._reducing.summary import Summary, extreme
+from pymr._reducing.summary import Summary
 from pymr._sources.chunks import Chunk
 
 # Each key has its total while that is an int, or else a list of values and of summaries of runs.
@@ -23,19 +23,7 @@ Table = dict[Any, Any]
 _LONG = 128
 # When no more values will come, so is one that takes more bytes than a summary.
 _SUMMARY_SIZE = 48
-
-# What a summary would give for a short list of one type, without its cost.
-_SHORTCUTS: dict[tuple[str, type], Callable[[list[Any]], Any]] = {
-    ("sum", int): sum,
-    ("sum", float): math.fsum,
-    ("mean", int): lambda values: sum(values) / len(values),
-    ("mean", float): lambda values: math.fsum(values) / len(values),
-    ("sum", Decimal): functools.partial(functools.reduce, operator.add),
-    **{("min", kind): min for kind in (int, str, tuple, datetime, date)},
-    **{("max", kind): max for kind in (int, str, tuple, datetime, date)},
-    ("min", float): functools.partial(extreme, min),
-    ("max", float): functools.partial(extreme, max),
-}
+_NEVER_NAN = frozenset({int, bool, str, bytes, tuple, date, datetime})
 
 
 class Tally:
@@ -49,6 +37,10 @@ class Tally:
         self._keeps_values = self.named is not None and "list" in self.named.names
 
     @property
+    def only_counts(self) -> bool:
+        return self._only == "count"
+
+    @property
     def keeps_totals(self) -> bool:
         """Whether a table holds an int total in place of a list of ints."""
         return self._only in ("sum", "count")
@@ -56,6 +48,14 @@ class Tally:
     def filer(self, table: Table) -> Callable[[Any], int]:
         mode = {"sum": "s", "count": "c"}.get(self._only, "a")
         return functools.partial(file_pairs, table, math.nan, mode)
+
+    def counted(self, keys: Iterable[Any]) -> Table:
+        counts = dict(Counter(keys))
+        if _NEVER_NAN.issuperset(map(type, counts)):
+            return counts
+        table: Table = {}
+        self.merge(table, counts)
+        return table
 
     def merge(self, table: Table, later: Table) -> None:
         file_pairs(table, math.nan, "m", later.items())
@@ -84,13 +84,8 @@ class Tally:
 
     def _answer(self, values: list[Any]) -> Any:
         assert self.named
-        kind = type(values[0])
-        shortcut = _SHORTCUTS.get((self._only, kind))
-        if shortcut and (len(values) == 1 or len(set(map(type, values))) == 1):
-            try:
-                return shortcut(values)
-            except (OverflowError, ValueError):
-                pass
+        if (answer := shortcuts.of_list(self._only, values)) is not None:
+            return answer
         return self.named.answer(self._summary(values), values=values)
 
     def _summary(self, values: list[Any]) -> Summary:
@@ -119,6 +114,7 @@ class MapperJob(Job):
     window = (1 << 18, 1 << 18)
     # Long chunks repeat more keys, and so leave less to send and merge.
     chunk_seconds = 0.1
+    seconds_to_finish = 0.5e-6
 
     def __init__(self, mapper: Callable[[Any], Any], tally: Tally) -> None:
         super().__init__(mapper)
@@ -167,7 +163,10 @@ class PairsJob(MapperJob):
         pairs = zip(keys, values[0] if values else itertools.repeat(None), strict=False)
         table: Table = {}
         try:
-            self._tally.filer(table)(itertools.islice(pairs, len(chunk)))
+            if self._tally.only_counts:
+                table = self._tally.counted(itertools.islice(keys, len(chunk)))
+            else:
+                self._tally.filer(table)(itertools.islice(pairs, len(chunk)))
         except Exception:
             # Item by item, the error gets its index.
             return super().interpret(chunk)

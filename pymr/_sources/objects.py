@@ -12,6 +12,10 @@ _SIZED_BUILT_INS = frozenset(
 )
 
 
+# Up to this many items, Python's own loops finish before the core has been called.
+_FEW = 256
+
+
 def is_series(xs: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(xs, pandas.Series)
@@ -20,6 +24,16 @@ def is_series(xs: object) -> bool:
 def present(xs: Any, reducers: tuple[str, ...]) -> Any:
     """`xs`, but without the missing cells if it is a table's column."""
     return xs._present(reducers) if hasattr(type(xs), "_present") else xs
+
+
+def few_items(xs: Any) -> list[Any] | None:
+    """A new list of the items, if `xs` is a short sequence, 1-D array or Series."""
+    kind = type(xs)
+    is_flat = kind in (list, tuple, range) or (kind is np.ndarray and xs.ndim == 1) or is_series(xs)
+    if not is_flat or len(xs) > _FEW:
+        return None
+    column: Any = ready_column(xs)
+    return column.tolist() if isinstance(column, np.ndarray) else list(column)
 
 
 def ready_column(xs: Any) -> "Column | None":
@@ -35,9 +49,9 @@ def ready_column(xs: Any) -> "Column | None":
             return xs if is_numeric or xs.ndim > 1 else list(xs)
         return list(xs.tolist() if is_numeric else xs)
     if is_series(xs):
-        is_numeric = isinstance(xs.dtype, np.dtype) and xs.dtype.kind in "biufc"
+        is_numeric = isinstance(dtype := xs.dtype, np.dtype) and dtype.kind in "biufc"
         # Iterating a nullable column would give NumPy integers, which wrap.
-        return xs.to_numpy() if is_numeric else xs.tolist()  # type: ignore[no-any-return]
+        return xs.values if is_numeric else xs.tolist()  # type: ignore[no-any-return]
     if kind in _SIZED_BUILT_INS:
         return list(xs)
     return None
