@@ -6,6 +6,7 @@ import sys
 from contextvars import ContextVar
 from typing import Any, Literal, TypedDict
 
+from pymr import _forks  # noqa: F401  Its hook must be in place before any late import.
 from pymr._native import cores, pool
 
 ENGINE_NAMES = ("auto", "native", "serial", "threads", "fork", "processes")

@@ -7,6 +7,7 @@ from typing import Any
 from pymr._compiler.context import Signature
 from pymr._compiler.ir import Block, Branch, Jump, Node
 from pymr._compiler.program import Program
+from pymr._interrupts import uninterrupted
 
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset({"new_list", "store", "reserve", "keep", "call_c"})
@@ -20,7 +21,8 @@ class Form:
     """`spans` has the range of each integer input, for a form to assume and check."""
 
     def __init__(self, name: str, program: Program, signature: Signature, spans: Spans) -> None:
-        from pymr._compiler.backend.jit import MachineCode
+        with uninterrupted():
+            from pymr._compiler.backend.jit import MachineCode
 
         started = perf_counter()
         builder = _builder(name)(program, signature, *([] if name == "scalar" else [spans]))

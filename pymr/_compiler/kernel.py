@@ -2,7 +2,6 @@
 
 import math
 import struct
-from functools import cached_property
 from time import perf_counter
 from typing import Any
 
@@ -14,6 +13,7 @@ from pymr._compiler.context import Signature
 from pymr._compiler.fetching import Elements, fetch_layout
 from pymr._compiler.program import Program
 from pymr._compiler.tuning import Tuner
+from pymr._forks import cached_property
 from pymr._native import pool
 from pymr._sources.chunks import Chunk
 

@@ -2,7 +2,6 @@
 
 import linecache
 from dataclasses import dataclass, field
-from functools import cached_property
 from types import CodeType
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from pymr._compiler.bytecode import Listing
 from pymr._compiler.captures import Capture
 from pymr._compiler.ir import Block, Return, latches
 from pymr._compiler.layouts import Constant, Layout
+from pymr._forks import cached_property
 
 
 class Stop(NamedTuple):

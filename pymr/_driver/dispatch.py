@@ -72,6 +72,8 @@ class Dispatch:
                 if not self._running:
                     self._fill(engine)
             engine.verify()
+            # Here too, so that a Ctrl-C on the way into one `close` leaves the other.
+            engine.close()
             return True
         finally:
             engine.close()

@@ -19,6 +19,7 @@ from pymr._engines.forked import VERIFY, ForkedWorker
 from pymr._errors import SideEffectError, WorkerError
 from pymr._guard import watch
 from pymr._guard.snapshot import Snapshot
+from pymr._interrupts import uninterrupted
 from pymr._sources.chunks import Chunk
 
 _HEALTH_CHECK_SECONDS = 0.5
@@ -101,6 +102,7 @@ class Fork:
         data, objects = transport.dump_chunk(chunk, self._state.objects)
         return (data, seconds), objects
 
+    @uninterrupted()
     def _start_worker(self) -> _Worker:
         context = multiprocessing.get_context("fork")
         with _forking, contextlib.ExitStack() as stack:
@@ -173,16 +175,19 @@ class Fork:
 
     def close(self) -> None:
         # A lazy job's generator can be collected in a process that has inherited it.
-        if os.getpid() == self._owner:
+        if self._pool and os.getpid() == self._owner:
             self._stop(list(self._pool))
 
+    @uninterrupted()
     def _stop(self, workers: list[_Worker]) -> None:
         started = [worker.process for worker in workers if worker.process.pid is not None]
         for process in started:
             process.kill()
-        for process in started:
-            process.join()
-            process.close()
+        # Starting a process reaps any that have ended, which would take the status from `join`.
+        with _forking:
+            for process in started:
+                process.join()
+                process.close()
         for worker in workers:
             worker.connection.close()
             self._pool.remove(worker)

@@ -1,12 +1,12 @@
 """`Partitions`: the records, their columns by part, and the queries on them."""
 
-import functools
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._forks import cached_property
 from pymr._matches import MISS, Match, Matches
 from pymr._native.index import MOST_ROWS, HashOf, Split, split
 from pymr._native.pool import Team
@@ -26,7 +26,7 @@ class _Column:
         self.coding, self._layout, self._team = coding, layout, team
         self.by_code = Store(codes, layout, team, is_hashed)
 
-    @functools.cached_property
+    @cached_property
     def by_rank(self) -> Store:
         if self.coding.are_codes_ranks:
             return self.by_code

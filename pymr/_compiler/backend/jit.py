@@ -2,10 +2,12 @@
 
 import functools
 import os
+import weakref
 from typing import Any, NamedTuple
 
 from llvmlite import binding
 
+from pymr._interrupts import uninterrupted
 from pymr._native import pool
 
 _RUNTIME = (
@@ -38,6 +40,7 @@ class Host(NamedTuple):
 
 
 @functools.cache
+@uninterrupted()
 def host() -> Host:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
@@ -81,13 +84,23 @@ def _object_code(module: Any) -> bytes:
         return bytes(machine.emit_object(parsed))
 
 
-class MachineCode:
-    """A module's `kernel` function. The code is freed with this object."""
+# llvmlite's finalizers would swallow a Ctrl-C, and could keep its lock, so none runs unprotected.
+_engines: dict[object, Any] = {}
+_unused: list[object] = []
 
+
+class MachineCode:
+    """A module's `kernel` function. The code is freed by the first compile after this object is."""
+
+    @uninterrupted()
     def __init__(self, module: Any) -> None:
+        with _llvm_lock:
+            while _unused:
+                _engines.pop(_unused.pop()).close()
         code = binding.ObjectFileRef.from_data(_object_code(module))
         # The engine only loads: a target machine that has generated code holds nearly a megabyte.
-        self._engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _new_machine())
-        self._engine.add_object_file(code)
-        self._engine.finalize_object()
-        self.entry = pool.as_kernel(self._engine.get_function_address("kernel"))
+        engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _new_machine())
+        _engines[weakref.ref(self, _unused.append)] = engine
+        engine.add_object_file(code)
+        engine.finalize_object()
+        self.entry = pool.as_kernel(engine.get_function_address("kernel"))
