@@ -89,7 +89,12 @@ INPUTS = [
     Input("array, dates", times, dates(np.datetime64(START, "s")), None),
     Input("Series", lambda n: pd.Series(shuffled(n))),
     Input("Series, strings", lambda n: pd.Series(strings(n)), STRINGS, None),
-    Input("Series, dates", lambda n: pd.Series(times(n)), dates(START), None),
+    Input(
+        "Series, dates",
+        lambda n: pd.Series(times(n)),
+        dates(pd.Timestamp(START).as_unit("s")),
+        None,
+    ),
     Input("lines", lambda n: strings(n).tolist(), STRINGS, None, "lines"),
     Input("words", lambda n: strings(n).tolist(), STRINGS, None, "words"),
 ]

@@ -88,8 +88,9 @@ def like(xs: Any, parts: list[Part]) -> Any:
         return joined(parts)
     if not len(xs):
         return xs[:0].copy()
-    parts = [part for part in parts if len(part)]
-    array = _joined_array(parts)
+    is_one_list = len(parts) == 1 and isinstance(parts[0], list)
+    parts = parts if is_one_list else [part for part in parts if len(part)]
+    array = pack(as_list(parts[0])) if is_one_list else _joined_array(parts)
     if array.ndim > 1 and is_series(xs):
         # A Series has one dimension, so it holds the tuples themselves.
         array = np.fromiter(joined(parts), object, len(xs))
@@ -157,7 +158,7 @@ def _is_numpy_number(kind: type) -> bool:
 
 
 def _from_python_numbers(numbers: list[Any], types: set[type]) -> NDArray[Any] | None:
-    widest = max(types, key=_PYTHON_NUMBERS.index)
+    widest = max(types, key=_PYTHON_NUMBERS.index) if len(types) > 1 else type(numbers[0])
     try:
         array: NDArray[Any] = np.fromiter(numbers, widest, len(numbers))
     except OverflowError:

@@ -1,7 +1,6 @@
 """Searches by value, shared by the parallel and serial forms, which supply the array loops."""
 
 import bisect
-import contextlib
 import itertools
 import math
 import numbers
@@ -161,10 +160,17 @@ def first_equal(xs: Any, value: Any, first_between: FirstBetween) -> Match:
 
 def _first_in_list(xs: Sequence[Any], value: Any) -> Match:
     if type(value) is float or type(value) in _NEVER_MISSING:
-        # pandas' missing value stops this quicker loop, but not the one below.
-        with contextlib.suppress(TypeError):
-            position = operator.indexOf(itertools.chain(xs, [value]), value)
-            return Match(position, xs[position]) if position < len(xs) else MISS
+        unread = iter(xs)
+        try:
+            position = operator.indexOf(unread, value)
+            return Match(position, xs[position])
+        except TypeError:
+            pass  # pandas' missing value stops this quicker loop, but not the one below
+        except ValueError:
+            if operator.length_hint(unread):
+                raise
+            # Either nothing matched, or comparing the last item failed.
+            xs = xs[-1:]
     return _first_in_loop(xs, value)
 
 

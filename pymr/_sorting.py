@@ -38,9 +38,9 @@ def positions(keys: Any, reverse: bool, argsort: Argsort) -> NDArray[np.intp]:
     if is_series(keys):
         if isinstance(keys.dtype, np.dtype) and keys.dtype != object:
             return positions(keys.to_numpy(), reverse, argsort)
-        missing = keys.isna().to_numpy()
+        missing = np.asarray(keys.array.isna())
         keys = keys.cat.codes if getattr(keys.dtype, "ordered", False) else keys
-        present = keys[~missing]
+        present = keys[~missing] if missing.any() else keys
         values = present.to_numpy("datetime64[" + keys.dt.unit + "]" if _is_zoned(keys) else None)
     elif isinstance(keys, np.ma.MaskedArray) and keys.ndim == 1:
         missing, values = np.ma.getmaskarray(keys), keys.compressed()

@@ -1,7 +1,7 @@
 """Reduces the values of each key."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Unpack
 
 import numpy as np
@@ -44,7 +44,8 @@ def reduce_by_key(
             return offered
     tally = Tally(op, associative)
     is_direct = options.is_local and not options.progress
-    if is_direct and tally.only_counts and values is None and (groups := _few_counts(keys, tally)):
+    is_direct_count = is_direct and tally.only_counts and values is None
+    if is_direct_count and (groups := _few_counts(keys, tally)):
         return groups
     iterables = (keys,) if values is None else (keys, values)
     # The core's variance rounds differently, and the engine must not change a bit.
@@ -53,6 +54,8 @@ def reduce_by_key(
         groups = _in_the_core(op, keys, values, options)
         if groups is not None:
             return groups
+    if is_direct_count and (type(keys) in (list, tuple) or isinstance(keys, Iterator)):
+        return Groups.from_dict(tally.counted(keys))
     return _tallied(PairsJob(tally), tally, iterables, options)
 
 
@@ -81,16 +84,14 @@ def map_reduce(
 
 def _few_counts(keys: Any, tally: Tally) -> Groups | None:
     dtype = getattr(keys, "dtype", None)
-    is_integers = isinstance(dtype, np.dtype) and dtype.kind in "iu" and dtype.isnative
-    if not (dtype is None or is_integers) or not (items := few_items(keys)):
+    is_typed = isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.isnative
+    holds_objects = dtype is None or getattr(dtype, "kind", None) == "O"
+    if not (is_typed or holds_objects) or not (items := few_items(keys)):
         return None
-    try:
-        counts = tally.counted(items)
-    except TypeError:
-        # The driver says which key it was.
-        return None
-    distinct = np.fromiter(counts, dtype, len(counts)) if is_integers else list(counts)
-    return Groups.from_columns(distinct, list(counts.values()))
+    counts = tally.counted(items)
+    if holds_objects:
+        return Groups.from_dict(counts)
+    return Groups.from_columns(np.fromiter(counts, dtype, len(counts)), list(counts.values()))
 
 
 def _are_equal_columns(iterables: tuple[Any, ...]) -> bool:

@@ -56,7 +56,7 @@ class Planner:
 
     def next_step(self, source: Source, chunk: Chunk) -> Step:
         step = self._best_step(source, chunk)
-        if self.is_lazy and step.items > self._window:
+        if self.is_lazy and min(step.items, len(chunk)) > self._window:
             return step._replace(items=self._window)
         return step
 

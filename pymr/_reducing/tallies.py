@@ -3,11 +3,10 @@
 import functools
 import itertools
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable
-from datetime import date, datetime
 from typing import Any
 
+from pymr._errors import note_position
 from pymr._job import Job, Outcome
 from pymr._native._lists import file_pairs
 from pymr._packing import as_list
@@ -23,7 +22,6 @@ Table = dict[Any, Any]
 _LONG = 128
 # When no more values will come, so is one that takes more bytes than a summary.
 _SUMMARY_SIZE = 48
-_NEVER_NAN = frozenset({int, bool, str, bytes, tuple, date, datetime})
 
 
 class Tally:
@@ -50,11 +48,15 @@ class Tally:
         return functools.partial(file_pairs, table, math.nan, mode)
 
     def counted(self, keys: Iterable[Any]) -> Table:
-        counts = dict(Counter(keys))
-        if _NEVER_NAN.issuperset(map(type, counts)):
-            return counts
+        """For "count": one table for all the keys, so that nothing is merged."""
         table: Table = {}
-        self.merge(table, counts)
+        read = itertools.count()
+        try:
+            self.filer(table)(zip(keys, read, strict=False))
+        except Exception as error:
+            if next(read) > (filed := sum(table.values())):
+                note_position(error, filed)
+            raise
         return table
 
     def merge(self, table: Table, later: Table) -> None:
@@ -163,10 +165,7 @@ class PairsJob(MapperJob):
         pairs = zip(keys, values[0] if values else itertools.repeat(None), strict=False)
         table: Table = {}
         try:
-            if self._tally.only_counts:
-                table = self._tally.counted(itertools.islice(keys, len(chunk)))
-            else:
-                self._tally.filer(table)(itertools.islice(pairs, len(chunk)))
+            self._tally.filer(table)(itertools.islice(pairs, len(chunk)))
         except Exception:
             # Item by item, the error gets its index.
             return super().interpret(chunk)

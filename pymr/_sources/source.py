@@ -161,6 +161,8 @@ def opener(iterables: Sequence[Any], is_lazy: bool) -> Callable[[], Source]:
     """
     if len(iterables) == 1 and hasattr(type(iterables[0]), "_open_source"):
         return iterables[0]._open_source  # type: ignore[no-any-return]
+    if len(iterables) == 1 and (column := ready_column(iterables[0])) is not None:
+        return functools.partial(Source, Chunk.whole((column,)))
     shares_table = getattr(iterables[0], "_shares_table", None) if iterables else None
     if shares_table and all(map(shares_table, iterables)):
         return functools.partial(iterables[0]._open_source, *iterables[1:])
