@@ -5,6 +5,7 @@ PYTHONS ?= python3.11 python3.12 python3.13 python3.14
 CFLAGS ?= -O3 -g
 
 .PHONY: test-forms demo test test-versions fuzz test-c sanitize lib build bench lint format clean
+.PHONY: stress fuzz-c test-aarch64
 .DELETE_ON_ERROR:
 
 # ---- Python ----
@@ -18,6 +19,10 @@ test: build $(VENV)/.group-test test-c
 # ARGS="--seed N" repeats a run.
 fuzz: build
 	$(PYTHON) -m tests.compiler.fuzz $(ARGS)
+
+# Threads, forks, Ctrl-C, killed workers, a memory cap and leaks. ARGS="NAME --seed N" runs one.
+stress: build $(VENV)/.group-test
+	$(PYTHON) -m tests.stress $(ARGS)
 
 # Every compiler test again, with each vector form forced wherever it is possible.
 test-forms: build $(VENV)/.group-test
@@ -43,7 +48,7 @@ bench: build $(VENV)/.group-bench
 build: $(VENV)/.installed
 	$(PYTHON) -W ignore build_ext.py
 
-C_FILES = $(wildcard csrc/*.[ch] csrc/python/*.[ch] tests/c/*.[ch] examples/*.c benchmarks/*/*.c)
+C_FILES = $(wildcard csrc/*.[ch] csrc/python/*.[ch] tests/c/*.[ch] tests/c/fuzz/*.c examples/*.c benchmarks/*/*.c)
 PYTHON_INCLUDE = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
 lint: $(VENV)/.installed $(VENV)/.group-lint
@@ -98,6 +103,19 @@ sanitize: build/sanitize-thread build/sanitize-address
 	TSAN_OPTIONS="halt_on_error=1 atexit_sleep_ms=0" build/sanitize-thread
 	build/sanitize-address
 
+# Needs clang with libFuzzer. An input that fails is saved in build/.
+FUZZ_SECONDS ?= 20
+FUZZED = $(addprefix csrc/,text.c rows.c job.c pool.c platform.c)
+fuzz-c: $(patsubst tests/c/fuzz/%.c,build/fuzz-%,$(wildcard tests/c/fuzz/*.c))
+	for fuzzer in $^; do \
+		$$fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -len_control=20 -use_value_profile=1 \
+			-verbosity=0 -print_final_stats=1 -artifact_prefix=build/ || exit 1; \
+	done
+
+# Needs Debian's gcc-aarch64-linux-gnu and qemu-user, or their like.
+test-aarch64: build/test-aarch64
+	qemu-aarch64 $<
+
 build/csrc/%.o: csrc/%.c $(HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(STRICT) $(CFLAGS) -fPIC -c $< -o $@
@@ -116,6 +134,14 @@ build/test-c: $(TEST_INPUTS) build/libpymr.a
 build/sanitize-%: $(TEST_INPUTS) $(SOURCES)
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) -O1 -g $(SANITIZE_$*) $(TESTS) $(SOURCES) -lm -o $@
+
+build/fuzz-%: tests/c/fuzz/%.c $(TEST_INPUTS) $(SOURCES)
+	@mkdir -p $(@D)
+	clang $(STRICT) -O1 -g -fsanitize=fuzzer $(SANITIZE_address) $< $(FUZZED) -lm -o $@
+
+build/test-aarch64: $(TEST_INPUTS) $(SOURCES)
+	@mkdir -p $(@D)
+	aarch64-linux-gnu-gcc $(TEST_FLAGS) $(CFLAGS) -static $(TESTS) $(SOURCES) -lm -o $@
 
 clean:
 	$(RM) -r build dist pymr/_native/*.so

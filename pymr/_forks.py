@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 T = TypeVar("T")
 
 # What pymr imports on first use. Anything else may not be safe to run twice.
-_IMPORTED_LATE = {"pymr", "cloudpickle", "llvmlite", "loky", "threadpoolctl", "tqdm"}
+_IMPORTED_LATE = {"pymr", "cloudpickle", "llvmlite", "loky", "numpy", "threadpoolctl", "tqdm"}
 
 
 class cached_property(functools.cached_property[T]):
@@ -28,12 +28,12 @@ def _abandon_imports() -> None:
     """Imports that other threads had begun will never end, so let them start again."""
     locks = _bootstrap._module_locks  # type: ignore[attr-defined]
     for name, reference in list(locks.items()):
-        package = name.partition(".")[0]
-        is_ours = package in _IMPORTED_LATE or package in sys.stdlib_module_names
-        if not is_ours or getattr(reference(), "owner", None) == threading.get_ident():
+        if getattr(reference(), "owner", None) == threading.get_ident():
             continue
         locks.pop(name, None)
-        if getattr(getattr(sys.modules.get(name), "__spec__", None), "_initializing", False):
+        package, spec = name.partition(".")[0], getattr(sys.modules.get(name), "__spec__", None)
+        may_run_again = package in _IMPORTED_LATE or package in sys.stdlib_module_names
+        if may_run_again and getattr(spec, "_initializing", False):
             for loaded in [each for each in sys.modules if f"{each}.".startswith(f"{name}.")]:
                 del sys.modules[loaded]
 
