@@ -2,11 +2,11 @@
 
 import operator
 import os
-import sys
 from contextvars import ContextVar
 from typing import Any, Literal, TypedDict
 
 from pymr import _forks  # noqa: F401  Its hook must be in place before any late import.
+from pymr._modules import loaded
 from pymr._native import cores, pool
 
 ENGINE_NAMES = ("auto", "native", "serial", "threads", "fork", "processes")
@@ -59,7 +59,7 @@ class Options:
 
     @property
     def is_cluster(self) -> bool:
-        dask = sys.modules.get("distributed")
+        dask = loaded("distributed")
         return dask is not None and isinstance(self.engine, dask.Client)
 
     @property
@@ -69,7 +69,7 @@ class Options:
     @property
     def shares_memory(self) -> bool:
         """Whether the engine is threads."""
-        threads = sys.modules.get("concurrent.futures.thread")
+        threads = loaded("concurrent.futures.thread")
         is_pool = threads is not None and isinstance(self.engine, threads.ThreadPoolExecutor)
         return is_pool or self.engine == "threads"
 

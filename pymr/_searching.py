@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from pymr._bounds import closed_interval, has_bounds
 from pymr._functions import checked_function
 from pymr._matches import MISS, Match
+from pymr._modules import loaded
 from pymr._native import pointer_search, pointers
 from pymr._native.pool import Team
 from pymr._sources.chunks import iterate
@@ -49,7 +50,7 @@ def check_compare(xs: Any, compare: Any) -> None:
 
 
 def is_polars(xs: Any) -> bool:
-    return "polars" in sys.modules and isinstance(xs, sys.modules["polars"].Series)
+    return (module := loaded("polars")) is not None and isinstance(xs, module.Series)
 
 
 def as_plain_array(xs: Any) -> NDArray[Any] | None:
@@ -104,7 +105,7 @@ def _blocks(strings: Any) -> Iterable[tuple[int, list[Any]]]:
 def is_missing(value: Any) -> bool:
     if type(value) in _NEVER_MISSING:
         return False
-    pandas = sys.modules.get("pandas")
+    pandas = loaded("pandas")
     if pandas is not None and (value is pandas.NA or value is pandas.NaT):
         return True
     return isinstance(value, numbers.Number | np.datetime64) and bool(value != value)

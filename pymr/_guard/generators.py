@@ -1,16 +1,17 @@
 """The state of random generators, from `random` and from NumPy."""
 
 import random
-import sys
 from typing import Any
 
 import numpy as np
+
+from pymr._modules import loaded
 
 
 def is_generator_type(kind: type) -> bool:
     if issubclass(kind, random.Random):
         return not issubclass(kind, random.SystemRandom)
-    numpy = sys.modules.get("numpy.random")
+    numpy = loaded("numpy.random")
     return numpy is not None and issubclass(
         kind, numpy.Generator | numpy.RandomState | numpy.BitGenerator
     )
@@ -18,7 +19,7 @@ def is_generator_type(kind: type) -> bool:
 
 def shared() -> list[Any]:
     """The ones behind `random.random` and, once that has been imported, `np.random.rand`."""
-    numpy = sys.modules.get("numpy.random")
+    numpy = loaded("numpy.random")
     return [random._inst, *([numpy.mtrand._rand] if numpy else [])]
 
 

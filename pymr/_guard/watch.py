@@ -4,7 +4,6 @@ import functools
 import math
 import os
 import pickle
-import sys
 from collections.abc import Iterator
 from time import perf_counter
 from types import FunctionType, MethodType
@@ -16,6 +15,7 @@ from pymr._guard import generators
 from pymr._guard.snapshot import Snapshot
 from pymr._guard.writes import first_write
 from pymr._job import Job
+from pymr._modules import loaded
 from pymr._sources.chunks import Chunk
 
 _NUMBERS = frozenset({int, float, bool})
@@ -67,7 +67,7 @@ def _state(generator: object) -> bytes:
 
 
 def _figures() -> list[tuple[int, int]]:
-    helpers = sys.modules.get("matplotlib._pylab_helpers")
+    helpers = loaded("matplotlib._pylab_helpers")
     managers = helpers.Gcf.get_all_fig_managers() if helpers else []
     return [(manager.num, len(manager.canvas.figure.findobj())) for manager in managers]
 

@@ -2,7 +2,6 @@
 
 import datetime
 import functools
-import sys
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
@@ -10,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from pymr._bounds import ATTOSECONDS
+from pymr._modules import loaded
 
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _EPOCH = datetime.datetime(1970, 1, 1)
@@ -54,7 +54,7 @@ def canonical(value: Any) -> Any:
         return value if value == value else None
     if isinstance(value, Decimal):
         return None if value.is_nan() else value
-    pandas = sys.modules.get("pandas")
+    pandas = loaded("pandas")
     if pandas is not None and (value is pandas.NA or value is pandas.NaT):
         return None
     return _python_time(value) if isinstance(value, datetime.date | datetime.timedelta) else value

@@ -7,6 +7,7 @@ from pymr._engines import procfs
 from pymr._guard import watch
 from pymr._guard.snapshot import Snapshot, TooDearError
 from pymr._job import Job, Outcome
+from pymr._modules import loaded
 from pymr._sources.chunks import Chunk
 
 # Their thread pools hang in a forked child, and a small item may not wake them in the caller.
@@ -95,7 +96,7 @@ def _with_way_out(obstacle: str) -> str:
 
 
 def _platform_obstacle() -> str | None:
-    processes = sys.modules.get("multiprocessing")
+    processes = loaded("multiprocessing")
     if processes and processes.current_process().daemon:
         return f"a daemon process cannot fork workers. {_OTHER_ENGINES}"
     return None if sys.platform == "linux" else f"fork is unsafe on this system. {_OTHER_ENGINES}"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._modules import loaded
 from pymr._native._lists import number_records, number_strs
 from pymr._native.columns import is_typed
 from pymr._sources.chunks import as_array
@@ -48,7 +49,7 @@ def encode(column: Any) -> Keys | None:
 
 
 def _is_series(column: Any, library: str) -> bool:
-    return library in sys.modules and isinstance(column, sys.modules[library].Series)
+    return (module := loaded(library)) is not None and isinstance(column, module.Series)
 
 
 def _plain(column: Any) -> Any:

@@ -1,10 +1,10 @@
 """A container, as a column with the items that the plain loop would see."""
 
-import sys
 from typing import Any
 
 import numpy as np
 
+from pymr._modules import loaded
 from pymr._sources.chunks import Column
 
 _SIZED_BUILT_INS = frozenset(
@@ -17,7 +17,7 @@ _FEW = 256
 
 
 def is_series(xs: object) -> bool:
-    pandas = sys.modules.get("pandas")
+    pandas = loaded("pandas")
     return pandas is not None and isinstance(xs, pandas.Series)
 
 
