@@ -28,7 +28,6 @@ def run_script(source, *args, timeout=60, **environment):
 def interrupted(after=0.1):
     """Press Ctrl-C during the block, which must end with KeyboardInterrupt."""
     timer = threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT))
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
             timer.start()
@@ -36,7 +35,6 @@ def interrupted(after=0.1):
     finally:
         timer.cancel()
         timer.join()
-        signal.signal(signal.SIGINT, previous)
 
 
 def typed(values):

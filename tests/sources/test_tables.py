@@ -278,8 +278,7 @@ def test_a_last_row_of_totals_is_refused_until_footer_settles_it(write, small_bl
 
 
 def test_ctrl_c_ends_a_wait_for_standard_input():
-    script = "import pymr, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    script += "import pymr._sources.tables.reader; print(flush=True); pymr.table('-')"
+    script = "import pymr._sources.tables.reader; print(flush=True); pymr.table('-')"
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as child:
         child.stdout.readline()
