@@ -179,7 +179,7 @@ def measure(operation: Operation, data: Data) -> Cell:
     (seconds, result), (plain, expected) = data.call(operation, False), data.call(operation, True)
     if comparable(result) != comparable(expected):
         raise AssertionError(f"{operation.name} of {data.kind.name} differs from plain Python")
-    for _ in range(max(1, min(30, int(0.05 / plain)))):
+    for _ in range(max(len(data.xs) <= MEDIUM, min(30, int(0.05 / plain)))):
         seconds = min(seconds, data.call(operation, False)[0])
         plain = min(plain, data.call(operation, True)[0])
     return Cell(seconds, plain)
@@ -204,12 +204,17 @@ def rows_of(kind: Input, folder: Path) -> Iterator[tuple[int, str, Row]]:
     for n in filter(None, (SMALL, MEDIUM, kind.largest)):
         data = Data(kind, n, folder)
         gc.collect()
-        row = {
-            each.name: measure_large(each, data, row[each.name])
-            if n > MEDIUM
-            else measure(each, data)
-            for each in filter(data.suits, OPERATIONS)
-        }
+        operations = list(filter(data.suits, OPERATIONS))
+        if n <= MEDIUM:
+            row = {each.name: measure(each, data) for each in operations}
+        else:
+            fewer = data if n == LARGE_OBJECTS else Data(kind, LARGE_OBJECTS, folder)
+            row = {
+                each.name: measure_large(
+                    each, fewer if each.name == "map_reduce" else data, row[each.name]
+                )
+                for each in operations
+            }
         yield LARGE if n > MEDIUM else n, kind.name + ", 2M" * (n == LARGE_OBJECTS), row
 
 
