@@ -141,7 +141,7 @@ build/fuzz-%: tests/c/fuzz/%.c $(TEST_INPUTS) $(SOURCES)
 
 build/test-aarch64: $(TEST_INPUTS) $(SOURCES)
 	@mkdir -p $(@D)
-	aarch64-linux-gnu-gcc $(TEST_FLAGS) $(CFLAGS) -static $(TESTS) $(SOURCES) -lm -o $@
+	aarch64-linux-gnu-gcc $(TEST_FLAGS) $(CFLAGS) -DQEMU_USER -static $(TESTS) $(SOURCES) -lm -o $@
 
 clean:
 	$(RM) -r build dist pymr/_native/*.so

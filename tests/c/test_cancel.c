@@ -36,10 +36,13 @@ static void block_the_worker(void *arrived, size_t begin, size_t end) {
     }
 }
 
+static bool stop_once_both_arrive(void *arrived) { return *(atomic_uint *)arrived == 2; }
+
 TEST(a_waiting_caller_polls_and_outlasts_its_callbacks) {
     is_caller = true;
     atomic_uint arrived = 0;
-    CHECK(pymr_parallel_for(block_the_worker, &arrived, 2, &stopping) == PYMR_CANCELLED);
+    pymr_options options = {.threads = 2, .poll = stop_once_both_arrive, .poll_context = &arrived};
+    CHECK(pymr_parallel_for(block_the_worker, &arrived, 2, &options) == PYMR_CANCELLED);
     CHECK(worker_returned);
 }
 

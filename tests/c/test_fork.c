@@ -8,7 +8,8 @@ static pid_t child = -1;
 
 static void use_the_pool(void) {
     CHECK(!pymr_cancelled());
-#ifdef THREAD_SANITIZER /* It cannot follow threads started after a multi-threaded fork. */
+/* Neither can follow threads started after a multi-threaded fork. */
+#if defined(THREAD_SANITIZER) || defined(QEMU_USER)
     check_coverage(1000, &(pymr_options){.threads = 1});
 #else
     check_coverage(1000, &(pymr_options){.threads = 3});

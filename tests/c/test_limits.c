@@ -1,7 +1,8 @@
 #include "harness.h"
 
-/* macOS does not enforce RLIMIT_AS, and the sanitizers cannot run under it. */
-#if defined(__linux__) && !defined(THREAD_SANITIZER) && !defined(ADDRESS_SANITIZER)
+/* macOS and qemu-user do not enforce RLIMIT_AS, and the sanitizers cannot run under it. */
+#if defined(__linux__) && !defined(QEMU_USER) && !defined(THREAD_SANITIZER) &&                     \
+    !defined(ADDRESS_SANITIZER)
 
 #include <sys/resource.h>
 
