@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 import cloudpickle
 
-from pymr._engines import cluster, libraries, transcript, transport
+from pymr._engines import cluster, libraries, remote, transcript, transport
 from pymr._engines.settings import Settings
 from pymr._errors import WorkerError
 from pymr._options import Options
@@ -33,9 +33,12 @@ class Fold(Protocol):
 
 
 class _Partial(NamedTuple):
-    """Of the pieces up to the first that failed."""
+    """Of the pieces up to the first that failed.
 
-    part: Any
+    The part is pickled here, since Dask would try for ever to move one that cannot be.
+    """
+
+    part: bytes
     events: tuple[transcript.Event, ...]
     error: bytes | None
 
@@ -50,7 +53,8 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
     workers = cluster.checked_workers(client)
     threads, ways = sum(workers.values()), len(workers) if how.is_keyed else 1
     submit = functools.partial(client.submit, pure=False)
-    job = submit(bytes, _dumped(how))
+    dumped, captured = remote.dump_job((how, Settings(1)), getattr(how, "job", None))
+    job = submit(bytes, dumped)
     # For each share, a stack of (depth, future): a full group of one depth merges into the next.
     stacks: list[list[tuple[int, Any]]] = [[] for _ in range(ways)]
     running = importlib.import_module("distributed").as_completed(loop=client.loop)
@@ -58,7 +62,11 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
     with _progress(options.progress, pieces.count) as bar:
         for number, piece in enumerate(pieces):
             leaf = submit(
-                _fold_piece, job, transport.dumps(piece, {}, cloudpickle.Pickler), number, ways
+                _fold_piece,
+                job,
+                transport.dumps(piece, captured, cloudpickle.Pickler),
+                number,
+                ways,
             )
             for way, stack in enumerate(stacks):
                 stack.append((0, submit(operator.getitem, leaf, way)))
@@ -81,14 +89,7 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
             raise pickle.loads(partial.error)
     if pieces.failure:
         raise pieces.failure
-    return [partial.part for partial in partials]
-
-
-def _dumped(how: Fold) -> bytes:
-    try:
-        return bytes(cloudpickle.dumps((how, Settings(1))))
-    except Exception as error:
-        raise pickle.PicklingError(f"the function cannot be pickled ({error})") from error
+    return [pickle.loads(partial.part) for partial in partials]
 
 
 def _progress(is_shown: bool, total: int | None) -> Any:
@@ -129,19 +130,26 @@ class _Pieces:
 
 
 def _fold_piece(job: bytes, data: bytes, number: int, ways: int) -> list[_Partial]:
-    how, settings = pickle.loads(job)
-    piece = pickle.loads(data)
-    parts, error = [None] * ways, None
+    (how, settings), captured = remote.load_job(job)
+    piece = transport.loads(data, captured.__getitem__)
+    parts, error = [b""] * ways, None
     with settings.applied(), libraries.threads_limited(1), transcript.recording() as events:
         try:
             if not isinstance(piece, Chunk):
                 _check_visible(piece.paths[0])
-            parts = how.of_piece(piece, number, ways, Options(workers=1))
-        except Exception as raised:
+            parts = list(map(_dumped_part, how.of_piece(piece, number, ways, Options(workers=1))))
+        except BaseException as raised:  # a SystemExit would end the worker
             error = _dumped_error(raised if isinstance(piece, Chunk) else piece._relocated(raised))
-    return [
-        _Partial(part, tuple(events) if not way else (), error) for way, part in enumerate(parts)
-    ]
+    shown = tuple(_portable(events))
+    return [_Partial(part, () if way else shown, error) for way, part in enumerate(parts)]
+
+
+def _portable(events: list[transcript.Event]) -> list[transcript.Event]:
+    try:
+        cloudpickle.dumps(events)
+    except Exception:
+        return [transport.printable(event, {}, cloudpickle.Pickler) for event in events]
+    return events
 
 
 def _check_visible(path: str) -> None:
@@ -154,22 +162,30 @@ def _check_visible(path: str) -> None:
 
 
 def _merge(job: bytes, is_from_the_start: bool, *partials: _Partial) -> _Partial:
-    how, settings = pickle.loads(job)
+    (how, settings), _ = remote.load_job(job)
     events: list[transcript.Event] = []
     for partial in partials:
         events += partial.events
         if partial.error is not None:
-            return _Partial(None, tuple(events), partial.error)
+            return _Partial(b"", tuple(events), partial.error)
     try:
-        # A copy: Dask keeps the inputs, and may run this task again.
-        parts = pickle.loads(cloudpickle.dumps([partial.part for partial in partials]))
+        parts = [pickle.loads(partial.part) for partial in partials]
         with settings.applied():
-            return _Partial(how.merged(parts, is_from_the_start), tuple(events), None)
-    except Exception as error:
-        return _Partial(None, tuple(events), _dumped_error(error))
+            return _Partial(_dumped_part(how.merged(parts, is_from_the_start)), tuple(events), None)
+    except BaseException as error:
+        return _Partial(b"", tuple(events), _dumped_error(error))
 
 
-def _dumped_error(error: Exception) -> bytes:
+def _dumped_part(part: object) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(part))
+    except Exception as why:
+        raise pickle.PicklingError(
+            f"a value to be reduced cannot be pickled ({why}). Use plain data on a cluster."
+        ) from None
+
+
+def _dumped_error(error: BaseException) -> bytes:
     try:
         return transport.dumps(error, {}, cloudpickle.Pickler)
     except Exception as why:

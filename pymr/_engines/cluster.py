@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import weakref
+from concurrent.futures import Executor, Future
 from typing import Any
 
 from pymr._engines.base import Task
@@ -31,4 +32,29 @@ def checked_workers(client: Any) -> dict[str, int]:
 
 def start(task: Task, client: Any, slots: int) -> Remote:
     # Dask runs a task on each of a worker's threads, so a task keeps to one.
-    return Remote(task, slots, 1, client.get_executor(pure=False))
+    return Remote(task, slots, 1, _Tasks(client))
+
+
+class _Tasks(Executor):
+    """Dask's own executor logs a traceback for each task that is cancelled, as after an error."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> "Future[Any]":
+        task = self._client.submit(fn, *args, **kwargs, pure=False)
+        answer: Future[Any] = Future()
+        answer.add_done_callback(lambda _: task.release())
+        self._client.loop.add_callback(_relay, task, answer)
+        return answer
+
+
+async def _relay(task: Any, answer: "Future[Any]") -> None:
+    try:
+        result = await task
+    except Exception as error:
+        if answer.set_running_or_notify_cancel():
+            answer.set_exception(error)
+    else:
+        if answer.set_running_or_notify_cancel():
+            answer.set_result(result)

@@ -7,6 +7,7 @@ import threading
 import time
 import uuid
 from concurrent.futures import Executor, Future
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -17,6 +18,7 @@ from pymr._engines.settings import Settings
 from pymr._engines.threads import finished
 from pymr._guard import watch
 from pymr._guard.snapshot import Snapshot
+from pymr._job import Job
 from pymr._sources.chunks import Chunk
 
 _JOBS_KEPT_BY_A_WORKER = 2
@@ -34,7 +36,7 @@ class Remote:
     def __init__(self, task: Task, workers: int, share: int, executor: Executor | None) -> None:
         self.workers = workers
         self._token = uuid.uuid4().hex
-        self._job, self._captured = _dump_job(task, Settings(share))
+        self._job, self._captured = dump_job((task, Settings(share)), task.job)
         self._running: dict[Future[Any], _Sent] = {}
         self._refused: list[tuple[Chunk, Reply]] = []
         self._chunks_sent = 0
@@ -43,7 +45,7 @@ class Remote:
 
     def submit(self, chunk: Chunk, seconds: float) -> None:
         try:
-            data, objects = transport.dump_chunk(chunk, {}, cloudpickle.Pickler)
+            data, objects = transport.dump_chunk(chunk, self._captured, cloudpickle.Pickler)
         except pickle.PicklingError as error:
             self._refused.append((chunk, Reply(0, [], error)))
             return
@@ -68,7 +70,7 @@ class Remote:
         if error := future.exception():
             return Reply(0, [], error)
         ids, data = future.result()
-        shared = dict(zip(ids, [*self._captured, *sent.objects], strict=True))
+        shared = dict(zip(ids, [*self._captured.values(), *sent.objects], strict=True))
         return transport.load_reply(data, sent.chunk, shared.__getitem__)
 
     def verify(self) -> None:
@@ -97,13 +99,13 @@ def _follow(caller: int) -> None:
     threading.Thread(target=exit_when_orphaned, daemon=True).start()
 
 
-def _dump_job(task: Task, settings: Settings) -> tuple[bytes, list[Any]]:
-    """The job, followed by the objects that the function captured, for replies to refer to."""
-    state = watch.of_function(task.job)
+def dump_job(work: object, job: Job | None) -> tuple[bytes, transport.Shared]:
+    """`work`, followed by the objects that its job captured, for items and replies to refer to."""
+    state = watch.of_function(job) if job else Snapshot()
     file = io.BytesIO()
     pickler = cloudpickle.Pickler(file, 5)
     try:
-        pickler.dump((task, settings))
+        pickler.dump(work)
     except Exception as error:
         culprit = f": {state.resource}" if state.resource else ""
         raise pickle.PicklingError(
@@ -111,14 +113,22 @@ def _dump_job(task: Task, settings: Settings) -> tuple[bytes, list[Any]]:
             'Pass engine="auto", "fork" or "threads".'
         ) from error
     pickled = pickler.memo.copy()
-    captured = [each for key, each in state.objects.items() if key in pickled]
+    captured = {key: each for key, each in state.objects.items() if key in pickled}
     pickler.dump(captured)
     return file.getvalue(), captured
 
 
 # ---- In the worker ----
 
-_jobs: dict[str, tuple[Task, Settings, list[Any], Snapshot]] = {}
+_jobs: dict[str, tuple[Task, Settings, transport.Shared, Snapshot]] = {}
+# A worker's threads share its random generators, so seeded chunks take turns.
+_generators = threading.Lock()
+
+
+def load_job(data: bytes) -> tuple[Any, transport.Shared]:
+    """The captured objects keep the ids that they have in the caller."""
+    unpickler = pickle.Unpickler(io.BytesIO(data))
+    return unpickler.load(), unpickler.load()
 
 
 def _answer(token: str, job: bytes | None, data: bytes, seconds: float) -> Any:
@@ -127,17 +137,20 @@ def _answer(token: str, job: bytes | None, data: bytes, seconds: float) -> Any:
     if loaded is None:
         if job is None:
             return None
-        unpickler = pickle.Unpickler(io.BytesIO(job))
-        task, settings = unpickler.load()
-        loaded = _jobs[token] = task, settings, unpickler.load(), watch.of_function(task.job)
+        (task, settings), captured = load_job(job)
+        # Only these objects count: a Dask worker itself draws from `random`, for one.
+        state = Snapshot(watches_generators=task.job.streams is None)
+        state.add("a captured object", tuple(captured.values()))
+        loaded = _jobs[token] = task, settings, captured, state
         for old in list(_jobs)[:-_JOBS_KEPT_BY_A_WORKER]:
             _jobs.pop(old, None)
     task, settings, captured, state = loaded
-    chunk, received = pickle.loads(data)
+    chunk, received = transport.loads(data, captured.__getitem__)
     items = watch.of_items(chunk)
-    with settings.applied(), libraries.threads_limited(settings.share):
+    turn = nullcontext() if task.job.streams is None else _generators
+    with turn, settings.applied(), libraries.threads_limited(settings.share):
         reply = perform(task, chunk, seconds)
-    shared = [*captured, *received]
+    shared = [*captured.values(), *received]
     table = {id(each): each for each in shared}
 
     def has_changed() -> object:

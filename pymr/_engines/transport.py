@@ -102,7 +102,7 @@ def dump_reply(
     try:
         return dumps(reply, shared, base, has_changed)
     except Exception:
-        events = tuple(_printable(event, shared, base) for event in reply.events)
+        events = tuple(printable(event, shared, base) for event in reply.events)
         reply = reply._replace(events=events)
     is_one_for_each = isinstance(reply.results, list)
     for index, result in enumerate(reply.results if is_one_for_each else [reply.results]):
@@ -139,7 +139,7 @@ def _refusal(value: object, shared: Shared, base: Any) -> str | None:
     return None
 
 
-def _printable(event: Event, shared: Shared, base: Any) -> Event:
+def printable(event: Event, shared: Shared, base: Any) -> Event:
     """The event, with text in place of each part that cannot be pickled."""
 
     def kept(parts: Iterable[Any]) -> list[Any]:

@@ -1,12 +1,16 @@
 """What a cluster's workers do for each kind of reduction."""
 
 import math
+import pickle
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 
 from pymr._driver import loop
 from pymr._driver.tree import source_of
+from pymr._job import Outcome
 from pymr._options import Options
 from pymr._partitioning.hashing import shares_of
 from pymr._quantiles import numbers_of
@@ -20,11 +24,15 @@ from pymr._sources.text import Words
 _KEYS_IN_A_PIECE = 1 << 40
 
 
-def _results(job: RunJob, piece: Any, options: Options) -> Any:
-    for outcome in loop.outcomes(job, source_of(piece), options, is_lazy=True):
-        if outcome.error is not None:
-            raise outcome.error
-        yield outcome
+def _outcomes(job: RunJob, piece: Any, options: Options) -> Iterator[Outcome]:
+    return loop.outcomes(job, source_of(piece), options, is_lazy=True)
+
+
+def _results(outcome: Outcome) -> Any:
+    """No generator raises the error, since that would change a StopIteration's type."""
+    if outcome.error is not None:
+        raise outcome.error
+    return outcome.results
 
 
 class Summarizing(NamedTuple):
@@ -35,7 +43,7 @@ class Summarizing(NamedTuple):
     is_keyed: bool = False
 
     def of_piece(self, piece: Any, number: int, ways: int, options: Options) -> list[Any]:
-        return [self.merged([o.results for o in _results(self.job, piece, options)], False)]
+        return [self.merged([_results(o) for o in _outcomes(self.job, piece, options)], False)]
 
     def merged(self, parts: list[Summary], is_from_the_start: bool) -> Summary:
         total = Summary(self.wanted)
@@ -50,8 +58,8 @@ class Sketching(NamedTuple):
 
     def of_piece(self, piece: Any, number: int, ways: int, options: Options) -> list[Any]:
         total = Sketch.of([], self.tolerance)
-        for outcome in _results(RunJob(None, None, None, options.team), piece, options):
-            numbers = numbers_of(outcome.results, outcome.chunk.position(0))
+        for outcome in _outcomes(RunJob(None, None, None, options.team), piece, options):
+            numbers = numbers_of(_results(outcome), outcome.chunk.position(0))
             total = total.merge(Sketch.of(numbers, self.tolerance))
         return [total]
 
@@ -81,6 +89,7 @@ class Tallying(NamedTuple):
             table = dict(zip(*piece.counts(options), strict=True))
         else:
             table = tallied(self.job, self.tally, source_of(piece), options, False)
+            _check_keys_travel(table)
         pairs, homes = list(table.items()), shares_of(list(table), ways)
         picks = [np.flatnonzero(homes == way) for way in range(ways)]
         first = number * _KEYS_IN_A_PIECE
@@ -103,6 +112,17 @@ class Tallying(NamedTuple):
         table: Table = {}
         self.tally.merge(table, dict(map(pairs.__getitem__, order.tolist())))
         return table
+
+
+def _check_keys_travel(table: Table) -> None:
+    """A key that its own copy does not find would become a group for each piece."""
+    keys = [key for key in table if type(key) not in (str, bytes, int, float)]
+    for key, copy in zip(keys, pickle.loads(cloudpickle.dumps(keys)), strict=True):
+        if copy not in table:
+            raise TypeError(
+                f"the key {key!r} is not equal to a copy of itself, so a cluster cannot group it. "
+                "Use keys that compare by value, and None for what is missing."
+            )
 
 
 def _with_one_nan(table: Table) -> list[Any]:

@@ -67,6 +67,8 @@ def _is_plain(key: Any) -> bool:
     """Any other object's hash may depend on its address, or on a string's."""
     if isinstance(key, tuple):
         return all(map(_is_plain, key))
+    if isinstance(key, np.timedelta64):  # NumPy counts it as a number
+        return False
     return key is None or isinstance(key, str | bytes | numbers.Number | np.bool_)
 
 

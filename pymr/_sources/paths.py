@@ -2,6 +2,7 @@
 
 import errno
 import glob
+import io
 import os
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -14,6 +15,11 @@ STANDARD_INPUT = "-"
 
 def expand(paths: Paths) -> list[str]:
     """One path, glob or "-", or several. The matches of a glob are sorted."""
+    # An open file is iterable, and its lines would be taken for paths.
+    if isinstance(paths, io.IOBase) or not isinstance(paths, Iterable | os.PathLike):
+        raise TypeError(
+            f'paths must be a path, a glob, "-" or a list of them, not {type(paths).__name__}'
+        )
     several = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
     return [match for path in several for match in _matches(os.fsdecode(path))]
 

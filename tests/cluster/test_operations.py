@@ -1,12 +1,16 @@
 """Each operation on a real cluster gives the local result."""
 
 import gzip
+import logging
 import math
 import operator
 import os
+import pickle
 import random
 import signal
+import sys
 import threading
+import time
 from collections import Counter
 from decimal import Decimal
 
@@ -49,6 +53,7 @@ CALLS = {
     "odd keys": lambda **how: pymr.reduce_by_key(
         "list", ["a", None, ("a", None), 1, 1.0, True, math.nan] * 9, range(63), **how
     ),
+    "months": lambda **how: pymr.reduce_by_key("count", [np.timedelta64(3, "M")] * 9, **how),
     "map_reduce": lambda **how: pymr.map_reduce(
         lambda n: [(n % 11, n)], operator.sub, range(999), **how
     ),
@@ -91,6 +96,52 @@ def test_the_first_error_arrives_after_the_prints_before_it(client, capsys):
         pymr.reduce("sum", range(2000), map=f, engine=client)
     assert "index 499" in caught.value.__notes__[0]
     assert capsys.readouterr().out.split() == ["0", "300"]
+
+
+@pytest.mark.parametrize(
+    ("f", "kind"), [(sys.exit, SystemExit), (lambda _: next(iter(())), StopIteration)]
+)
+def test_an_exception_of_any_type_arrives_and_the_workers_live(client, f, kind):
+    before = client.run(os.getpid)
+    with pytest.raises(kind):
+        pymr.reduce("sum", range(9), map=f, engine=client)
+    assert client.run(os.getpid) == before
+
+
+def test_a_job_that_ends_early_logs_nothing(client, caplog):
+    logger = logging.getLogger("tornado.application")
+    logger.addHandler(caplog.handler)
+    try:
+        with pytest.raises(ZeroDivisionError):
+            pymr.map(lambda x: time.sleep(x / x / 10), range(9), engine=client, chunksize=1)
+        assert pymr.map(abs, range(-9, 0), engine=client) == list(range(9, 0, -1))
+    finally:
+        logger.removeHandler(caplog.handler)
+    assert [record for record in caplog.records if record.name == logger.name] == []
+
+
+def test_an_item_that_the_function_captured_is_that_very_object(client):
+    missing = object()
+    xs = [1, missing, 2] * 9
+    assert pymr.map(lambda x: x is missing, xs, engine=client) == [False, True, False] * 9
+    assert pymr.reduce("sum", xs, where=lambda x: x is not missing, engine=client) == 27
+
+
+def test_filter_returns_the_items_themselves_though_a_worker_draws_random_numbers(client):
+    xs = [[n] for n in range(30)]
+    kept = pymr.filter(lambda _: random.random() < 2, xs, engine=client)
+    assert list(map(id, kept)) == list(map(id, xs))
+
+
+def test_a_value_that_cannot_be_pickled_is_an_error_and_not_a_hang(client):
+    with pytest.raises(pickle.PicklingError, match="cannot be pickled"):
+        pymr.map_reduce(lambda n: [(n, threading.Lock())], "list", range(30), engine=client)
+
+
+@pytest.mark.parametrize("key", [object(), (1, math.nan), np.datetime64("NaT", "D")])
+def test_a_key_that_is_equal_only_to_itself_is_refused(client, key):
+    with pytest.raises(TypeError, match="not equal to a copy"):
+        pymr.reduce_by_key("count", [key] * 30, engine=client)
 
 
 def test_an_error_in_a_file_has_its_line(client, tmp_path):

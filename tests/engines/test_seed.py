@@ -1,4 +1,6 @@
 import random
+import time
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -53,3 +55,17 @@ def test_thread_engines_refuse_a_seed(how):
 def test_a_seed_must_be_an_integer(seed):
     with pytest.raises((TypeError, ValueError), match="seed"):
         pymr.map(draw, range(N), seed=seed)
+
+
+def test_seeded_chunks_that_share_a_worker_process_keep_their_own_streams():
+    def draw(_):
+        time.sleep(0.001)
+        return random.random()
+
+    with ThreadPoolExecutor(2) as pool:
+
+        class WorkerWithThreads(Executor):
+            submit = staticmethod(pool.submit)
+
+        drawn = pymr.map(draw, range(40), seed=1, engine=WorkerWithThreads(), workers=2)
+    assert drawn == pymr.serial.map(draw, range(40), seed=1)

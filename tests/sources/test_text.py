@@ -184,6 +184,13 @@ def test_paths_are_checked_at_once(write, tmp_path):
             pymr.lines(path)
 
 
+def test_an_open_file_is_not_taken_for_a_list_of_paths(write):
+    with open(write("")) as file:
+        for wrong in file, None:
+            with pytest.raises(TypeError, match="paths must be a path"):
+                pymr.words(wrong)
+
+
 def test_pipes_and_standard_input_are_read(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=("a b a",), daemon=True).start()
