@@ -16,6 +16,8 @@ Column: TypeAlias = "list[Any] | NDArray[Any]"
 _SHOWN_GROUPS = 6
 _BOXED_AT_ONCE = 2048
 
+_NOT_A_TIME: dict[type, Any] = {kind: kind("NaT", "s") for kind in (np.datetime64, np.timedelta64)}
+
 
 class Groups(Mapping[Any, Any]):
     """A read-only mapping from each key to its result, in order of first appearance.
@@ -83,8 +85,8 @@ class Groups(Mapping[Any, Any]):
 
     def __getitem__(self, key: Any) -> Any:
         if self._positions is None:
-            self._positions = {_one_nan(each): i for i, each in enumerate(self)}
-        position = self._positions.get(_one_nan(key))
+            self._positions = {one_nan(each): i for i, each in enumerate(self)}
+        position = self._positions.get(one_nan(key))
         if position is None:
             raise KeyError(key)
         if isinstance(self._values, tuple):
@@ -148,14 +150,15 @@ class _Items(ItemsView[Any, Any]):
         return zip(self._mapping, self._mapping._iterate_values(), strict=True)
 
 
-def _one_nan(key: Any) -> Any:
-    """A dict finds a NaN, or a NaT, only by its identity."""
-    is_nan = isinstance(key, float | np.floating | np.datetime64 | np.timedelta64) and key != key
-    return math.nan if is_nan else key
+def one_nan(key: Any) -> Any:
+    """`key`, or the object that stands for all NaNs or NaTs: a dict finds those by identity."""
+    if isinstance(key, float | np.floating | np.datetime64 | np.timedelta64) and key != key:
+        return _NOT_A_TIME.get(type(key), math.nan)
+    return key
 
 
 def _as_dict(mapping: Mapping[Any, Any]) -> dict[Any, Any]:
-    return {_one_nan(key): value for key, value in mapping.items()}
+    return {one_nan(key): value for key, value in mapping.items()}
 
 
 def _brief(value: Any) -> str:

@@ -1,11 +1,10 @@
 /* Files (key, value) pairs under their keys in a dict: the inner loop of map_reduce. */
 #include "methods.h"
 
-#include <math.h>
 #include <stdbool.h>
 
 typedef struct {
-    PyObject *table, *nan, *one;
+    PyObject *table, *one_nan, *one;
     bool adds, merges;
 } filing;
 
@@ -24,16 +23,6 @@ static int add_to_list(const filing *how, PyObject *key, PyObject *slot, PyObjec
 }
 
 static int file_value(const filing *how, PyObject *key, PyObject *value) {
-    if (!PyUnicode_CheckExact(key) && !PyLong_CheckExact(key) && !PyTuple_CheckExact(key)) {
-        PyObject *differs = PyObject_RichCompare(key, key, Py_NE);
-        /* NaN of any float type, but not a key whose comparison gives something else. */
-        if (differs && PyNumber_Check(key) && differs != Py_False) {
-            double number = PyFloat_AsDouble(key);
-            key = isnan(number) ? how->nan : key;
-        }
-        Py_XDECREF(differs);
-        PyErr_Clear();
-    }
     PyObject *slot = PyDict_GetItemWithError(how->table, key);
     if (!slot && PyErr_Occurred())
         return -1;
@@ -45,6 +34,17 @@ static int file_value(const filing *how, PyObject *key, PyObject *value) {
     return -failed;
 }
 
+/* A new reference to the key, or to what stands for it if it differs from itself. */
+static PyObject *findable(const filing *how, PyObject *key) {
+    if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key) || PyTuple_CheckExact(key))
+        return Py_NewRef(key);
+    PyObject *comparison = PyObject_RichCompare(key, key, Py_NE);
+    bool differs = comparison && PyObject_IsTrue(comparison) == 1;
+    Py_XDECREF(comparison);
+    PyErr_Clear();
+    return differs ? PyObject_CallFunctionObjArgs(how->one_nan, key, NULL) : Py_NewRef(key);
+}
+
 static int file_pair(const filing *how, PyObject *pair) {
     bool is_tuple = PyTuple_CheckExact(pair) || PyTuple_Check(pair);
     if (!(is_tuple || PyList_Check(pair)) || Py_SIZE(pair) != 2) {
@@ -53,7 +53,9 @@ static int file_pair(const filing *how, PyObject *pair) {
     }
     PyObject *(*get)(PyObject *, Py_ssize_t) = is_tuple ? PyTuple_GetItem : PyList_GetItem;
     PyObject *key = Py_NewRef(get(pair, 0)), *value = Py_NewRef(how->one ? how->one : get(pair, 1));
-    int failed = file_value(how, key, value);
+    PyObject *found = findable(how, key);
+    int failed = found ? file_value(how, found, value) : -1;
+    Py_XDECREF(found);
     Py_DECREF(key);
     Py_DECREF(value);
     return failed;
@@ -64,7 +66,7 @@ PyObject *pymr_file_pairs(PyObject *module, PyObject *args) {
     filing how;
     PyObject *pairs;
     int mode;
-    if (!PyArg_ParseTuple(args, "O!OCO", &PyDict_Type, &how.table, &how.nan, &mode, &pairs))
+    if (!PyArg_ParseTuple(args, "O!OCO", &PyDict_Type, &how.table, &how.one_nan, &mode, &pairs))
         return NULL;
     if (pairs == Py_None)
         return PyErr_Format(PyExc_TypeError,

@@ -60,9 +60,10 @@ def drain(
 def find_by_id(table: dict[int, Any], used: list[Any], target: object, /) -> int | None:
     """A quick `persistent_id`: the id of a `target` in `table`, which is then added to `used`."""
 
-def file_pairs(table: dict[Any, Any], nan: float, mode: str, pairs: Any, /) -> int:
-    """Put each (key, value) of `pairs` in `table`, with any NaN key as `nan`. Returns their number.
+def file_pairs(table: dict[Any, Any], one_nan: Any, mode: str, pairs: Any, /) -> int:
+    """Put each (key, value) of `pairs` in `table`, and return their number.
 
+    A key that differs from itself is replaced by `one_nan(key)`.
     Mode "a" appends values to a list. "s" keeps an int total while the values are ints, "c" takes
     each value for 1, and "m" merges in the items of another table.
     """

@@ -1,6 +1,5 @@
 """What a cluster's workers do for each kind of reduction."""
 
-import math
 import pickle
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,13 +9,14 @@ import numpy as np
 
 from pymr._driver import loop
 from pymr._driver.tree import source_of
+from pymr._groups import one_nan
 from pymr._job import Outcome
 from pymr._options import Options
 from pymr._partitioning.hashing import shares_of
 from pymr._quantiles import numbers_of
 from pymr._reducing.runs import RunJob
 from pymr._reducing.summary import Summary
-from pymr._reducing.tallies import MapperJob, Table, Tally
+from pymr._reducing.tallies import MapperJob, Table, Tally, may_hold_nan
 from pymr._reducing.totals import tallied
 from pymr._sketch import Sketch
 from pymr._sources.text import Words
@@ -118,7 +118,7 @@ def _check_keys_travel(table: Table) -> None:
     """A key that its own copy does not find would become a group for each piece."""
     keys = [key for key in table if type(key) not in (str, bytes, int, float)]
     for key, copy in zip(keys, pickle.loads(cloudpickle.dumps(keys)), strict=True):
-        if copy not in table:
+        if one_nan(copy) not in table:
             raise TypeError(
                 f"the key {key!r} is not equal to a copy of itself, so a cluster cannot group it. "
                 "Use keys that compare by value, and None for what is missing."
@@ -126,6 +126,4 @@ def _check_keys_travel(table: Table) -> None:
 
 
 def _with_one_nan(table: Table) -> list[Any]:
-    if float not in map(type, table):
-        return list(table)
-    return [math.nan if type(key) is float and key != key else key for key in table]
+    return list(map(one_nan, table) if may_hold_nan(table) else table)

@@ -6,7 +6,10 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+
 from pymr._errors import note_position
+from pymr._groups import one_nan
 from pymr._job import Job, Outcome
 from pymr._native._lists import file_pairs
 from pymr._packing import as_list
@@ -22,6 +25,10 @@ Table = dict[Any, Any]
 _LONG = 128
 # When no more values will come, so is one that takes more bytes than a summary.
 _SUMMARY_SIZE = 48
+
+
+def may_hold_nan(table: Table) -> bool:
+    return not {float, np.datetime64, np.timedelta64}.isdisjoint(map(type, table))
 
 
 class Tally:
@@ -45,7 +52,7 @@ class Tally:
 
     def filer(self, table: Table) -> Callable[[Any], int]:
         mode = {"sum": "s", "count": "c"}.get(self._only, "a")
-        return functools.partial(file_pairs, table, math.nan, mode)
+        return functools.partial(file_pairs, table, one_nan, mode)
 
     def counted(self, keys: Iterable[Any]) -> Table:
         """For "count": one table for all the keys, so that nothing is merged."""
@@ -60,7 +67,7 @@ class Tally:
         return table
 
     def merge(self, table: Table, later: Table) -> None:
-        file_pairs(table, math.nan, "m", later.items())
+        file_pairs(table, one_nan, "m", later.items())
 
     def shorten(self, table: Table, is_from_the_start: bool, is_final: bool = False) -> None:
         """A table that starts at the first item may be folded, whatever `op` is."""
@@ -116,7 +123,7 @@ class MapperJob(Job):
     window = (1 << 18, 1 << 18)
     # Long chunks repeat more keys, and so leave less to send and merge.
     chunk_seconds = 0.1
-    seconds_to_finish = 0.5e-6
+    seconds_to_finish = 1e-6
 
     def __init__(self, mapper: Callable[[Any], Any], tally: Tally) -> None:
         super().__init__(mapper)

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from pymr._driver import loop
 from pymr._options import Options
-from pymr._reducing.tallies import MapperJob, Table, Tallied, Tally
+from pymr._reducing.tallies import MapperJob, Table, Tallied, Tally, may_hold_nan
 from pymr._sources.source import Source
 
 # The merged table is shortened after this many pairs, or after a few for each of its keys.
@@ -22,7 +22,7 @@ def tallied(
                 raise outcome.error
             part: Tallied = outcome.results
             # After pickling, a NaN key is another object until it is merged.
-            if table or float in map(type, part.table):
+            if table or may_hold_nan(part.table):
                 tally.merge(table, part.table)
             else:
                 table = part.table

@@ -12,7 +12,7 @@ import numpy as np
 
 from pymr._errors import note_position
 from pymr._functions import NO_INITIAL, checked_function, pointer_op
-from pymr._groups import Groups
+from pymr._groups import Groups, one_nan
 from pymr._native.pointers import reduce_pointers
 from pymr._options import How, Options
 from pymr._reducing.names import Named, is_named, keyed_op
@@ -125,8 +125,7 @@ def _grouped(op: Any, pairs_of_each: Iterable[Callable[[], Any]]) -> Groups:
     for position, pairs in enumerate(pairs_of_each):
         try:
             for key, value in _checked_pairs(pairs()):
-                is_nan = isinstance(key, float | np.floating) and key != key
-                lists.setdefault(math.nan if is_nan else key, []).append(value)
+                lists.setdefault(one_nan(key), []).append(value)
         except Exception as error:
             note_position(error, position)
             raise

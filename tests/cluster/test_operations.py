@@ -138,10 +138,18 @@ def test_a_value_that_cannot_be_pickled_is_an_error_and_not_a_hang(client):
         pymr.map_reduce(lambda n: [(n, threading.Lock())], "list", range(30), engine=client)
 
 
-@pytest.mark.parametrize("key", [object(), (1, math.nan), np.datetime64("NaT", "D")])
+@pytest.mark.parametrize("key", [object(), (1, math.nan)])
 def test_a_key_that_is_equal_only_to_itself_is_refused(client, key):
     with pytest.raises(TypeError, match="not equal to a copy"):
         pymr.reduce_by_key("count", [key] * 30, engine=client)
+
+
+@pytest.mark.parametrize("dtype", ["M8[D]", "m8[ns]"])
+def test_missing_times_are_one_group_everywhere(client, dtype):
+    keys = np.array([1, "NaT", "NaT"] * 500, dtype)
+    for how in [{}, {"engine": client}, {"engine": "fork"}, {"progress": True}]:
+        assert list(pymr.reduce_by_key("count", keys, **how).values()) == [500, 1000]
+    assert pymr.serial.reduce_by_key("count", keys) == pymr.reduce_by_key("count", list(keys))
 
 
 def test_an_error_in_a_file_has_its_line(client, tmp_path):
