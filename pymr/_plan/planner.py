@@ -22,6 +22,8 @@ WORTH_CONSIDERING = 0.001
 # With this few items, one that runs unwatched in the caller is a large share of the job.
 FEW_ITEMS = 32
 _TOO_QUICK_TO_MOVE = 0.5e-6
+# A step of few items that is shorter than this says little about what an item costs.
+_MOSTLY_OVERHEAD = 100e-6
 # Below this many items, copying the input is cheaper than checking whether that is needed.
 _CHEAP_TO_COPY = 200_000
 
@@ -99,7 +101,11 @@ class Planner:
         if self._compiling and (step.kernel or step.trial):
             self._compiling.observe(step)
         elif outcome.done:
-            self.record.seconds_per_item = seconds / outcome.done
+            cost, known = seconds / outcome.done, self.record.seconds_per_item
+            is_few = outcome.done < FEW_ITEMS
+            # An audition starts on caches that its snapshot has emptied.
+            is_noise = seconds < _MOSTLY_OVERHEAD if is_few else step.audition is not None
+            self.record.seconds_per_item = min(cost, known) if known and is_noise else cost
             self.record.seconds_interpreted += seconds
         if self._leaving and not step.kernel and outcome.error is None:
             self._leaving.observe(step, outcome, seconds)
