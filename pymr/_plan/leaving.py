@@ -53,6 +53,7 @@ class LeavePolicy:
         self._retry_at = 0.0
         self._elapsed = 0.0
         self._gigabytes = 0.0
+        self._last_cost = float("inf")
         self._wasted_budget = 0.0
         self._has_warned = False
 
@@ -65,6 +66,9 @@ class LeavePolicy:
         if self._elapsed < self._retry_at:
             return None
         if cost is not None:
+            if self._passed:
+                # One slow step, as with a garbage collection, must not overturn a refusal.
+                cost, self._last_cost = min(cost, self._last_cost), cost
             if not self._gigabytes and self._pays(cost, items):
                 self._gigabytes = procfs.resident_bytes() / 1e9
             if not self._pays(cost, items):
