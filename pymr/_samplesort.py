@@ -1,5 +1,8 @@
 """Stable sorts of 1-D arrays: the core splits them into buckets, and threads sort each."""
 
+import _thread
+import contextlib
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -126,10 +129,39 @@ def on_threads(work: Callable[[Item], Result], items: Sequence[Item], team: Team
     """For work that NumPy or the core does without the GIL."""
     if team.threads == 1 or len(items) < 2:
         return [work(item) for item in items]
-    from concurrent.futures import ThreadPoolExecutor
+    waiting = deque(range(len(items)))
+    results: list[Any] = [None] * len(items)
+    failure: BaseException | None = None
 
-    executor = ThreadPoolExecutor(team.threads)
+    def take_items(busy: _thread.LockType) -> None:
+        nonlocal failure
+        with busy:
+            try:
+                for index in iter(lambda: _next_or_none(waiting), None):
+                    results[index] = work(items[index])
+            except BaseException as error:
+                failure = error
+                waiting.clear()
+
+    locks = [_thread.allocate_lock() for _ in range(min(team.threads, len(items)))]
     try:
-        return list(executor.map(work, items))
+        # Not `threading`: its `start` waits for ever on a thread that has no memory to begin.
+        with contextlib.suppress(RuntimeError):
+            for lock in locks[1:]:
+                _thread.start_new_thread(take_items, (lock,))
+        take_items(locks[0])
     finally:
-        executor.shutdown(cancel_futures=True)
+        waiting.clear()
+        for lock in locks[1:]:
+            with lock:
+                pass
+    if failure is not None:
+        raise failure
+    return results
+
+
+def _next_or_none(waiting: deque[int]) -> int | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
