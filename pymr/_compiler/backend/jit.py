@@ -5,7 +5,7 @@ import os
 import weakref
 from typing import Any, NamedTuple
 
-from llvmlite import binding
+from llvmlite import binding, ir
 
 from pymr._interrupts import uninterrupted
 from pymr._native import pool
@@ -28,6 +28,9 @@ os.register_at_fork(
     after_in_parent=_llvm_lock.release,
     after_in_child=_llvm_lock.release,
 )
+
+# llvmlite fills its table of escapes on first use, and another thread could find it half full.
+ir.MetaDataString(ir.Module(), "pymr").get_reference()
 
 
 class Host(NamedTuple):
