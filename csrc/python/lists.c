@@ -351,7 +351,7 @@ static PyMethodDef methods[] = {
     {"box", box, METH_VARARGS, "Build a list from tagged values in a buffer."},
     {"drain", pymr_drain, METH_VARARGS, "Extend a list from an iterator, for a time."},
     {"find_by_id", pymr_find_by_id, METH_VARARGS, "An object's entry in a dict keyed by id."},
-    {"file_pairs", pymr_file_pairs, METH_VARARGS, "Put pairs under their keys in a dict."},
+    {"pair_filer", pymr_pair_filer, METH_VARARGS, "A function that files pairs in a dict."},
     {"number_strs", pymr_number_strs, METH_VARARGS, "Number a list's distinct strings."},
     {"number_records", pymr_number_records, METH_VARARGS, "Number a buffer's distinct records."},
     {0},

@@ -3,7 +3,7 @@
 #include <Python.h>
 
 PyObject *pymr_find_by_id(PyObject *module, PyObject *args);
-PyObject *pymr_file_pairs(PyObject *module, PyObject *args);
+PyObject *pymr_pair_filer(PyObject *module, PyObject *args);
 PyObject *pymr_drain(PyObject *module, PyObject *args);
 PyObject *pymr_number_strs(PyObject *module, PyObject *args);
 PyObject *pymr_number_records(PyObject *module, PyObject *args);

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+enum { SIGNAL_PERIOD = 4096 };
+
 typedef struct {
     PyObject *table, *one_nan, *one;
     bool adds, merges;
@@ -61,32 +63,60 @@ static int file_pair(const filing *how, PyObject *pair) {
     return failed;
 }
 
-PyObject *pymr_file_pairs(PyObject *module, PyObject *args) {
-    (void)module;
-    filing how;
-    PyObject *pairs;
-    int mode;
-    if (!PyArg_ParseTuple(args, "O!OCO", &PyDict_Type, &how.table, &how.one_nan, &mode, &pairs))
-        return NULL;
-    if (pairs == Py_None)
-        return PyErr_Format(PyExc_TypeError,
-                            "the mapper must yield (key, value) pairs, but returned None");
+/* A mapper mostly returns a short tuple or list, which is quicker to index than to iterate. */
+static Py_ssize_t file_short(const filing *how, PyObject *pairs) {
+    PyObject *(*get)(PyObject *, Py_ssize_t) =
+        PyTuple_CheckExact(pairs) ? PyTuple_GetItem : PyList_GetItem;
+    Py_ssize_t count = 0;
+    for (int failed = 0; !failed && count < Py_SIZE(pairs); count++) {
+        PyObject *pair = Py_NewRef(get(pairs, count));
+        failed = file_pair(how, pair);
+        Py_DECREF(pair);
+    }
+    return count;
+}
+
+static Py_ssize_t file_iterable(const filing *how, PyObject *pairs) {
     PyObject *items = PyDict_Check(pairs) ? PyDict_Items(pairs) : Py_NewRef(pairs);
     PyObject *iterator = items ? PyObject_GetIter(items) : NULL;
     Py_XDECREF(items);
-    if (!iterator)
-        return NULL;
-    how.adds = mode != 'a';
-    how.merges = mode == 'm';
-    how.one = mode == 'c' ? PyLong_FromLong(1) : NULL;
     Py_ssize_t count = 0;
-    for (PyObject *pair; (pair = PyIter_Next(iterator)); count++) {
-        int failed = file_pair(&how, pair) || (count % 4096 == 4095 && PyErr_CheckSignals());
+    for (PyObject *pair; iterator && (pair = PyIter_Next(iterator));) {
+        int failed = file_pair(how, pair) || (++count % SIGNAL_PERIOD == 0 && PyErr_CheckSignals());
         Py_DECREF(pair);
         if (failed)
             break;
     }
-    Py_DECREF(iterator);
-    Py_XDECREF(how.one);
+    Py_XDECREF(iterator);
+    return count;
+}
+
+/* `state` is (table, one_nan, mode, 1). */
+static PyObject *file_pairs(PyObject *state, PyObject *pairs) {
+    if (pairs == Py_None)
+        return PyErr_Format(PyExc_TypeError,
+                            "the mapper must yield (key, value) pairs, but returned None");
+    long mode = PyLong_AsLong(PyTuple_GetItem(state, 2));
+    filing how = {.table = PyTuple_GetItem(state, 0),
+                  .one_nan = PyTuple_GetItem(state, 1),
+                  .one = mode == 'c' ? PyTuple_GetItem(state, 3) : NULL,
+                  .adds = mode != 'a',
+                  .merges = mode == 'm'};
+    bool is_short =
+        (PyTuple_CheckExact(pairs) || PyList_CheckExact(pairs)) && Py_SIZE(pairs) < SIGNAL_PERIOD;
+    Py_ssize_t count = is_short ? file_short(&how, pairs) : file_iterable(&how, pairs);
     return PyErr_Occurred() ? NULL : PyLong_FromSsize_t(count);
+}
+
+PyObject *pymr_pair_filer(PyObject *module, PyObject *args) {
+    (void)module;
+    static PyMethodDef definition = {"file_pairs", file_pairs, METH_O, NULL};
+    PyObject *table, *one_nan;
+    int mode;
+    if (!PyArg_ParseTuple(args, "O!OC", &PyDict_Type, &table, &one_nan, &mode))
+        return NULL;
+    PyObject *state = Py_BuildValue("OOii", table, one_nan, mode, 1);
+    PyObject *filer = state ? PyCFunction_NewEx(&definition, state, NULL) : NULL;
+    Py_XDECREF(state);
+    return filer;
 }

@@ -1,6 +1,6 @@
 """Conversion between lists and flat, contiguous buffers. Each item has one tag byte."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -60,8 +60,8 @@ def drain(
 def find_by_id(table: dict[int, Any], used: list[Any], target: object, /) -> int | None:
     """A quick `persistent_id`: the id of a `target` in `table`, which is then added to `used`."""
 
-def file_pairs(table: dict[Any, Any], one_nan: Any, mode: str, pairs: Any, /) -> int:
-    """Put each (key, value) of `pairs` in `table`, and return their number.
+def pair_filer(table: dict[Any, Any], one_nan: Any, mode: str, /) -> Callable[[Any], int]:
+    """A function that puts (key, value) pairs in `table`, and returns their number.
 
     A key that differs from itself is replaced by `one_nan(key)`.
     Mode "a" appends values to a list. "s" keeps an int total while the values are ints, "c" takes

@@ -11,7 +11,7 @@ import numpy as np
 from pymr._errors import note_position
 from pymr._groups import one_nan
 from pymr._job import Job, Outcome
-from pymr._native._lists import file_pairs
+from pymr._native._lists import pair_filer
 from pymr._packing import as_list
 from pymr._reducing import shortcuts
 from pymr._reducing.names import Named
@@ -52,7 +52,7 @@ class Tally:
 
     def filer(self, table: Table) -> Callable[[Any], int]:
         mode = {"sum": "s", "count": "c"}.get(self._only, "a")
-        return functools.partial(file_pairs, table, one_nan, mode)
+        return pair_filer(table, one_nan, mode)
 
     def counted(self, keys: Iterable[Any]) -> Table:
         """For "count": one table for all the keys, so that nothing is merged."""
@@ -67,7 +67,7 @@ class Tally:
         return table
 
     def merge(self, table: Table, later: Table) -> None:
-        file_pairs(table, one_nan, "m", later.items())
+        pair_filer(table, one_nan, "m")(later.items())
 
     def shorten(self, table: Table, is_from_the_start: bool, is_final: bool = False) -> None:
         """A table that starts at the first item may be folded, whatever `op` is."""
