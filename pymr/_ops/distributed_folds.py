@@ -12,13 +12,13 @@ from pymr._driver.tree import source_of
 from pymr._groups import one_nan
 from pymr._job import Outcome
 from pymr._options import Options
+from pymr._ordering.quantiles import numbers_of
+from pymr._ordering.sketch import Sketch
 from pymr._partitioning.hashing import shares_of
-from pymr._quantiles import numbers_of
 from pymr._reducing.runs import RunJob
 from pymr._reducing.summary import Summary
 from pymr._reducing.tallies import MapperJob, Table, Tally, may_hold_nan
 from pymr._reducing.totals import tallied
-from pymr._sketch import Sketch
 from pymr._sources.text import Words
 
 _KEYS_IN_A_PIECE = 1 << 40

@@ -7,13 +7,19 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr import _sorting
 from pymr._functions import checked_function
 from pymr._native.pool import Team
 from pymr._ops import mapping
 from pymr._options import How, Options
+from pymr._ordering import sorting
+from pymr._ordering.samplesort import (
+    FEW_ITEMS,
+    is_native,
+    looks_sorted,
+    stable_argsort,
+    stable_sort,
+)
 from pymr._packing import pack, wants_array, with_labels
-from pymr._samplesort import FEW_ITEMS, is_native, looks_sorted, stable_argsort, stable_sort
 from pymr._sources.chunks import as_array
 
 _SHORT_LIST = 2048
@@ -39,11 +45,11 @@ def sort(
     if type(items) is np.ndarray and key is None and is_native(items.dtype):
         return stable_sort(items, bool(reverse), _team_for(items, options))
     if wants_array(items):
-        return _sorting.taken(items, _positions(keys, reverse, options))
+        return sorting.taken(items, _positions(keys, reverse, options))
     if (numbers := _numbers_worth_unboxing(keys)) is None:
-        return _sorting.like_sequence(xs, _sorting.sorted_by(items, keys, reverse))
+        return sorting.like_sequence(xs, sorting.sorted_by(items, keys, reverse))
     order = _positions(numbers, reverse, options)
-    return _sorting.like_sequence(xs, np.fromiter(items, object, len(items))[order].tolist())
+    return sorting.like_sequence(xs, np.fromiter(items, object, len(items))[order].tolist())
 
 
 def argsort(
@@ -63,14 +69,14 @@ def argsort(
     if wants_array(items):
         return with_labels(items, _positions(keys, reverse, options))
     if (numbers := _numbers_worth_unboxing(keys)) is None:
-        return _sorting.list_positions(keys, reverse)
+        return sorting.list_positions(keys, reverse)
     return _positions(numbers, reverse, options).tolist()
 
 
 def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
-    items = _sorting.items_of(xs)
+    items = sorting.items_of(xs)
     if key is None:
-        return items, _sorting.own_keys(items)
+        return items, sorting.own_keys(items)
     # The key may change the caller's list.
     items = items.copy() if type(xs) is list else items
     return items, mapping.map(checked_function(key, "key"), items, **how)
@@ -78,7 +84,7 @@ def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
 
 def _positions(keys: Any, reverse: bool, options: Options) -> NDArray[np.intp]:
     argsort = functools.partial(stable_argsort, team=_team_for(keys, options))
-    return _sorting.positions(keys, bool(reverse), argsort)
+    return sorting.positions(keys, bool(reverse), argsort)
 
 
 def _team_for(keys: Any, options: Options) -> Team:

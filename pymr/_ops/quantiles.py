@@ -9,12 +9,12 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr import _quantiles
 from pymr._native.order import Brackets, decode, encode
 from pymr._native.pool import Team
 from pymr._options import How, Options
+from pymr._ordering import quantiles
+from pymr._ordering.samplesort import is_native, on_threads, stable_sort
 from pymr._packing import wants_array
-from pymr._samplesort import is_native, on_threads, stable_sort
 from pymr._sources.objects import present
 from pymr._sources.source import opener
 
@@ -38,14 +38,14 @@ def quantile(
     the exact quantiles for `q - tolerance` and `q + tolerance`.
     """
     options = Options(**how)
-    _quantiles.checked_fractions(q)
+    quantiles.checked_fractions(q)
     if tolerance is not None:
-        return _quantiles.like(xs, _approximate(xs, q, tolerance, options))
-    values = _quantiles.numbers_of(xs)
+        return quantiles.like(xs, _approximate(xs, q, tolerance, options))
+    values = quantiles.numbers_of(xs)
     if len(values) < _FEWEST_TO_SAMPLE or not is_native(values.dtype):
-        return _quantiles.like(xs, _quantiles.of_sorted(np.sort(values), q))
+        return quantiles.like(xs, quantiles.of_sorted(np.sort(values), q))
     lookup = functools.partial(_values_at, values, options.team)
-    return _quantiles.like(xs, _quantiles.interpolate(len(values), q, lookup))
+    return quantiles.like(xs, quantiles.interpolate(len(values), q, lookup))
 
 
 def _values_at(values: NDArray[Any], team: Team, ranks: NDArray[np.int64]) -> NDArray[Any]:
@@ -53,7 +53,7 @@ def _values_at(values: NDArray[Any], team: Team, ranks: NDArray[np.int64]) -> ND
     if found is not None:
         return found
     ordered = stable_sort(values, False, team)
-    return ordered[np.full_like(ranks, -1) if _quantiles.ends_in_nan(ordered) else ranks]
+    return ordered[np.full_like(ranks, -1) if quantiles.ends_in_nan(ordered) else ranks]
 
 
 def _select(values: NDArray[Any], ranks: list[int], team: Team) -> NDArray[Any] | None:
@@ -104,7 +104,7 @@ def _spans_around(values: NDArray[Any], ranks: list[int]) -> list[tuple[int, int
 
 
 def _approximate(xs: Any, q: Any, tolerance: float, options: Options) -> Any:
-    from pymr._sketch import Sketch
+    from pymr._ordering.sketch import Sketch
 
     total, team = Sketch.of([], tolerance), options.team
     if options.is_cluster:
@@ -115,7 +115,7 @@ def _approximate(xs: Any, q: Any, tolerance: float, options: Options) -> Any:
         return functools.reduce(Sketch.merge, parts, total).quantile(q)
     sketch = functools.partial(Sketch.of, tolerance=tolerance)
     if wants_array(xs):
-        pieces, at_once = _pieces(_quantiles.numbers_of(xs)), team.threads * 8
+        pieces, at_once = _pieces(quantiles.numbers_of(xs)), team.threads * 8
     else:
         pieces, at_once = _read_pieces(xs), 1
     # A piece must outweigh the sketch, or merging would take most of the time.
@@ -141,7 +141,7 @@ def _read_pieces(xs: Any) -> Iterator[NDArray[Any]]:
         raise TypeError("quantile needs real numbers, but the item at index 0 holds an iterator")
     parts, held = [], 0
     while len(chunk := source.peek().first(_PIECE - held)):
-        parts.append(_quantiles.numbers_of(chunk.trimmed().columns[0], chunk.position(0)))
+        parts.append(quantiles.numbers_of(chunk.trimmed().columns[0], chunk.position(0)))
         source.advance(len(chunk))
         held += len(chunk)
         if held == _PIECE:

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from pymr import _placing, _searching
 from pymr._driver import loop
 from pymr._functions import checked_function
 from pymr._job import Job, Outcome
@@ -15,8 +14,9 @@ from pymr._matches import MISS, Match
 from pymr._native import scans
 from pymr._ops.jobs import make_job
 from pymr._options import How, Options
+from pymr._ordering import placing, searching
+from pymr._ordering.searching import NO_VALUE
 from pymr._packing import truth_mask
-from pymr._searching import NO_VALUE
 from pymr._sources.source import opener
 from pymr._ufuncs import is_blockwise
 
@@ -40,11 +40,11 @@ def linear_search(
     See also `binary_search` and `partition`.
     """
     options = Options(**how)
-    _searching.check_query(xs, value, where, compare)
-    if (match := _searching.first_pointer(xs, value, where, compare, options.team)) is not None:
+    searching.check_query(xs, value, where, compare)
+    if (match := searching.first_pointer(xs, value, where, compare, options.team)) is not None:
         return match
     if where is None:
-        return _searching.first_equal(xs, value, partial(scans.first_between, team=options.team))
+        return searching.first_equal(xs, value, partial(scans.first_between, team=options.team))
     return _first_where(checked_function(where, "where"), xs, options)
 
 
@@ -60,7 +60,7 @@ def binary_search(
     See also `searchsorted`, which does many searches at once.
     """
     Options(**how)
-    return _searching.first_in_sorted(sorted_xs, value, compare)
+    return searching.first_in_sorted(sorted_xs, value, compare)
 
 
 def searchsorted(
@@ -78,7 +78,7 @@ def searchsorted(
     [1, 3, 0]
     """
     search = partial(scans.searchsorted, team=Options(**how).team)
-    return _placing.places(sorted_xs, values, side, compare, search)
+    return placing.places(sorted_xs, values, side, compare, search)
 
 
 class Found(Exception):

@@ -5,8 +5,8 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from pymr._bounds import included_ends
 from pymr._functions import checked_function
+from pymr._ordering.bounds import included_ends
 from pymr._partitioning.index import Method
 from pymr._partitioning.records import Cells, Records, cells_of
 from pymr._partitioning.strategies import Strategy

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pymr._native import scans
 from pymr._native.index import HashIndex, Split
 from pymr._native.pool import Team
-from pymr._samplesort import stable_argsort
+from pymr._ordering.samplesort import stable_argsort
 
 Method = Literal["auto", "linear", "binary"]
 Slots = NDArray[np.integer[Any]]

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._bounds import included_ends
 from pymr._matches import MISS, Match, Matches
 from pymr._native.pointer_search import (
     STRATEGIES,
@@ -20,6 +19,7 @@ from pymr._native.pointer_search import (
     query,
 )
 from pymr._options import Options, whole_number
+from pymr._ordering.bounds import included_ends
 from pymr._partitioning.base import Parts, check_method
 from pymr._partitioning.index import Method
 

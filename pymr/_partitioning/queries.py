@@ -10,13 +10,13 @@ from pymr._forks import cached_property
 from pymr._matches import MISS, Match, Matches
 from pymr._native.index import MOST_ROWS, HashOf, Split, split
 from pymr._native.pool import Team
+from pymr._ordering.samplesort import stable_argsort
 from pymr._partitioning import keys
 from pymr._partitioning.base import METHODS, Map, Parted, check_method, key_cells
 from pymr._partitioning.index import Method, Slots, Store
 from pymr._partitioning.records import Array, cells_of, snapshot
 from pymr._partitioning.strategies import Custom, Hash, Positional, Range, Strategy
 from pymr._partitioning.values import Inclusive
-from pymr._samplesort import stable_argsort
 
 
 class _Column:

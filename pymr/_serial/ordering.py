@@ -5,9 +5,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from pymr import _quantiles, _sorting
 from pymr._functions import checked_function
 from pymr._options import How, Options
+from pymr._ordering import quantiles, sorting
 from pymr._packing import wants_array, with_labels
 from pymr._serial.mapping import map
 
@@ -27,8 +27,8 @@ def sort(
     """
     items, keys = _items_and_keys(xs, key, how)
     if wants_array(items):
-        return _sorting.taken(items, _sorting.positions(keys, reverse, _sorting.numpy_argsort))
-    return _sorting.like_sequence(xs, _sorting.sorted_by(items, keys, reverse))
+        return sorting.taken(items, sorting.positions(keys, reverse, sorting.numpy_argsort))
+    return sorting.like_sequence(xs, sorting.sorted_by(items, keys, reverse))
 
 
 def argsort(
@@ -46,15 +46,15 @@ def argsort(
     """
     items, keys = _items_and_keys(xs, key, how)
     if wants_array(items):
-        return with_labels(items, _sorting.positions(keys, reverse, _sorting.numpy_argsort))
-    return _sorting.list_positions(keys, reverse)
+        return with_labels(items, sorting.positions(keys, reverse, sorting.numpy_argsort))
+    return sorting.list_positions(keys, reverse)
 
 
 def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
     Options(**how)
-    items = _sorting.items_of(xs)
+    items = sorting.items_of(xs)
     if key is None:
-        return items, _sorting.own_keys(items)
+        return items, sorting.own_keys(items)
     return items, map(checked_function(key, "key"), items)
 
 
@@ -68,8 +68,8 @@ def quantile(
     2.5
     """
     Options(**how)
-    _quantiles.checked_fractions(q)
+    quantiles.checked_fractions(q)
     if tolerance is not None:
-        _quantiles.checked_tolerance(tolerance)
-    values = np.sort(_quantiles.numbers_of(xs))
-    return _quantiles.like(xs, _quantiles.of_sorted(values, q))
+        quantiles.checked_tolerance(tolerance)
+    values = np.sort(quantiles.numbers_of(xs))
+    return quantiles.like(xs, quantiles.of_sorted(values, q))

@@ -7,10 +7,10 @@ from typing import Any, Unpack, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._bounds import included_ends
 from pymr._matches import MISS, Match, Matches
 from pymr._native.pointers import is_pointer_array
 from pymr._options import How, Options
+from pymr._ordering.bounds import included_ends
 from pymr._partitioning import strategies
 from pymr._partitioning.base import Parted, check_method, check_no_callbacks, key_cells
 from pymr._partitioning.index import Method

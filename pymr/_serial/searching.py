@@ -6,11 +6,11 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr import _placing, _searching
 from pymr._functions import checked_function
 from pymr._matches import MISS, Match
 from pymr._options import How, Options
-from pymr._searching import NO_VALUE
+from pymr._ordering import placing, searching
+from pymr._ordering.searching import NO_VALUE
 
 _BLOCK = 1 << 16
 
@@ -30,13 +30,13 @@ def linear_search(
     Match(position=2, record=68)
     """
     Options(**how)
-    _searching.check_query(xs, value, where, compare)
-    if (match := _searching.first_pointer(xs, value, where, compare, None)) is not None:
+    searching.check_query(xs, value, where, compare)
+    if (match := searching.first_pointer(xs, value, where, compare, None)) is not None:
         return match
     if where is None:
-        return _searching.first_equal(xs, value, _first_between)
+        return searching.first_equal(xs, value, _first_between)
     test = checked_function(where, "where")
-    for position, item in enumerate(_searching.items(xs)):
+    for position, item in enumerate(searching.items(xs)):
         if test(item):
             return Match(position, item)
     return MISS
@@ -60,7 +60,7 @@ def binary_search(
     Match(position=-1, record=None)
     """
     Options(**how)
-    return _searching.first_in_sorted(sorted_xs, value, compare)
+    return searching.first_in_sorted(sorted_xs, value, compare)
 
 
 def searchsorted(
@@ -78,4 +78,4 @@ def searchsorted(
     [3]
     """
     Options(**how)
-    return _placing.places(sorted_xs, values, side, compare, np.searchsorted)
+    return placing.places(sorted_xs, values, side, compare, np.searchsorted)

@@ -10,7 +10,7 @@ import pytest
 
 import pymr
 from pymr._ops import quantiles
-from pymr._sketch import Sketch
+from pymr._ordering.sketch import Sketch
 
 HOWS = [{"workers": 1}, {"workers": 2, "chunksize": 1}, {"workers": 5, "chunksize": 777}]
 QS = [0.5, 0, 1, 1.0, 0.999, np.float64(0.3), [0.9, 0.0, 0.25], np.linspace(0, 1, 41), []]

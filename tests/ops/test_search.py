@@ -12,10 +12,10 @@ import pandas as pd
 import pytest
 
 import pymr
-from pymr._bounds import closed_interval
 from pymr._native import scans
 from pymr._native.pool import Team
 from pymr._options import Options
+from pymr._ordering.bounds import closed_interval
 from pymr._partitioning.pointers import partition_pointers
 
 D = [55, 30, 68, 39, 1, 4, 49, 90, 34, 76, 82, 56, 31, 25, 78]

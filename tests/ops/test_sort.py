@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import pymr
-from pymr import _samplesort as samplesort
+from pymr._ordering import samplesort
 
 DTYPES = "? i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 g >i4 >f8 M8[ns] >M8[s] m8[D] U3".split()
 HOWS = [{"workers": 1}, {"workers": 2, "chunksize": 1}, {"workers": 8, "chunksize": 777}]

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._bounds import closed_interval, has_bounds
 from pymr._functions import checked_function
 from pymr._matches import MISS, Match
 from pymr._modules import loaded
 from pymr._native import pointer_search, pointers
 from pymr._native.pool import Team
+from pymr._ordering.bounds import closed_interval, has_bounds
 from pymr._sources.chunks import iterate
 from pymr._sources.objects import few_items, is_series
 

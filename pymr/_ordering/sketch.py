@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._quantiles import checked_tolerance, ends_in_nan, interpolate, numbers_of
+from pymr._ordering.quantiles import checked_tolerance, ends_in_nan, interpolate, numbers_of
 
 _MOST_LEVELS = 64
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr import _searching
-from pymr._bounds import greatest_below, has_bounds, least_above
 from pymr._native import pointers
+from pymr._ordering import searching
+from pymr._ordering.bounds import greatest_below, has_bounds, least_above
 from pymr._packing import wants_array, with_labels
 from pymr._sources.keys import numbers
 
@@ -18,17 +18,17 @@ Search = Callable[[NDArray[Any], NDArray[Any], Any], NDArray[np.int64]]
 def places(sorted_xs: Any, values: Any, side: str, compare: Any, search: Search) -> Any:
     if side not in ("left", "right"):
         raise ValueError(f'side must be "left" or "right", not {side!r}')
-    _searching.check_compare(sorted_xs, compare)
-    xs = _searching.indexable(sorted_xs)
+    searching.check_compare(sorted_xs, compare)
+    xs = searching.indexable(sorted_xs)
     if isinstance(xs, np.ndarray) and xs.ndim != 1:
         raise ValueError(f"a sorted array must have one dimension, not {xs.ndim}")
     is_single = not _is_many(xs, values)
-    wanted = [_searching.plain(values)] if is_single else _searching.indexable(values)
+    wanted = [searching.plain(values)] if is_single else searching.indexable(values)
     if isinstance(wanted, np.ndarray):
         wanted = wanted.reshape(-1)
-    keys = _searching.as_plain_array(xs)
+    keys = searching.as_plain_array(xs)
     if keys is None:
-        each = _searching.bisected(xs, wanted, side, compare)
+        each = searching.bisected(xs, wanted, side, compare)
         if not (is_single or wants_array(values) or wants_array(xs)):
             return each
         found = np.array(each, np.int64)
@@ -53,7 +53,7 @@ def _in_array(keys: NDArray[Any], wanted: Any, side: str, search: Search) -> NDA
         return np.empty(0, np.int64)
     # NumPy would otherwise swap the bytes again for every search.
     keys = keys.astype(keys.dtype.newbyteorder("="), copy=False)
-    values = _searching.as_plain_array(wanted)
+    values = searching.as_plain_array(wanted)
     if values is None and type(wanted) in (list, tuple, range):
         values = numbers(wanted)
         if values is not None and type(wanted) is not range and len(set(map(type, wanted))) > 1:
@@ -69,15 +69,15 @@ def _in_array(keys: NDArray[Any], wanted: Any, side: str, search: Search) -> NDA
             for i in np.flatnonzero(near.astype(values.dtype) != values):
                 found[i] = _of_one(keys, values[i], side)
             return found
-    each = (_of_one(keys, value, side) for value in _searching.items(wanted))
+    each = (_of_one(keys, value, side) for value in searching.items(wanted))
     return np.fromiter(each, np.int64, len(wanted))
 
 
 def _of_one(keys: NDArray[Any], value: Any, side: str) -> int:
-    above = None if _searching.is_missing(value) else least_above(keys.dtype, value, side == "left")
+    above = None if searching.is_missing(value) else least_above(keys.dtype, value, side == "left")
     if above is not None:
         return int(keys.searchsorted(above))
-    is_missing = _searching.is_missing(value) or greatest_below(keys.dtype, value, True) is None
+    is_missing = searching.is_missing(value) or greatest_below(keys.dtype, value, True) is None
     if keys.dtype.kind in "iu" or (is_missing and side == "right"):
         return len(keys)
     return int(keys.searchsorted(np.array("nan" if keys.dtype.kind == "f" else "NaT", keys.dtype)))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pymr._native.columns import is_typed
 from pymr._native.order import MOST_BUCKETS, Order
 from pymr._native.pool import Team
-from pymr._sorting import numpy_argsort
+from pymr._ordering.sorting import numpy_argsort
 
 FEW_ITEMS = 1024  # below this, set-up costs more than a plain stable sort
 _FEWEST_TO_SPLIT = 1 << 17

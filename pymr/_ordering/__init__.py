@@ -1,0 +1,1 @@
+"""Sorting, quantiles and searching, for the parallel and the serial operations alike."""
