@@ -16,9 +16,10 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 SCRIPTS: dict[str, tuple[Callable[[Path], str], Path]] = {
     breadth.NAME: (breadth.publish, PAGE),
     versus_numba.NAME: (versus_numba.publish, PAGE),
-    cluster.NAME: (cluster.publish, PAGE),
     wide.NAME: (wide.publish, PAGE),
     behaviour.NAME: (behaviour.publish, behaviour.PAGE),
+    # Last, since starting a Dask cluster sets BLAS thread limits in this process's environment.
+    cluster.NAME: (cluster.publish, PAGE),
 }
 
 
