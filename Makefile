@@ -51,7 +51,8 @@ build: $(VENV)/.installed
 C_FILES = $(wildcard csrc/*.[ch] csrc/python/*.[ch] tests/c/*.[ch] tests/c/fuzz/*.c examples/*.c benchmarks/*/*.c)
 PYTHON_INCLUDE = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
-lint: $(VENV)/.installed $(VENV)/.group-lint
+# mypy reads the types of the libraries that the benchmarks import.
+lint: $(VENV)/.installed $(VENV)/.group-lint $(VENV)/.group-bench
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --strict pymr benchmarks
