@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pymr._errors import InputError, PerformanceWarning, SideEffectError, WorkerError
 from pymr._ops.mapping import filter, imap, map, starmap
+from pymr._runs import Run, last_run
 
 if TYPE_CHECKING:
     from pymr import kernels, serial
@@ -29,6 +30,7 @@ __all__ = [
     "Matches",
     "Partitions",
     "PerformanceWarning",
+    "Run",
     "SideEffectError",
     "WorkerError",
     "argsort",
@@ -37,6 +39,7 @@ __all__ = [
     "filter",
     "imap",
     "kernels",
+    "last_run",
     "linear_search",
     "lines",
     "map",

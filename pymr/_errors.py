@@ -6,9 +6,21 @@ _NOTE = "pymr: raised for the item"
 
 
 class SideEffectError(RuntimeError):
-    """The function changed something in a worker process, where the change would be lost."""
+    """A worker could not do as the loop would, and had done too much to start again."""
 
     __module__ = "pymr"
+
+
+def lost_effect(reason: str) -> SideEffectError:
+    return SideEffectError(
+        f"the function cannot run in workers, because {reason}. That showed only after they had "
+        "written files or waited on something outside, so its items cannot run again.\n"
+        'Return values in place of changing them, or pass engine="serial".'
+    )
+
+
+class EarlyStop(Exception):
+    """Ends a job at an item just as an error would: in order, and on any engine."""
 
 
 class WorkerError(RuntimeError):

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Outcome:
     """The results for the first `done` items of `chunk`. `error` is from the item after them."""
 
-    __slots__ = ("chunk", "done", "error", "results")
+    __slots__ = ("chunk", "done", "error", "failed", "native", "results")
 
     def __init__(
         self, chunk: Chunk, done: int, results: Any, error: BaseException | None = None
@@ -31,6 +31,8 @@ class Outcome:
         self.done = done
         self.results = results
         self.error = error
+        # How many of the items a kernel finished, and how many have an exception for a result.
+        self.native = self.failed = 0
 
 
 class Job:
@@ -95,22 +97,26 @@ class Job:
             calls = map(self.convert, calls)
         items = chunk.items() if self.selects else None
         results: list[Any] = []
-        done, count, deadline = 0, len(chunk), perf_counter() + seconds
-        while seconds > 0 or not done:
-            taken, has_ended, error = drain(calls, results, count - done, seconds, credit, items)
-            done += taken
+        outcome, deadline = Outcome(chunk, 0, results), perf_counter() + seconds
+        while seconds > 0 or not outcome.done:
+            left = len(chunk) - outcome.done
+            taken, has_ended, error = drain(calls, results, left, seconds, credit, items)
+            outcome.done += taken
             if has_ended:
                 raise RuntimeError("the input shrank during the call")
             if error is None or isinstance(error, Abandoned):
                 break
             if not isinstance(error, Exception):
-                return Outcome(chunk, done, results, error)
+                outcome.error = error
+                break
             if not self.keeps_errors:
-                return Outcome(chunk, done, results, note_position(error, chunk.position(done)))
+                outcome.error = note_position(error, chunk.position(outcome.done))
+                break
             results.append(error)
-            done += 1
+            outcome.done += 1
+            outcome.failed += 1
             seconds = deadline - perf_counter()
-        return Outcome(chunk, done, results)
+        return outcome
 
     def finish(self, outcome: Outcome) -> Outcome:
         """Bring a kernel's results, one for each item, into the form that `interpret` gives."""

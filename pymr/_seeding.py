@@ -8,7 +8,7 @@ from typing import Any
 import numpy.random  # noqa: F401 (so that its shared generator is there to seed)
 
 from pymr._guard import generators
-from pymr._guard.snapshot import Snapshot
+from pymr._guard.reach import Reach
 from pymr._options import whole_number
 from pymr._sources.chunks import Chunk
 
@@ -17,7 +17,7 @@ class Streams:
     def __init__(self, f: object, seed: object) -> None:
         self._f = f
         self._seed = whole_number("seed", seed, least=0)
-        reached = Snapshot()
+        reached = Reach(defers_large=True)
         reached.add("f", f)
         shared = {id(generator) for generator in generators.shared()}
         self._captured = [each for each in reached.generators if id(each) not in shared]

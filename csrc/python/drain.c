@@ -4,9 +4,10 @@
 #include <stdbool.h>
 #include <time.h>
 
-/* The clock is read after 1, 2, 4... items, and after every item once they are slow. */
-enum { LONGEST_STRIDE = 64 };
-static const double SLOW_STRIDE_SECONDS = 50e-6;
+/* The clock is read after 1, 2, 4... items, while those take less than this together. So few
+ * slow items can follow quick ones unnoticed. */
+enum { LONGEST_STRIDE = 128 };
+static const double STRIDE_SECONDS = 2e-6;
 
 typedef struct {
     PyObject *iterator;
@@ -82,9 +83,9 @@ PyObject *pymr_drain(PyObject *module, PyObject *args) {
         if (left <= 0)
             break;
         left = left < seconds ? left : seconds;
-        if (checked - previous > SLOW_STRIDE_SECONDS)
-            stride = 1;
-        else if (stride < LONGEST_STRIDE)
+        if (checked - previous > 2 * STRIDE_SECONDS)
+            stride = checked - previous > 8 * STRIDE_SECONDS ? 1 : (stride + 1) / 2;
+        else if (checked - previous < STRIDE_SECONDS / 2 && stride < LONGEST_STRIDE)
             stride *= 2;
     }
     return report(done, false);

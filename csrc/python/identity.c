@@ -1,19 +1,49 @@
-/* Pickle asks this about every object that it writes, which is too often for a Python function. */
+/* Objects by id. Pickle asks about every object that it writes, which is too often for a Python
+ * function, and the built-in `id` raises an audit event. */
 #include "methods.h"
 
-PyObject *pymr_find_by_id(PyObject *module, PyObject *args) {
+#include <math.h>
+
+bool pymr_is_value(PyObject *object) {
+    /* A NaN is equal to nothing, so lists and dicts find it by its identity. */
+    if (PyFloat_CheckExact(object))
+        return !isnan(PyFloat_AsDouble(object));
+    return PyLong_CheckExact(object) || object == Py_None || PyBool_Check(object);
+}
+
+PyObject *pymr_find_by_id(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
-    PyObject *table, *used, *target;
-    if (!PyArg_UnpackTuple(args, "find_by_id", 3, 3, &table, &used, &target))
-        return NULL;
-    if (PyLong_CheckExact(target) || PyFloat_CheckExact(target))
-        Py_RETURN_NONE;
+    if (count != 3 || !PyTuple_Check(args[0]))
+        return PyErr_Format(PyExc_TypeError, "expected a tuple of tables, a list and an object");
+    PyObject *tables = args[0], *used = args[1], *target = args[2];
+    if (pymr_is_value(target))
+        return Py_NewRef(Py_None);
     PyObject *id = PyLong_FromVoidPtr(target);
-    int found = id ? PySequence_Contains(table, id) : -1;
+    int found = id ? 0 : -1;
+    for (Py_ssize_t i = 0; !found && i < PyTuple_Size(tables); i++)
+        found = PySequence_Contains(PyTuple_GetItem(tables, i), id);
     if (found > 0 && PyList_Append(used, target))
         found = -1;
     if (found > 0)
         return id;
     Py_XDECREF(id);
     return found < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+PyObject *pymr_add_by_id(PyObject *module, PyObject *args) {
+    (void)module;
+    PyObject *objects, *table;
+    if (!PyArg_ParseTuple(args, "O!O!", &PyList_Type, &objects, &PyDict_Type, &table))
+        return NULL;
+    for (Py_ssize_t i = 0; i < PyList_Size(objects); i++) {
+        PyObject *object = PyList_GetItem(objects, i);
+        if (pymr_is_value(object))
+            continue;
+        PyObject *id = PyLong_FromVoidPtr(object);
+        int failed = !id || PyDict_SetItem(table, id, object);
+        Py_XDECREF(id);
+        if (failed)
+            return NULL;
+    }
+    return Py_NewRef(Py_None);
 }

@@ -2,7 +2,19 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-PyObject *pymr_find_by_id(PyObject *module, PyObject *args);
+#include <stdbool.h>
+
+/* Whether it is None, a bool or a number, whose identity nothing depends on. */
+bool pymr_is_value(PyObject *object);
+
+PyObject *pymr_find_by_id(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *pymr_add_by_id(PyObject *module, PyObject *args);
+PyObject *pymr_new_by_type(PyObject *module, PyObject *args);
+PyObject *pymr_record_contents(PyObject *module, PyObject *args);
+PyObject *pymr_changed_contents(PyObject *module, PyObject *args);
+PyObject *pymr_changed_bindings(PyObject *module, PyObject *args);
+PyObject *pymr_protect(PyObject *module, PyObject *args);
+PyObject *pymr_was_written(PyObject *module, PyObject *args);
 PyObject *pymr_pair_filer(PyObject *module, PyObject *args);
 PyObject *pymr_drain(PyObject *module, PyObject *args);
 PyObject *pymr_number_strs(PyObject *module, PyObject *args);

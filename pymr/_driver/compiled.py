@@ -39,6 +39,7 @@ class CompiledRun:
         self._batch = bound.batch(chunk)
         # The items below `_settled` have their results; the kernel is past those below `_finished`.
         self._settled = self._finished = self._reported = 0
+        self._interpreted = self._failed = 0
         self._error: BaseException | None = None
         self._is_cut_short = False
         self._end: int | None = None
@@ -54,7 +55,10 @@ class CompiledRun:
         if self._settled < len(batch):
             batch.truncate(self._settled)
         self._report(self._settled - self._reported)
-        return self._planner.job.finish(Outcome(self._chunk, self._settled, batch, self._error))
+        outcome = self._planner.job.finish(Outcome(self._chunk, self._settled, batch, self._error))
+        outcome.native = min(outcome.done, self._settled - self._interpreted)
+        outcome.failed = self._failed
+        return outcome
 
     def _poll(self) -> bool:
         self._finished = self._batch.first_pending(self._finished)
@@ -91,6 +95,8 @@ class CompiledRun:
         done = repaired.done
         self._batch.patch(indices, repaired.results)
         self._error = repaired.error
+        self._interpreted += done - repaired.native
+        self._failed += repaired.failed
         is_spoiled = not self._bound.program.is_pure and not self._bound.is_current()
         self._is_cut_short = is_spoiled or self._error is not None
         if is_spoiled and done and self._error is None:

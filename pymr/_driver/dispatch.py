@@ -1,19 +1,22 @@
 """Keeps an engine's workers busy, and puts what they return back in order."""
 
 from collections.abc import Callable, Generator
+from time import perf_counter
 
 from pymr._engines.base import Engine, Reply, Task
 from pymr._engines.transcript import Player
-from pymr._history import Record
 from pymr._job import Outcome
+from pymr._plan import advice
 from pymr._plan.placement import Placement
+from pymr._plan.planner import Planner
+from pymr._plan.step import Retreat
 from pymr._sources.chunks import Chunk
 from pymr._sources.source import Source
 
-_WAIT_SECONDS = 0.1
+_WAIT_SECONDS = 0.05
 
 
-class _Slot:
+class Slot:
     """A chunk that is waiting, running, or has its reply."""
 
     def __init__(self, chunk: Chunk) -> None:
@@ -22,12 +25,9 @@ class _Slot:
         self.reply: Reply | None = None
 
     @property
-    def has_failed(self) -> bool:
-        return self.reply is not None and self.reply.error is not None
-
-    @property
-    def was_refused(self) -> bool:
-        return self.reply is not None and not self.reply.done and self.reply.error is None
+    def is_in_the_way(self) -> bool:
+        """Whether it failed or was handed back, so that nothing after it is worth starting."""
+        return self.reply is not None and (self.reply.error is not None or not self.reply.done)
 
 
 class Dispatch:
@@ -36,47 +36,65 @@ class Dispatch:
         task: Task,
         source: Source,
         placement: Placement,
-        record: Record,
+        planner: Planner,
         report: Callable[[int], object],
     ) -> None:
         self._task = task
         self._source = source
         self._placement = placement
-        self._record = record
+        self._planner = planner
         self._report = report
         self._player = Player()
         # In item order, from the first chunk that has not been yielded.
-        self._slots: list[_Slot] = []
-        self._running: dict[int, _Slot] = {}
-        self._seconds_per_item = None if placement.may_compile else record.seconds_per_item
+        self._slots: list[Slot] = []
+        self._running: dict[int, Slot] = {}
+        self._seconds_per_item = None if placement.may_compile else planner.record.seconds_per_item
+        self._items_done = 0
+        # The workers' time on the chunks that have been yielded, and how much of it they computed.
+        self._seconds = self._busy_seconds = 0.0
+        # The caller's own time here, without a lazy job's consumer.
+        self._elapsed = 0.0
+        self._takes_new_items = True
 
-    def outcomes(self, ordered: bool) -> Generator[Outcome, None, bool]:
-        """Returns whether every item succeeded."""
-        engine = self._placement.start(self._task, self._source)
+    def outcomes(self, ordered: bool) -> Generator[Outcome, None, Retreat | None]:
+        """It ends after an error, with the items, or by putting the unfinished ones back."""
+        resumed = perf_counter()
+        engine = self._start()
         try:
             self._fill(engine)
             while self._slots:
                 slot = self._take_finished(ordered)
                 if slot is None:
-                    for chunk, reply in engine.collect(_WAIT_SECONDS):
-                        self._accept(self._running.pop(id(chunk)), reply)
+                    self._collect(engine)
                     self._fill(engine)
-                    continue
-                outcome = self._outcome(slot)
-                if outcome.error is not None:
-                    engine.verify()
-                    engine.close()
+                elif outcome := self._outcome(slot):
+                    if outcome.error is not None:
+                        engine.close()
+                    self._elapsed += perf_counter() - resumed
                     yield outcome
-                    return False
-                yield outcome
-                if not self._running:
-                    self._fill(engine)
-            engine.verify()
+                    if outcome.error is not None:
+                        return None
+                    resumed = perf_counter()
+                    if not self._running:
+                        self._fill(engine)
             # Here too, so that a Ctrl-C on the way into one `close` leaves the other.
             engine.close()
-            return True
+            self._elapsed += perf_counter() - resumed
+            return self._retreat()
         finally:
             engine.close()
+
+    def _start(self) -> Engine:
+        log = self._planner.log
+        log.engine, log.workers = self._placement.name, self._placement.workers
+        return self._placement.start(self._task, self._source)
+
+    def _retreat(self) -> Retreat | None:
+        return None
+
+    def _collect(self, engine: Engine) -> None:
+        for chunk, reply in engine.collect(_WAIT_SECONDS):
+            self._accept(self._running.pop(id(chunk)), reply)
 
     def _fill(self, engine: Engine) -> None:
         while len(self._running) < engine.workers and (slot := self._next_to_start()):
@@ -84,52 +102,72 @@ class Dispatch:
             self._running[id(slot.chunk)] = slot
             engine.submit(slot.chunk, self._placement.time_limit)
 
-    def _next_to_start(self) -> _Slot | None:
+    def _chunk_size(self, items_left: int) -> int:
+        return self._placement.chunk_size(self._seconds_per_item, items_left, self._items_done)
+
+    def _next_to_start(self) -> Slot | None:
         left = self._source.expected_items
         for index, slot in enumerate(self._slots):
-            if slot.has_failed:
+            if slot.is_in_the_way:
                 return None
             if not slot.is_started:
-                size = self._placement.chunk_size(self._seconds_per_item, left + len(slot.chunk))
-                self._split(index, size)
+                self._split(index, self._chunk_size(left + len(slot.chunk)))
                 return slot
-        if len(self._slots) >= self._placement.read_ahead or not len(rest := self._source.peek()):
+        is_full = len(self._slots) >= self._placement.read_ahead or not self._takes_new_items
+        if is_full or (self._slots and not self._source.is_ready):
             return None
-        chunk = rest.first(self._placement.chunk_size(self._seconds_per_item, left))
+        if not len(rest := self._source.peek()):
+            return None
+        chunk = rest.first(self._chunk_size(max(left, len(rest))))
         self._source.advance(len(chunk))
-        self._slots.append(_Slot(chunk))
+        self._slots.append(Slot(chunk))
         return self._slots[-1]
 
     def _split(self, index: int, count: int) -> None:
         slot = self._slots[index]
         if count < len(slot.chunk):
-            self._slots.insert(index + 1, _Slot(slot.chunk.after(count)))
+            self._slots.insert(index + 1, Slot(slot.chunk.after(count)))
             slot.chunk = slot.chunk.first(count)
 
-    def _accept(self, slot: _Slot, reply: Reply) -> None:
+    def _accept(self, slot: Slot, reply: Reply) -> None:
+        if not (reply.done or reply.error is not None or reply.setback):
+            # It was stopped before its first item.
+            slot.is_started = False
+            return
         slot.reply = reply
         self._report(reply.done)
         if reply.done and reply.error is None:
             self._split(self._slots.index(slot), reply.done)
+            self._items_done += reply.done
             self._seconds_per_item = reply.seconds / reply.done
             if not self._placement.may_compile:
-                self._record.seconds_per_item = self._seconds_per_item
+                self._planner.record.seconds_per_item = self._seconds_per_item
 
-    def _take_finished(self, ordered: bool) -> _Slot | None:
+    def _take_finished(self, ordered: bool) -> Slot | None:
         for index, slot in enumerate(self._slots):
-            needs_its_turn = slot.has_failed or slot.was_refused
-            if slot.reply is not None and (index == 0 or not needs_its_turn):
+            if slot.reply is not None and (index == 0 or not slot.is_in_the_way):
                 return self._slots.pop(index)
-            if ordered or slot.has_failed:
+            if ordered or slot.is_in_the_way:
                 break
         return None
 
-    def _outcome(self, slot: _Slot) -> Outcome:
-        if slot.was_refused:
-            outcome = self._task.job.interpret(slot.chunk)
-            self._report(outcome.done)
-            return outcome
-        assert slot.reply is not None
-        done, results, error, events, _ = slot.reply
-        self._player.replay(events)
-        return Outcome(slot.chunk, done, results, error)
+    def _outcome(self, slot: Slot) -> Outcome | None:
+        reply = slot.reply
+        assert reply is not None
+        self._player.replay(reply.events)
+        self._note_time(reply)
+        outcome = Outcome(slot.chunk, reply.done, reply.results, reply.error)
+        outcome.native, outcome.failed = reply.native, reply.failed
+        return outcome
+
+    def _note_time(self, reply: Reply) -> None:
+        log, workers = self._planner.log, self._placement.workers
+        log.seconds_in_workers += reply.seconds
+        self._seconds += reply.seconds
+        self._busy_seconds += reply.busy_seconds
+        has_more_items = self._items_done + self._source.expected_items > 2 * workers
+        if self._placement.can_overlap_waits and has_more_items:
+            log.advice = advice.on_waiting(workers, self._seconds, self._busy_seconds)
+            is_long = self._seconds > workers * advice.LONG_JOB_SECONDS
+            if log.advice and is_long and self._planner.options.given_workers is None:
+                advice.warn_once(log, f"this job mostly waits: {log.advice}.")

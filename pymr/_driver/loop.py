@@ -1,38 +1,69 @@
-"""Takes a job's items in order, a step at a time, and stops at the first error."""
+"""Takes a job's items in order, a step at a time, and stops at the first error.
+
+The planner chooses each step: interpret for a while, run a kernel, or hand the rest to workers,
+which may give it back. Every step yields outcomes, and the planner is told what they cost.
+"""
 
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from time import perf_counter
+from typing import TYPE_CHECKING, NamedTuple
 
+from pymr import _runs
 from pymr._driver.compiled import CompiledRun
-from pymr._errors import note_place
+from pymr._errors import EarlyStop, note_place, note_position
 from pymr._job import Job, Outcome
 from pymr._options import Options
 from pymr._packing import joined, portable
 from pymr._plan.planner import Planner
+from pymr._plan.reading import ReadingPolicy
 from pymr._plan.step import Step
+from pymr._runs import RunLog
 from pymr._sources.chunks import Chunk
 from pymr._sources.source import Source
+from pymr._sources.stream import Stream
+
+if TYPE_CHECKING:
+    from pymr._driver.dispatch import Dispatch
+    from pymr._plan.placement import Placement
 
 # Errors are yielded, since a generator cannot raise the user's StopIteration.
 Outcomes = Generator[Outcome, None, None]
 # Told how many more items are done.
 Report = Callable[[int], object]
 
+_UNWATCHED = nullcontext()
 
-def run(job: Job, source: Source, options: Options) -> list[Outcome]:
+
+class Consumer(NamedTuple):
+    """Someone who wants each result as soon as it can be had."""
+
+    wants_order: bool
+
+
+def run(job: Job, source: Source, options: Options, log: RunLog | None = None) -> list[Outcome]:
     """Every item's result, or the first error."""
-    finished = list(outcomes(job, source, options))
+    finished = list(outcomes(job, source, options, log=log))
     if finished and finished[-1].error is not None:
         raise finished.pop().error  # type: ignore[misc]
     return finished
 
 
 def outcomes(
-    job: Job, source: Source, options: Options, is_lazy: bool = False, ordered: bool = True
+    job: Job,
+    source: Source,
+    options: Options,
+    is_lazy: bool = False,
+    log: RunLog | None = None,
+    consumer: Consumer | None = None,
 ) -> Outcomes:
-    planner = Planner(job, options, is_lazy=is_lazy)
-    driven = (_with_progress if options.progress else _drive)(planner, source, ordered)
+    """Without `log`, the job is the one that the call in progress is about."""
+    log = log or _runs.current()
+    log.is_driven |= job.is_worth_moving
+    planner = Planner(job, options, log, is_lazy=is_lazy)
+    if isinstance(source, Stream):
+        planner.reading = ReadingPolicy(job, source, options, is_awaited=consumer is not None)
+    driven = (_with_progress if options.progress else _drive)(planner, source, consumer)
     return _with_places(driven, source) if source.knows_places else driven
 
 
@@ -45,64 +76,128 @@ def _with_places(driven: Outcomes, source: Source) -> Outcomes:
             yield outcome
 
 
-def _with_progress(planner: Planner, source: Source, ordered: bool) -> Outcomes:
+def _with_progress(planner: Planner, source: Source, consumer: Consumer | None) -> Outcomes:
     from tqdm.auto import tqdm
 
     with tqdm(total=None if source.whole is None else len(source.rest)) as bar:
-        yield from _drive(planner, source, ordered, bar.update)
+
+        def report(items: int) -> None:
+            if bar.total is None and source.whole is not None:
+                bar.total = source.whole.position(0) + len(source.whole)
+            bar.update(items)
+
+        yield from _drive(planner, source, consumer, report)
 
 
-def _drive(planner: Planner, source: Source, ordered: bool, report: Report = int) -> Outcomes:
+def _drive(
+    planner: Planner, source: Source, consumer: Consumer | None, report: Report = int
+) -> Outcomes:
+    steps = _steps(planner, source, consumer, report)
+    try:
+        for outcome in steps:
+            has_failed = outcome.error is not None and not isinstance(outcome.error, EarlyStop)
+            if not planner.tried:
+                tried = outcome.done + (
+                    outcome.error is not None and outcome.done < len(outcome.chunk)
+                )
+                planner.log.count(tried, outcome.native, outcome.failed + has_failed)
+            yield outcome
+            if outcome.error is not None:
+                break
+    finally:
+        steps.close()
+    planner.report(source)
+
+
+def _steps(planner: Planner, source: Source, consumer: Consumer | None, report: Report) -> Outcomes:
     job = planner.job
     is_detached = source.is_detached
-    while len(chunk := source.peek()) and (job.may_continue is None or job.may_continue()):
+    while job.may_continue is None or job.may_continue():
+        if planner.reading and isinstance(source, Stream):
+            planner.reading.before_step()
+            if consumer and (count := planner.items_to_pass_through(source)):
+                yield from _pass_through(planner, source, count)
+                continue
+        if not len(chunk := source.peek()):
+            break
         step = planner.next_step(source, chunk)
-        if not is_detached and not step.kernel_is_pure and source.whole is not None:
+        if not (is_detached or source.is_detached or step.kernel_is_pure or source.whole is None):
             is_detached = True
             if planner.may_change_input(chunk):
                 source.detach()
                 chunk = source.peek()
         if step.placement:
-            from pymr._driver.dispatch import Dispatch
-
-            task = Task(job, step.placement.share, step.placement.may_compile)
-            dispatch = Dispatch(task, source, step.placement, planner.record, report)
-            if not (yield from dispatch.outcomes(ordered)):
-                return
-            break
+            ordered = consumer is None or consumer.wants_order
+            if retreat := (
+                yield from _dispatch(planner, step.placement, source, report).outcomes(ordered)
+            ):
+                planner.came_back(retreat)
+            continue
         outcome = _take_step(planner, step, chunk, report)
         yield outcome
-        if outcome.error is not None:
-            return
         source.advance(outcome.done)
     if source.failure is not None:
-        yield Outcome(chunk, 0, [], source.failure)
+        yield Outcome(Chunk.whole(([],)), 0, [], source.failure)
+
+
+def _dispatch(
+    planner: Planner, placement: "Placement", source: Source, report: Report
+) -> "Dispatch":
+    task = Task(planner.job, placement.share, placement.may_compile)
+    if placement.is_guarded:
+        from pymr._driver.speculation import SpeculativeDispatch
+
+        return SpeculativeDispatch(task, source, placement, planner, report)
+    from pymr._driver.dispatch import Dispatch
+
+    return Dispatch(task, source, placement, planner, report)
+
+
+def _pass_through(planner: Planner, stream: Stream, count: int) -> Outcomes:
+    """An outcome whose results are an iterator, which computes each as it is asked for."""
+    job, log, before = planner.job, planner.log, stream.items_read
+
+    def on_error(error: Exception, position: int) -> Exception:
+        log.count(0, failed=1)
+        if job.keeps_errors:
+            return error
+        raise note_position(error, position)
+
+    try:
+        with closing(stream.pass_through(job.f, count, on_error)) as results:
+            yield Outcome(Chunk.whole(([],)), 0, results)
+    finally:
+        log.count(stream.items_read - before)
 
 
 def _take_step(planner: Planner, step: Step, chunk: Chunk, report: Report = int) -> Outcome:
     job = planner.job
     if step.items < len(chunk):
         chunk = chunk.first(step.items)
-    started = perf_counter()
     if step.kernel:
+        started = perf_counter()
         outcome = CompiledRun(planner, step.kernel, chunk, _repair, report).outcome()
+        seconds = perf_counter() - started
     else:
-        if step.trial:
-            with step.trial:
-                outcome = job.interpret(chunk)
-        else:
+        with step.trial or step.observation or _UNWATCHED:
+            started = perf_counter()
             outcome = job.interpret(chunk, step.seconds, step.credit)
+            seconds = perf_counter() - started
         report(outcome.done)
-    planner.observe(step, outcome, perf_counter() - started)
+    planner.observe(step, outcome, seconds)
     return outcome
 
 
 def _repair(job: Job, items: Chunk, like: Planner, kernel: object) -> Outcome:
     """Items that bailed out are a job of their own, for another kernel or for workers."""
-    planner = Planner(job, like.options, may_leave=like.may_leave, tried=(*like.tried, kernel))
-    finished = list(_drive(planner, Source(items), ordered=True))
+    tried = *like.tried, kernel
+    planner = Planner(job, like.options, like.log, may_leave=like.may_leave, tried=tried)
+    finished = list(_drive(planner, Source(items), None))
     results = joined([outcome.results for outcome in finished])
-    return Outcome(items, len(results), results, finished[-1].error if finished else None)
+    repaired = Outcome(items, len(results), results, finished[-1].error if finished else None)
+    repaired.native = sum(outcome.native for outcome in finished)
+    repaired.failed = sum(outcome.failed for outcome in finished)
+    return repaired
 
 
 class Task:
@@ -114,7 +209,9 @@ class Task:
         self._may_compile = may_compile
 
     def __call__(self, chunk: Chunk, seconds: float) -> Outcome:
-        planner = Planner(self.job, self._options, may_compile=self._may_compile, may_leave=False)
+        planner = Planner(
+            self.job, self._options, RunLog(), may_compile=self._may_compile, may_leave=False
+        )
         planner.slice = seconds
         source = Source(chunk)
         step = planner.next_step(source, chunk)

@@ -13,8 +13,11 @@ from pymr._engines import cluster, libraries, remote, transcript, transport
 from pymr._engines.settings import Settings
 from pymr._errors import WorkerError
 from pymr._options import Options
+from pymr._plan import reading
 from pymr._sources.chunks import Chunk
-from pymr._sources.source import Source, opener
+from pymr._sources.opening import opener
+from pymr._sources.source import Source
+from pymr._sources.stream import Stream
 
 _PIECES_FOR_A_THREAD = 4
 _MOST_ITEMS_SENT = 1 << 19
@@ -64,7 +67,7 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
             leaf = submit(
                 _fold_piece,
                 job,
-                transport.dumps(piece, captured, cloudpickle.Pickler),
+                transport.dumps(piece, (captured,), cloudpickle.Pickler),
                 number,
                 ways,
             )
@@ -113,8 +116,10 @@ class _Pieces:
             yield from self._parts_of_files
             return
         source = opener(self._iterables, is_lazy=True)()
-        if source.is_lockstep:
-            raise TypeError("items that hold iterators cannot be sent to a cluster")
+        if isinstance(source, Stream):
+            if source.holds_iterators:
+                raise TypeError("items that hold iterators cannot be sent to a cluster")
+            reading.load_when_safe(source)
         size = _MOST_ITEMS_SENT
         if source.whole is not None:
             size = -(-len(source.whole) // self._wanted)
@@ -148,7 +153,7 @@ def _portable(events: list[transcript.Event]) -> list[transcript.Event]:
     try:
         cloudpickle.dumps(events)
     except Exception:
-        return [transport.printable(event, {}, cloudpickle.Pickler) for event in events]
+        return [transport.printable(event, (), cloudpickle.Pickler) for event in events]
     return events
 
 
@@ -187,6 +192,6 @@ def _dumped_part(part: object) -> bytes:
 
 def _dumped_error(error: BaseException) -> bytes:
     try:
-        return transport.dumps(error, {}, cloudpickle.Pickler)
+        return transport.dumps(error, (), cloudpickle.Pickler)
     except Exception as why:
         return pickle.dumps(pickle.PicklingError(f"{error!r} cannot be pickled ({why})"))

@@ -1,6 +1,7 @@
 """What the driver asks of an engine, and what every worker does with a chunk."""
 
-from time import perf_counter
+import resource
+from time import perf_counter, thread_time
 from typing import Any, NamedTuple, Protocol
 
 from pymr._engines import transcript
@@ -16,14 +17,32 @@ class Task(Protocol):
     def __call__(self, chunk: Chunk, seconds: float) -> Outcome: ...
 
 
+class Setback(NamedTuple):
+    """Why `auto`'s workers could not go on. The reason can follow "because"."""
+
+    reason: str
+    # Whether the loop's later items would have seen a difference.
+    spoils_later: bool = False
+    # Whether an effect was held back, which later workers had better be allowed.
+    wanted_effect: bool = False
+    # Whether new workers would do no better.
+    is_final: bool = False
+
+
 class Reply(NamedTuple):
-    """A worker's outcome. With nothing done and no error, the chunk must run in the caller."""
+    """A worker's outcome. With a setback and nothing done, the chunk must run in the caller."""
 
     done: int
     results: Any
     error: BaseException | None = None
     events: tuple[transcript.Event, ...] = ()
     seconds: float = 0.0
+    busy_seconds: float = 0.0
+    native: int = 0
+    failed: int = 0
+    setback: Setback | None = None
+    # Whether it did something outside its process, and so cannot run again.
+    left_trace: bool = False
 
 
 class Engine(Protocol):
@@ -36,16 +55,19 @@ class Engine(Protocol):
     def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
         """The chunks that have finished, or else those that finish first within `timeout`."""
 
-    def verify(self) -> None:
-        """Raise if the workers have had a side effect that would be lost."""
-
     def close(self) -> None:
-        """Stop the workers, without waiting for the chunks in progress."""
+        """Stop the workers, giving the items in progress only a short time to end."""
+
+
+def _busy_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return thread_time() + children.ru_utime + children.ru_stime
 
 
 def perform(task: Task, chunk: Chunk, seconds: float) -> Reply:
-    started = perf_counter()
+    started, busy = perf_counter(), _busy_seconds()
     with transcript.recording() as events:
         outcome = task(chunk, seconds)
-    elapsed = perf_counter() - started
-    return Reply(outcome.done, outcome.results, outcome.error, tuple(events), elapsed)
+    times = perf_counter() - started, _busy_seconds() - busy
+    counts = outcome.native, outcome.failed
+    return Reply(outcome.done, outcome.results, outcome.error, tuple(events), *times, *counts)

@@ -1,193 +1,215 @@
 """Workers forked for one job. They inherit the function, its state and the input."""
 
+import atexit
 import contextlib
 import functools
-import multiprocessing
 import os
 import pickle
-import random
+import select
+import signal
 import sys
-import threading
-import warnings
-from multiprocessing.connection import wait
+import weakref
 from time import monotonic
-from typing import Any
+from typing import Any, BinaryIO
 
 from pymr._engines import libraries, procfs, transport
 from pymr._engines.base import Reply, Task
-from pymr._engines.forked import VERIFY, ForkedWorker
-from pymr._errors import SideEffectError, WorkerError
+from pymr._engines.children import Child
+from pymr._engines.forked import ForkedWorker
+from pymr._engines.messages import Board, Receipt, Request
+from pymr._errors import WorkerError
 from pymr._guard import watch
-from pymr._guard.snapshot import Snapshot
 from pymr._interrupts import uninterrupted
 from pymr._sources.chunks import Chunk
+from pymr._sources.source import Source
 
 _HEALTH_CHECK_SECONDS = 0.5
+# When a job ends early, an item in progress gets this long to finish. Then it is interrupted, and
+# its `finally` blocks get this long to run.
+_FINISHING_SECONDS = 0.25
+_UNWINDING_SECONDS = 1.0
 
-# Forks take turns, so that a worker never inherits the far end of another's pipe.
-_forking = threading.RLock()
-
-
-def _reset_lock() -> None:
-    global _forking
-    _forking = threading.RLock()
+_open: "weakref.WeakSet[Fork]" = weakref.WeakSet()
 
 
-os.register_at_fork(after_in_child=_reset_lock)
+@atexit.register
+def _close_all() -> None:
+    """A program can end with a lazy job unfinished."""
+    for engine in list(_open):
+        engine.close()
 
 
-class _Worker:
-    def __init__(self, process: Any, connection: Any) -> None:
-        self.process = process
-        self.connection = connection
+class Worker:
+    def __init__(self, child: Child, seat: int, inherited: Chunk | None) -> None:
+        self.child = child
+        self.inherited = inherited
+        self.seat = seat
         self.chunk: Chunk | None = None
         # The chunk's objects, where it was pickled.
         self.sent: list[Any] | None = None
         self.times_stuck = 0
 
-    def receive(self) -> bytes | WorkerError | None:
-        """Its next message, if that has come, or the reason that none ever will."""
-        with contextlib.suppress(EOFError, OSError):
-            if self.connection.poll():
-                self.times_stuck = 0
-                return self.connection.recv_bytes()  # type: ignore[no-any-return]
-            if self.process.is_alive():
-                return self._deadlock()
-        self.process.join(1)
-        return WorkerError(f"a worker process died with exit code {self.process.exitcode}")
-
-    def _deadlock(self) -> WorkerError | None:
-        self.times_stuck = (self.times_stuck + 1) * procfs.is_waiting_forever(self.process.pid)
-        if self.times_stuck < 3:
-            return None
-        return WorkerError(
-            "a forked worker is deadlocked: it waits for a thread that only the caller has. "
-            'Pass engine="processes" or "threads".'
-        )
-
 
 class Fork:
-    """With `is_guarded`, a side effect in a worker is an error."""
-
-    def __init__(
-        self, task: Task, whole: Chunk | None, workers: int, share: int, state: Snapshot | None
-    ) -> None:
+    def __init__(self, child: ForkedWorker, source: Source, workers: int, board: Board) -> None:
         self.workers = workers
-        self._is_guarded = state is not None
-        self._state = state or watch.of_function(task.job)
-        self._whole = whole
-        self._child = ForkedWorker(task, whole, share, self._state, self._is_guarded)
-        self._pool: list[_Worker] = []
+        self._child = child
+        self._inherits_items = source.whole is not None or source.is_eager
+        self._board = board
+        self._pool: list[Worker] = []
         self._refused: list[tuple[Chunk, Reply]] = []
         self._health_checked = monotonic()
         self._owner = os.getpid()
-        if self._state.reaches_libraries:
+        self._grace = _FINISHING_SECONDS, _UNWINDING_SECONDS
+        _open.add(self)
+
+    @classmethod
+    def for_task(cls, task: Task, source: Source, workers: int, share: int) -> "Fork":
+        own, board = watch.of_function(task.job), Board(workers)
+        if watch.uses_libraries(own):
             libraries.find()
+        return cls(ForkedWorker(task, share, own, board), source, workers, board)
 
     def submit(self, chunk: Chunk, seconds: float) -> None:
+        span, body, sent = (chunk.start, chunk.stop), b"", None
         try:
-            request, sent = self._request(chunk, seconds)
-            worker = next((w for w in self._pool if w.chunk is None), None) or self._start_worker()
+            if not self._inherits_items:
+                body, sent = self._dump_chunk(chunk)
+            worker = self._worker_for(chunk)
         except (pickle.PicklingError, OSError) as error:
-            self._refused.append((chunk, Reply(0, [], None if self._is_guarded else error)))
+            self._refused.append((chunk, self._failure(error, may_have_run=False)))
             return
         worker.chunk, worker.sent = chunk, sent
         # A worker that has died is found when its reply is due.
-        with contextlib.suppress(OSError):
-            worker.connection.send(request)
+        with contextlib.suppress(ConnectionError):
+            worker.child.channel.send(Request(span if sent is None else None, seconds), body)
 
-    def _request(self, chunk: Chunk, seconds: float) -> tuple[object, list[Any] | None]:
-        if self._whole is not None:
-            return ((chunk.start, chunk.stop), seconds), None
-        data, objects = transport.dump_chunk(chunk, self._state.objects)
-        return (data, seconds), objects
+    def _worker_for(self, chunk: Chunk) -> Worker:
+        self._child.inherited = chunk if self._inherits_items else None
+        worker = next((each for each in self._pool if each.chunk is None), None)
+        if worker and worker.inherited and worker.inherited.columns is not chunk.columns:
+            # These items were read after it was forked.
+            self._kill([worker])
+            worker = None
+        return worker or self._start_worker()
+
+    def _dump_chunk(self, chunk: Chunk) -> tuple[bytes, list[Any]]:
+        return transport.dump_chunk(chunk, self._child.tables)
+
+    def _failure(self, error: Exception, may_have_run: bool) -> Reply:
+        """The reply for a chunk that could not make the trip, one way or the other."""
+        return Reply(0, [], error, left_trace=may_have_run)
 
     @uninterrupted()
-    def _start_worker(self) -> _Worker:
-        context = multiprocessing.get_context("fork")
-        with _forking, contextlib.ExitStack() as stack:
-            ours, theirs = context.Pipe()
-            stack.callback(theirs.close)
-            # `random` reseeds itself in a child.
-            args = theirs, random.getstate()
-            worker = _Worker(context.Process(target=self._child.serve, args=args), ours)
-            self._pool.append(worker)
-            if sys.version_info >= (3, 12):
-                # It warns of any other thread, even an idle one in pymr's own pool.
-                stack.enter_context(warnings.catch_warnings())
-                warnings.filterwarnings("ignore", "This process .* is multi-threaded")
-            try:
-                worker.process.start()
-            except OSError:
-                self._pool.pop().connection.close()
-                raise
-        return worker
+    def _start_worker(self) -> Worker:
+        child = self._child
+        child.seat = min(set(range(self.workers)) - {worker.seat for worker in self._pool})
+        self._pool.append(Worker(Child(child.serve), child.seat, child.inherited))
+        return self._pool[-1]
+
+    def _busy(self) -> list[Worker]:
+        return [worker for worker in self._pool if worker.chunk is not None]
 
     def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
         finished, self._refused = self._refused, []
-        busy = [worker for worker in self._pool if worker.chunk is not None]
-        for worker, message in self._messages(busy, 0 if finished else timeout):
-            assert worker.chunk is not None
-            finished.append((worker.chunk, self._read(message, worker.chunk, worker.sent)))
-            worker.chunk = worker.sent = None
-            if isinstance(message, WorkerError):
-                self._stop([worker])
+        busy = self._busy()
+        ready = _with_messages(busy, 0 if finished else timeout)
+        is_check_due = monotonic() - self._health_checked > _HEALTH_CHECK_SECONDS
+        if is_check_due:
+            self._health_checked = monotonic()
+        for worker in busy:
+            chunk = worker.chunk
+            assert chunk is not None
+            if worker in ready:
+                finished.append((chunk, self._receive(worker, chunk)))
+            elif is_check_due and (reply := self._check_health(worker, chunk)):
+                finished.append((chunk, reply))
         return finished
 
-    def _messages(self, workers: list[_Worker], timeout: float) -> list[tuple[_Worker, Any]]:
-        ready = wait([worker.connection for worker in workers], timeout)
-        if monotonic() - self._health_checked > _HEALTH_CHECK_SECONDS:
-            self._health_checked = monotonic()
-        else:
-            workers = [worker for worker in workers if worker.connection in ready]
-        return [(worker, message) for worker in workers if (message := worker.receive())]
+    def _receive(self, worker: Worker, chunk: Chunk) -> Reply:
+        try:
+            receipt: Receipt = worker.child.channel.receive_head()
+            load = functools.partial(self._load, chunk, worker.sent, receipt.ids)
+            reply = worker.child.channel.receive_body(load)
+        except ConnectionError:
+            return self._on_death(worker, chunk)
+        except Exception as cause:
+            reply = self._failure(transport.cannot_unpickle(chunk, cause), receipt.left_trace)
+        worker.chunk = worker.sent = None
+        return reply
 
-    def _read(self, message: bytes | WorkerError, chunk: Chunk, sent: list[Any] | None) -> Reply:
-        if isinstance(message, WorkerError):
-            first, last = chunk.position(0), chunk.position(len(chunk) - 1)
-            message.add_note(f"pymr: it was running the items from index {first} to {last}")
-            return Reply(0, [], message)
-        ids, data = pickle.loads(message)
-        captured = self._state.objects
-
+    def _load(self, chunk: Chunk, sent: list[Any] | None, ids: list[int], body: BinaryIO) -> Reply:
         @functools.cache
-        def items() -> transport.Shared:
+        def items() -> dict[int, Any]:
             if sent is None:
-                return watch.of_items(chunk).objects
+                return watch.of_items(chunk, defers_large=True).objects
             return dict(zip(ids, sent, strict=True))
 
-        return transport.load_reply(
-            data, chunk, lambda key: captured[key] if key in captured else items()[key]
+        return transport.load(body, transport.finder(self._child.tables, items))  # type: ignore[no-any-return]
+
+    def _check_health(self, worker: Worker, chunk: Chunk) -> Reply | None:
+        if not worker.child.is_running():
+            # A process that it started may be holding its end of the channel open.
+            return None if _with_messages([worker], 0) else self._on_death(worker, chunk)
+        worker.times_stuck = (worker.times_stuck + 1) * procfs.is_waiting_forever(worker.child.pid)
+        return self._on_deadlock(worker, chunk) if worker.times_stuck >= 3 else None
+
+    def _on_death(self, worker: Worker, chunk: Chunk) -> Reply:
+        self._kill([worker])
+        code = worker.child.exit_code
+        return _lost(
+            chunk, "a worker process died" + f" with exit code {code}" * (code is not None)
         )
 
-    def verify(self) -> None:
-        waiting = [worker for worker in self._pool if worker.chunk is None and self._is_guarded]
-        for worker in waiting:
-            with contextlib.suppress(OSError):
-                worker.connection.send(VERIFY)
-        while waiting:
-            for worker, message in self._messages(waiting, _HEALTH_CHECK_SECONDS):
-                waiting.remove(worker)
-                error: SideEffectError | WorkerError | None
-                error = message if isinstance(message, WorkerError) else pickle.loads(message)
-                if error:
-                    raise error
+    def _on_deadlock(self, worker: Worker, chunk: Chunk) -> Reply:
+        self._kill([worker])
+        return _lost(
+            chunk,
+            "a forked worker is deadlocked: it waits for a thread that only the caller has. "
+            'Pass engine="processes" or "threads".',
+        )
 
     def close(self) -> None:
         # A lazy job's generator can be collected in a process that has inherited it.
-        if self._pool and os.getpid() == self._owner:
-            self._stop(list(self._pool))
+        if not self._pool or os.getpid() != self._owner:
+            return
+        try:
+            self._board.is_recall, self._board.stop_after = False, -1
+            is_urgent = isinstance(sys.exception(), KeyboardInterrupt)
+            busy = _still_busy(self._busy(), 0 if is_urgent else self._grace[0])
+            for worker in busy:
+                worker.child.signal(signal.SIGINT)
+            _still_busy(busy, self._grace[1])
+        finally:
+            self._kill(list(self._pool))
 
     @uninterrupted()
-    def _stop(self, workers: list[_Worker]) -> None:
-        started = [worker.process for worker in workers if worker.process.pid is not None]
-        for process in started:
-            process.kill()
-        # Starting a process reaps any that have ended, which would take the status from `join`.
-        with _forking:
-            for process in started:
-                process.join()
-                process.close()
+    def _kill(self, workers: list[Worker]) -> None:
         for worker in workers:
-            worker.connection.close()
+            worker.child.signal(signal.SIGKILL)
+        for worker in workers:
+            worker.child.join()
             self._pool.remove(worker)
+
+
+def _lost(chunk: Chunk, message: str) -> Reply:
+    error = WorkerError(message)
+    first, last = chunk.position(0), chunk.position(len(chunk) - 1)
+    error.add_note(f"pymr: it was running the items from index {first} to {last}")
+    return Reply(0, [], error, left_trace=True)
+
+
+def _with_messages(workers: list[Worker], timeout: float) -> list[Worker]:
+    poll = select.poll()
+    for worker in workers:
+        poll.register(worker.child.channel, select.POLLIN)
+    ready = dict(poll.poll(1000 * timeout)) if workers else {}
+    return [worker for worker in workers if worker.child.channel.fileno() in ready]
+
+
+def _still_busy(workers: list[Worker], seconds: float) -> list[Worker]:
+    deadline = monotonic() + seconds
+    while workers and (left := deadline - monotonic()) > 0:
+        ready = _with_messages(workers, left)
+        workers = [worker for worker in workers if worker not in ready]
+    return workers

@@ -1,127 +1,115 @@
-"""The life of a forked worker."""
+"""The life of a forked worker: it answers requests until it is killed."""
 
 import contextlib
-import fcntl
-import gc
-import multiprocessing
 import os
-import random
 import signal
-import sys
-from time import perf_counter
 from typing import Any
 
 from pymr._engines import libraries, transport
 from pymr._engines.base import Reply, Task, perform
-from pymr._errors import SideEffectError
-from pymr._guard import watch
-from pymr._guard.snapshot import Snapshot
+from pymr._engines.channel import Channel
+from pymr._engines.children import flush_streams
+from pymr._engines.conduct import Recalled
+from pymr._engines.messages import Board, Receipt, Request
+from pymr._guard import descriptors, watch
+from pymr._guard.reach import Reach
+from pymr._modules import loaded
+from pymr._native._lists import add_by_id
 from pymr._options import worker_share
 from pymr._sources.chunks import Chunk
 
-VERIFY = None
-
-# Between chunks, a worker spends at most this share of its time comparing the function's state.
-_CHECKING_SHARE = 0.03
-
 
 class ForkedWorker:
-    def __init__(
-        self, task: Task, whole: Chunk | None, share: int, state: Snapshot, is_guarded: bool
-    ) -> None:
+    """It is made in the caller, and each child serves from its own copy."""
+
+    def __init__(self, task: Task, share: int, own: Reach, board: Board) -> None:
         self._task = task
-        self._whole = whole
         self._share = share
-        self._state = state
-        self._is_guarded = is_guarded
+        self._own = own
+        self._board = board
         self._is_limited = False
-        self._next_check = 0.0
+        self._position = 0
+        self._is_in_a_chunk = False
+        # What both sides have, and so need not copy.
+        self.tables: transport.Tables = (own.objects,)
+        # Set by the caller before each fork.
+        self.seat = 0
+        self.inherited: Chunk | None = None
 
-    def serve(self, connection: Any, random_state: Any) -> None:
-        # Collecting the caller's objects would copy their pages, and run their finalizers twice.
-        gc.freeze()
-        _die_with_the_caller()
-        signal.signal(signal.SIGINT, lambda *_: None)
-        random.setstate(random_state)
+    def serve(self, channel: Channel, kept: list[int]) -> None:
+        signal.signal(signal.SIGINT, self._on_interrupt)
         worker_share.set(self._share)
-        self._task.job.may_continue = None
-        if self._is_guarded:
-            # The caller's other threads, or a lazy job's consumer, may have changed it since.
-            self._state.refresh()
-        self._next_check = perf_counter() + self._state.seconds / _CHECKING_SHARE
+        self._task.job.may_continue = self._may_continue
+        self._set_up(kept)
         while True:
-            request = connection.recv()
-            if request is VERIFY:
-                connection.send(_lost_change(self._state.changed()))
-            else:
-                connection.send(self._answer(*request))
+            request: Request = channel.receive_head()
+            chunk, received = channel.receive_body(lambda body: self._chunk(request, body))  # noqa: B023
+            left_trace, body = self._answer(chunk, request.seconds, received)
+            channel.send(Receipt(list(map(id, received)), left_trace), body)
 
-    def _answer(self, place: Any, seconds: float) -> tuple[list[int], bytes]:
-        captured = self._state.objects
-        if self._whole is None:
-            chunk, received = transport.loads(place, captured.__getitem__)
-        else:
-            start, stop = place
-            chunk, received = Chunk(self._whole.columns, start, stop, self._whole.positions), []
+    def _set_up(self, kept: list[int]) -> None:
+        descriptors.hang_up_connections()
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), 0)
+        # Its queues and proxies expect this of any child that uses them.
+        if helpers := loaded("multiprocessing.util"):
+            helpers._run_after_forkers()
+
+    def _chunk(self, request: Request, body: Any) -> tuple[Chunk, list[Any]]:
+        if request.span is None or self.inherited is None:
+            return transport.load_chunk(body, transport.finder(self.tables))
+        return Chunk(self.inherited.columns, *request.span, self.inherited.positions), []
+
+    def _answer(self, chunk: Chunk, seconds: float, received: list[Any]) -> tuple[bool, bytes]:
+        items = self._watch_items(chunk)
+        reply = self._perform(chunk, seconds, items)
+        tables = self._tables_for(items, received)
+        return True, transport.dump_reply(
+            reply, chunk, tables, lambda: items.changed() or self._own.changed()
+        )
+
+    def _watch_items(self, chunk: Chunk, defers_large: bool = False) -> Reach:
         try:
-            items = watch.of_items(chunk)
+            return watch.of_items(chunk, defers_large=defers_large)
         except Exception as error:
-            items = Snapshot()
-            items.resource = repr(error)
-        # Not for plain Python: setting the limit starts BLAS threads, which spin for a while.
-        if not self._is_limited and (self._state.reaches_libraries or items.reaches_libraries):
+            items = Reach()
+            items.resource = f"an item cannot be inspected ({error!r})"
+            return items
+
+    def _tables_for(self, items: Reach, received: list[Any]) -> transport.Tables:
+        if self.inherited is not None:
+            return *self.tables, items.objects
+        sent: dict[int, Any] = {}
+        add_by_id(received, sent)
+        return *self.tables, sent
+
+    def _perform(self, chunk: Chunk, seconds: float, items: Reach) -> Reply:
+        if not self._is_limited and (
+            watch.uses_libraries(self._own) or watch.uses_libraries(items)
+        ):
             self._is_limited = True
             libraries.limit(self._share)
-        if self._is_guarded and items.resource:
-            reply = Reply(0, [])
-        else:
-            reply = self._checked(perform(self._task, chunk, seconds), items)
-        _flush_streams()
+        self._position = chunk.position(0)
+        reply = Reply(0, [])
+        with contextlib.suppress(KeyboardInterrupt, Recalled):
+            try:
+                self._is_in_a_chunk = True
+                if not self._is_to_stop():
+                    reply = perform(self._task, chunk, seconds)
+            finally:
+                self._is_in_a_chunk = False
+        # Bytes written below the recorder would be lost when the worker is killed.
+        flush_streams()
+        return reply
 
-        ids = list(map(id, received))
-        shared = dict(zip(ids, received, strict=True)) if self._whole is None else items.objects
-        added = [key for key in shared if key not in captured]
-        captured.update(shared)
-        has_changed = None if self._is_guarded else lambda: items.changed() or self._state.changed()
-        data = transport.dump_reply(reply, chunk, captured, has_changed)
-        for key in added:
-            del captured[key]
-        return ids, data
+    def _is_to_stop(self) -> bool:
+        return bool(self._position > self._board.stop_after)
 
-    def _checked(self, reply: Reply, items: Snapshot) -> Reply:
-        if not self._is_guarded:
-            return reply
-        change = items.changed()
-        if not change and perf_counter() >= self._next_check:
-            change = self._state.changed()
-            self._next_check = perf_counter() + self._state.seconds / _CHECKING_SHARE
-        return reply._replace(done=0, results=[], error=_lost_change(change)) if change else reply
+    def _may_continue(self) -> bool:
+        return not self._is_to_stop()
 
-
-def _lost_change(name: str | None) -> SideEffectError | None:
-    if name is None:
-        return None
-    return SideEffectError(
-        f"the function changed {name} in a worker, where the change would be lost.\n"
-        'Return the value instead, or pass engine="serial".'
-    )
-
-
-def _die_with_the_caller() -> None:
-    """The kernel signals when the caller's end of this pipe closes, however busy the worker is."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    signal.signal(signal.SIGIO, lambda *_: os._exit(1))
-    fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
-    if sys.platform == "linux":
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETSIG, signal.SIGKILL)
-    fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
-    if not parent.is_alive():
-        os._exit(1)
-
-
-def _flush_streams() -> None:
-    """Bytes written below the recorder would be lost when the worker is killed."""
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(AttributeError, OSError, ValueError):
-            stream.flush()
+    def _on_interrupt(self, *_: object) -> None:
+        """Ctrl-C comes to every worker too, but what it means is the caller's to say."""
+        if self._is_in_a_chunk and self._is_to_stop():
+            self._is_in_a_chunk = False
+            raise KeyboardInterrupt

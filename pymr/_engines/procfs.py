@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 _FUTEX_CALL = {"x86_64": "202", "aarch64": "98"}.get(os.uname().machine)
+_SLEEP_CALL = {"x86_64": "230", "aarch64": "115"}.get(os.uname().machine)
 _FUTEX_PRIVATE = 128
 
 
@@ -38,3 +39,16 @@ def is_waiting_forever(pid: int) -> bool:
         call[0] == _FUTEX_CALL and int(call[2], 16) & _FUTEX_PRIVATE and call[4] == "0x0"
         for call in calls
     )
+
+
+def is_sleeping(pid: int) -> bool:
+    """Whether its main thread is in `time.sleep`."""
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/syscall").read_text().split()[0] == _SLEEP_CALL
+    return False
+
+
+def children_of_this_thread() -> set[str]:
+    with contextlib.suppress(OSError), open("/proc/thread-self/children") as listing:
+        return set(listing.read().split())
+    return set()

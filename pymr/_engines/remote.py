@@ -17,7 +17,7 @@ from pymr._engines.base import Reply, Task, perform
 from pymr._engines.settings import Settings
 from pymr._engines.threads import finished
 from pymr._guard import watch
-from pymr._guard.snapshot import Snapshot
+from pymr._guard.reach import Reach
 from pymr._job import Job
 from pymr._sources.chunks import Chunk
 
@@ -45,7 +45,7 @@ class Remote:
 
     def submit(self, chunk: Chunk, seconds: float) -> None:
         try:
-            data, objects = transport.dump_chunk(chunk, self._captured, cloudpickle.Pickler)
+            data, objects = transport.dump_chunk(chunk, (self._captured,), cloudpickle.Pickler)
         except pickle.PicklingError as error:
             self._refused.append((chunk, Reply(0, [], error)))
             return
@@ -73,9 +73,6 @@ class Remote:
         shared = dict(zip(ids, [*self._captured.values(), *sent.objects], strict=True))
         return transport.load_reply(data, sent.chunk, shared.__getitem__)
 
-    def verify(self) -> None:
-        """A named engine is the user's choice of isolation."""
-
     def close(self) -> None:
         if self._is_own:
             self._is_own = False
@@ -101,7 +98,7 @@ def _follow(caller: int) -> None:
 
 def dump_job(work: object, job: Job | None) -> tuple[bytes, transport.Shared]:
     """`work`, followed by the objects that its job captured, for items and replies to refer to."""
-    state = watch.of_function(job) if job else Snapshot()
+    state = watch.of_function(job) if job else Reach()
     file = io.BytesIO()
     pickler = cloudpickle.Pickler(file, 5)
     try:
@@ -120,7 +117,7 @@ def dump_job(work: object, job: Job | None) -> tuple[bytes, transport.Shared]:
 
 # ---- In the worker ----
 
-_jobs: dict[str, tuple[Task, Settings, transport.Shared, Snapshot]] = {}
+_jobs: dict[str, tuple[Task, Settings, transport.Shared, Reach]] = {}
 # A worker's threads share its random generators, so seeded chunks take turns.
 _generators = threading.Lock()
 
@@ -139,13 +136,13 @@ def _answer(token: str, job: bytes | None, data: bytes, seconds: float) -> Any:
             return None
         (task, settings), captured = load_job(job)
         # Only these objects count: a Dask worker itself draws from `random`, for one.
-        state = Snapshot(watches_generators=task.job.streams is None)
+        state = Reach(watches_generators=task.job.streams is None)
         state.add("a captured object", tuple(captured.values()))
         loaded = _jobs[token] = task, settings, captured, state
         for old in list(_jobs)[:-_JOBS_KEPT_BY_A_WORKER]:
             _jobs.pop(old, None)
     task, settings, captured, state = loaded
-    chunk, received = transport.loads(data, captured.__getitem__)
+    chunk, received = transport.load_chunk(io.BytesIO(data), captured.__getitem__)
     items = watch.of_items(chunk)
     turn = nullcontext() if task.job.streams is None else _generators
     with turn, settings.applied(), libraries.threads_limited(settings.share):
@@ -156,5 +153,5 @@ def _answer(token: str, job: bytes | None, data: bytes, seconds: float) -> Any:
     def has_changed() -> object:
         return items.changed() or state.changed()
 
-    data = transport.dump_reply(reply, chunk, table, has_changed, cloudpickle.Pickler)
+    data = transport.dump_reply(reply, chunk, (table,), has_changed, cloudpickle.Pickler)
     return list(map(id, shared)), data

@@ -48,9 +48,6 @@ class Threads:
     def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
         return [(self._running.pop(f), f.result()) for f in finished(self._running, timeout)]
 
-    def verify(self) -> None:
-        """Threads share the caller's memory, so nothing is lost."""
-
     def close(self) -> None:
         if not self._is_open:
             return

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,24 +21,50 @@ class _Recording(threading.local):
 
 
 _recording = _Recording()
+_other_output: list[Callable[[], list[Event]]] = []
+os.register_at_fork(after_in_child=_other_output.clear)
+
+
+def interleave(take: Callable[[], list[Event]]) -> None:
+    """For the rest of this process, put what `take` gives ahead of each event."""
+    _other_output.append(take)
+
+
+def _record(*event: Any) -> None:
+    assert _recording.events is not None
+    for take in _other_output:
+        _recording.events += take()
+    _recording.events.append(event)
 
 
 class _Stream:
-    """Stands in for sys.stdout or sys.stderr. Threads that are not recording write through."""
+    """Stands in for sys.stdout, sys.stderr or a buffer. Threads not recording write through."""
 
-    def __init__(self, name: str, stream: Any) -> None:
+    def __init__(self, name: str, stream: Any, kind: Any = str) -> None:
         self._name = name
         self._stream = stream
+        self._kind = kind
 
-    def write(self, text: str) -> int:
-        if _recording.events is None or not isinstance(text, str):
-            return self._stream.write(text)  # type: ignore[no-any-return]
-        _recording.events.append((self._name, str(text)))
-        return len(text)
+    def write(self, data: Any) -> int:
+        if _recording.events is None or isinstance(data, str) != (self._kind is str):
+            return self._stream.write(data)  # type: ignore[no-any-return]
+        data = str(data) if self._kind is str else bytes(memoryview(data))
+        _record("write", self._name, data)
+        return len(data)
 
-    def writelines(self, lines: Iterable[str]) -> None:
+    def writelines(self, lines: Iterable[Any]) -> None:
         for line in lines:
             self.write(line)
+
+    def flush(self) -> None:
+        if _recording.events is None:
+            self._stream.flush()
+        else:
+            _record("flush", self._name)
+
+    @property
+    def buffer(self) -> "_Stream":
+        return _Stream(self._name, self._stream.buffer, bytes)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -48,10 +74,22 @@ def _handle(handle: Any) -> Any:
     def record_or_handle(handler: logging.Handler, record: logging.LogRecord) -> Any:
         if _recording.events is None or id(handler) not in _recording.handlers:
             return handle(handler, record)
-        _recording.events.append(("log", id(handler), _portable(record)))
-        return True
+        # A filter, or a formatter of the user's, may read the item's context.
+        if verdict := handler.filter(record):
+            record = verdict if isinstance(verdict, logging.LogRecord) else record
+            _record("log", id(handler), _portable(record), _formatted(handler, record))
+        return verdict
 
     return record_or_handle
+
+
+def _formatted(handler: logging.Handler, record: logging.LogRecord) -> str | None:
+    if handler.formatter is None or type(handler.formatter) is logging.Formatter:
+        return None
+    try:
+        return handler.format(record)
+    except Exception:
+        return None  # The handler reports this, when it fails again in the caller.
 
 
 def _portable(record: logging.LogRecord) -> dict[str, Any]:
@@ -76,7 +114,7 @@ def _show_warning(show: Any) -> Any:
         while frame and frame.f_code.co_filename != filename:
             frame = frame.f_back
         module = frame.f_globals.get("__name__") if frame else None
-        _recording.events.append(("warning", message, category, filename, line, module))
+        _record("warning", message, category, filename, line, module)
 
     return record_or_show
 
@@ -142,31 +180,75 @@ class Forwarder(logging.Handler):
 
     def handle(self, record: logging.LogRecord) -> bool:
         if _recording.events is not None:
-            _recording.events.append(("log", None, _portable(record)))
+            _record("log", None, _portable(record), None)
         return True
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(data)
 
 
 class Player:
     def __init__(self) -> None:
         self._warned: dict[Any, Any] = {}
+        self._actions: dict[str, Callable[..., None]] = {
+            "write": _write,
+            "flush": _flush,
+            "raw": write_all,
+            "log": _log,
+            "warning": self._warn,
+        }
 
     def replay(self, events: Iterable[Event]) -> None:
         for kind, *details in events:
-            if kind == "log":
-                self._log(*details)
-            elif kind == "warning":
-                message, category, filename, line, module = details
-                registry = self._warned.setdefault(filename, {})
-                module = module or filename.removesuffix(".py")
-                warnings.warn_explicit(message, category, filename, line, module, registry)
-            elif stream := getattr(sys, kind):
-                stream.write(*details)
+            self._actions[kind](*details)
 
-    def _log(self, handler_id: int | None, fields: dict[str, Any]) -> None:
-        record, error = logging.makeLogRecord(fields), fields["exc_info"]
-        is_whole = isinstance(error, BaseException)
-        record.exc_info = (type(error), error, error.__traceback__) if is_whole else None
-        if handler_id is None:
-            logging.getLogger(record.name).handle(record)
-        elif handler := _handlers().get(handler_id):
-            handler.handle(record)
+    def _warn(self, message: Any, category: Any, filename: str, line: int, module: Any) -> None:
+        registry = self._warned.setdefault(filename, {})
+        module = module or filename.removesuffix(".py")
+        warnings.warn_explicit(message, category, filename, line, module, registry)
+
+
+def _write(name: str, data: str | bytes) -> None:
+    if stream := getattr(sys, name):
+        (stream if isinstance(data, str) else stream.buffer).write(data)
+
+
+def _flush(name: str) -> None:
+    if stream := getattr(sys, name):
+        stream.flush()
+
+
+def _log(handler_id: int | None, fields: dict[str, Any], text: str | None) -> None:
+    record, error = logging.makeLogRecord(fields), fields["exc_info"]
+    is_whole = isinstance(error, BaseException)
+    record.exc_info = (type(error), error, error.__traceback__) if is_whole else None
+    if handler_id is None:
+        logging.getLogger(record.name).handle(record)
+    elif _recording.events is not None and handler_id in _recording.handlers:
+        _record("log", handler_id, fields, text)
+    elif handler := _handlers().get(handler_id):
+        _emit(handler, record, text)
+
+
+def _emit(handler: Any, record: logging.LogRecord, text: str | None) -> None:
+    """Past the handler's filters and formatter, which the record has been through."""
+    handler.acquire()
+    formatter = handler.formatter
+    try:
+        if text is not None:
+            handler.formatter = _Fixed(text)
+        handler.emit(record)
+    finally:
+        handler.formatter = formatter
+        handler.release()
+
+
+class _Fixed(logging.Formatter):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._text = text
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self._text

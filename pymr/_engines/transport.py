@@ -5,7 +5,7 @@ import io
 import pickle
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, BinaryIO
 
 from pymr._engines.base import Reply
 from pymr._engines.exceptions import reduce_exception
@@ -17,48 +17,40 @@ from pymr._sources.chunks import Chunk
 
 # Objects, by the id that they have in the process that dumps them.
 Shared = dict[int, Any]
+Tables = tuple[Shared, ...]
+Find = Callable[[int], object]
+
+_FIXED = (Role.ATOM, Role.OPAQUE, Role.CLASS, Role.FUNCTION, Role.MODULE, Role.MEMBER)
+# An array that has come this way owns its memory, so a view of it leads back to it.
+_CHUNK_PROTOCOL = 4
 
 
-def dumps(
-    value: object,
-    shared: Shared,
-    base: Any = pickle.Pickler,
-    has_changed: Callable[[], object] | None = None,
-) -> bytes:
-    """If `has_changed()`, the other side's objects are out of date, and copies go instead."""
-    file = io.BytesIO()
-    used: list[Any] = []
-    _pickler_class(base)(file, shared, used).dump(value)
-    if has_changed and not all(map(_is_fixed, set(map(type, used)))) and has_changed():
-        return dumps(
-            value, {key: each for key, each in shared.items() if _is_fixed(type(each))}, base
-        )
-    return file.getvalue()
-
-
-def _is_fixed(kind: type) -> bool:
-    return role_of(kind) in (Role.ATOM, Role.OPAQUE, Role.CLASS, Role.FUNCTION, Role.MODULE)
-
-
-def loads(data: bytes, find: Callable[[int], object]) -> Any:
-    return _Unpickler(data, find).load()
+def pickler(file: Any, tables: Tables, base: Any = pickle.Pickler, protocol: int = 5) -> Any:
+    """Its `used` lists the objects that went as references."""
+    return _pickler_class(base)(file, tables, protocol)
 
 
 @functools.cache
 def _pickler_class(base: Any) -> Any:
     class Pickler(base):  # type: ignore[misc]
-        def __init__(self, file: io.BytesIO, shared: Shared, used: list[Any]) -> None:
-            super().__init__(file, 5)
-            self.persistent_id = functools.partial(find_by_id, shared, used)
+        def __init__(self, file: Any, tables: Tables, protocol: int) -> None:
+            super().__init__(file, protocol)
+            self.tables = tables
+            self.used: list[Any] = []
+            self.persistent_id = functools.partial(find_by_id, tables, self.used)
 
         def reducer_override(self, target: object) -> Any:
             if isinstance(target, BaseException):
                 return reduce_exception(target)
             if isinstance(target, re.Match):
                 return _reduce_match(target)
-            return getattr(super(), "reducer_override", lambda _: NotImplemented)(target)
+            return getattr(super(), "reducer_override", _by_default)(target)
 
     return Pickler
+
+
+def _by_default(_: object) -> Any:
+    return NotImplemented
 
 
 def _reduce_match(match: re.Match[Any]) -> Any:
@@ -71,79 +63,130 @@ def _reduce_match(match: re.Match[Any]) -> Any:
     return NotImplemented
 
 
+def dumps(
+    value: object,
+    tables: Tables,
+    base: Any = pickle.Pickler,
+    has_changed: Callable[[], object] | None = None,
+) -> bytes:
+    """If `has_changed()`, the other side's objects are out of date, and copies go instead."""
+    file = io.BytesIO()
+    writer = pickler(file, tables, base)
+    writer.dump(value)
+    if has_changed and not all(map(_is_fixed, set(map(type, writer.used)))) and has_changed():
+        fixed = {key: x for table in tables for key, x in table.items() if _is_fixed(type(x))}
+        return dumps(value, (fixed,), base)
+    return file.getvalue()
+
+
+def _is_fixed(kind: type) -> bool:
+    return role_of(kind) in _FIXED
+
+
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, data: bytes, find: Callable[[int], object]) -> None:
-        super().__init__(io.BytesIO(data))
+    def __init__(self, file: BinaryIO, find: Find) -> None:
+        super().__init__(file)
         self.persistent_load = find  # type: ignore[method-assign]
 
 
-def dump_chunk(chunk: Chunk, shared: Shared, base: Any = pickle.Pickler) -> tuple[bytes, list[Any]]:
-    """The chunk with a list of the objects in it, so that a reply can refer to them."""
-    trimmed = chunk.trimmed()
-    objects = list(watch.of_items(trimmed).objects.values())
+def finder(tables: Tables, otherwise: Callable[[], Shared] = dict) -> Find:
+    def find(key: int) -> object:
+        for table in tables:
+            if key in table:
+                return table[key]
+        return otherwise()[key]
+
+    return find
+
+
+def load(file: BinaryIO, find: Find) -> Any:
+    return _Unpickler(file, find).load()
+
+
+def loads(data: bytes, find: Find) -> Any:
+    return load(io.BytesIO(data), find)
+
+
+def dump_chunk(chunk: Chunk, tables: Tables, base: Any = pickle.Pickler) -> tuple[bytes, list[Any]]:
+    """The chunk, and then a list of the objects in it, so that a reply can refer to them."""
+    trimmed, file = chunk.trimmed(), io.BytesIO()
+    writer = pickler(file, tables, base, _CHUNK_PROTOCOL)
     try:
-        return dumps((trimmed, objects), shared, base), objects
+        writer.dump(trimmed)
     except Exception:
         for index in range(len(chunk)):
             item = [column[index] for column in trimmed.columns]
-            if (why := _refusal(item, shared, base)) is not None:
+            if (why := _refusal(item, tables, base)) is not None:
                 raise _cannot_pickle("the item", chunk, index, why) from None
         raise
+    pickled, reached = writer.memo.copy(), watch.of_items(trimmed, defers_large=True).objects
+    objects = [reached[key] for key in reached.keys() & pickled.keys()]
+    writer.dump(objects)
+    return file.getvalue(), objects
+
+
+def load_chunk(file: BinaryIO, find: Find) -> tuple[Chunk, list[Any]]:
+    reader = _Unpickler(file, find)
+    return reader.load(), reader.load()
 
 
 def dump_reply(
     reply: Reply,
     chunk: Chunk,
-    shared: Shared,
+    tables: Tables,
     has_changed: Callable[[], object] | None,
     base: Any = pickle.Pickler,
 ) -> bytes:
     """Where something cannot be pickled, the reply ends there, with an error that names it."""
     try:
-        return dumps(reply, shared, base, has_changed)
+        return dumps(reply, tables, base, has_changed)
     except Exception:
-        events = tuple(printable(event, shared, base) for event in reply.events)
+        events = tuple(printable(event, tables, base) for event in reply.events)
         reply = reply._replace(events=events)
     is_one_for_each = isinstance(reply.results, list)
     for index, result in enumerate(reply.results if is_one_for_each else [reply.results]):
-        if (why := _refusal(result, shared, base)) is not None:
+        if (why := _refusal(result, tables, base)) is not None:
             what = "the result" if is_one_for_each else "a value from the chunk that starts"
             kept = reply.results[:index] if is_one_for_each else []
             error = _cannot_pickle(what, chunk, index, why)
             reply = reply._replace(done=index, results=kept, error=error)
             break
-    if (why := _refusal(reply.error, shared, base)) is not None:
+    if (why := _refusal(reply.error, tables, base)) is not None:
         what = f"the exception {reply.error!r}"
         reply = reply._replace(error=_cannot_pickle(what, chunk, reply.done, why))
-    return dumps(reply, shared, base, has_changed)
+    return dumps(reply, tables, base, has_changed)
 
 
-def load_reply(data: bytes, chunk: Chunk, find: Callable[[int], object]) -> Reply:
+def load_reply(data: bytes, chunk: Chunk, find: Find) -> Reply:
     try:
         return loads(data, find)  # type: ignore[no-any-return]
     except Exception as cause:
-        first, last = chunk.position(0), chunk.position(len(chunk) - 1)
-        error = pickle.UnpicklingError(
-            f"a result from index {first} to {last} could not be unpickled: {cause!r}. "
-            'Return plain data, or pass engine="threads" or "serial".'
-        )
-        error.__cause__ = cause
-        return Reply(0, [], error)
+        return Reply(0, [], cannot_unpickle(chunk, cause))
 
 
-def _refusal(value: object, shared: Shared, base: Any) -> str | None:
+def cannot_unpickle(chunk: Chunk, cause: Exception) -> pickle.UnpicklingError:
+    first, last = chunk.position(0), chunk.position(len(chunk) - 1)
+    error = pickle.UnpicklingError(
+        f"a result from index {first} to {last} could not be unpickled: {cause!r}. "
+        'Return plain data, or pass engine="threads" or "serial".'
+    )
+    error.__cause__ = cause
+    return error
+
+
+def _refusal(value: object, tables: Tables, base: Any) -> str | None:
     try:
-        dumps(value, shared, base)
+        dumps(value, tables, base)
     except Exception as error:
         return str(error)
     return None
 
 
-def printable(event: Event, shared: Shared, base: Any) -> Event:
+def printable(event: Event, tables: Tables, base: Any) -> Event:
     """The event, with text in place of each part that cannot be pickled."""
 
     def kept(parts: Iterable[Any]) -> list[Any]:
-        return [part if _refusal(part, shared, base) is None else replaced(part) for part in parts]
+        return [part if _refusal(part, tables, base) is None else replaced(part) for part in parts]
 
     def replaced(part: Any) -> object:
         if isinstance(part, dict):

@@ -1,18 +1,17 @@
-"""How the guard treats each type of object, and which code is the user's own."""
+"""How the guard treats each type of object."""
 
 import collections
 import contextvars
 import functools
-import importlib.util
-import sys
+import re
 import types
 from collections.abc import Callable
 from enum import Enum, auto
-from pathlib import Path
 
 import numpy as np
 
 from pymr._guard.generators import is_generator_type
+from pymr._guard.origins import is_own_class
 
 
 class Role(Enum):
@@ -27,6 +26,7 @@ class Role(Enum):
     GENERATOR = auto()  # of random numbers
     CONTEXT = auto()  # a context variable
     ITERATOR = auto()
+    MEMBER = auto()  # of an enum
     FOREIGN = auto()  # an installed package's object, watched through its pickled state
 
 
@@ -84,60 +84,41 @@ _OPAQUE_TYPES = frozenset(
         "uuid.UUID",
     }
 )
+# These test a connection before they use it, so a worker's copy makes connections of its own.
+_CONNECTION_POOLS = frozenset(
+    {
+        "httpcore.ConnectionPool",
+        "urllib3.connectionpool.ConnectionPool",
+        "urllib3.poolmanager.PoolManager",
+    }
+)
+MOCKS = frozenset({"unittest.mock.NonCallableMock"})
 # Bases that add no state of their own to a user's class.
 _STATELESS_MODULES = frozenset({"abc", "typing", "collections.abc", "contextlib", "numbers"})
 
-_LIBRARY_FOLDERS = (
-    str(Path(functools.__file__).parent) + "/",
-    str(Path(__file__).parent.parent) + "/",
-    "<frozen",
-)
+_CACHE_NAME = re.compile("cache|memo(?!ry)", re.IGNORECASE)
 
 
-def is_own_file(filename: str) -> bool:
-    is_installed = "site-packages" in filename or "dist-packages" in filename
-    return not is_installed and not filename.startswith(_LIBRARY_FOLDERS)
+def is_cache_name(name: object) -> bool:
+    return isinstance(name, str) and _CACHE_NAME.search(name) is not None
 
 
-def is_own_module(name: object) -> bool:
-    if not isinstance(name, str) or name.partition(".")[0] in sys.stdlib_module_names:
-        return False
-    package = sys.modules.get(name.partition(".")[0])
-    filename = getattr(sys.modules.get(name), "__file__", None) or getattr(
-        package, "__file__", None
-    )
-    return name == "__main__" or is_own_file(filename or "")
-
-
-def is_own_import(name: str) -> bool:
-    """For a module that has not been imported."""
-    spec = importlib.util.find_spec(name.partition(".")[0]) if name else None
-    return bool(spec and spec.has_location and is_own_file(spec.origin or ""))
-
-
-def is_own_class(kind: type) -> bool:
-    if not kind.__flags__ & _HEAP_TYPE or kind.__flags__ & _IMMUTABLE_TYPE:
-        return False
-    # A class made by exec, or by type(), can claim to be from a module that does not have it.
-    home = sys.modules.get(kind.__module__)
-    is_stray = kind.__module__ in ("builtins", "types", "abc") and not hasattr(home, kind.__name__)
-    return is_stray or is_own_module(kind.__module__)
-
-
-_IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
+def is_one_of(kind: type, names: frozenset[str]) -> bool:
+    """By the full name of the class or a base, so that no library need be imported."""
+    return any(f"{base.__module__}.{base.__qualname__}" in names for base in kind.__mro__)
 
 
 def _role_of(kind: type) -> Role:
     if kind in _ROLES:
         return _ROLES[kind]
-    for base, role in ((type, Role.CLASS), (types.ModuleType, Role.MODULE), (Enum, Role.OPAQUE)):
+    for base, role in ((type, Role.CLASS), (types.ModuleType, Role.MODULE), (Enum, Role.MEMBER)):
         if issubclass(kind, base):
             return role
-    if any(f"{base.__module__}.{base.__qualname__}" in _OPAQUE_TYPES for base in kind.__mro__):
+    if is_one_of(kind, _OPAQUE_TYPES | _CONNECTION_POOLS):
         return Role.OPAQUE
     if is_generator_type(kind):
         return Role.GENERATOR
-    if hasattr(kind, "__next__"):
+    if hasattr(kind, "__next__") and not is_one_of(kind, MOCKS):
         return Role.ITERATOR
     if kind.__name__ in (
         "_lru_cache_wrapper",

@@ -1,9 +1,7 @@
-"""What is watched while a job runs: the function's reach, shared state, and the items."""
+"""What is watched while a job runs: the function's reach, its libraries, the process, the items."""
 
 import functools
 import math
-import os
-import pickle
 from collections.abc import Iterator
 from time import perf_counter
 from types import FunctionType, MethodType
@@ -11,77 +9,112 @@ from typing import Any
 
 import numpy as np
 
-from pymr._guard import generators
-from pymr._guard.snapshot import Snapshot
+from pymr._guard import code, origins, process
+from pymr._guard.origins import Origin
+from pymr._guard.reach import LibraryReach, Reach
 from pymr._guard.writes import first_write
 from pymr._job import Job
-from pymr._modules import loaded
+from pymr._native._lists import add_by_id
 from pymr._sources.chunks import Chunk
 
-_NUMBERS = frozenset({int, float, bool})
 _SECONDS_TO_COPY_AN_ITEM = 3e-9
+_CALLS_C = frozenset({"_cffi_backend", "_ctypes", "cffi", "ctypes"})
 
 
-def of_function(job: Job, deadline: float = math.inf) -> Snapshot:
-    snapshot = Snapshot(deadline, watches_generators=job.streams is None)
-    snapshot.watch("`os.environ`", lambda: os.environ._data.copy())  # type: ignore[attr-defined]
-    snapshot.watch("the working directory", lambda: os.stat(".")[1:3])
-    snapshot.watch("pyplot's figures", _figures)
+def of_function(job: Job, deadline: float = math.inf, defers_large: bool = False) -> Reach:
+    reach = Reach(deadline, watches_generators=job.streams is None, defers_large=defers_large)
+    reach.add("an object that it is bound to", job.f)
+    reach.add("an object that it is bound to", job.also_calls)
+    reach.add("the function that `np.errstate` calls", np.geterrcall())
     if job.streams is None:
-        for name, generator in zip(("random", "np.random"), generators.shared(), strict=False):
-            snapshot.watch(f"the generator behind `{name}`", functools.partial(_state, generator))
-    snapshot.add("an object that it is bound to", job.f)
-    snapshot.add("an object that it is bound to", job.also_calls)
-    return snapshot
+        process.watch_shared_generators(reach)
+    reach.lift_deadline()
+    return reach
 
 
-def of_items(chunk: Chunk, deadline: float = math.inf) -> Snapshot:
+def of_items(chunk: Chunk, deadline: float = math.inf, defers_large: bool = False) -> Reach:
     """Its `objects` include the items themselves."""
-    snapshot = Snapshot(deadline)
+    reach = Reach(deadline, defers_large=defers_large)
     for column in chunk.trimmed().columns:
-        if isinstance(column, list | tuple) and not _NUMBERS.issuperset(map(type, column)):
-            snapshot.add("an item", tuple(column))
-            snapshot.objects.update(zip(map(id, column), column, strict=True))
+        if isinstance(column, list | tuple):
+            reach.add("an item", tuple(column))
+            add_by_id(list(column), reach.objects)
         elif isinstance(column, np.ndarray) and column.ndim > 1:
-            snapshot.add("an item", column)
-    return snapshot
+            reach.add("an item", column)
+    reach.lift_deadline()
+    return reach
+
+
+def uses_libraries(reach: Reach) -> bool:
+    """Whether it comes to anything beyond the user's code and plain standard modules."""
+    return "numpy" in reach.packages or may_run_unknown_code(reach)
+
+
+def calls_c(reach: Reach) -> bool:
+    return not _CALLS_C.isdisjoint(reach.packages)
+
+
+def may_run_unknown_code(reach: Reach) -> bool:
+    """Whether it could run code that the walk has not read."""
+    is_installed = (origins.of_module(name) is Origin.INSTALLED for name in reach.packages)
+    return calls_c(reach) or code.imports_by_name(reach.names) or any(is_installed)
+
+
+class State:
+    """All that a job's items could change, but for the items themselves."""
+
+    def __init__(self, own: Reach, library: LibraryReach) -> None:
+        self.own = own
+        self.library = library
+        self.settings = process.settings()
+        self.tables = own.objects, library.objects
+        self.caches = own.caches + library.caches
+
+    @property
+    def resource(self) -> str | None:
+        return self.own.resource or self.library.resource
+
+    def changed(self) -> str | None:
+        return self.own.changed() or self.library.changed() or self.settings.changed()
+
+    def changed_beyond_set_up(self, has_imported: bool) -> str | None:
+        """A library may set itself up on first use, and does much when it is imported."""
+        if has_imported:
+            return self.own.changed()
+        return self.own.changed() or self.library.changed(True) or self.settings.changed()
+
+    def refresh(self) -> None:
+        """Only in a worker, since other calls may be reading `library`."""
+        self.own.refresh()
+        self.library.catch_up()
+        self.settings = process.settings()
 
 
 def may_reach(f: object, chunk: Chunk) -> bool:
     """Whether `f` holds one of the columns. True too where that cannot be found out quickly."""
-    snapshot = Snapshot(perf_counter() + len(chunk) * _SECONDS_TO_COPY_AN_ITEM)
+    reach = Reach(perf_counter() + len(chunk) * _SECONDS_TO_COPY_AN_ITEM, defers_large=True)
     try:
-        snapshot.add("f", f)
+        reach.add("f", f)
     except Exception:
         return True
-    arrays = [each for each in snapshot.objects.values() if isinstance(each, np.ndarray)]
-    return "pandas" in snapshot.packages or any(
-        id(column) in snapshot.objects
+    arrays = [each for each in reach.objects.values() if isinstance(each, np.ndarray)]
+    return "pandas" in reach.packages or any(
+        id(column) in reach.objects
         or (isinstance(column, np.ndarray) and any(np.may_share_memory(column, a) for a in arrays))
         for column in chunk.columns
     )
 
 
-def _state(generator: object) -> bytes:
-    return pickle.dumps(generators.get_state(generator))
-
-
-def _figures() -> list[tuple[int, int]]:
-    helpers = loaded("matplotlib._pylab_helpers")
-    managers = helpers.Gcf.get_all_fig_managers() if helpers else []
-    return [(manager.num, len(manager.canvas.figure.findobj())) for manager in managers]
-
-
-def hazard(job: Job, snapshot: Snapshot, chunk: Chunk) -> str | None:
-    """Why the function must run in the caller, as far as that shows without running it."""
+def visible_write(job: Job, reach: Reach, chunk: Chunk) -> str | None:
+    """A change that the function's code makes on some path, as far as reading it shows."""
     root, args = _unwrapped(job.f, _first_arguments(job, chunk))
-    for function in snapshot.functions:
-        code = function.__code__
-        names = code.co_varnames[: code.co_argcount] if function is root else ()
+    for function in reach.functions:
+        source = function.__code__
+        names = source.co_varnames[: source.co_argcount] if function is root else ()
         arguments = dict(zip(names, args, strict=False))
         if found := first_write(function, arguments, is_seeded=job.streams is not None):
             return found
-    return snapshot.resource
+    return None
 
 
 def _first_arguments(job: Job, chunk: Chunk) -> list[Any]:

@@ -9,17 +9,19 @@ import collections
 import dis
 import functools
 import inspect
+import re
 from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pymr._guard.code import closure_values, nested_codes
 from pymr._guard.generators import is_generator_type
-from pymr._guard.snapshot import closure_values, nested_codes
 
 _ELEMENT = "[]"
 _UNKNOWN = object()
+_VERBS = re.compile("LOAD|STORE|DELETE")
 _STORES = ("STORE_SUBSCR", "STORE_SLICE", "STORE_ATTR", "DELETE_SUBSCR", "DELETE_ATTR")
 _MUTABLE = (list, dict, set, bytearray, collections.deque, array.array, np.ndarray)
 _ALWAYS_MUTATORS = frozenset({"append", "extend", "setdefault"})
@@ -98,6 +100,10 @@ def _accesses(code: CodeType) -> list[Access]:
 
 def _scan(code: CodeType) -> Iterator[Access]:
     chains: dict[object, Access] = {}
+    # The second variable of a paired instruction has no position. It is known by its stack slot,
+    # until an instruction that starts at a new position takes it from there.
+    unplaced: dict[int, Access] = {}
+    starts, depth = set(), 0
     for instruction in dis.get_instructions(code):
         op, name, place = instruction.opname, instruction.argval, instruction.positions
         line = (place and place.lineno) or code.co_firstlineno
@@ -105,18 +111,40 @@ def _scan(code: CodeType) -> Iterator[Access]:
         scope = "global" if "GLOBAL" in op else "cell" if "DEREF" in op else "local"
         is_variable = scope != "local" or "FAST" in op
         chain = chains.pop(start, None)
-        if is_variable and op.startswith(("STORE", "DELETE")):
-            stored = [name] if isinstance(name, str) else name[: op.count("STORE")]
-            yield from (Access(scope, each, (), True, line) for each in stored)
-        elif is_variable and op.startswith("LOAD") and isinstance(name, str):
-            chains[start] = Access(scope, name, (), False, line)
-            yield chains[start]
+        if start not in starts and (below := _operands_above_the_target(instruction)) is not None:
+            chain = unplaced.pop(depth - below, None)
+        starts.add(start)
+        depth += dis.stack_effect(instruction.opcode, instruction.arg, jump=False)
+        if is_variable:
+            names = [name] if isinstance(name, str) else name
+            for index, (verb, each) in enumerate(zip(_VERBS.findall(op), names, strict=False)):
+                access = Access(scope, each, (), verb != "LOAD", line)
+                yield access
+                if verb == "LOAD" and index:
+                    unplaced[depth] = access
+                elif verb == "LOAD":
+                    chains[start] = access
         elif chain and op in _STORES:
             yield chain._replace(path=(*chain.path, _ELEMENT), is_store=True)
         elif chain and op in ("LOAD_ATTR", "LOAD_METHOD"):
             chains[start] = chain._replace(path=(*chain.path, name))
             yield chains[start]
-        elif chain and (op == "BINARY_SUBSCR" or instruction.argrepr == _ELEMENT):
+        elif chain and _is_subscript(instruction):
             chains[start] = chain._replace(path=(*chain.path, _ELEMENT))
         elif chain and not op.startswith("CALL"):
             chains[start] = chain
+
+
+def _is_subscript(instruction: dis.Instruction) -> bool:
+    return instruction.opname == "BINARY_SUBSCR" or instruction.argrepr == _ELEMENT
+
+
+def _operands_above_the_target(instruction: dis.Instruction) -> int | None:
+    if instruction.opname == "COPY":
+        return int(instruction.argval) - 1
+    kind = "SUBSCR" if _is_subscript(instruction) else instruction.opname.rpartition("_")[2]
+    return (
+        {"ATTR": 0, "SUBSCR": 1, "SLICE": 2}.get(kind)
+        if "BUILD" not in instruction.opname
+        else None
+    )

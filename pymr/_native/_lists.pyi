@@ -57,8 +57,36 @@ def drain(
     taken, whether `calls` ended, and what it raised, StopIteration included.
     """
 
-def find_by_id(table: dict[int, Any], used: list[Any], target: object, /) -> int | None:
-    """A quick `persistent_id`: the id of a `target` in `table`, which is then added to `used`."""
+def find_by_id(
+    tables: tuple[dict[int, Any], ...], used: list[Any], target: object, /
+) -> int | None:
+    """A quick `persistent_id`: the id of a `target` in a table, which is then added to `used`."""
+
+def add_by_id(objects: list[Any], table: dict[int, Any], /) -> None:
+    """Put each in `table` under its id, except None, bools, ints, and floats other than NaN."""
+
+def new_by_type(objects: list[Any], seen: dict[int, Any], /) -> dict[type, list[Any]]:
+    """The same, leaving out strings and bytes too. It gives those that were not there, by type."""
+
+def record_contents(containers: list[Any], contents: list[Any], ends: list[int], /) -> None:
+    """Append what each container holds to `contents`, and the length after each to `ends`."""
+
+def changed_contents(containers: list[Any], contents: list[Any], ends: list[int], /) -> list[int]:
+    """The indices of the containers that hold other objects now. Equal scalars are the same."""
+
+def changed_bindings(
+    namespaces: list[dict[str, Any]], keys: list[str], values: list[Any], unbound: object, /
+) -> list[int]:
+    """The same for each `i` where `namespaces[i].get(keys[i], unbound)` is not `values[i]`."""
+
+def protect(start: int, stop: int, /) -> int | None:
+    """Watch these writable pages for the rest of the process's life. None if that fails.
+
+    A system call that writes to them fails with EFAULT.
+    """
+
+def was_written(number: int, /) -> bool:
+    """For the number that `protect` gave."""
 
 def pair_filer(table: dict[Any, Any], one_nan: Any, mode: str, /) -> Callable[[Any], int]:
     """A function that puts (key, value) pairs in `table`, and returns their number.

@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from pymr import _runs
 from pymr._native._core import ffi, lib
 
 MOST_THREADS: int = lib.PYMR_MAX_THREADS
@@ -48,6 +49,7 @@ class Team:
 
     def call(self, function: Any, *args: Any, poll: Callable[[], bool] | None = None) -> bool:
         """`function(*args, options)`. False if `poll`, which runs every 10 ms, returned true."""
+        _runs.current().threads_in_the_core = self.threads
         options = ffi.new(_OPTIONS, (self.threads, self.chunk, 0, lib.pymr_python_poll))
         outer, _waiting.poll = _waiting.poll, poll
         try:
@@ -87,6 +89,10 @@ def checksum(data: Any, seed: int = 0) -> int:
     """Of any contiguous buffer."""
     buffer = ffi.from_buffer(_BYTES, data)
     return int(lib.pymr_checksum(buffer, len(buffer), seed))
+
+
+def bytes_at(start: int, stop: int) -> Any:
+    return ffi.buffer(ffi.cast("char *", start), stop - start)
 
 
 def address(array: NDArray[Any]) -> int:

@@ -1,6 +1,5 @@
 """Says how a function would run, without running it."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -8,7 +7,7 @@ from pymr._functions import checked_function, is_pointer_map
 from pymr._ops.jobs import make_job
 from pymr._plan.compiling import bind, why_not_compiled
 from pymr._sources.chunks import Chunk
-from pymr._sources.source import open_source
+from pymr._sources.opening import open_source
 
 
 class Explanation(NamedTuple):
@@ -49,9 +48,9 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
             reason += f"; the interpreter takes an item at {why_not_compiled(bound, chunk)}"
         return Explanation(name, True, True, reason)
 
-    from pymr._plan.audition import Audition
+    from pymr._plan.audition import obstacle_in_sight
 
-    obstacle = None if job.is_thread_safe else Audition(job, chunk.first(1), math.inf).obstacle
+    obstacle = None if job.is_thread_safe else obstacle_in_sight(job, chunk.first(1))
     place = (
         f"It stays in the caller, because {obstacle}"
         if obstacle
@@ -61,7 +60,9 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
 
 
 def _sample(iterables: tuple[Iterable[Any], ...]) -> Chunk:
-    whole = open_source([xs for xs in iterables if not isinstance(xs, Iterator)] or [range(1)]).rest
+    whole = open_source(
+        [xs for xs in iterables if not isinstance(xs, Iterator)] or [range(1)]
+    ).peek()
     columns = iter(whole.columns)
     stand_in = range(len(whole))
     return Chunk.whole(

@@ -14,10 +14,12 @@ from pymr._reducing.folds import fold
 from pymr._reducing.names import Named, is_named
 from pymr._reducing.runs import RunJob
 from pymr._reducing.summary import Summary
+from pymr._runs import recorded
 from pymr._sources.objects import few_items, present
-from pymr._sources.source import opener
+from pymr._sources.opening import opener
 
 
+@recorded(input_at=1)
 def reduce(
     op: Any,
     xs: Iterable[Any],

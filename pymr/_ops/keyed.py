@@ -14,11 +14,13 @@ from pymr._reducing.folds import fold_segments
 from pymr._reducing.names import Named, keyed_op
 from pymr._reducing.tallies import MapperJob, PairsJob, Tally
 from pymr._reducing.totals import tallied
+from pymr._runs import recorded
 from pymr._sources.chunks import pick
 from pymr._sources.objects import few_items, ready_column
-from pymr._sources.source import opener
+from pymr._sources.opening import opener
 
 
+@recorded(input_at=1)
 def reduce_by_key(
     op: Any,
     keys: Iterable[Any],
@@ -59,6 +61,7 @@ def reduce_by_key(
     return _tallied(PairsJob(tally), tally, iterables, options)
 
 
+@recorded(input_at=2)
 def map_reduce(
     mapper: Callable[[Any], Iterable[tuple[Any, Any]]],
     op: Any,

@@ -4,11 +4,13 @@ import itertools
 import operator
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from time import perf_counter
 from typing import Any, Literal, Protocol, TypeVar, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr import _runs
 from pymr._driver import loop
 from pymr._functions import checked_function, is_pointer_map, map_in_c
 from pymr._job import Job
@@ -16,7 +18,11 @@ from pymr._native.pointers import CFunction, map_pointers
 from pymr._ops.jobs import make_job, seed_job
 from pymr._options import How, OnError, Options, keeps_errors
 from pymr._packing import as_list, joined, like, truth_mask, wants_array
-from pymr._sources.source import Source, open_source, opener
+from pymr._runs import recorded
+from pymr._sources.iterators import is_constant
+from pymr._sources.opening import open_source, opener
+from pymr._sources.source import Source
+from pymr._sources.stream import Stream
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -68,6 +74,7 @@ def map(
     seed: int | None = None,
     **how: Unpack[How],
 ) -> list[R | Exception]: ...
+@recorded(input_at=1)
 def map(
     f: Callable[..., Any],
     xs: Iterable[Any],
@@ -89,6 +96,8 @@ def map(
         return map_pointers(f, xs, options.team)
     source = open_source((xs, *more))
     job = seed_job(make_job(f, source, keep), seed, options)
+    if isinstance(f, CFunction) and isinstance(source, Stream) and is_constant(source.first):
+        source.allow_reading_ahead()
     is_all_in_hand = source.whole is not None and not source.failure
     if isinstance(f, CFunction) and is_all_in_hand and not options.progress:
         results = map_in_c(f, xs, source.rest, options.team)
@@ -97,6 +106,11 @@ def map(
     return like(xs, [outcome.results for outcome in loop.run(job, source, options)])
 
 
+# For an operation that maps as one of its steps, and is itself the call that `last_run` reports.
+map_within: Callable[..., Any] = vars(map)["__wrapped__"]
+
+
+@recorded(input_at=1)
 def starmap(
     f: Callable[..., Any],
     rows: Iterable[Iterable[Any]],
@@ -119,6 +133,7 @@ def starmap(
     return like(rows, [outcome.results for outcome in loop.run(job, source, options)])
 
 
+@recorded(input_at=None)
 def imap(
     f: Callable[..., Any],
     xs: Iterable[Any],
@@ -138,16 +153,17 @@ def imap(
     """
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
     job = seed_job(make_job(f, None, keep), seed, options)
-    return Results.of(_parts(job, opener((xs, *more), is_lazy=True), options, ordered))
+    open_lazily = opener((xs, *more), is_lazy=True)
+    return Results.of(_parts(job, open_lazily, options, loop.Consumer(ordered), _runs.current()))
 
 
 class Results(itertools.chain[Any]):
     """An iterator with a generator's `close`, and none of its cost for each item."""
 
-    _parts: Generator[list[Any], None, None]
+    _parts: Generator[Iterable[Any], None, None]
 
     @classmethod
-    def of(cls, parts: Generator[list[Any], None, None]) -> "Results":
+    def of(cls, parts: Generator[Iterable[Any], None, None]) -> "Results":
         results: Any = cls.from_iterable(parts)
         results._parts = parts
         return results  # type: ignore[no-any-return]
@@ -157,19 +173,30 @@ class Results(itertools.chain[Any]):
 
 
 def _parts(
-    job: Job, open_lazily: Callable[[], Source], options: Options, ordered: bool
-) -> Generator[list[Any], None, None]:
-    with closing(loop.outcomes(job, open_lazily(), options, True, ordered)) as outcomes:
+    job: Job,
+    open_lazily: Callable[[], Source],
+    options: Options,
+    consumer: loop.Consumer,
+    log: _runs.RunLog,
+) -> Generator[Iterable[Any], None, None]:
+    resumed = perf_counter()
+    with closing(loop.outcomes(job, open_lazily(), options, True, log, consumer)) as outcomes:
         for outcome in outcomes:
-            part = as_list(outcome.results)
-            try:
-                yield part
-            finally:
-                part.clear()
+            log.seconds += perf_counter() - resumed
+            if isinstance(outcome.results, Iterator):
+                yield outcome.results
+            else:
+                part = as_list(outcome.results)
+                try:
+                    yield part
+                finally:
+                    part.clear()
             if outcome.error is not None:
                 raise outcome.error
+            resumed = perf_counter()
 
 
+@recorded(input_at=1)
 def filter(
     f: Callable[[Any], object] | None,
     xs: Iterable[Any],

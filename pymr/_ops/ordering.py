@@ -20,12 +20,14 @@ from pymr._ordering.samplesort import (
     stable_sort,
 )
 from pymr._packing import pack, wants_array, with_labels
+from pymr._runs import recorded
 from pymr._sources.chunks import as_array
 
 _SHORT_LIST = 2048
 _PROBES = 256
 
 
+@recorded(input_at=0)
 def sort(
     xs: Iterable[Any],
     *,
@@ -52,6 +54,7 @@ def sort(
     return sorting.like_sequence(xs, np.fromiter(items, object, len(items))[order].tolist())
 
 
+@recorded(input_at=0)
 def argsort(
     xs: Iterable[Any],
     *,
@@ -79,7 +82,7 @@ def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
         return items, sorting.own_keys(items)
     # The key may change the caller's list.
     items = items.copy() if type(xs) is list else items
-    return items, mapping.map(checked_function(key, "key"), items, **how)
+    return items, mapping.map_within(checked_function(key, "key"), items, **how)
 
 
 def _positions(keys: Any, reverse: bool, options: Options) -> NDArray[np.intp]:

@@ -15,8 +15,10 @@ from pymr._options import How, Options
 from pymr._ordering import quantiles
 from pymr._ordering.samplesort import is_native, on_threads, stable_sort
 from pymr._packing import wants_array
+from pymr._runs import recorded
 from pymr._sources.objects import present
-from pymr._sources.source import opener
+from pymr._sources.opening import opener
+from pymr._sources.stream import Stream
 
 _FEWEST_TO_SAMPLE = 1 << 15
 _MOST_BRACKETS = 16
@@ -25,6 +27,7 @@ _PIECE = 1 << 18  # items converted or sketched at once
 _LEAST_CODE, _GREATEST_CODE = -(2**63), 2**63 - 1
 
 
+@recorded(input_at=0)
 def quantile(
     xs: Iterable[Any], q: Any, *, tolerance: float | None = None, **how: Unpack[How]
 ) -> Any:
@@ -137,8 +140,10 @@ def _pieces(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
 def _read_pieces(xs: Any) -> Iterator[NDArray[Any]]:
     """Of a fixed size, so that the answer does not depend on how fast the items come."""
     source = opener((present(xs, ("quantile",)),), is_lazy=True)()
-    if source.is_lockstep:
-        raise TypeError("quantile needs real numbers, but the item at index 0 holds an iterator")
+    if isinstance(source, Stream):
+        if source.holds_iterators:
+            raise TypeError("quantile needs real numbers, but the first item holds an iterator")
+        source.allow_reading_ahead()
     parts, held = [], 0
     while len(chunk := source.peek().first(_PIECE - held)):
         parts.append(quantiles.numbers_of(chunk.trimmed().columns[0], chunk.position(0)))

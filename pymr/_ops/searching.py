@@ -8,6 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from pymr._driver import loop
+from pymr._errors import EarlyStop
 from pymr._functions import checked_function
 from pymr._job import Job, Outcome
 from pymr._matches import MISS, Match
@@ -17,10 +18,12 @@ from pymr._options import How, Options
 from pymr._ordering import placing, searching
 from pymr._ordering.searching import NO_VALUE
 from pymr._packing import truth_mask
-from pymr._sources.source import opener
+from pymr._runs import recorded
+from pymr._sources.opening import opener
 from pymr._ufuncs import is_blockwise
 
 
+@recorded(input_at=0)
 def linear_search(
     xs: Iterable[Any],
     value: Any = NO_VALUE,
@@ -48,6 +51,7 @@ def linear_search(
     return _first_where(checked_function(where, "where"), xs, options)
 
 
+@recorded(input_at=0)
 def binary_search(
     sorted_xs: Iterable[Any], value: Any, *, compare: Any = None, **how: Unpack[How]
 ) -> Match:
@@ -63,6 +67,7 @@ def binary_search(
     return searching.first_in_sorted(sorted_xs, value, compare)
 
 
+@recorded(input_at=1)
 def searchsorted(
     sorted_xs: Iterable[Any],
     values: Any,
@@ -81,13 +86,9 @@ def searchsorted(
     return placing.places(sorted_xs, values, side, compare, search)
 
 
-class Found(Exception):
-    """Ends a job at a match just as an error would: in order, and on any engine."""
-
-
 def _stop_if_true(result: object) -> bool:
     if result:
-        raise Found
+        raise EarlyStop
     return False
 
 
@@ -99,7 +100,7 @@ class SearchJob(Job):
     def finish(self, outcome: Outcome) -> Outcome:
         first = outcome.results.first_true(0, outcome.done)
         if first < outcome.done:
-            return Outcome(outcome.chunk, first, [], Found())
+            return Outcome(outcome.chunk, first, [], EarlyStop())
         return Outcome(outcome.chunk, outcome.done, [], outcome.error)
 
 
@@ -115,7 +116,7 @@ def _first_where(where: Callable[[Any], object], xs: Any, options: Options) -> M
         for outcome in outcomes:
             if job.is_vectorized and (truths := truth_mask(outcome.results)).any():
                 return _match(outcome, int(truths.argmax()))
-            if isinstance(outcome.error, Found):
+            if isinstance(outcome.error, EarlyStop):
                 return _match(outcome, outcome.done)
             if outcome.error is not None:
                 raise outcome.error

@@ -1,102 +1,319 @@
-"""Watches a few items run in the caller, to learn whether the rest may run in forked workers."""
+"""Watches a few items run in the caller, to learn on what terms the rest may run in workers."""
 
+import functools
+import gc
+import math
 import sys
 from time import perf_counter
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
 
-from pymr._engines import procfs
-from pymr._guard import watch
-from pymr._guard.snapshot import Snapshot, TooDearError
+import numpy as np
+
+from pymr._engines import fidelity, transport
+from pymr._engines.conduct import Terms, sharing
+from pymr._engines.speculation import Clearance, Probe
+from pymr._guard import caches, effects, hidden, origins, process, readings, watch
+from pymr._guard.effects import Effect
+from pymr._guard.paths import shared_path
+from pymr._guard.reach import LibraryReach, Reach
+from pymr._guard.walk import SECONDS_PER_BYTE, TooSlowToWatch
 from pymr._job import Job, Outcome
 from pymr._modules import loaded
+from pymr._plan.observation import Observation
 from pymr._sources.chunks import Chunk
 
 # Their thread pools hang in a forked child, and a small item may not wake them in the caller.
 _FORK_UNSAFE = frozenset({"duckdb", "jax", "jaxlib", "polars", "tensorflow", "torch"})
-# The share of an audition's time that other native threads may use without being suspected.
-_BACKGROUND_SHARE = 0.02
+# Writes wait their turn for this many items, where the job has four times as many.
+_CAREFUL_ITEMS = 32
+# A larger result is not unpickled, only measured.
+_LARGEST_ROUND_TRIP = 1 << 24
+_SECONDS_TO_SEND_A_BYTE = 0.7e-9
+# About what a round trip costs with no items in it.
+_NEGLIGIBLE_SECONDS = 60e-6
+_QUICK_TO_REPEAT_SECONDS = 0.02
 
 _KEEP_IT_PURE = (
     'Return values in place of changing them, or pass engine="threads" if it is thread-safe'
 )
 _SEED_IT = "Pass seed= to give each item its own stream"
 _OTHER_ENGINES = 'Pass engine="processes" or engine="threads"'
+_TRY_THREADS = 'Pass engine="threads" if it is thread-safe'
+
+
+class Obstacle(NamedTuple):
+    """Why a job must stay in the caller, with the way out; and whether that could not change."""
+
+    reason: str
+    is_final: bool = True
+
+    @classmethod
+    def of(cls, reason: str, is_final: bool = True) -> "Obstacle":
+        is_random = "random" in reason and "C library" not in reason
+        is_change = reason.startswith(("it changes", "it assigns"))
+        advice = _SEED_IT if is_random else _KEEP_IT_PURE if is_change else _TRY_THREADS
+        return cls(f"{reason}. {advice}", is_final)
+
+
+class Known:
+    """What outlives an audition, for later calls of the same function."""
+
+    def __init__(self) -> None:
+        self.library = LibraryReach()
+        self.has_passed = False
+        self.has_effects = False
+        # Whether it has been through a whole job in workers, with no file shared.
+        self.has_finished = False
+        # The size of the arrays that it passed with. Larger ones may wake a library's threads.
+        self.array_bytes = -1
+        self.shipping = 0.0
 
 
 class Audition:
-    """`obstacle` says why the job must stay, and `is_final` whether that could not change."""
+    """It takes one round or more. Then it has an `obstacle`, or is ready to give a `clearance`.
 
-    def __init__(self, job: Job, sample: Chunk, deadline: float) -> None:
-        self.obstacle = _platform_obstacle()
-        self.is_final = True
-        self.state = self._items = Snapshot()
-        # Seconds for each item to check it and to carry its result back.
-        self.shipping = 0.0
+    With `is_dear`, one item is a large share of the job.
+    """
+
+    def __init__(self, job: Job, sample: Chunk, budget: float, is_dear: bool) -> None:
+        if job.record.known is None:
+            job.record.known = Known()
+        self.known: Known = job.record.known
+        self.has_effects = self.known.has_effects
+        self.is_ready = False
+        self.seconds = self.check_seconds = 0.0
         self._job = job
-        self._sample = sample
-        self._had_numpy_random = "numpy.random" in sys.modules
-        if self.obstacle is None:
-            try:
-                self.obstacle = self._inspect(job, deadline)
-            except TooDearError:
-                self.is_final = False
-                self.obstacle = (
-                    "checking what it reaches for side effects would take longer than workers "
-                    'could save. Pass engine="fork" if it changes nothing'
-                )
-            except Exception as error:
-                self.obstacle = f"it holds something that cannot be inspected ({error!r})"
-        self._threads = self._native_thread_seconds()
+        self._budget = budget
+        self._is_dear = is_dear
+        self._rounds = 0
+        self._began_at_the_first = self._has_strays = False
+        self._paths: set[Effect] = set()
+        self._queried: set[str] = set()
+        self._probe: Probe | None = None
+        self.write: str | None = None
+        self.obstacle = _platform_obstacle() or self._inspect(sample)
 
-    def _native_thread_seconds(self) -> dict[int, float]:
-        # BLAS threads spin for a while after any use, which must not count against plain Python.
-        may_use_them = self.state.reaches_libraries or self._items.reaches_libraries
-        return procfs.native_thread_seconds() if may_use_them and not self.obstacle else {}
-
-    def _inspect(self, job: Job, deadline: float) -> str | None:
-        self.state = watch.of_function(job, deadline)
-        self._items = watch.of_items(self._sample, deadline)
-        if unsafe := _FORK_UNSAFE & (self.state.packages | self._items.packages):
-            return f"it uses {min(unsafe)}, whose threads do not survive a fork. {_OTHER_ENGINES}"
-        found = watch.hazard(job, self.state, self._sample) or self._items.resource
-        return found and _with_way_out(found)
-
-    def judge(self, outcome: Outcome, seconds: float) -> None:
-        threads = self._native_thread_seconds()
-        background = sum(used - self._threads.get(thread, 0.0) for thread, used in threads.items())
-        if change := self._items.changed() or self.state.changed():
-            self.obstacle = _with_way_out(f"it changes {change}")
-        elif background > _BACKGROUND_SHARE * seconds:
-            self.is_final = False
-            self.obstacle = f"it drives threads that a fork would lose. {_OTHER_ENGINES}"
-        elif ("numpy.random" in sys.modules) != self._had_numpy_random:
-            self.is_final = False
-            self.obstacle = _with_way_out("it may draw random numbers")
-        elif self.state.has_empty_cache and not watch.of_function(self._job).has_empty_cache:
-            self.is_final = False
-            self.obstacle = "it is still filling its caches"
-        else:
-            self._try_shipping(outcome)
-
-    def _try_shipping(self, outcome: Outcome) -> None:
-        from pymr._engines import transport
-
-        shared = self.state.objects | self._items.objects
+    def _inspect(self, sample: Chunk) -> Obstacle | None:
         started = perf_counter()
         try:
-            transport.loads(transport.dumps(outcome.results, shared), shared.__getitem__)
+            own = watch.of_function(self._job, started + self._budget, defers_large=True)
+            self._items = watch.of_items(sample, started + self._budget, defers_large=True)
+        except TooSlowToWatch:
+            return _too_slow_to_watch()
         except Exception as error:
-            self.obstacle = f'its results cannot be pickled ({error}). Pass engine="threads"'
+            return Obstacle.of(f"it holds something that cannot be inspected ({error!r})")
+        self.seconds = perf_counter() - started
+        own.packages |= self._items.packages
+        if unsafe := _FORK_UNSAFE & own.packages:
+            return Obstacle(
+                f"it uses {min(unsafe)}, whose threads do not survive a fork. {_OTHER_ENGINES}"
+            )
+        self.state = watch.State(own, self._library_for(own.entries + self._items.entries, {}))
+        self.write = watch.visible_write(self._job, own, sample)
+        if resource := self.state.resource or self._items.resource:
+            return Obstacle.of(resource)
+        started = perf_counter()
+        self.state.changed()
+        self.check_seconds = perf_counter() - started
+        self._array_bytes = own.array_bytes + self._items.array_bytes // max(1, len(sample))
+        is_familiar = self.known.has_passed and self._array_bytes <= self.known.array_bytes
+        # An item without effects can be taken back, so the workers can find out for themselves.
+        self.is_ready = is_familiar and (self._is_dear or not self.has_effects) and not self.write
+        return None
+
+    def _library_for(self, entries: list[FunctionType | type], ran: dict[int, Any]) -> LibraryReach:
+        """Other threads may be using the one that is known, so that is never changed."""
+        library = self.known.library
+        codes = [pair for key, pair in ran.items() if key not in library.codes]
+        if codes or library.lacks(entries) or library.changed():
+            library = library.copy()
+            library.catch_up()
+            library.extend(entries, codes)
+            # What it holds may be gone by the next call.
+            self.known.library = LibraryReach() if library.resource else library
+        return library
+
+    def next_round(self, sample: Chunk) -> Observation:
+        if self._rounds:
+            self._items = watch.of_items(sample, defers_large=True)
+        own = self.state.own
+        self._large = Reach()
+        arrays = own.large + self._items.large
+        seconds = 2 * SECONDS_PER_BYTE * sum(np.asarray(array).nbytes for _, array in arrays)
+        self._has_skipped_arrays = seconds > self._budget
+        if not self._has_skipped_arrays:
+            self._large.watch_arrays(arrays, lambda a: functools.partial(readings.array_state, a))
+        self._growth = caches.Growth(own.caches)
+        is_new = not self.known.has_passed and watch.may_run_unknown_code(own)
+        return Observation(watch.uses_libraries(own), notes_code=is_new and not self._rounds)
+
+    def judge(self, seen: Observation, outcome: Outcome, seconds: float) -> None:
+        self._rounds += 1
+        may_have_talked = seen.has_waited and watch.may_run_unknown_code(self.state.own)
+        self.has_effects |= seen.has_effects or may_have_talked
+        is_first_item = not outcome.chunk.position(0)
+        self.obstacle = (
+            self._change(seen, is_first_item)
+            or self._conduct(seen, seconds, is_first_item)
+            or self._try_shipping(outcome)
+        )
+        if self.obstacle:
+            return
+        has_news = self._take_in(seen, outcome.chunk)
+        if self.obstacle:
+            return
+        # What has only now come to light has not been compared yet, nor one item's files with
+        # another's. With effects, the workers would find out too late.
+        has_paths = any(act is not effects.Act.READ for act, _ in seen.paths)
+        is_unsure = self.has_effects and (has_news or (has_paths and not self.known.has_finished))
+        needs_second = seen.has_unseen_writes or (is_unsure and not self._is_dear)
+        self.is_ready = self._rounds > 1 or not needs_second
+        self._plan_probe(seen, outcome, seconds)
+
+    def _change(self, seen: Observation, is_first_item: bool) -> Obstacle | None:
+        own = self.state.own
+        if changed := self._items.changed() or self._large.changed() or own.changed():
+            is_set_up = is_first_item or (changed == own.changed() and not own.changed(True))
+            is_final = (self.has_effects or seen.has_written) and not is_set_up
+            return Obstacle.of(self.write or f"it changes {changed}", is_final)
+        if not seen.has_imported and (changed := self.state.changed()):
+            return Obstacle.of(f"it changes {changed}", is_final=False)
+        return None
+
+    def _conduct(self, seen: Observation, seconds: float, is_first_item: bool) -> Obstacle | None:
+        if seen.misconduct:
+            return Obstacle.of(seen.misconduct, is_final=False)
+        if path := shared_path(self._paths, seen.paths):
+            return Obstacle.of(sharing(path), is_final=not self._began_at_the_first)
+        self._began_at_the_first = is_first_item
+        self._paths |= seen.paths
+        self._queried |= seen.queried
+        cannot_repeat = self.has_effects or seen.has_written
+        if self.write and (cannot_repeat or seen.paths):
+            return Obstacle.of(self.write)
+        if self._has_skipped_arrays and cannot_repeat:
+            return _too_slow_to_watch()
+        if seen.has_driven_threads(seconds) and (cannot_repeat or self._is_dear):
+            return Obstacle(f"it drives threads that a fork would lose. {_OTHER_ENGINES}", False)
+        return None
+
+    def _take_in(self, seen: Observation, sample: Chunk) -> bool:
+        """Watch what the round has brought within reach. Says whether there was anything."""
+        before = sum(map(len, self.state.tables))
+        if self._growth.grown() or seen.has_imported:
+            self.obstacle = self._inspect(sample)
+            if self.obstacle:
+                return False
+        own, installed = self.state.own, {}
+        for key, (code, namespace) in seen.code.items():
+            origin = origins.of_file(code.co_filename)
+            if origin is origins.Origin.INSTALLED:
+                installed[key] = code, namespace
+                own.packages.add(origins.package_of(namespace.get("__name__")))
+            elif (
+                origin is origins.Origin.OWN and key not in own.codes and code.co_name != "<module>"
+            ):
+                self._add_stray(code, namespace)
+        self.state = watch.State(own, self._library_for(own.entries, installed))
+        if resource := self.state.resource:
+            self.obstacle = Obstacle.of(resource)
+        return sum(map(len, self.state.tables)) > before
+
+    def _add_stray(self, code: CodeType, namespace: dict[str, Any]) -> None:
+        """The user's code, reached in a way that the walk could not follow."""
+        own = self.state.own
+        own.add_own_code(code, namespace)
+        holders = gc.get_referrers(code) if code.co_freevars else ()
+        own.add("f", tuple(each for each in holders if type(each) is FunctionType))
+        self._has_strays |= (
+            origins.of_file(namespace.get("__file__") or "<frozen") is origins.Origin.OWN
+        )
+
+    def _try_shipping(self, outcome: Outcome) -> Obstacle | None:
+        try:
+            seconds = self._round_trip(outcome)
+            if _NEGLIGIBLE_SECONDS < seconds < _QUICK_TO_REPEAT_SECONDS:
+                # The first time also fills pymr's own caches.
+                seconds = min(seconds, self._round_trip(outcome))
+        except Exception as error:
+            return Obstacle.of(f"its results cannot leave a worker ({error})")
         # A combined result grows far more slowly than its chunk, so a small sample says nothing.
-        seconds = perf_counter() - started if isinstance(outcome.results, list) else 0.0
-        self.shipping = seconds / max(1, outcome.done) + 2 * self._items.seconds / len(self._sample)
+        is_measured = isinstance(outcome.results, list)
+        self.known.shipping = is_measured * max(0, seconds - _NEGLIGIBLE_SECONDS) / outcome.done
+        return None
+
+    def _round_trip(self, outcome: Outcome) -> float:
+        started, sink = perf_counter(), _Sink()
+        items = watch.of_items(outcome.chunk.first(outcome.done), defers_large=True)
+        items.changed()
+        tables = *self.state.tables, items.objects
+        transport.pickler(sink, tables, fidelity.Faithful).dump(outcome.results)
+        if sink.size <= _LARGEST_ROUND_TRIP:
+            transport.loads(b"".join(sink.parts), transport.finder(tables))
+        return perf_counter() - started + sink.size * _SECONDS_TO_SEND_A_BYTE
+
+    def _plan_probe(self, seen: Observation, outcome: Outcome, seconds: float) -> None:
+        own, had_threads = self.state.own, seen.has_driven_threads(seconds)
+        is_suspect = watch.may_run_unknown_code(own) and (watch.calls_c(own) or not self._is_dear)
+        if (had_threads or is_suspect) and not (self.has_effects or seen.has_written):
+            items = outcome.chunk.first(outcome.done)
+            self._probe = Probe(items, hidden.digests(outcome.results), had_threads)
+
+    def clearance(self, position: int, items: int) -> Clearance:
+        known, own = self.known, self.state.own
+        known.has_passed = not self._has_strays
+        known.has_effects = self.has_effects
+        known.array_bytes = max(known.array_bytes, self._array_bytes)
+        for path in self._queried:
+            own.watch(f"the database {path}", functools.partial(effects.signature, path))
+        is_careful = not known.has_finished and any(
+            a is not effects.Act.READ for a, _ in self._paths
+        )
+        terms = Terms(
+            expects_effects=self.has_effects,
+            may_wait_unseen=watch.may_run_unknown_code(own),
+            paths=frozenset(self._paths),
+            queried=frozenset(self._queried),
+            careful_until=is_careful * (position + min(_CAREFUL_ITEMS, items // 4)),
+        )
+        return Clearance(self.state, terms, self._probe, checks_caches=not self._is_dear)
 
 
-def _with_way_out(obstacle: str) -> str:
-    return f"{obstacle}. {_SEED_IT if 'random' in obstacle else _KEEP_IT_PURE}"
+def obstacle_in_sight(job: Job, sample: Chunk) -> str | None:
+    """What would keep the job in the caller, as far as that shows without running it."""
+    audition = Audition(job, sample, math.inf, is_dear=False)
+    obstacle = audition.obstacle or (Obstacle.of(audition.write) if audition.write else None)
+    return obstacle.reason if obstacle else None
 
 
-def _platform_obstacle() -> str | None:
-    processes = loaded("multiprocessing")
-    if processes and processes.current_process().daemon:
-        return f"a daemon process cannot fork workers. {_OTHER_ENGINES}"
-    return None if sys.platform == "linux" else f"fork is unsafe on this system. {_OTHER_ENGINES}"
+class _Sink:
+    """A file that keeps only what is small."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.parts: list[bytes] = []
+
+    def write(self, data: Any) -> None:
+        self.size += memoryview(data).nbytes
+        if self.size <= _LARGEST_ROUND_TRIP:
+            self.parts.append(memoryview(data).tobytes("A"))
+
+
+def _too_slow_to_watch() -> Obstacle:
+    return Obstacle(
+        "checking what it reaches for side effects would take longer than workers could save. "
+        'Pass engine="fork" if it changes nothing',
+        is_final=False,
+    )
+
+
+def _platform_obstacle() -> Obstacle | None:
+    if sys.platform != "linux":
+        return Obstacle(f"fork is unsafe on this system. {_OTHER_ENGINES}")
+    if (processes := loaded("multiprocessing")) and processes.current_process().daemon:
+        return Obstacle(f"it is in a daemon process, as a pool's workers are. {_TRY_THREADS}")
+    if process.is_being_traced():
+        reason = "a debugger, profiler or tracer would not see into workers"
+        return Obstacle(f'{reason}. Pass engine="fork" to use them regardless', is_final=False)
+    return None

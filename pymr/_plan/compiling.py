@@ -33,6 +33,8 @@ class CompilePolicy:
         self._tried = tried
         self._is_hopeless = False
         self._may_try = True
+        # What stops the function, or some of its items, from running natively.
+        self.reason = ""
 
     def next_step(self, chunk: Chunk, items: int) -> Step | None:
         record = self._record
@@ -90,6 +92,8 @@ class CompilePolicy:
             bound.kernel.calls_off -= 1
         elif bound and bound.program.compiles and bound.kernel not in self._tried:
             return bound
+        if not (bound and bound.kernel.calls_off):
+            self.reason = why_not_compiled(bound, chunk)
         if self._is_forced:
             reason = why_not_compiled(bound, chunk)
             raise TypeError(f'engine="native" needs a function that compiles: {reason}')

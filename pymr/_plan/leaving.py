@@ -1,22 +1,21 @@
 """When `auto` hands an interpreted job to workers: only where that is safe, and pays."""
 
+import math
 import sys
-import warnings
-from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pymr import _history
 from pymr._engines import procfs
-from pymr._errors import PerformanceWarning
 from pymr._job import Job, Outcome
 from pymr._options import Options
 from pymr._plan import placement
-from pymr._plan.step import Step
+from pymr._plan.advice import TOO_CHEAP, TOO_SHORT
+from pymr._plan.step import Retreat, Step
 from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
-    from pymr._plan.audition import Audition
+    from pymr._plan.audition import Audition, Obstacle
 
 # Measured costs, in seconds.
 LOADING_THE_ENGINE = 0.04
@@ -31,31 +30,34 @@ _MARGIN = 2
 _AUDITION_SECONDS = 0.0005
 # The share of the remaining work that may go on taking a snapshot of the function's state.
 _SNAPSHOT_SHARE = 0.1
-# A known function gets no new audition where one item is more than this share of the job.
-_DEAR_AUDITION = 0.03
-_LONG_JOB_SECONDS = 1.0
-
-_TOO_CHEAP = (
-    "its items take less time to compute than to pass through another process. "
-    "Give each item more work, or pass workers=1"
-)
+# An item is dear if it is more than this share of the job.
+_DEAR_SHARE = 0.03
+# Time lost on a failed attempt is made up this many times over before the next.
+_PENANCE = 20
+# A function may need this many tries to set itself up.
+_TRIES = 3
 
 
 class LeavePolicy:
     def __init__(self, job: Job, record: _history.Record, options: Options, is_lazy: bool) -> None:
+        # Why the job is in the caller at present.
+        self.reason = TOO_SHORT
         self._job = job
         self._record = record
         self._options = options
         self._is_lazy = is_lazy
-        self._passed: Audition | None = None
-        self._obstacle: str | None = None
+        self._audition: Audition | None = None
         # After a setback, nothing is tried until the job has run this long.
         self._retry_at = 0.0
         self._elapsed = 0.0
         self._gigabytes = 0.0
-        self._last_cost = float("inf")
+        self._last_cost = math.inf
         self._wasted_budget = 0.0
-        self._has_warned = False
+        self._failures = self._effects_held_back = 0
+        # How many items workers have just handed back, to be watched as they run.
+        self._returned = 0
+        self._check_seconds = 0.0
+        self._is_refused = False
 
     def next_step(self, chunk: Chunk, items: int) -> Step | None:
         cost = self._record.seconds_per_item
@@ -63,87 +65,119 @@ class LeavePolicy:
             if items < 2 or (cost or 0.0) * items < 2 * _MARGIN * STARTING_THREADS:
                 return None
             return Step(placement=placement.threads(self._options, self._is_lazy))
+        if self._returned:
+            return self._watch_returned(chunk.first(self._returned), items)
         if self._elapsed < self._retry_at:
             return None
-        if cost is not None:
-            if self._passed:
-                # One slow step, as with a garbage collection, must not overturn a refusal.
-                cost, self._last_cost = min(cost, self._last_cost), cost
-            if not self._gigabytes and self._pays(cost, items):
-                self._gigabytes = procfs.resident_bytes() / 1e9
-            if not self._pays(cost, items):
-                return None
-        if self._passed is None:
-            sample = max(1, int(_AUDITION_SECONDS / cost)) if cost else 1
-            audition = self._audition(chunk.first(sample), (cost or 0.0) * items)
-            if audition is None:
-                return None
-            if not self._record.passed_audition or 1 / items < _DEAR_AUDITION:
-                return Step(_AUDITION_SECONDS, sample, audition=audition)
-            self._passed = audition
-        state = self._passed.state
-        return Step(placement=placement.forks(self._options, self._is_lazy, items, state))
+        if cost is not None and not self._is_worthwhile(cost, items):
+            self._is_refused = self._is_refused or self._audition is not None
+            return None
+        sample = chunk.first(max(1, int(_AUDITION_SECONDS / cost)) if cost else 1)
+        audition = self._audition = self._audition or self._start_audition(sample, items)
+        if audition is None:
+            return None
+        if not audition.is_ready:
+            return Step(_AUDITION_SECONDS, len(sample), observation=audition.next_round(sample))
+        if cost is not None and not self._pays(cost, items):
+            self._is_refused = True
+            return None
+        clearance = audition.clearance(chunk.position(0), items)
+        forks = placement.guarded_forks(self._options, self._is_lazy, items, clearance)
+        forks.overhead = audition.check_seconds
+        return Step(placement=forks)
+
+    def _is_worthwhile(self, cost: float, items: int) -> bool:
+        if self._is_refused:
+            # One slow step, as with a garbage collection, must not overturn a refusal.
+            cost, self._last_cost = min(cost, self._last_cost), cost
+        if not self._gigabytes and self._pays(cost, items):
+            self._gigabytes = procfs.resident_bytes() / 1e9
+        return self._pays(cost, items)
 
     def _pays(self, cost: float, items: int) -> bool:
         workers = min(self._options.workers, items)
-        audition = self._passed
-        shipping = SHIPPING_AN_ITEM + (audition.shipping if audition else 0.0)
+        known = self._record.known if self._audition or self._is_refused else None
+        shipping = SHIPPING_AN_ITEM + (known.shipping if known else 0.0)
         if self._is_lazy:
             shipping *= 2
         # The caller alone takes in every result.
         saving = cost - max((cost + shipping) / workers, shipping / 2)
         if saving < cost / 5:
-            self._obstacle = _TOO_CHEAP if workers > 1 else self._obstacle
+            if workers > 1:
+                self.reason = TOO_CHEAP
             return False
         forking = FORKING + FORKING_A_GIGABYTE * self._gigabytes
-        fixed = forking * max(1, workers / 2) + (2 * audition.state.seconds if audition else 0)
-        loading = 0 if "pymr._engines.fork" in sys.modules else LOADING_THE_ENGINE
+        fixed = forking * max(1, workers / 2) + 4 * self._check_seconds
+        loading = 0 if "pymr._engines.guarded" in sys.modules else LOADING_THE_ENGINE
         # Time already spent counts against the cost of loading, which is paid only once.
         loading = max(0, loading - self._record.seconds_interpreted / 2)
         return saving * items > _MARGIN * (fixed + loading)
 
-    def _audition(self, sample: Chunk, expected: float) -> "Audition | None":
+    def _start_audition(self, sample: Chunk, items: int) -> "Audition | None":
+        # Importing changes the process, so it comes before any snapshot.
+        import pymr._engines.guarded  # noqa: F401
         from pymr._plan.audition import Audition
 
+        expected = (self._record.seconds_per_item or 0.0) * items
         budget = max(0.01, _SNAPSHOT_SHARE * max(expected, self._elapsed))
         if budget < 3 * self._wasted_budget:
             return None
-        audition = Audition(self._job, sample, perf_counter() + budget)
+        audition = Audition(self._job, sample, budget, is_dear=_DEAR_SHARE * items < 1)
         if audition.obstacle is None:
+            self._check_seconds = audition.check_seconds
             return audition
         self._wasted_budget = budget
-        self._give_up(audition, 0.0)
+        self._stay(audition.obstacle, 0.0)
         return None
 
-    def _give_up(self, audition: "Audition", pause: float) -> None:
-        self._obstacle = audition.obstacle
-        self._record.passed_audition = False
-        self._retry_at = float("inf") if audition.is_final else self._elapsed + pause
+    def _watch_returned(self, items: Chunk, left: int) -> Step | None:
+        self._audition = self._start_audition(items, left)
+        if self._audition is None:
+            self._returned = 0
+            return None
+        return Step(items=len(items), observation=self._audition.next_round(items))
+
+    def _stay(self, obstacle: "Obstacle", pause: float) -> None:
+        self.reason, self._audition = obstacle.reason, None
+        if self._record.known:
+            self._record.known.has_passed = self._record.known.has_finished = False
+        self._retry_at = (
+            math.inf if obstacle.is_final else max(self._retry_at, self._elapsed + pause)
+        )
 
     def observe(self, step: Step, outcome: Outcome, seconds: float) -> None:
         is_first_step = not self._elapsed
         self._elapsed += seconds
+        audition, was_returned, self._returned = self._audition, self._returned, 0
+        if audition is None:
+            return
         # Most functions that are watched from their first item turn out to be quick.
-        if step.audition and (seconds > _AUDITION_SECONDS / 10 or not is_first_step):
-            step.audition.judge(outcome, seconds)
-            if step.audition.obstacle is None:
-                self._passed = step.audition
-                self._record.passed_audition = True
-            elif not is_first_step:
-                # Once is no verdict: a first item also fills caches and imports modules.
-                self._give_up(
-                    step.audition, max(0.01, self._elapsed / 4, 20 * step.audition.state.seconds)
-                )
-        if self._obstacle and self._elapsed > _LONG_JOB_SECONDS and not self._has_warned:
-            self._has_warned = not self._passed or self._obstacle is _TOO_CHEAP
-            if self._has_warned:
-                _warn(f"this job stays on one core: {self._obstacle}.")
+        is_quick = is_first_step and seconds < _AUDITION_SECONDS / 10
+        if step.observation is None or is_quick or not outcome.done:
+            # Items that ran unwatched may have changed anything.
+            self._audition = None
+            return
+        started = perf_counter()
+        audition.judge(step.observation, outcome, seconds)
+        if obstacle := audition.obstacle:
+            self._failures += 1
+            # With effects, a change that comes and goes must not be left for a worker to find.
+            is_final = obstacle.is_final or (audition.has_effects and self._failures >= _TRIES)
+            spent = audition.seconds + perf_counter() - started
+            pause = max(0.01, self._elapsed / 4, _PENANCE * spent) if self._failures > 1 else 0.0
+            self._stay(obstacle._replace(is_final=is_final), pause)
+        elif was_returned:
+            self._audition = None
 
+    def came_back(self, retreat: Retreat) -> None:
+        """Workers have stopped before the end of the job."""
+        from pymr._plan.audition import Obstacle
 
-def _warn(message: str) -> None:
-    package = str(Path(__file__).parent.parent) + "/"
-    frame: Any = sys._getframe()
-    level = 1
-    while frame.f_back and frame.f_code.co_filename.startswith(package):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, PerformanceWarning, stacklevel=level)
+        setback, loss = retreat.setback, max(0.0, -retreat.gain)
+        self._stay(Obstacle.of(setback.reason, setback.is_final), _PENANCE * loss)
+        self._returned = 0 if setback.is_final else retreat.items
+        self._last_cost = math.inf
+        # A rare effect is safest in the caller. One that keeps coming is worth allowing.
+        self._effects_held_back += setback.wanted_effect and loss > 0
+        if self._effects_held_back > 1:
+            self._record.known.has_effects = True

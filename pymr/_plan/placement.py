@@ -1,5 +1,6 @@
 """Which workers take a job that leaves the caller, and how large their chunks are."""
 
+import functools
 import math
 import sys
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from pymr._sources.source import Source
 
 if TYPE_CHECKING:
     from pymr._engines.base import Engine, Task
-    from pymr._guard.snapshot import Snapshot
+    from pymr._engines.speculation import Clearance
 
 # A chunk that takes this many times as long as it should is cut short.
 _OVERRUN = 5
@@ -19,6 +20,9 @@ _DISTANT_SECONDS = 0.5
 _FIRST_DISTANT_CHUNK = 1 << 14
 # The last chunks are no shorter than this part of the usual one.
 _SHORTEST_CHUNK = 20
+_OVERHEAD_SHARE = 0.02
+# Where chunks start small, each is at most this part of what has been done.
+_GROWTH = 16
 
 
 class Placement:
@@ -26,14 +30,16 @@ class Placement:
 
     def __init__(
         self,
+        name: str,
         start: Callable[["Task", Source, int, int], "Engine"],
         workers: int,
         options: Options,
         is_lazy: bool,
         may_compile: bool = False,
     ) -> None:
+        self.name = name
         self._start = start
-        self._workers = workers
+        self.workers = workers
         self._chunksize = options.chunksize
         self._seconds = 0.0
         self._longest = sys.maxsize
@@ -41,30 +47,43 @@ class Placement:
         self.may_compile = may_compile
         # Whether a chunk costs milliseconds to send, so that small ones are not worth it.
         self.is_distant = False
+        # Whether its engine is a `GuardedFork`, which can give the job back.
+        self.is_guarded = False
+        # The seconds that a worker spends on checking each chunk.
+        self.overhead = 0.0
+        # Whether chunks start small, so that items which share a file meet in good order.
+        self.starts_small = False
         self.share = max(1, (worker_share.get() or cores.usable()) // workers)
         # How many chunks may be started or finished and not yet consumed.
         self.read_ahead = 4 * workers if is_lazy else sys.maxsize
 
     def start(self, task: "Task", source: Source) -> "Engine":
         self._seconds = _DISTANT_SECONDS if self.is_distant else task.job.chunk_seconds
+        self._seconds = max(self._seconds, self.overhead / _OVERHEAD_SHARE)
         self._longest = task.job.window[1] if self._is_lazy else sys.maxsize
-        return self._start(task, source, self._workers, self.share)
+        return self._start(task, source, self.workers, self.share)
+
+    @property
+    def can_overlap_waits(self) -> bool:
+        """Whether asking for more workers would give more."""
+        return self.name in ("fork", "threads", "processes")
 
     @property
     def time_limit(self) -> float:
         return math.inf if self._chunksize else _OVERRUN * self._seconds
 
-    def chunk_size(self, seconds_per_item: float | None, items_left: int) -> int:
+    def chunk_size(self, seconds_per_item: float | None, items_left: int, items_done: int) -> int:
         if self._chunksize:
             return self._chunksize
         if not seconds_per_item:
-            first = min(_FIRST_DISTANT_CHUNK, items_left // (8 * self._workers))
+            first = min(_FIRST_DISTANT_CHUNK, items_left // (8 * self.workers))
             return max(1, first) if self.is_distant else 1
         # Chunks shrink toward the end, so that the workers finish together.
         fair = max(
-            items_left / (2 * self._workers), self._seconds / _SHORTEST_CHUNK / seconds_per_item
+            items_left / (2 * self.workers), self._seconds / _SHORTEST_CHUNK / seconds_per_item
         )
-        return max(1, int(min(self._seconds / seconds_per_item, fair, self._longest)))
+        longest = items_done // _GROWTH if self.starts_small else self._longest
+        return max(1, int(min(self._seconds / seconds_per_item, fair, longest, self._longest)))
 
 
 def threads(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
@@ -73,22 +92,27 @@ def threads(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
     def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
         return Threads(task, workers, share, executor)
 
-    return Placement(start, _workers(options, executor), options, is_lazy, options.engine != "auto")
+    workers = _workers(options, executor)
+    return Placement("threads", start, workers, options, is_lazy, options.engine != "auto")
 
 
-def forks(
-    options: Options, is_lazy: bool, items: int = 0, state: "Snapshot | None" = None
-) -> Placement:
+def _forks(options: Options, is_lazy: bool) -> Placement:
     from pymr._engines.fork import Fork
 
-    def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
-        return Fork(task, source.whole, workers, share, state)
+    return Placement("fork", Fork.for_task, options.workers, options, is_lazy, may_compile=True)
+
+
+def guarded_forks(options: Options, is_lazy: bool, items: int, clearance: "Clearance") -> Placement:
+    from pymr._engines.guarded import GuardedFork
 
     workers = options.workers
     # Three items end sooner by sharing two cores than by taking two rounds.
     if options.is_using_every_core and workers < items < 2 * workers and not is_lazy:
         workers = items
-    return Placement(start, workers, options, is_lazy, may_compile=state is None)
+    start = functools.partial(GuardedFork, clearance=clearance)
+    placement = Placement("fork", start, workers, options, is_lazy)
+    placement.is_guarded, placement.starts_small = True, clearance.terms.careful_until > 0
+    return placement
 
 
 def _remote(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
@@ -97,7 +121,8 @@ def _remote(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
     def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
         return Remote(task, workers, share, executor)
 
-    return Placement(start, _workers(options, executor), options, is_lazy, may_compile=True)
+    name = "executor" if executor else "processes"
+    return Placement(name, start, _workers(options, executor), options, is_lazy, may_compile=True)
 
 
 def _cluster(options: Options, is_lazy: bool) -> Placement:
@@ -108,7 +133,7 @@ def _cluster(options: Options, is_lazy: bool) -> Placement:
 
     # A second chunk for each thread hides the trip through the scheduler.
     slots = options.given_workers or 2 * sum(cluster.checked_workers(options.engine).values())
-    placement = Placement(start, slots, options, is_lazy, may_compile=True)
+    placement = Placement("cluster", start, slots, options, is_lazy, may_compile=True)
     placement.share, placement.is_distant = 1, True
     return placement
 
@@ -119,7 +144,7 @@ def _workers(options: Options, executor: object) -> int:
 
 _BY_NAME: dict[str, Callable[[Options, bool], Placement]] = {
     "threads": threads,
-    "fork": forks,
+    "fork": _forks,
     "processes": _remote,
 }
 

@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING
 
 from pymr._job import Job, Outcome
 from pymr._options import Options
+from pymr._plan.advice import LONG_JOB_SECONDS, TOO_CHEAP, TOO_SHORT, warn_once
 from pymr._plan.compiling import CompilePolicy
-from pymr._plan.step import Step
+from pymr._plan.reading import ReadingPolicy
+from pymr._plan.step import Retreat, Step
+from pymr._runs import RunLog
 from pymr._sources.chunks import Chunk
 from pymr._sources.source import Source
+from pymr._sources.stream import Stream
 
 if TYPE_CHECKING:
     from pymr._plan.leaving import LeavePolicy
@@ -24,6 +28,8 @@ FEW_ITEMS = 32
 _TOO_QUICK_TO_MOVE = 0.5e-6
 # A step of few items that is shorter than this says little about what an item costs.
 _MOSTLY_OVERHEAD = 100e-6
+_LONG_OVERRUN = 0.005
+_FIRST_PASS = 64
 # Below this many items, copying the input is cheaper than checking whether that is needed.
 _CHEAP_TO_COPY = 200_000
 
@@ -33,6 +39,7 @@ class Planner:
         self,
         job: Job,
         options: Options,
+        log: RunLog,
         *,
         is_lazy: bool = False,
         may_compile: bool = True,
@@ -43,12 +50,15 @@ class Planner:
         self.job = job
         self.tried = tried
         self.options = options
+        self.log = log
         self.is_lazy = is_lazy
         self.record = job.record
         self.slice = FIRST_SLICE
+        self.reading: ReadingPolicy | None = None
         self._window = job.window[0]
         self._is_named = not options.is_local
         self.may_leave = may_leave and options.engine == "auto" and job.is_worth_moving
+        self._has_measured = False
         self._leaving: LeavePolicy | None = None
         self._compiling: CompilePolicy | None = None
         if may_compile and options.engine != "serial" and not job.is_vectorized:
@@ -62,23 +72,34 @@ class Planner:
             return step._replace(items=self._window)
         return step
 
+    def items_to_pass_through(self, stream: Stream) -> int:
+        """How many may be computed as a consumer asks for them, before another is timed."""
+        is_idle = stream.is_lockstep and not stream.probation and not stream.items_in_hand
+        if not (is_idle and self._has_measured and self.reading and self.reading.is_cheap):
+            return 0
+        self._has_measured = False
+        return 0 if self.job.streams or self.options.progress else _FIRST_PASS + stream.items_read
+
     def _best_step(self, source: Source, chunk: Chunk) -> Step:
-        if source.is_lockstep:
-            return Step(LONGEST_SLICE)
-        if self._is_named:
+        holds_iterators = isinstance(source, Stream) and source.holds_iterators
+        if self._is_named and not holds_iterators:
             from pymr._plan.placement import named
 
             return Step(placement=named(self.options, self.is_lazy))
-        items = source.expected_items
-        if self._compiling and (step := self._compiling.next_step(chunk, items)):
-            return step
-        if self.may_leave and (step := self._step_toward_workers(chunk, items)):
-            return step
+        if chunk.is_loaded and not holds_iterators:
+            items = source.expected_items
+            if self._compiling and (step := self._compiling.next_step(chunk, items)):
+                return step
+            may_leave = self.may_leave and not source.is_lockstep
+            if may_leave and (step := self._step_toward_workers(chunk, items)):
+                return step
+        if self.log.seconds_interpreted > LONG_JOB_SECONDS:
+            self.report(source)
         seconds = self.slice
         self.slice = min(2 * seconds, max(seconds, LONGEST_SLICE))
         # Items too quick for any other plan need not report back, which saves joining their lists.
         runs_on = seconds > FIRST_SLICE and not self.options.progress and not self.is_lazy
-        return Step(seconds, credit=_TOO_QUICK_TO_MOVE if runs_on else 0.0)
+        return Step(seconds, credit=_TOO_QUICK_TO_MOVE if runs_on and chunk.is_loaded else 0.0)
 
     def _step_toward_workers(self, chunk: Chunk, items: int) -> Step | None:
         if self._leaving is None:
@@ -101,14 +122,49 @@ class Planner:
         if self._compiling and (step.kernel or step.trial):
             self._compiling.observe(step)
         elif outcome.done:
-            cost, known = seconds / outcome.done, self.record.seconds_per_item
-            is_few = outcome.done < FEW_ITEMS
-            # An audition starts on caches that its snapshot has emptied.
-            is_noise = seconds < _MOSTLY_OVERHEAD if is_few else step.audition is not None
-            self.record.seconds_per_item = min(cost, known) if known and is_noise else cost
-            self.record.seconds_interpreted += seconds
+            self._note_cost(step, outcome.done, seconds)
         if self._leaving and not step.kernel and outcome.error is None:
             self._leaving.observe(step, outcome, seconds)
+
+    def _note_cost(self, step: Step, done: int, seconds: float) -> None:
+        cost, known = seconds / done, self.record.seconds_per_item
+        # Watching slows items down, and starts them on caches that its snapshot has emptied.
+        is_noise = seconds < _MOSTLY_OVERHEAD if done < FEW_ITEMS else step.observation is not None
+        overrun = seconds - step.seconds - done * step.credit
+        if overrun > _LONG_OVERRUN:
+            # The last item took that long, and is the best guide to the next.
+            cost = max(cost, overrun)
+        self.record.seconds_per_item = min(cost, known) if known and is_noise else cost
+        self.record.seconds_interpreted += seconds
+        self.log.seconds_interpreted += seconds
+        self._has_measured = True
+
+    def came_back(self, retreat: Retreat) -> None:
+        assert self._leaving
+        self._leaving.came_back(retreat)
+
+    def report(self, source: Source) -> None:
+        """Say why the job is no faster, and warn if it is a long one on one core."""
+        log = self.log
+        if self._compiling and self._compiling.reason:
+            where = "some items are interpreted" if self.tried else "it does not compile"
+            log.not_compiled = f"{where}: {self._compiling.reason}"
+        if not self.job.is_worth_moving or not log.seconds_interpreted:
+            return
+        log.not_parallel = self._why_in_the_caller(source)
+        is_long = log.seconds_interpreted > max(LONG_JOB_SECONDS, log.seconds_in_workers)
+        if is_long and self.may_leave and self.options.workers > 1:
+            warn_once(log, f"this job stays on one core: {log.not_parallel}.")
+
+    def _why_in_the_caller(self, source: Source) -> str:
+        if not self.may_leave:
+            return ""
+        if isinstance(source, Stream) and source.obstacle:
+            return f"it takes items one at a time, because {source.obstacle}"
+        if self._leaving:
+            return self._leaving.reason
+        is_cheap = self.log.seconds_interpreted > 0.1 and (self.log.items or 0) > FEW_ITEMS
+        return TOO_CHEAP if is_cheap else TOO_SHORT
 
     def may_change_input(self, chunk: Chunk) -> bool:
         """Whether the function could reach the list or array that it is being mapped over."""

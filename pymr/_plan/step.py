@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from pymr._compiler.kernel import BoundKernel
     from pymr._compiler.trial import Trial
-    from pymr._plan.audition import Audition
+    from pymr._engines.base import Setback
+    from pymr._plan.observation import Observation
     from pymr._plan.placement import Placement
 
 
@@ -20,8 +21,18 @@ class Step(NamedTuple):
     placement: "Placement | None" = None
     kernel: "BoundKernel | None" = None
     trial: "Trial | None" = None
-    audition: "Audition | None" = None
+    observation: "Observation | None" = None
 
     @property
     def kernel_is_pure(self) -> bool:
         return self.kernel is not None and self.kernel.program.is_pure
+
+
+class Retreat(NamedTuple):
+    """Workers have given the job back."""
+
+    setback: "Setback"
+    # How many items, at the front, they could not do.
+    items: int
+    # The seconds that they saved, or if negative, lost.
+    gain: float

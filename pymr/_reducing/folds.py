@@ -16,6 +16,7 @@ from pymr._options import Options
 from pymr._packing import joined
 from pymr._plan.compiling import bind
 from pymr._reducing.summary import Items
+from pymr._runs import RunLog
 from pymr._sources.chunks import Chunk, as_array, iterate, pick
 from pymr._sources.source import Source
 
@@ -83,7 +84,9 @@ def _run(job: Job, chunk: Chunk, options: Options) -> list[Any]:
     engine = options.engine if len(chunk) > 1 and options.engine != "native" else "auto"
     quiet = Options(options.given_workers, engine=engine)
     try:
-        return joined([outcome.results for outcome in loop.run(job, Source(chunk), quiet)])
+        return joined(
+            [outcome.results for outcome in loop.run(job, Source(chunk), quiet, RunLog())]
+        )
     except Exception as error:
         without_position(error)
         raise

@@ -1,0 +1,129 @@
+"""Dispatch for `auto`'s forked workers, whose work is kept only where it is the loop's.
+
+A worker hands back a chunk that it could not do as the loop would. When that chunk's turn comes,
+the chunks after it are dropped too, and the job goes on in the caller. That is not possible past
+a chunk that has left a trace. Then the caller runs only the one that was handed back, and it is an
+error if that would have made a difference to the others.
+"""
+
+from time import perf_counter
+from typing import Any, cast
+
+from pymr._driver.dispatch import Dispatch, Slot
+from pymr._engines.base import Engine, Reply, Setback
+from pymr._engines.guarded import GuardedFork
+from pymr._errors import lost_effect
+from pymr._guard import process
+from pymr._job import Outcome
+from pymr._plan.step import Retreat
+
+# The caller looks at its own state this often, or at this many times the cost of looking.
+_LOOK_SECONDS = 0.1
+_LOOK_SPACING = 50
+# After the caller's state has changed, a chunk this late may be waiting to see that.
+_OVERDUE_SECONDS = 0.2
+_OVERDUE_ITEMS = 10
+_ASLEEP_FOR_GOOD_SECONDS = 5.0
+
+
+class SpeculativeDispatch(Dispatch):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._setback: Setback | None = None
+        self._items_returned = 0
+        self._next_look = perf_counter() + _LOOK_SECONDS
+        self._may_change = process.can_change_by_itself()
+        self._changed_at: float | None = None
+
+    def _start(self) -> Engine:
+        self._engine = cast(GuardedFork, super()._start())
+        return self._engine
+
+    def _fill(self, engine: Engine) -> None:
+        super()._fill(engine)
+        self._pass_the_turn()
+
+    def _pass_the_turn(self) -> None:
+        unfinished = (s for s in self._slots if s.reply is None or s.is_in_the_way)
+        if slot := next(unfinished, None):
+            self._engine.advance(slot.chunk.position(0))
+
+    def _accept(self, slot: Slot, reply: Reply) -> None:
+        super()._accept(slot, reply)
+        if reply.setback and reply.done:
+            self._wind_down(reply.setback)
+
+    def _wind_down(self, setback: Setback) -> None:
+        self._takes_new_items = False
+        self._setback = self._setback or setback
+
+    def _take_finished(self, ordered: bool) -> Slot | None:
+        # The first chunk carries the probe, which may yet show that no result will do.
+        return super()._take_finished(ordered or not self._seconds)
+
+    def _collect(self, engine: Engine) -> None:
+        super()._collect(engine)
+        if self._changed_at is not None:
+            self._free_stuck_workers(perf_counter() - self._changed_at)
+        elif (started := perf_counter()) > self._next_look:
+            self._may_change |= process.can_change_by_itself()
+            changed = self._may_change and self._engine.state.own.changed()
+            self._next_look = started + max(
+                _LOOK_SECONDS, _LOOK_SPACING * (perf_counter() - started)
+            )
+            if changed:
+                self._changed_at = started
+                self._wind_down(Setback(f"something else keeps changing {changed}, which it reads"))
+
+    def _free_stuck_workers(self, seconds: float) -> None:
+        overdue = _OVERDUE_SECONDS + _OVERDUE_ITEMS * (self._seconds_per_item or 0.0)
+        if seconds < overdue or not self._running:
+            return
+        self._recall(after=-1)
+        if (
+            self._running
+            and seconds > overdue + _ASLEEP_FOR_GOOD_SECONDS
+            and self._engine.is_asleep()
+        ):
+            assert self._setback
+            raise lost_effect(self._setback.reason)
+
+    def _recall(self, after: int) -> None:
+        for chunk, reply in self._engine.recall(after):
+            self._accept(self._running.pop(id(chunk)), reply)
+
+    def _outcome(self, slot: Slot) -> Outcome | None:
+        reply = slot.reply
+        assert reply is not None
+        if reply.done or reply.error is not None or reply.setback is None:
+            return super()._outcome(slot)
+        self._recall(after=slot.chunk.position(0))
+        if any(
+            later.reply.left_trace if later.reply else later.is_started for later in self._slots
+        ):
+            return self._run_here(slot, reply.setback)
+        self._report(-sum(later.reply.done for later in self._slots if later.reply))
+        self._source.put_back([each.chunk for each in (slot, *self._slots)])
+        self._slots.clear()
+        self._setback, self._items_returned = reply.setback, len(slot.chunk)
+        self._takes_new_items = False
+        return None
+
+    def _run_here(self, slot: Slot, setback: Setback) -> Outcome:
+        if setback.spoils_later:
+            return Outcome(slot.chunk, 0, [], lost_effect(setback.reason))
+        outcome = self._task.job.interpret(slot.chunk)
+        self._report(outcome.done)
+        self._pass_the_turn()
+        is_unexplained = outcome.error is None and self._changed_at is None
+        if is_unexplained and (changed := self._engine.state.own.changed()):
+            outcome.error = lost_effect(f"it changes {changed}")
+        return outcome
+
+    def _retreat(self) -> Retreat | None:
+        known = self._planner.record.known
+        known.has_effects |= self._engine.has_traces
+        if self._setback is None:
+            known.has_finished = True
+            return None
+        return Retreat(self._setback, self._items_returned, self._seconds - self._elapsed)

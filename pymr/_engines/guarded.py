@@ -1,0 +1,115 @@
+"""The caller's side of `auto`'s fork, where a chunk that has left no trace can be taken back."""
+
+import signal
+import sys
+from typing import Any
+
+from pymr._engines import fidelity, libraries, procfs, transport
+from pymr._engines.base import Reply, Setback, Task
+from pymr._engines.fork import Fork, Worker
+from pymr._engines.messages import Board
+from pymr._engines.speculation import Clearance, Speculator
+from pymr._engines.spool import Spool
+from pymr._guard import process, watch
+from pymr._guard.paths import Ledger
+from pymr._sources.chunks import Chunk
+from pymr._sources.source import Source
+
+# An item that has left no trace has no `finally` block that could matter.
+_GRACE_WITHOUT_EFFECTS = 0.0, 0.1
+_RECALL_POLL_SECONDS = 0.002
+
+
+class GuardedFork(Fork):
+    _child: Speculator
+
+    def __init__(
+        self, task: Task, source: Source, workers: int, share: int, clearance: Clearance
+    ) -> None:
+        self.state = clearance.state
+        if watch.uses_libraries(self.state.own):
+            libraries.find()
+        self._ledger, board = Ledger(clearance.terms.paths), Board(workers)
+        child = Speculator(task, share, clearance, board, self._ledger)
+        super().__init__(child, source, workers, board)
+        child.may_be_stale = process.can_change_by_itself()
+        self._spools: dict[int, Spool] = {}
+        self.has_traces = clearance.terms.expects_effects
+
+    def _start_worker(self) -> Worker:
+        self._child.spool = spool = Spool()
+        try:
+            worker = super()._start_worker()
+        except BaseException:
+            spool.close(shows_the_rest=False)
+            raise
+        self._spools[worker.seat] = spool
+        self._child.probe = None
+        return worker
+
+    def _dump_chunk(self, chunk: Chunk) -> tuple[bytes, list[Any]]:
+        return transport.dump_chunk(chunk, self._child.tables, fidelity.Faithful)
+
+    def _failure(self, error: Exception, may_have_run: bool) -> Reply:
+        if may_have_run:
+            return super()._failure(error, may_have_run)
+        return Reply(0, [], setback=Setback(str(error).partition(". ")[0]))
+
+    def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
+        # A lazy job's consumer may run before the next fork.
+        self._child.may_be_stale = True
+        return super().collect(timeout)
+
+    def _receive(self, worker: Worker, chunk: Chunk) -> Reply:
+        reply = super()._receive(worker, chunk)
+        self.has_traces |= reply.left_trace
+        if reply.setback and not reply.done and worker in self._pool:
+            # Its state may no longer be the caller's.
+            self._kill([worker])
+        return reply
+
+    def _on_death(self, worker: Worker, chunk: Chunk) -> Reply:
+        self._spools.pop(worker.seat).close(shows_the_rest=True)
+        return super()._on_death(worker, chunk)
+
+    def _on_deadlock(self, worker: Worker, chunk: Chunk) -> Reply:
+        reply = super()._on_deadlock(worker, chunk)
+        setback = Setback("it waits for a thread that a fork does not have", is_final=True)
+        return reply if self.has_traces else Reply(0, [], setback=setback)
+
+    def _kill(self, workers: list[Worker]) -> None:
+        try:
+            super()._kill(workers)
+        finally:
+            for worker in workers:
+                if spool := self._spools.pop(worker.seat, None):
+                    spool.close(shows_the_rest=False)
+
+    def advance(self, position: int) -> None:
+        """Everything before `position` is done, so the chunk that starts there has its turn."""
+        self._board.frontier = position
+
+    def recall(self, after: int) -> list[tuple[Chunk, Reply]]:
+        """End the chunks past this position, but for those that have left a trace."""
+        later = [w for w in self._busy() if w.chunk is not None and w.chunk.position(0) > after]
+        self._board.is_recall, self._board.stop_after = True, after
+        for worker in later:
+            self._board.keep_going(worker.seat, False)
+            worker.child.signal(signal.SIGINT)
+        replies = []
+        while later:
+            replies += self.collect(_RECALL_POLL_SECONDS)
+            later = [w for w in later if w in self._busy() and not self._board.keeps_going(w.seat)]
+        self._board.stop_after, self._board.is_recall = sys.maxsize, False
+        return replies
+
+    def is_asleep(self) -> bool:
+        return all(procfs.is_sleeping(worker.child.pid) for worker in self._busy())
+
+    def close(self) -> None:
+        if not self.has_traces:
+            self._grace = _GRACE_WITHOUT_EFFECTS
+        try:
+            super().close()
+        finally:
+            self._ledger.close()

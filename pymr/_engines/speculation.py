@@ -1,0 +1,224 @@
+"""A worker of `auto`. A chunk is a transaction: it gives the loop's outcome, or is handed back."""
+
+import errno
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from pymr._engines import fidelity, transcript, transport
+from pymr._engines.base import Reply, Setback, Task
+from pymr._engines.channel import Channel
+from pymr._engines.conduct import Conduct, Recalled, Terms
+from pymr._engines.forked import ForkedWorker
+from pymr._engines.messages import Board, Receipt
+from pymr._engines.spool import Spool
+from pymr._errors import EarlyStop, lost_effect
+from pymr._guard import caches, effects, hidden, origins, process, readings
+from pymr._guard.descriptors import Decoys
+from pymr._guard.paths import Ledger
+from pymr._guard.reach import Reach
+from pymr._guard.watch import State
+from pymr._sources.chunks import Chunk
+
+# A chunk that fails sooner than this runs again in the caller, whose traceback has every frame.
+_CHEAP_TO_REPEAT = 1.0
+# An item that has swallowed this many refusals will not end by itself.
+_MOST_REFUSALS = 20
+# Checking that caches repeat themselves takes at most this share of the time.
+_CHECKING_SHARE = 0.02
+
+
+class Probe(NamedTuple):
+    """Items that ran in the caller, for the first worker to compute again."""
+
+    chunk: Chunk
+    digests: hidden.Digests
+    had_threads: bool
+
+
+class Clearance(NamedTuple):
+    """What an audition passes on to the workers."""
+
+    state: State
+    terms: Terms
+    probe: Probe | None
+    # Whether a worker can afford to call a cached function a second time.
+    checks_caches: bool
+
+
+class Speculator(ForkedWorker):
+    def __init__(
+        self,
+        task: Task,
+        share: int,
+        clearance: Clearance,
+        board: Board,
+        ledger: Ledger,
+    ) -> None:
+        super().__init__(task, share, clearance.state.own, board)
+        self._state, self._terms, self.probe, self._checks_caches = clearance
+        self._ledger = ledger
+        self._next_cache_check = 0.0
+        self.tables = self._state.tables
+        # Set by the caller before each fork.
+        self.spool: Spool
+        self.may_be_stale = False
+
+    def serve(self, channel: Channel, kept: list[int]) -> None:
+        self._channel = channel
+        with effects.listening(self._on_effect, None):
+            super().serve(channel, kept)
+
+    def _set_up(self, kept: list[int]) -> None:
+        self._ledger.reopen()
+        kept += [self._ledger.descriptor, *self.spool.files.values()]
+        self._decoys = Decoys(kept, lambda: self._on_effect(effects.Effect(effects.Act.PROMPT)))
+        self.spool.redirect()
+        transcript.interleave(self.spool.take)
+        self._conduct = Conduct(self._terms, self._board, self._ledger, self._bytes_caught)
+        if self.may_be_stale:
+            self._state.refresh()
+        self._state.settings = process.settings()
+        self._growth = caches.Growth(self._state.caches)
+        own = self._state.own
+        own.watch_arrays(own.large + self._state.library.large, readings.barrier_on)
+
+    def _bytes_caught(self) -> int:
+        return self.spool.bytes_written + self._decoys.bytes_written
+
+    def _on_effect(self, effect: effects.Effect) -> None:
+        if not self._is_in_a_chunk:
+            return
+        if self._conduct.refusals > _MOST_REFUSALS:
+            reply = self._handed_back(self._conduct.refusal, self._conduct.has_left_trace())
+            self._channel.send(Receipt([], reply.left_trace), transport.dumps(reply, ()))
+            os._exit(0)
+        self._conduct.on_effect(effect)
+
+    def _on_interrupt(self, *_: object) -> None:
+        if not self._board.is_recall:
+            super()._on_interrupt()
+        elif self._is_in_a_chunk and self._is_to_stop():
+            if self._conduct.has_left_trace():
+                self._board.keep_going(self.seat)
+            else:
+                self._conduct.refuse(Setback("it waits for something that only the caller sees"))
+
+    def _answer(self, chunk: Chunk, seconds: float, received: list[Any]) -> tuple[bool, bytes]:
+        is_inherited = self.inherited is not None
+        items = self._watch_items(chunk, defers_large=is_inherited)
+        if items.resource:
+            return False, transport.dumps(self._handed_back(Setback(items.resource), False), ())
+        items.watch_arrays(items.large, readings.barrier_on)
+        modules = len(sys.modules)
+        self._conduct.start(chunk.position(0))
+        reply = self._perform(chunk, seconds, items)
+        reply = reply._replace(events=(*reply.events, *self.spool.take()))
+        left_trace = self._conduct.has_left_trace()
+        grown = self._growth.grown()
+        setback = self._conduct.refusal or self._fault(items, left_trace, modules)
+        if setback and setback.spoils_later and self._has_written_shared_memory(items):
+            left_trace = True
+        if not (setback or left_trace):
+            setback = _suspect_error(reply) or self._rehearse(grown)
+        self.spool.empty()
+        if setback:
+            return left_trace, transport.dumps(self._handed_back(setback, left_trace), ())
+        reply = reply._replace(setback=self._conduct.contention(), left_trace=left_trace)
+        return left_trace, self._dump(reply, chunk, self._tables_for(items, received), grown)
+
+    def _handed_back(self, setback: Setback | None, left_trace: bool) -> Reply:
+        assert setback
+        error = lost_effect(setback.reason) if left_trace else None
+        return Reply(0, [], error, setback=setback, left_trace=left_trace)
+
+    def _fault(self, items: Reach, left_trace: bool, modules: int) -> Setback | None:
+        """Why the chunk's outcome is not the loop's."""
+        state, imported = (
+            self._state,
+            list(sys.modules)[modules:] if len(sys.modules) > modules else [],
+        )
+        if self._decoys.was_used:
+            return Setback("it uses a connection or a file that the caller has open")
+        if self._decoys.was_input_read and not self._conduct.has_launched:
+            return Setback("it reads standard input")
+        if effects.leaves_a_thread(self._conduct.threads):
+            return Setback("it leaves a thread running", spoils_later=True)
+        changed = items.changed() or state.changed()
+        is_strict = not (left_trace or self._terms.expects_effects)
+        if changed and not is_strict:
+            changed = items.changed() or state.changed_beyond_set_up(bool(imported))
+            if not changed:
+                state.refresh()
+        if changed:
+            return Setback(f"it changes {changed}", spoils_later=True)
+        if is_strict and (path := self._decoys.file_read_from()):
+            return Setback(f"it reads {path}, which the caller has open", spoils_later=True)
+        own = [name for name in imported if origins.of_module(name) is origins.Origin.OWN]
+        return Setback(f"it imports `{own[0]}`", spoils_later=True) if own and is_strict else None
+
+    def _has_written_shared_memory(self, items: Reach) -> bool:
+        return items.has_changed_shared_memory() or self._state.own.has_changed_shared_memory()
+
+    def _rehearse(self, grown: list[Any]) -> Setback | None:
+        """Checks that compute something a second time."""
+        probe, self.probe = self.probe, None
+        if probe and (reason := self._quietly(lambda: self._difference(probe))):
+            return Setback(reason, spoils_later=True, is_final=True)
+        started = perf_counter()
+        if not self._checks_caches or started < self._next_cache_check:
+            return None
+        for cache in grown:
+            if self._quietly(lambda: not caches.is_repeatable(cache)):  # noqa: B023
+                reason = f"what `{cache.__name__}` has cached is more than a cache"
+                return Setback(reason, spoils_later=True, is_final=True)
+            self._next_cache_check = started + (perf_counter() - started) / _CHECKING_SHARE
+        return None
+
+    def _difference(self, probe: Probe) -> str | None:
+        def run() -> object:
+            self._is_in_a_chunk = True
+            try:
+                return self._task.job.interpret(probe.chunk).results
+            finally:
+                self._is_in_a_chunk = False
+
+        self._is_in_a_chunk = False
+        return hidden.difference(run, probe.digests, probe.had_threads)
+
+    def _quietly(self, check: Callable[[], Any]) -> Any:
+        """With no effect and no output. A check that cannot be made counts as passed."""
+        self._is_in_a_chunk = self._conduct.is_rehearsal = True
+        try:
+            with transcript.recording():
+                return check()
+        except (Exception, Recalled, KeyboardInterrupt):
+            return None
+        finally:
+            self._is_in_a_chunk = False
+            self.spool.take()
+
+    def _dump(
+        self, reply: Reply, chunk: Chunk, tables: transport.Tables, grown: list[Any]
+    ) -> bytes:
+        unique = {id(each) for cache in grown for each in caches.one_of_a_kind(cache)}
+        try:
+            return fidelity.dumps(reply, tables, unique)
+        except Exception as error:
+            setback = Setback(f"a result cannot leave a worker ({error})")
+        if reply.left_trace:
+            return transport.dump_reply(reply, chunk, tables, None, fidelity.Faithful)
+        return pickle.dumps(self._handed_back(setback, False))
+
+
+def _suspect_error(reply: Reply) -> Setback | None:
+    """The fork may have caused it: a decoy fails, and so does reading into a guarded array."""
+    error = reply.error
+    if not isinstance(error, Exception) or isinstance(error, EarlyStop):
+        return None
+    if reply.seconds < _CHEAP_TO_REPEAT or getattr(error, "errno", None) == errno.EFAULT:
+        return Setback(f"an item raised {type(error).__name__} in a worker")
+    return None

@@ -1,0 +1,115 @@
+"""State that belongs to the whole process, which code reaches without naming it."""
+
+import atexit
+import contextvars
+import functools
+import os
+import pickle
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pymr._guard import generators
+from pymr._guard.readings import Identities
+from pymr._guard.snapshot import Snapshot
+from pymr._modules import loaded
+
+_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
+
+
+def _figures(helpers: Any) -> list[tuple[int, int]]:
+    managers = helpers.Gcf.get_all_fig_managers()
+    return [(manager.num, len(manager.canvas.figure.findobj())) for manager in managers]
+
+
+def _decimal_settings(decimal: Any) -> object:
+    context = decimal.getcontext()
+    return context.prec, context.rounding, context.Emin, context.Emax, dict(context.traps)
+
+
+def _numba_generators(helpers: Any) -> object:
+    pointers = helpers.rnd_get_np_state_ptr(), helpers.rnd_get_py_state_ptr()
+    return list(map(helpers.rnd_get_state, pointers))
+
+
+def _context() -> Identities:
+    context = contextvars.copy_context()
+    # A warning that a block has caught leaves no mark on the program.
+    return Identities([value for variable, value in context.items() if "warn" not in variable.name])
+
+
+# A module's reading is taken only if the program has imported it.
+_IN_MODULES: dict[str, tuple[str, Callable[[Any], object]]] = {
+    "decimal": ("the `decimal` context", _decimal_settings),
+    "locale": ("the locale", lambda locale: locale.setlocale(locale.LC_ALL)),
+    "logging": ("the root logger", lambda logging: (logging.root.level, logging.root.handlers[:])),
+    "matplotlib._pylab_helpers": ("pyplot's figures", _figures),
+    "numba._helperlib": ("Numba's random generator", _numba_generators),
+}
+_SURROUNDINGS: dict[str, Callable[[], object]] = {
+    "`os.environ`": lambda: os.environ._data.copy(),  # type: ignore[attr-defined]
+    "the working directory": lambda: os.stat(".")[1:3],
+}
+_ALWAYS: dict[str, Callable[[], object]] = {
+    **_SURROUNDINGS,
+    "`sys.path`": lambda: set(sys.path),
+    "the recursion limit": sys.getrecursionlimit,
+    "the `atexit` handlers": atexit._ncallbacks,
+    "the warning filters": lambda: set(warnings.filters),
+    "a signal's handler": lambda: list(map(signal.getsignal, _SIGNALS)),
+    "NumPy's settings": lambda: (np.geterr(), np.get_printoptions()),
+    "a context variable": _context,
+}
+
+
+def settings() -> Snapshot:
+    """Importing a library changes these too."""
+    snapshot = Snapshot()
+    for module, (name, read) in _IN_MODULES.items():
+        if found := loaded(module):
+            snapshot.watch(name, functools.partial(read, found))
+    for name, reading in _ALWAYS.items():
+        snapshot.watch(name, reading)
+    return snapshot
+
+
+def surroundings() -> Snapshot:
+    snapshot = Snapshot()
+    for name, reading in _SURROUNDINGS.items():
+        snapshot.watch(name, reading)
+    return snapshot
+
+
+def watch_shared_generators(snapshot: Snapshot) -> None:
+    for name, generator in zip(("random", "np.random"), generators.shared(), strict=False):
+        snapshot.watch(f"the generator behind `{name}`", functools.partial(_state, generator))
+
+
+def _state(generator: object) -> bytes:
+    return pickle.dumps(generators.get_state(generator))
+
+
+def is_being_traced() -> bool:
+    """By a debugger, a profiler or a coverage tool, none of which would see into a worker."""
+    monitoring = getattr(sys, "monitoring", None)
+    tools = (
+        (monitoring.DEBUGGER_ID, monitoring.COVERAGE_ID, monitoring.PROFILER_ID)
+        if monitoring
+        else ()
+    )
+    return bool(
+        sys.gettrace() or sys.getprofile() or (monitoring and any(map(monitoring.get_tool, tools)))
+    )
+
+
+def can_change_by_itself() -> bool:
+    """Whether anything but the calling thread can run the user's code."""
+    handlers = map(signal.getsignal, (*_SIGNALS, signal.SIGINT, signal.SIGALRM))
+    has_handler = any(
+        callable(each) and each is not signal.default_int_handler for each in handlers
+    )
+    return has_handler or len(sys._current_frames()) > 1

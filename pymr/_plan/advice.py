@@ -1,0 +1,41 @@
+"""Tells the user when a long job could be faster."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from pymr._errors import PerformanceWarning
+from pymr._runs import RunLog
+
+LONG_JOB_SECONDS = 1.0
+# A job mostly waits if its workers compute for less than this share of their time.
+_BUSY_SHARE = 0.3
+_MOST_WORKERS_ADVISED = 32
+
+TOO_CHEAP = (
+    "its items take less time to compute than to pass through another process. "
+    "Give each item more work, or pass workers=1"
+)
+TOO_SHORT = "it has too little work to share among workers"
+
+
+def on_waiting(workers: int, seconds: float, busy_seconds: float) -> str:
+    """The advice for workers that have been busy for only so much of their time, if any."""
+    if busy_seconds >= _BUSY_SHARE * seconds or workers >= _MOST_WORKERS_ADVISED:
+        return ""
+    wanted = min(_MOST_WORKERS_ADVISED, int(workers * seconds / max(busy_seconds, 1e-9)))
+    share = 1 - busy_seconds / seconds
+    return f"its items wait {share:.0%} of the time. Pass workers={wanted} to overlap more of them"
+
+
+def warn_once(log: RunLog, message: str) -> None:
+    if log.has_warned:
+        return
+    log.has_warned = True
+    package = str(Path(__file__).parent.parent) + "/"
+    frame: Any = sys._getframe()
+    level = 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, PerformanceWarning, stacklevel=level)

@@ -1,0 +1,78 @@
+"""When an iterator is read ahead of the function: only where that is safe, and of some use."""
+
+from pymr._job import Job
+from pymr._options import Options
+from pymr._sources import iterators
+from pymr._sources.stream import Stream
+
+_NUMBERS = frozenset({int, float, bool, complex})
+_WORTH_CONSIDERING = 0.001
+# Items quicker than this gain nothing from workers; on a queue or a pipe, than this.
+_TOO_QUICK_TO_MOVE = 1.5e-6
+_TOO_QUICK_TO_POLL = 20e-6
+
+
+class ReadingPolicy:
+    """With `is_awaited`, a consumer wants each result as soon as it can be had."""
+
+    def __init__(self, job: Job, stream: Stream, options: Options, is_awaited: bool) -> None:
+        self._job = job
+        self._stream = stream
+        self._options = options
+        self._is_awaited = is_awaited
+        first = stream.first
+        self._is_constant = iterators.is_constant(first)
+        self._is_numeric = _NUMBERS.issuperset(
+            map(type, first if type(first) is tuple else [first])
+        )
+        # Elsewhere, a job that is not the plain loop needs its items loaded.
+        is_interpreted = options.engine in ("auto", "serial") and not job.is_vectorized
+        stream.is_live = stream.holds_iterators or (is_interpreted and not is_awaited)
+        self._is_needed = not is_interpreted or job.is_thread_safe
+        if is_awaited:
+            stream.readiness = iterators.readiness_tests(stream.rows)
+
+    @property
+    def is_cheap(self) -> bool:
+        """Whether the items are better handed straight through than taken a step at a time."""
+        cost = self._job.record.seconds_per_item
+        return not self._is_needed and cost is not None and cost < _TOO_QUICK_TO_POLL
+
+    def before_step(self) -> None:
+        stream = self._stream
+        if not stream.is_lockstep or stream.obstacle or stream.probation or not self._pays():
+            return
+        if self._is_needed:
+            load_when_safe(stream)
+        else:
+            _put_on_probation(stream, self._job)
+
+    def _pays(self) -> bool:
+        record, stream = self._job.record, self._stream
+        cost = record.seconds_per_item
+        if self._is_needed or self._options.engine == "serial":
+            return self._is_needed
+        if stream.readiness:
+            return cost is not None and cost > _TOO_QUICK_TO_POLL
+        # A loop may take hours for one item, unless it is compiled first.
+        if self._is_numeric and record.may_loop and (cost is None or record.has_native_code):
+            return True
+        if cost is None or cost * stream.items_read < _WORTH_CONSIDERING:
+            return False
+        is_batch_quicker = self._is_numeric or (self._is_constant and not self._is_awaited)
+        return is_batch_quicker or cost > _TOO_QUICK_TO_MOVE
+
+
+def load_when_safe(stream: Stream) -> None:
+    """For items that the caller's interpreter will not see: only they themselves are watched."""
+    stream.is_live = False
+    if not stream.is_lockstep or iterators.is_constant(stream.first):
+        stream.allow_reading_ahead()
+    else:
+        _put_on_probation(stream, None)
+
+
+def _put_on_probation(stream: Stream, job: Job | None) -> None:
+    from pymr._guard.lookahead import Lookahead
+
+    stream.probation = Lookahead(stream.rows, job)
