@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 HOST = "127.0.0.1"
-LATENCY = 0.005
+LATENCY = 0.008
 
 
 class Echo(BaseHTTPRequestHandler):
