@@ -148,7 +148,7 @@ def alias(_: int) -> str:
 
 
 def anonymise(x: int) -> str:
-    return alias(slow(x) % 4 if x >= 20 else 0)
+    return alias(x % 4 if slow(x) >= 40 else 0)
 
 
 @job
