@@ -1,11 +1,8 @@
 """Pickles any exception whole: its class, attributes, causes and traceback."""
 
-import traceback
-from collections.abc import Iterator
-from types import FunctionType, TracebackType
 from typing import Any
 
-Location = tuple[str, int, str]
+from pymr._engines import frames
 
 _IMMUTABLE = 1 << 8
 
@@ -29,9 +26,7 @@ def reduce_exception(error: BaseException) -> Any:
         attributes["name"] = error.name
     for name in ("__cause__", "__context__", "__suppress_context__"):
         attributes[name] = getattr(error, name)
-    frames = traceback.walk_tb(error.__traceback__)
-    locations = [(f.f_code.co_filename, line, f.f_code.co_name) for f, line in frames]
-    return *maker, (attributes, locations), None, None, _restore
+    return *maker, (attributes, frames.describe(error.__traceback__)), None, None, _restore
 
 
 def _slots(error: BaseException) -> dict[str, Any]:
@@ -45,17 +40,8 @@ def _construct(kind: type, base: Any, args: tuple[Any, ...]) -> BaseException:
     return error
 
 
-def _restore(error: BaseException, state: tuple[dict[str, Any], list[Location]]) -> None:
-    attributes, locations = state
+def _restore(error: BaseException, state: tuple[dict[str, Any], list[frames.Frame]]) -> None:
+    attributes, described = state
     for name, value in attributes.items():
         object.__setattr__(error, name, value)
-    trace = None
-    for filename, line, name in reversed(locations):
-        code = _stand_in.__code__.replace(co_filename=filename, co_name=name, co_linetable=b"")
-        trace = TracebackType(trace, FunctionType(code, {})().gi_frame, -1, line or 0)
-    error.with_traceback(trace)
-
-
-def _stand_in() -> Iterator[None]:
-    """A generator, because one that has not started is a frame with no caller to keep alive."""
-    yield
+    error.with_traceback(frames.rebuild(described))
