@@ -3,12 +3,14 @@
 import decimal
 import logging
 import os
+import pickle
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from pymr._engines.transcript import Forwarder
@@ -24,7 +26,7 @@ class Settings:
         self.share = share
         self._caller = os.getpid()
         self._decimal = decimal.getcontext().copy()
-        self._float_errors: Any = np.geterr()
+        self._float_errors: Any = _float_errors()
         self._filters = list(warnings.filters)
         self._log_levels = {logger.name: logger.level for logger in _loggers() if logger.level}
 
@@ -67,6 +69,22 @@ class Settings:
                 stack.callback(setattr, logger, attribute, getattr(logger, attribute))
                 setattr(logger, attribute, value)
         logging.root.handlers = [Forwarder()]
+
+
+def _float_errors() -> dict[str, Any]:
+    """The arguments of `np.errstate`. The handler goes only if it would be used."""
+    modes = np.geterr()
+    if {"call", "log"}.isdisjoint(modes.values()):
+        return {**modes}
+    handler = np.geterrcall()
+    try:
+        cloudpickle.dumps(handler)
+    except Exception as error:
+        raise pickle.PicklingError(
+            f"the handler given to `np.errstate(call=)` cannot be pickled ({error}). "
+            'Pass engine="threads" or "serial".'
+        ) from error
+    return {**modes, "call": handler}
 
 
 def _loggers() -> list[logging.Logger]:
