@@ -1,21 +1,76 @@
 """Chunks on threads of this process."""
 
+import atexit
 import contextlib
 import contextvars
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+import functools
+import os
+import queue
+import threading
+import time
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from typing import Any
 
 from pymr._engines import libraries
 from pymr._engines.base import Reply, Task, perform
+from pymr._engines.deaths import as_worker_error
 from pymr._options import worker_share
 from pymr._sources.chunks import Chunk
 
 # At the end of a job that failed, how long the items in progress are given to finish.
 _GRACE_SECONDS = 0.1
+# When the program ends, how much longer they are given.
+_EXIT_SECONDS = 1.0
 
 
 def finished(running: dict["Future[Any]", Any], timeout: float) -> set["Future[Any]"]:
     return wait(running, timeout, FIRST_COMPLETED).done
+
+
+class _Daemons(Executor):
+    """A program would wait at its end for a ThreadPoolExecutor's items, however long they take."""
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._threads: list[threading.Thread] = []
+        self._calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._idle = threading.Semaphore(0)
+
+    def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> "Future[Any]":
+        if not self._idle.acquire(blocking=False) and len(self._threads) < self._workers:
+            name = f"pymr_{len(self._threads)}"
+            self._threads.append(threading.Thread(target=self._serve, name=name, daemon=True))
+            self._threads[-1].start()
+        future: Future[Any] = Future()
+        self._calls.put((future, functools.partial(fn, *args, **kwargs)))
+        return future
+
+    def _serve(self) -> None:
+        _serving.add(threading.current_thread())
+        try:
+            while self._call_next():
+                pass
+        finally:
+            _serving.discard(threading.current_thread())
+
+    def _call_next(self) -> bool:
+        future, call = self._calls.get()
+        if future is not None and future.set_running_or_notify_cancel():
+            try:
+                result = call()
+            except BaseException as error:
+                future.set_exception(error)
+            else:
+                self._idle.release()
+                future.set_result(result)
+        return future is not None
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        for _ in self._threads:
+            self._calls.put((None, None))
+        for thread in self._threads if wait else ():
+            if thread.is_alive() and thread is not threading.current_thread():
+                thread.join()
 
 
 class Threads:
@@ -29,31 +84,66 @@ class Threads:
         self._is_open = True
         self._cleanup = contextlib.ExitStack()
         self._is_own = executor is None
-        self._executor = executor or ThreadPoolExecutor(workers, "pymr")
+        self._executor = executor or _Daemons(workers)
         if not task.job.is_thread_safe:
-            self._cleanup.enter_context(libraries.threads_limited(share))
+            self._cleanup.enter_context(libraries.process_limited(share))
         task.job.may_continue = lambda: self._is_open
+        _open.add(self)
 
     def submit(self, chunk: Chunk, seconds: float) -> None:
         # The context carries the caller's `decimal` and `np.errstate` settings.
-        future = self._executor.submit(contextvars.copy_context().run, self._run, chunk, seconds)
+        context = contextvars.copy_context()
+        try:
+            future = self._executor.submit(context.run, self._run, chunk, seconds)
+        except BrokenExecutor as error:
+            future = Future()
+            future.set_exception(error)
         self._running[future] = chunk
 
     def _run(self, chunk: Chunk, seconds: float) -> Reply:
         worker_share.set(self._share)
-        if self._is_own and not self._task.job.is_thread_safe:
-            libraries.limit(self._share, only="openmp")
-        return perform(self._task, chunk, seconds)
+        if self._task.job.is_thread_safe:
+            return perform(self._task, chunk, seconds)
+        with libraries.this_thread_limited(self._share):
+            return perform(self._task, chunk, seconds)
 
     def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
-        return [(self._running.pop(f), f.result()) for f in finished(self._running, timeout)]
+        done = finished(self._running, timeout)
+        if not self._is_open:
+            raise RuntimeError("the job was stopped because the program is ending")
+        return [(self._running.pop(future), _reply(future)) for future in done]
 
     def close(self) -> None:
         if not self._is_open:
             return
         self._is_open = False
+        _open.discard(self)
+        is_idle = False
         with self._cleanup:
-            unstoppable = [future for future in self._running if not future.cancel()]
-            still_busy = wait(unstoppable, _GRACE_SECONDS).not_done
-            if self._is_own:
-                self._executor.shutdown(wait=not still_busy)
+            try:
+                unstoppable = [future for future in list(self._running) if not future.cancel()]
+                is_idle = not wait(unstoppable, _GRACE_SECONDS).not_done
+            finally:
+                if self._is_own:
+                    self._executor.shutdown(wait=is_idle)
+
+
+def _reply(future: "Future[Reply]") -> Reply:
+    if isinstance(error := future.exception(), BrokenExecutor):
+        return Reply(0, [], as_worker_error(error))
+    return future.result()
+
+
+_open: set[Threads] = set()
+_serving: set[threading.Thread] = set()
+os.register_at_fork(after_in_child=_open.clear)
+os.register_at_fork(after_in_child=_serving.clear)
+
+
+@atexit.register
+def _close_all() -> None:
+    for threads in list(_open):
+        threads.close()
+    deadline = time.monotonic() + _EXIT_SECONDS
+    for thread in list(_serving):
+        thread.join(max(0, deadline - time.monotonic()))

@@ -1,0 +1,20 @@
+"""Each kind of pool has its own exception for a dead worker. pymr has one."""
+
+from concurrent.futures import BrokenExecutor
+
+from pymr._errors import WorkerError
+from pymr._modules import loaded
+
+
+def as_worker_error(error: BaseException, message: str | None = None) -> BaseException:
+    """A `WorkerError` that `error` caused, if it tells of a dead worker, or else `error`."""
+    distributed = loaded("distributed")
+    if isinstance(error, BrokenExecutor):
+        message = message or f"a worker of the executor died: {error}"
+    elif distributed and isinstance(error, distributed.KilledWorker):
+        message = f"a task's worker died each time that the cluster ran it: {error}"
+    else:
+        return error
+    died = WorkerError(message)
+    died.__cause__ = error
+    return died
