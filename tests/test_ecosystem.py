@@ -1,5 +1,6 @@
 """pymr inside other tools: pandas, SciPy, a type checker and a notebook."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -117,6 +118,27 @@ sum(pymr.map(slow, range(40), progress=True, workers=2, engine={engine!r}))
     (widgets,) = notebook.metadata.widgets.values()
     states = [widget["state"] for widget in widgets["state"].values()]
     assert [state["value"] for state in states if "bar_style" in state] == [40]
+
+
+@pytest.mark.parametrize("engine", ["auto", "fork", "processes"])
+def test_a_notebook_shows_the_line_that_raised_in_a_worker(engine, tmp_path):
+    definitions = """
+import os, time, pymr
+caller = os.getpid()
+def invert(x, table=os.environ):
+    time.sleep(0.01)
+    return 1 / (os.getpid() == caller)
+"""
+    call = f"pymr.map(invert, range(10**4), workers=2, engine={engine!r})"
+    sources = [definitions, call, "%xmode Verbose", call]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    nbclient.execute(notebook, cwd=tmp_path, timeout=60, allow_errors=True)
+    for cell in notebook.cells[1::2]:
+        (output,) = cell.outputs
+        shown = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(output.traceback))
+        assert output.ename == "ZeroDivisionError"
+        assert re.search(r"-> \d +return 1 / \(os.getpid\(\) == caller\)", shown), shown
+    assert re.search(r"in invert\(x=\d+, table=<_Environ left in the worker>\)", shown), shown
 
 
 def test_every_public_name_loads_on_first_use():

@@ -1,19 +1,20 @@
 """Chunks on an executor whose workers share nothing with the caller: loky's, or the user's own."""
 
 import io
-import os
+import marshal
 import pickle
 import threading
-import time
 import uuid
-from concurrent.futures import Executor, Future
-from contextlib import nullcontext
-from typing import Any, NamedTuple
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import nullcontext, suppress
+from types import CodeType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import cloudpickle
 
 from pymr._engines import libraries, transport
 from pymr._engines.base import Reply, Task, perform
+from pymr._engines.deaths import as_worker_error
 from pymr._engines.settings import Settings
 from pymr._engines.threads import finished
 from pymr._guard import watch
@@ -21,7 +22,20 @@ from pymr._guard.reach import Reach
 from pymr._job import Job
 from pymr._sources.chunks import Chunk
 
+if TYPE_CHECKING:
+    from pymr._engines.processes import Processes, Worker
+
 _JOBS_KEPT_BY_A_WORKER = 2
+
+
+class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle drops the file name of the code that it sends, and tracebacks need it."""
+
+    def reducer_override(self, target: object) -> Any:
+        if type(target) is CodeType:
+            with suppress(ValueError):  # generated code may hold any object as a constant
+                return marshal.loads, (marshal.dumps(target),)
+        return super().reducer_override(target)
 
 
 class _Sent(NamedTuple):
@@ -40,12 +54,12 @@ class Remote:
         self._running: dict[Future[Any], _Sent] = {}
         self._refused: list[tuple[Chunk, Reply]] = []
         self._chunks_sent = 0
-        self._is_own = executor is None
-        self._executor: Any = executor or _fresh_processes(workers)
+        self._own = _fresh_processes(workers) if executor is None else None
+        self._executor: Any = self._own or executor
 
     def submit(self, chunk: Chunk, seconds: float) -> None:
         try:
-            data, objects = transport.dump_chunk(chunk, (self._captured,), cloudpickle.Pickler)
+            data, objects = transport.dump_chunk(chunk, (self._captured,), Pickler)
         except pickle.PicklingError as error:
             self._refused.append((chunk, Reply(0, [], error)))
             return
@@ -54,7 +68,10 @@ class Remote:
 
     def _send(self, sent: _Sent, with_job: bool) -> None:
         job = self._job if with_job else None
-        self._running[self._executor.submit(_answer, self._token, job, *sent.request)] = sent
+        try:
+            self._running[self._executor.submit(_answer, self._token, job, *sent.request)] = sent
+        except BrokenExecutor as error:
+            self._refused.append((sent.chunk, self._failure(error)))
 
     def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
         replies, self._refused = self._refused, []
@@ -64,43 +81,39 @@ class Remote:
                 self._send(sent, with_job=True)
             else:
                 replies.append((sent.chunk, self._read(future, sent)))
+        if self._own and not replies:
+            self._own.check()
         return replies
 
     def _read(self, future: "Future[Any]", sent: _Sent) -> Reply:
         if error := future.exception():
-            return Reply(0, [], error)
+            return self._failure(error)
         ids, data = future.result()
         shared = dict(zip(ids, [*self._captured.values(), *sent.objects], strict=True))
         return transport.load_reply(data, sent.chunk, shared.__getitem__)
 
+    def _failure(self, error: BaseException) -> Reply:
+        return Reply(0, [], as_worker_error(error, self._own.explain(error) if self._own else None))
+
     def close(self) -> None:
-        if self._is_own:
-            self._is_own = False
-            self._executor.shutdown(kill_workers=True)
-        for future in self._running:
-            future.cancel()
+        if self._own:
+            self._own.close()
+        else:
+            for future in self._running:
+                future.cancel()
 
 
-def _fresh_processes(workers: int) -> Any:
-    import loky
+def _fresh_processes(workers: int) -> "Processes":
+    from pymr._engines.processes import Processes
 
-    return loky.ProcessPoolExecutor(workers, initializer=_follow, initargs=(os.getpid(),))
-
-
-def _follow(caller: int) -> None:
-    def exit_when_orphaned() -> None:
-        while os.getppid() == caller:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=exit_when_orphaned, daemon=True).start()
+    return Processes(workers)
 
 
 def dump_job(work: object, job: Job | None) -> tuple[bytes, transport.Shared]:
     """`work`, followed by the objects that its job captured, for items and replies to refer to."""
     state = watch.of_function(job) if job else Reach()
     file = io.BytesIO()
-    pickler = cloudpickle.Pickler(file, 5)
+    pickler = Pickler(file, 5)
     try:
         pickler.dump(work)
     except Exception as error:
@@ -128,7 +141,9 @@ def load_job(data: bytes) -> tuple[Any, transport.Shared]:
     return unpickler.load(), unpickler.load()
 
 
-def _answer(token: str, job: bytes | None, data: bytes, seconds: float) -> Any:
+def _answer(
+    token: str, job: bytes | None, data: bytes, seconds: float, worker: "Worker | None" = None
+) -> Any:
     """None asks the caller to send the job."""
     loaded = _jobs.get(token)
     if loaded is None:
@@ -146,12 +161,17 @@ def _answer(token: str, job: bytes | None, data: bytes, seconds: float) -> Any:
     items = watch.of_items(chunk)
     turn = nullcontext() if task.job.streams is None else _generators
     with turn, settings.applied(), libraries.threads_limited(settings.share):
-        reply = perform(task, chunk, seconds)
+        if worker is None:
+            reply = perform(task, chunk, seconds)
+        else:
+            task.job.may_continue = worker.may_continue
+            with worker.busy():
+                reply = perform(task, chunk, seconds)
     shared = [*captured.values(), *received]
     table = {id(each): each for each in shared}
 
     def has_changed() -> object:
         return items.changed() or state.changed()
 
-    data = transport.dump_reply(reply, chunk, (table,), has_changed, cloudpickle.Pickler)
+    data = transport.dump_reply(reply, chunk, (table,), has_changed, Pickler)
     return list(map(id, shared)), data
