@@ -10,14 +10,13 @@ from typing import Any, NamedTuple, Protocol
 import cloudpickle
 
 from pymr._engines import cluster, libraries, remote, transcript, transport
+from pymr._engines.deaths import as_worker_error
 from pymr._engines.settings import Settings
 from pymr._errors import WorkerError
 from pymr._options import Options
 from pymr._plan import reading
 from pymr._sources.chunks import Chunk
-from pymr._sources.opening import opener
-from pymr._sources.source import Source
-from pymr._sources.stream import Stream
+from pymr._sources.source import Source, opener
 
 _PIECES_FOR_A_THREAD = 4
 _MOST_ITEMS_SENT = 1 << 19
@@ -67,7 +66,7 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
             leaf = submit(
                 _fold_piece,
                 job,
-                transport.dumps(piece, (captured,), cloudpickle.Pickler),
+                transport.dumps(piece, (captured,), remote.Pickler),
                 number,
                 ways,
             )
@@ -85,7 +84,7 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
         for _ in running if options.progress else ():
             bar.update()
         running.clear()
-        partials: list[_Partial] = client.gather(roots)
+        partials = _gathered(client, roots)
     for partial in partials:
         transcript.Player().replay(partial.events)
         if partial.error is not None:
@@ -93,6 +92,15 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
     if pieces.failure:
         raise pieces.failure
     return [pickle.loads(partial.part) for partial in partials]
+
+
+def _gathered(client: Any, roots: list[Any]) -> list[_Partial]:
+    try:
+        return client.gather(roots)  # type: ignore[no-any-return]
+    except Exception as error:
+        if (died := as_worker_error(error)) is error:
+            raise
+        raise died from error
 
 
 def _progress(is_shown: bool, total: int | None) -> Any:

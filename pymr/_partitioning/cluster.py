@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._errors import WorkerError
 from pymr._matches import MISS, Match, Matches
 from pymr._native.pool import Team
 from pymr._partitioning.base import Map, Parted, check_method
@@ -211,4 +212,9 @@ class ClusterPartitions(Parted):
             if part in self._group_of:
                 groups.setdefault(self._group_of[part], {})[part] = query
         calls = {group: functools.partial(_answer, asked) for group, asked in groups.items()}
-        return {part: a for answers in self._copies.call(calls) for part, a in answers.items()}
+        try:
+            replies = self._copies.call(calls)
+        except WorkerError as error:
+            # Dask's own report of the loss, if this query met it.
+            raise error from error.__context__
+        return {part: answer for answers in replies for part, answer in answers.items()}

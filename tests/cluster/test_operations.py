@@ -12,10 +12,13 @@ import sys
 import threading
 import time
 from collections import Counter
+from concurrent.futures import CancelledError
 from decimal import Decimal
 
+import dask
 import numpy as np
 import pytest
+from distributed import KilledWorker
 
 import pymr
 from tests.cluster.support import local_cluster
@@ -183,9 +186,49 @@ def test_faults_of_the_workers_themselves(book, tmp_path):
             pymr.map(abs, [1], engine=client)
         client.run(exec, "import sys; sys.path += sys.kept", {})
 
-        victim = min(client.run(os.getpid).values())
-        killer = threading.Timer(0.3, os.kill, (victim, signal.SIGKILL))
-        killer.start()
-        counts = pymr.reduce_by_key("count", pymr.words([path] * 30), engine=client)
-        assert not killer.is_alive()
-        assert counts == {word: 30 * count for word, count in Counter(text.split()).items()}
+        def pair(word):
+            if word == "poison" and not (tmp_path / "died").exists():
+                (tmp_path / "died").touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return [(word, 1)]
+
+        (tmp_path / "poison.txt").write_text("poison")
+        words = pymr.words([path, tmp_path / "poison.txt", path])
+        counts = pymr.map_reduce(pair, "sum", words, engine=client)
+        assert (tmp_path / "died").exists()
+        assert counts == Counter([*text.split() * 2, "poison"])
+
+
+class Fatal:
+    """Ends the worker that compares it with anything."""
+
+    __hash__ = object.__hash__
+
+    def __eq__(self, other):
+        os._exit(1)
+
+    __lt__ = __gt__ = __le__ = __ge__ = __eq__
+
+
+def query_a_part(client):
+    with pymr.partition(["a", "b"], 1, by="block", engine=client) as parts:
+        parts.find(Fatal())
+
+
+FATAL_CALLS = {
+    "map": lambda client: pymr.map(os._exit, [1], engine=client),
+    "fold": lambda client: pymr.reduce("sum", [1], map=os._exit, engine=client),
+    "partitions": query_a_part,
+}
+
+
+@pytest.mark.parametrize("call", FATAL_CALLS.values(), ids=FATAL_CALLS)
+def test_a_task_that_kills_its_worker_every_time_is_a_worker_error(call):
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        local_cluster(1) as client,
+        pytest.raises(pymr.WorkerError) as caught,
+    ):
+        call(client)
+    # A query is cancelled instead if the scheduler first hears that its part is lost.
+    assert isinstance(caught.value.__cause__, KilledWorker | CancelledError)
