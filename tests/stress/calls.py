@@ -1,6 +1,7 @@
 """A mix of calls. Each draws its input from `rng`, and checks the result against a plain loop."""
 
 import bisect
+import contextlib
 import functools
 import hashlib
 import operator
@@ -59,6 +60,24 @@ def on_an_engine(rng, **how):
     xs = numbers(rng, 200).tolist()
     engine = rng.choice(["fork", "threads"])
     assert pymr.map(digest, xs, engine=engine, **how) == list(map(digest, xs))
+
+
+def on_fresh_processes(rng, **how):
+    """Not in the mix, since it takes a hundred times as long as the rest."""
+    xs, how = numbers(rng, 200).tolist(), {"engine": "processes", "workers": 2, **how}
+    ending = rng.choice(["answer", "error", "abandoned"])
+    if ending == "answer":
+        assert pymr.map(digest, xs, **how) == list(map(digest, xs))
+    elif ending == "error":
+        try:
+            pymr.map(lambda x: slow_digest(1 // (x - 50)), range(10**4), **how)
+        except ZeroDivisionError as error:
+            assert error.__notes__[-1].endswith("at index 50")
+        else:
+            raise AssertionError("nothing was raised")
+    else:
+        with contextlib.closing(pymr.imap(slow_digest, range(10**9), **how)) as results:
+            assert next(results) == digest(0)
 
 
 def leaving_the_caller(rng, **how):

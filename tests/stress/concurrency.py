@@ -102,6 +102,26 @@ def forks_during_jobs(rng):
     return f"{_fork_among_threads(5, rng)} forks"
 
 
+def processes_among_threads(rng):
+    """Their pools start and end while other threads fork, and start pools of their own."""
+
+    def alternate(own):
+        for _ in range(4):
+            calls.on_fresh_processes(own, workers=own.randint(1, 2))
+            calls.call_for(0.2, own)
+
+    before = _hooks()
+    with ThreadPoolExecutor(4) as threads:
+        for each in _start(threads, 4, alternate, rng):
+            each.result()
+    nested = lambda seed: calls.on_fresh_processes(random.Random(seed), workers=1)
+    for outer in ["threads", "fork", "processes"]:
+        pymr.map(nested, [rng.random(), rng.random()], engine=outer, workers=2)
+    expect_no_workers()
+    assert _hooks() == before
+    return "22 pools"
+
+
 def one_to_64_workers(rng):
     for workers in range(1, 65):
         for call in calls.MIX if workers in (1, 2, 7, 64) else rng.sample(calls.MIX, 2):
@@ -116,5 +136,6 @@ SCENARIOS = [
     nested_calls,
     forks_during_first_calls,
     forks_during_jobs,
+    processes_among_threads,
     one_to_64_workers,
 ]

@@ -2,6 +2,7 @@
 
 import _imp
 import contextlib
+import itertools
 import os
 import queue
 import resource
@@ -17,8 +18,9 @@ import numpy as np
 import psutil
 
 import pymr
+from tests.engines.support import eventually
 from tests.stress import calls
-from tests.stress.processes import expect_no_workers, expect_success, in_a_child
+from tests.stress.processes import expect_no_workers, expect_success, in_a_child, workers
 from tests.support import collatz_steps
 
 # The promise is 0.2 s. The rest allows for a busy machine.
@@ -117,6 +119,53 @@ def ctrl_c_during_first_calls(rng):
     return f"{rounds} cold starts"
 
 
+def _bulky_digest(x):
+    """Large both ways, so that workers are often partway through reading or writing."""
+    return calls.digest(len(x)) * 20_000
+
+
+def ctrl_c_on_processes(rng):
+    """From before the workers have started until they are well into the job."""
+    how = {"engine": "processes", "workers": 2}
+    endless = [
+        lambda rng: pymr.map(calls.slow_digest, range(10**6), **how),
+        lambda rng: pymr.map(time.sleep, [600] * 9, **how),
+        lambda rng: pymr.map(collatz_steps, [0] * 1000, **how),
+        lambda rng: all(pymr.imap(_bulky_digest, [bytes(10**6)] * 10**6, chunksize=2, **how)),
+    ]
+    pauses = [10 ** rng.uniform(-3, -1) for _ in range(8)] + [rng.uniform(0, 2) for _ in range(16)]
+    delays = [_interrupt(rng.choice(endless), pause, rng) for pause in pauses]
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(calls.on_fresh_processes, rng).result()
+    return f"{len(delays)} presses, the slowest answered in {max(delays):.2f} s"
+
+
+def killed_processes(rng):
+    def kill_one(delay):
+        time.sleep(delay)
+        while not (victims := workers()):
+            time.sleep(0.001)
+        rng.choice(victims).kill()
+
+    # The trackers look like workers for the moment that they take to start.
+    calls.on_fresh_processes(rng)
+    threads, rounds = threading.active_count(), 20
+    for _ in range(rounds):
+        killer = threading.Thread(target=kill_one, args=(rng.uniform(0, 1.5),))
+        killer.start()
+        f, item = rng.choice([(calls.slow_digest, 1), (_bulky_digest, bytes(10**6))])
+        how = {"engine": "processes", "workers": rng.randint(1, 3), "chunksize": 2}
+        try:
+            all(pymr.imap(f, itertools.repeat(item), **how))
+        except pymr.WorkerError as error:
+            assert str(error).endswith("exit code -9"), error
+        killer.join()
+        expect_no_workers()
+    calls.on_fresh_processes(rng)
+    assert eventually(lambda: threading.active_count() <= threads)
+    return f"{rounds} errors"
+
+
 def killed_workers(rng):
     def kill_one(delay, is_over):
         while not is_over.wait(delay):
@@ -177,4 +226,11 @@ def memory_cap(rng):
     return f"{3 * len(checks)} caps"
 
 
-SCENARIOS = [ctrl_c, ctrl_c_during_first_calls, killed_workers, memory_cap]
+SCENARIOS = [
+    ctrl_c,
+    ctrl_c_during_first_calls,
+    ctrl_c_on_processes,
+    killed_workers,
+    killed_processes,
+    memory_cap,
+]

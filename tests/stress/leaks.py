@@ -7,7 +7,7 @@ import numpy as np
 
 import pymr
 from tests.stress import calls
-from tests.stress.processes import holdings
+from tests.stress.processes import expect_no_workers, holdings
 
 # The allocator's own drift. A leak of 50 bytes a small call, or 10 KB a kernel, is more.
 _SLACK = 4 * 2**20
@@ -67,4 +67,11 @@ def short_lived_workers(rng):
     return _growth(lambda _: calls.on_an_engine(rng, workers=2), 40, 200)
 
 
-SCENARIOS = [small_calls, distinct_lambdas, short_lived_workers]
+def short_lived_processes(rng):
+    _start_the_pool()
+    report = _growth(lambda _: calls.on_fresh_processes(rng), 6, 30)
+    expect_no_workers()
+    return report
+
+
+SCENARIOS = [small_calls, distinct_lambdas, short_lived_workers, short_lived_processes]

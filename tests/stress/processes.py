@@ -35,8 +35,20 @@ def expect_success(pid):
     assert status == 0, f"a forked child ended with status {status}"
 
 
+def workers():
+    """The resource trackers, which loky starts once, stay until this process ends."""
+    return [child for child in psutil.Process().children() if not _is_a_tracker(child)]
+
+
+def _is_a_tracker(process):
+    try:
+        return "resource_tracker import main" in " ".join(process.cmdline())
+    except psutil.NoSuchProcess:
+        return False
+
+
 def expect_no_workers():
-    children = psutil.Process().children()
+    children = workers()
     assert not children, f"left behind: {children}"
 
 
