@@ -88,7 +88,7 @@ class ForkedWorker:
             watch.uses_libraries(self._own) or watch.uses_libraries(items)
         ):
             self._is_limited = True
-            libraries.limit(self._share)
+            libraries.limit_in_fork(self._share)
         self._position = chunk.position(0)
         reply = Reply(0, [])
         with contextlib.suppress(KeyboardInterrupt, Recalled):

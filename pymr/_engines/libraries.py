@@ -219,8 +219,3 @@ def limit_in_fork(threads: int) -> None:
     """For the rest of a forked worker's life. It covers what the parent's last `find` found."""
     for library in _found[1] if _found else find():
         library.limit_in_fork(threads)
-
-
-def limit(threads: int) -> None:
-    find()
-    limit_in_fork(threads)

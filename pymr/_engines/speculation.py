@@ -157,7 +157,7 @@ class Speculator(ForkedWorker):
             return Setback(f"it changes {changed}", spoils_later=True)
         if is_strict and (path := self._decoys.file_read_from()):
             return Setback(f"it reads {path}, which the caller has open", spoils_later=True)
-        own = [name for name in imported if origins.of_module(name) is origins.Origin.OWN]
+        own = list(filter(origins.is_own_source, imported))
         return Setback(f"it imports `{own[0]}`", spoils_later=True) if own and is_strict else None
 
     def _has_written_shared_memory(self, items: Reach) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from pymr._guard import effects, process, watch
 from pymr._guard.reach import Reach
 from pymr._guard.snapshot import Snapshot
+from pymr._guard.writes import changes_after_yield
 from pymr._job import Job
 from pymr._sources import iterators
 from pymr._sources.chunks import Chunk
@@ -48,8 +49,8 @@ class Lookahead:
             reach.watch(
                 "an earlier one's file", functools.partial(effects.signature, os.fsdecode(path))
             )
-            if not self._items and any(map(_removes_folder, iterators.parts_of(self._iterator))):
-                self._doubt = "its iterator removes the items' files when it ends"
+        if not self._items:
+            self._doubt = self._doubt or _later_change(self._iterator, _parts(used))
         # Workers could not take it anyway, and the next read may well close it.
         self._doubt = self._doubt or (reach.resource if self._state else None)
         self._items.append(reach)
@@ -73,6 +74,17 @@ def _function_state(job: Job) -> list[Snapshot]:
     with contextlib.suppress(Exception):
         state.append(watch.of_function(job, perf_counter() + _SNAPSHOT_SECONDS))
     return state
+
+
+def _later_change(iterator: object, items: list[Any]) -> str | None:
+    """What the iterator's code shows that it may do after more items than are watched."""
+    parts = iterators.parts_of(iterator)
+    if any(map(is_existing_path, items)) and any(map(_removes_folder, parts)):
+        return "its iterator removes the items' files when it ends"
+    objects = [item for item in items if not iterators.is_constant(item)]
+    if any(type(part) is GeneratorType and changes_after_yield(part, objects) for part in parts):
+        return "its generator changes an item after yielding it"
+    return None
 
 
 def _removes_folder(part: Any) -> bool:

@@ -5,6 +5,7 @@ import importlib.util
 import sys
 from enum import Enum, auto
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
@@ -41,8 +42,14 @@ def of_module(name: object) -> Origin:
 
 def _file(module: str) -> str:
     # Not getattr, which would load a lazy module.
-    namespace = object.__getattribute__(sys.modules.get(module, Origin), "__dict__")
+    found = sys.modules.get(module)
+    namespace = object.__getattribute__(found, "__dict__") if isinstance(found, ModuleType) else {}
     return namespace.get("__file__") or next(iter(namespace.get("__path__") or ()), "")
+
+
+def is_own_source(module: str) -> bool:
+    """Libraries also make modules with no file, which `of_module` takes for the user's."""
+    return module == "__main__" or (bool(_file(module)) and of_module(module) is Origin.OWN)
 
 
 def of_class(kind: type) -> Origin:

@@ -37,6 +37,7 @@ class Reach(Walk):
         self.codes: set[int] = set()
         self._bound: set[tuple[int, str]] = set()
         self._modules: list[ModuleType] = []
+        self._strings: list[str] = []
 
     def _find_more(self) -> bool:
         """Any function may have been handed any module, so each gets the names of them all."""
@@ -144,8 +145,16 @@ class Reach(Walk):
             self._add_imported(module)
             if module not in sys.modules and origins.is_own_import(module):
                 self.resource = self.resource or f"it imports `{module}`, which is not loaded yet"
-        for text in code.strings_in(source) if code.imports_by_name(names) else ():
-            self._add_imported(text)
+        self._strings += code.strings_in(source)
+
+    def add_modules_by_name(self) -> None:
+        """For code that imports by a name in a string: its own modules, and any that it spells."""
+        held = [value for f in self.functions for _, value in code.closure_values(f)]
+        strings = [each for each in (*self._strings, *self._values, *held) if type(each) is str]
+        own = list(filter(origins.is_own_source, list(sys.modules)))
+        for name in (*strings, *own):
+            self._add_imported(name)
+        self._finish()
 
     def _add_imported(self, module: str) -> None:
         # `import a.b` binds `a`.

@@ -26,6 +26,8 @@ def of_function(job: Job, deadline: float = math.inf, defers_large: bool = False
     reach.add("an object that it is bound to", job.f)
     reach.add("an object that it is bound to", job.also_calls)
     reach.add("the function that `np.errstate` calls", np.geterrcall())
+    if code.imports_by_name(reach.names):
+        reach.add_modules_by_name()
     if job.streams is None:
         process.watch_shared_generators(reach)
     reach.lift_deadline()

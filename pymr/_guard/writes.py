@@ -29,6 +29,9 @@ _MUTATORS = _ALWAYS_MUTATORS | {
     *("add", "appendleft", "clear", "discard", "extendleft", "fill", "insert", "pop", "popitem"),
     *("popleft", "put", "remove", "reverse", "sort", "subtract", "update"),
 }
+_ENDERS = _MUTATORS | {"close", "unlink"}
+_EXITS = ("RETURN_VALUE", "RETURN_CONST", "RAISE", "RERAISE")
+_JUMPS = ("JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT")
 
 
 class Access(NamedTuple):
@@ -37,6 +40,7 @@ class Access(NamedTuple):
     path: tuple[str, ...]
     is_store: bool
     line: int
+    offset: int
 
 
 def first_write(
@@ -60,6 +64,31 @@ def first_write(
             if verb and (is_still_the_argument or access.name not in arguments):
                 return f"it {verb} `{access.name}` ({code.co_filename}:{access.line})"
     return None
+
+
+def changes_after_yield(generator: Any, items: list[object]) -> bool:
+    """Whether a generator, as it goes on, could change a variable that holds one of `items`."""
+    frame = generator.gi_frame
+    held = frame.f_locals.items() if frame else ()
+    names = [name for name, value in held if any(value is item for item in items)]
+    return any(_changes_before_rebinding(frame.f_code, frame.f_lasti, name) for name in names)
+
+
+def _changes_before_rebinding(code: CodeType, offset: int, name: str) -> bool:
+    accesses = {each.offset: each for each in _accesses(code) if each.name == name}
+    steps = list(dis.get_instructions(code))
+    places = {step.offset: index for index, step in enumerate(steps)}
+    reached = [places[offset]] if offset in places else []
+    for index in reached:
+        step, access = steps[index], accesses.get(steps[index].offset)
+        if access and access.path and (access.is_store or access.path[-1] in _ENDERS):
+            return True
+        if (access and access.is_store) or step.opname.startswith(_EXITS):
+            continue
+        following = [places[step.argval]] if step.opcode in dis.hasjrel else []
+        following += [index + 1] * (step.opname not in _JUMPS and index + 1 < len(steps))
+        reached += [each for each in following if each not in reached]
+    return False
 
 
 def _verb(
@@ -114,11 +143,12 @@ def _scan(code: CodeType) -> Iterator[Access]:
         if start not in starts and (below := _operands_above_the_target(instruction)) is not None:
             chain = unplaced.pop(depth - below, None)
         starts.add(start)
+        chain = chain and chain._replace(offset=instruction.offset)
         depth += dis.stack_effect(instruction.opcode, instruction.arg, jump=False)
         if is_variable:
             names = [name] if isinstance(name, str) else name
             for index, (verb, each) in enumerate(zip(_VERBS.findall(op), names, strict=False)):
-                access = Access(scope, each, (), verb != "LOAD", line)
+                access = Access(scope, each, (), verb != "LOAD", line, instruction.offset)
                 yield access
                 if verb == "LOAD" and index:
                     unplaced[depth] = access

@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import Any, Unpack
 
 from pymr._driver import loop
+from pymr._errors import EarlyStop
 from pymr._functions import NO_INITIAL, checked_function, pointer_op
 from pymr._native import pointers
 from pymr._options import How, Options
@@ -88,6 +89,8 @@ def _by_name(
         total.absorb(Summary.of(before, named.wanted))
     if named.can_stop_early:
         job.window = 128, job.window[1]
+        if len(set(named.names)) == 1:
+            job.stop_at("any" in named.names)
     if options.is_cluster and not named.can_stop_early:
         from pymr._driver import tree
         from pymr._ops.distributed_folds import Summarizing
@@ -108,6 +111,8 @@ def _absorb_outcomes(total: Summary, named: Named, job: RunJob, xs: Any, options
         for outcome in () if named.is_decided(total) else outcomes:
             if isinstance(outcome.results, Summary):
                 total.absorb(outcome.results)
+            if isinstance(outcome.error, EarlyStop):
+                total.absorb(Summary.of(["any" in named.names], named.wanted))
             if named.is_decided(total):
                 break
             if outcome.error is not None:

@@ -14,6 +14,7 @@ from pymr._engines import fidelity, transport
 from pymr._engines.conduct import Terms, sharing
 from pymr._engines.speculation import Clearance, Probe
 from pymr._guard import caches, effects, hidden, origins, process, readings, watch
+from pymr._guard.code import imports_by_name
 from pymr._guard.effects import Effect
 from pymr._guard.paths import shared_path
 from pymr._guard.reach import LibraryReach, Reach
@@ -262,7 +263,7 @@ class Audition:
 
     def clearance(self, position: int, items: int) -> Clearance:
         known, own = self.known, self.state.own
-        known.has_passed = not self._has_strays
+        known.has_passed = not (self._has_strays or imports_by_name(own.names))
         known.has_effects = self.has_effects
         known.array_bytes = max(known.array_bytes, self._array_bytes)
         for path in self._queried:

@@ -1,5 +1,6 @@
 """Jobs that turn a chunk into a run of values to fold, after `where` and `map`."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._errors import EarlyStop
 from pymr._history import composed
 from pymr._job import Job, Outcome
 from pymr._native import columns
@@ -37,6 +39,12 @@ def _itself(item: Any) -> Any:
     return item
 
 
+def _unless(truth: bool, value: Any) -> Any:
+    if value is not Skipped and bool(value) is truth:
+        raise EarlyStop
+    return value
+
+
 class RunJob(Job):
     """Its results are a list or an array of values or, with `wanted`, their `Summary`."""
 
@@ -54,6 +62,11 @@ class RunJob(Job):
         if f is None and where is None:
             self.is_vectorized = self.is_thread_safe = True
             self.is_worth_moving = False
+
+    def stop_at(self, truth: bool) -> None:
+        """End with `EarlyStop` at the first such value, where a later item could have an effect."""
+        if self.record.reads_outside and not self.is_vectorized:
+            self.convert = functools.partial(_unless, truth)
 
     def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
         if self.f is _itself and chunk.is_loaded:

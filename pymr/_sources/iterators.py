@@ -94,8 +94,11 @@ def readiness_tests(iterator: object) -> list[Callable[[], object]]:
             with contextlib.suppress(AttributeError, OSError, ValueError):
                 if _can_block(part):
                     tests.append(functools.partial(_has_data, part))
-        elif kind is GeneratorType and "input" in part.gi_code.co_names:
-            tests.append(functools.partial(_has_data, 0))
+        elif kind is GeneratorType:
+            names = part.gi_code.co_names
+            tests += [functools.partial(_has_data, 0)] * ("input" in names)
+            # A pause ends by itself, but what is waited for may be a result.
+            tests += [lambda: True] * ("sleep" in names) + [lambda: False] * ("wait" in names)
     return tests
 
 

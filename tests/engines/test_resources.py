@@ -7,7 +7,6 @@ import time
 
 import numpy as np
 import pytest
-from loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_info
 
 import pymr
@@ -29,8 +28,7 @@ def test_a_dead_worker_is_an_error_with_its_exit_code(how):
         if slow(x) == 30 and os.getpid() != caller:
             os._exit(9)
 
-    expected = TerminatedWorkerError if how["engine"] == "processes" else pymr.WorkerError
-    with pytest.raises(expected, match=r"\b9\b"):
+    with pytest.raises(pymr.WorkerError, match=r"\b9\b"):
         pymr.map(die, range(N), **how)
     assert pymr.map(slow, range(N), **how) == list(range(N))
 
