@@ -357,6 +357,7 @@ static PyMethodDef methods[] = {
     {"record_contents", pymr_record_contents, METH_VARARGS, "List what containers hold."},
     {"changed_contents", pymr_changed_contents, METH_VARARGS, "Compare with that list."},
     {"changed_bindings", pymr_changed_bindings, METH_VARARGS, "Compare entries of dicts."},
+    {"memory_file", pymr_memory_file, METH_NOARGS, "A descriptor of a new file in memory."},
     {"protect", pymr_protect, METH_VARARGS, "Note the first write to some pages."},
     {"was_written", pymr_was_written, METH_VARARGS, "Whether that write has come."},
     {"pair_filer", pymr_pair_filer, METH_VARARGS, "A function that files pairs in a dict."},

@@ -13,6 +13,7 @@ PyObject *pymr_new_by_type(PyObject *module, PyObject *args);
 PyObject *pymr_record_contents(PyObject *module, PyObject *args);
 PyObject *pymr_changed_contents(PyObject *module, PyObject *args);
 PyObject *pymr_changed_bindings(PyObject *module, PyObject *args);
+PyObject *pymr_memory_file(PyObject *module, PyObject *args);
 PyObject *pymr_protect(PyObject *module, PyObject *args);
 PyObject *pymr_was_written(PyObject *module, PyObject *args);
 PyObject *pymr_pair_filer(PyObject *module, PyObject *args);

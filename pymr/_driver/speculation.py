@@ -6,6 +6,7 @@ a chunk that has left a trace. Then the caller runs only the one that was handed
 error if that would have made a difference to the others.
 """
 
+from collections.abc import Generator
 from time import perf_counter
 from typing import Any, cast
 
@@ -35,8 +36,14 @@ class SpeculativeDispatch(Dispatch):
         self._may_change = process.can_change_by_itself()
         self._changed_at: float | None = None
 
+    def outcomes(self, ordered: bool) -> Generator[Outcome, None, Retreat | None]:
+        try:
+            self._engine = cast(GuardedFork, super()._start())
+        except OSError as error:
+            return Retreat(Setback(f"workers could not start ({error})", is_final=True), 0, 0.0)
+        return (yield from super().outcomes(ordered))
+
     def _start(self) -> Engine:
-        self._engine = cast(GuardedFork, super()._start())
         return self._engine
 
     def _fill(self, engine: Engine) -> None:

@@ -16,7 +16,9 @@ from pymr._errors import WorkerError
 from pymr._options import Options
 from pymr._plan import reading
 from pymr._sources.chunks import Chunk
-from pymr._sources.source import Source, opener
+from pymr._sources.opening import opener
+from pymr._sources.source import Source
+from pymr._sources.stream import Stream
 
 _PIECES_FOR_A_THREAD = 4
 _MOST_ITEMS_SENT = 1 << 19

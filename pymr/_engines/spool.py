@@ -5,6 +5,7 @@ import fcntl
 import os
 
 from pymr._engines.transcript import Event, write_all
+from pymr._native._lists import memory_file
 
 
 class Spool:
@@ -19,7 +20,7 @@ class Spool:
                 if os.fstat(descriptor) and not os.isatty(descriptor):
                     is_merged = self._targets and os.path.sameopenfile(1, descriptor)
                     self._targets[descriptor] = 1 if is_merged else descriptor
-        self.files = {target: os.memfd_create("pymr") for target in set(self._targets.values())}
+        self.files = {target: memory_file() for target in set(self._targets.values())}
         self._taken = dict.fromkeys(self.files, 0)
 
     def redirect(self) -> None:

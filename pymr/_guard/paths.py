@@ -7,6 +7,7 @@ import struct
 from collections.abc import Iterable
 
 from pymr._guard.effects import Act, Effect
+from pymr._native._lists import memory_file
 
 # Two items may do these to one path in either order.
 _COMMUTE = {(Act.READ, Act.READ), (Act.ADD, Act.ADD)}
@@ -31,7 +32,7 @@ class Ledger:
     """
 
     def __init__(self, earlier: Iterable[Effect]) -> None:
-        self.descriptor = os.memfd_create("pymr")
+        self.descriptor = memory_file()
         self._file = io.FileIO(self.descriptor, "w")
         self._file.write(b"".join(_entry(effect, _EARLIER, True) for effect in earlier))
         # What chunks have done to a path that another had used.

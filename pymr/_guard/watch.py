@@ -37,14 +37,18 @@ def of_function(job: Job, deadline: float = math.inf, defers_large: bool = False
 def of_items(chunk: Chunk, deadline: float = math.inf, defers_large: bool = False) -> Reach:
     """Its `objects` include the items themselves."""
     reach = Reach(deadline, defers_large=defers_large)
+    add_items(reach, chunk)
+    reach.lift_deadline()
+    return reach
+
+
+def add_items(reach: Reach, chunk: Chunk) -> None:
     for column in chunk.trimmed().columns:
         if isinstance(column, list | tuple):
             reach.add("an item", tuple(column))
             add_by_id(list(column), reach.objects)
         elif isinstance(column, np.ndarray) and column.ndim > 1:
             reach.add("an item", column)
-    reach.lift_deadline()
-    return reach
 
 
 def uses_libraries(reach: Reach) -> bool:

@@ -79,6 +79,9 @@ def changed_bindings(
 ) -> list[int]:
     """The same for each `i` where `namespaces[i].get(keys[i], unbound)` is not `values[i]`."""
 
+def memory_file() -> int:
+    """The descriptor of a new, nameless file in memory. Only on Linux."""
+
 def protect(start: int, stop: int, /) -> int | None:
     """Watch these writable pages for the rest of the process's life. None if that fails.
 

@@ -3,6 +3,7 @@
 import functools
 import gc
 import math
+import os
 import sys
 from time import perf_counter
 from types import CodeType, FunctionType
@@ -195,7 +196,7 @@ class Audition:
             return Obstacle.of(self.write)
         if self._has_skipped_arrays and cannot_repeat:
             return _too_slow_to_watch()
-        if seen.has_driven_threads(seconds) and (cannot_repeat or self._is_dear):
+        if seen.has_driven_threads(seconds) and (self.has_effects or self._is_dear):
             return Obstacle(f"it drives threads that a fork would lose. {_OTHER_ENGINES}", False)
         return None
 
@@ -245,9 +246,12 @@ class Audition:
         return None
 
     def _round_trip(self, outcome: Outcome) -> float:
+        done = outcome.chunk.first(outcome.done)
+        items = watch.of_items(done, defers_large=True)
+        end = min(len(done.columns[0]), done.stop + len(done))
         started, sink = perf_counter(), _Sink()
-        items = watch.of_items(outcome.chunk.first(outcome.done), defers_large=True)
-        items.changed()
+        # The next few cost what any would, now that their classes have been walked.
+        watch.add_items(items, Chunk(done.columns, done.stop, end, done.positions))
         tables = *self.state.tables, items.objects
         transport.pickler(sink, tables, fidelity.Faithful).dump(outcome.results)
         if sink.size <= _LARGEST_ROUND_TRIP:
@@ -257,7 +261,7 @@ class Audition:
     def _plan_probe(self, seen: Observation, outcome: Outcome, seconds: float) -> None:
         own, had_threads = self.state.own, seen.has_driven_threads(seconds)
         is_suspect = watch.may_run_unknown_code(own) and (watch.calls_c(own) or not self._is_dear)
-        if (had_threads or is_suspect) and not (self.has_effects or seen.has_written):
+        if (had_threads or is_suspect) and not self.has_effects:
             items = outcome.chunk.first(outcome.done)
             self._probe = Probe(items, hidden.digests(outcome.results), had_threads)
 
@@ -312,6 +316,8 @@ def _too_slow_to_watch() -> Obstacle:
 def _platform_obstacle() -> Obstacle | None:
     if sys.platform != "linux":
         return Obstacle(f"fork is unsafe on this system. {_OTHER_ENGINES}")
+    if not os.path.isdir("/proc/self/fd"):
+        return Obstacle(f"workers cannot be checked without /proc. {_OTHER_ENGINES}")
     if (processes := loaded("multiprocessing")) and processes.current_process().daemon:
         return Obstacle(f"it is in a daemon process, as a pool's workers are. {_TRY_THREADS}")
     if process.is_being_traced():
