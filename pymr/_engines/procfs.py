@@ -23,9 +23,10 @@ def native_thread_seconds() -> dict[int, float]:
 
 
 def resident_bytes() -> int:
-    """Zero on other systems."""
-    with contextlib.suppress(OSError):
-        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    """Without mapped files, whose pages a fork need not copy. Zero on other systems."""
+    with contextlib.suppress(OSError), open("/proc/self/statm", "rb", 0) as file:
+        resident, mapped = map(int, file.read(200).split()[1:3])
+        return (resident - mapped) * os.sysconf("SC_PAGE_SIZE")
     return 0
 
 

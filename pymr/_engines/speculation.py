@@ -15,7 +15,7 @@ from pymr._engines.conduct import Conduct, Recalled, Terms
 from pymr._engines.forked import ForkedWorker
 from pymr._engines.messages import Board, Receipt
 from pymr._engines.spool import Spool
-from pymr._errors import EarlyStop, lost_effect
+from pymr._errors import lost_effect
 from pymr._guard import caches, effects, hidden, origins, process, readings
 from pymr._guard.descriptors import Decoys
 from pymr._guard.paths import Ledger
@@ -23,7 +23,8 @@ from pymr._guard.reach import Reach
 from pymr._guard.watch import State
 from pymr._sources.chunks import Chunk
 
-# A chunk that fails sooner than this runs again in the caller, whose traceback has every frame.
+# From using a decoy as a file, or reading into an array that is behind a barrier.
+_FORKS_ERRORS = (errno.EFAULT, errno.ESPIPE, errno.EMSGSIZE, errno.EBADF, errno.ENXIO)
 _CHEAP_TO_REPEAT = 1.0
 # An item that has swallowed this many refusals will not end by itself.
 _MOST_REFUSALS = 20
@@ -215,10 +216,11 @@ class Speculator(ForkedWorker):
 
 
 def _suspect_error(reply: Reply) -> Setback | None:
-    """The fork may have caused it: a decoy fails, and so does reading into a guarded array."""
+    """One that the fork may have caused. A library reports a failed call in its own terms."""
     error = reply.error
-    if not isinstance(error, Exception) or isinstance(error, EarlyStop):
-        return None
-    if reply.seconds < _CHEAP_TO_REPEAT or getattr(error, "errno", None) == errno.EFAULT:
+    is_a_librarys = origins.of_module(type(error).__module__) is origins.Origin.INSTALLED
+    if getattr(error, "errno", None) in _FORKS_ERRORS or (
+        is_a_librarys and reply.seconds < _CHEAP_TO_REPEAT
+    ):
         return Setback(f"an item raised {type(error).__name__} in a worker")
     return None

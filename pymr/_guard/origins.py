@@ -44,7 +44,10 @@ def _file(module: str) -> str:
     # Not getattr, which would load a lazy module.
     found = sys.modules.get(module)
     namespace = object.__getattribute__(found, "__dict__") if isinstance(found, ModuleType) else {}
-    return namespace.get("__file__") or next(iter(namespace.get("__path__") or ()), "")
+    # Iterating a namespace package's path would search for it again.
+    folders = getattr(namespace.get("__path__"), "__dict__", {}).get("_path") or [""]
+    file = namespace.get("__file__") or folders[0]
+    return file if isinstance(file, str) else ""
 
 
 def is_own_source(module: str) -> bool:

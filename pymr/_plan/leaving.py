@@ -26,7 +26,7 @@ STARTING_THREADS = 0.0005
 SHIPPING_AN_ITEM = 0.4e-6
 
 # Leaving must be expected to save this many times its fixed costs.
-_MARGIN = 2
+_MARGIN = 1.5
 _AUDITION_SECONDS = 0.0005
 # The share of the remaining work that may go on taking a snapshot of the function's state.
 _SNAPSHOT_SHARE = 0.1
