@@ -100,10 +100,11 @@ class Dispatch:
         while len(self._running) < engine.workers and (slot := self._next_to_start()):
             slot.is_started = True
             self._running[id(slot.chunk)] = slot
-            engine.submit(slot.chunk, self._placement.time_limit)
+            engine.submit(slot.chunk, self._placement.time_limit(self._seconds))
 
     def _chunk_size(self, items_left: int) -> int:
-        return self._placement.chunk_size(self._seconds_per_item, items_left, self._items_done)
+        so_far = self._items_done, self._seconds
+        return self._placement.chunk_size(self._seconds_per_item, items_left, *so_far)
 
     def _next_to_start(self) -> Slot | None:
         left = self._source.expected_items

@@ -28,6 +28,7 @@ class ForkedWorker:
         self._own = own
         self._board = board
         self._is_limited = False
+        self._uses_libraries = watch.uses_libraries(own)
         self._position = 0
         self._is_in_a_chunk = False
         # What both sides have, and so need not copy.
@@ -84,9 +85,7 @@ class ForkedWorker:
         return *self.tables, sent
 
     def _perform(self, chunk: Chunk, seconds: float, items: Reach) -> Reply:
-        if not self._is_limited and (
-            watch.uses_libraries(self._own) or watch.uses_libraries(items)
-        ):
+        if not self._is_limited and (self._uses_libraries or watch.uses_libraries(items)):
             self._is_limited = True
             libraries.limit_in_fork(self._share)
         self._position = chunk.position(0)

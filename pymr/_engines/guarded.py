@@ -4,13 +4,13 @@ import signal
 import sys
 from typing import Any
 
-from pymr._engines import fidelity, libraries, procfs, transport
+from pymr._engines import fidelity, procfs, transport
 from pymr._engines.base import Reply, Setback, Task
 from pymr._engines.fork import Fork, Worker
 from pymr._engines.messages import Board
 from pymr._engines.speculation import Clearance, Speculator
 from pymr._engines.spool import Spool
-from pymr._guard import process, watch
+from pymr._guard import process
 from pymr._guard.paths import Ledger
 from pymr._sources.chunks import Chunk
 from pymr._sources.source import Source
@@ -27,8 +27,6 @@ class GuardedFork(Fork):
         self, task: Task, source: Source, workers: int, share: int, clearance: Clearance
     ) -> None:
         self.state = clearance.state
-        if watch.uses_libraries(self.state.own):
-            libraries.find()
         self._ledger, board = Ledger(clearance.terms.paths), Board(workers)
         child = Speculator(task, share, clearance, board, self._ledger)
         super().__init__(child, source, workers, board)

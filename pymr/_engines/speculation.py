@@ -16,7 +16,7 @@ from pymr._engines.forked import ForkedWorker
 from pymr._engines.messages import Board, Receipt
 from pymr._engines.spool import Spool
 from pymr._errors import lost_effect
-from pymr._guard import caches, effects, hidden, origins, process, readings
+from pymr._guard import caches, effects, hidden, origins, readings
 from pymr._guard.descriptors import Decoys
 from pymr._guard.paths import Ledger
 from pymr._guard.reach import Reach
@@ -82,7 +82,6 @@ class Speculator(ForkedWorker):
         self._conduct = Conduct(self._terms, self._board, self._ledger, self._bytes_caught)
         if self.may_be_stale:
             self._state.refresh()
-        self._state.settings = process.settings()
         self._growth = caches.Growth(self._state.caches)
         own = self._state.own
         own.watch_arrays(own.large + self._state.library.large, readings.barrier_on)
@@ -219,8 +218,7 @@ def _suspect_error(reply: Reply) -> Setback | None:
     """One that the fork may have caused. A library reports a failed call in its own terms."""
     error = reply.error
     is_a_librarys = origins.of_module(type(error).__module__) is origins.Origin.INSTALLED
-    if getattr(error, "errno", None) in _FORKS_ERRORS or (
-        is_a_librarys and reply.seconds < _CHEAP_TO_REPEAT
-    ):
+    is_worth_repeating = is_a_librarys and reply.seconds < _CHEAP_TO_REPEAT
+    if is_worth_repeating or getattr(error, "errno", None) in _FORKS_ERRORS:
         return Setback(f"an item raised {type(error).__name__} in a worker")
     return None

@@ -5,7 +5,10 @@ import io
 import pickle
 import re
 from collections.abc import Callable, Iterable
+from datetime import date, datetime, timedelta
 from typing import Any, BinaryIO
+
+import numpy as np
 
 from pymr._engines.base import Reply
 from pymr._engines.exceptions import reduce_exception
@@ -21,6 +24,8 @@ Tables = tuple[Shared, ...]
 Find = Callable[[int], object]
 
 _FIXED = (Role.ATOM, Role.OPAQUE, Role.CLASS, Role.FUNCTION, Role.MODULE, Role.MEMBER)
+# Common results, which need no closer look.
+_PICKLED_AS_THEY_ARE = frozenset({complex, date, datetime, timedelta, np.float64, np.int64})
 # An array that has come this way owns its memory, so a view of it leads back to it.
 _CHUNK_PROTOCOL = 4
 
@@ -40,6 +45,8 @@ def _pickler_class(base: Any) -> Any:
             self.persistent_id = functools.partial(find_by_id, tables, self.used)
 
         def reducer_override(self, target: object) -> Any:
+            if type(target) in _PICKLED_AS_THEY_ARE:
+                return NotImplemented
             if isinstance(target, BaseException):
                 return reduce_exception(target)
             if isinstance(target, re.Match):

@@ -17,6 +17,7 @@ from pymr._guard import generators
 from pymr._guard.readings import Identities
 from pymr._guard.snapshot import Snapshot
 from pymr._modules import loaded
+from pymr._options import worker_share
 
 _SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 
@@ -38,8 +39,7 @@ def _numba_generators(helpers: Any) -> object:
 
 def _context() -> Identities:
     context = contextvars.copy_context()
-    # A warning that a block has caught leaves no mark on the program.
-    return Identities([value for variable, value in context.items() if "warn" not in variable.name])
+    return Identities([value for key, value in context.items() if key is not worker_share])
 
 
 # A module's reading is taken only if the program has imported it.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pymr._engines import fidelity, transport
+from pymr._engines import fidelity, libraries, transport
 from pymr._engines.conduct import Terms, sharing
 from pymr._engines.speculation import Clearance, Probe
 from pymr._guard import caches, effects, hidden, origins, process, readings, watch
@@ -29,6 +29,8 @@ from pymr._sources.chunks import Chunk
 _FORK_UNSAFE = frozenset({"duckdb", "jax", "jaxlib", "polars", "tensorflow", "torch"})
 # Writes wait their turn for this many items, where the job has four times as many.
 _CAREFUL_ITEMS = 32
+_LEAST_CHECK_SECONDS = 0.0005
+_WORTH_TIMING_SECONDS = 0.002
 # A larger result is not unpickled, only measured.
 _LARGEST_ROUND_TRIP = 1 << 24
 _SECONDS_TO_SEND_A_BYTE = 0.7e-9
@@ -111,21 +113,26 @@ class Audition:
             return Obstacle(
                 f"it uses {min(unsafe)}, whose threads do not survive a fork. {_OTHER_ENGINES}"
             )
-        self.state = watch.State(own, self._library_for(own.entries + self._items.entries, {}))
+        self._watch(own, own.entries + self._items.entries, {})
         self.write = watch.visible_write(self._job, own, sample)
         if resource := self.state.resource or self._items.resource:
             return Obstacle.of(resource)
-        started = perf_counter()
-        self.state.changed()
-        self.check_seconds = perf_counter() - started
+        self.check_seconds = _LEAST_CHECK_SECONDS
+        if self.seconds > _WORTH_TIMING_SECONDS:
+            started = perf_counter()
+            own.changed()
+            self.check_seconds += perf_counter() - started
         self._array_bytes = own.array_bytes + self._items.array_bytes // max(1, len(sample))
         is_familiar = self.known.has_passed and self._array_bytes <= self.known.array_bytes
         # An item without effects can be taken back, so the workers can find out for themselves.
         self.is_ready = is_familiar and (self._is_dear or not self.has_effects) and not self.write
         return None
 
-    def _library_for(self, entries: list[FunctionType | type], ran: dict[int, Any]) -> LibraryReach:
-        """Other threads may be using the one that is known, so that is never changed."""
+    def _watch(self, own: Reach, entries: list[FunctionType | type], ran: dict[int, Any]) -> None:
+        if watch.uses_libraries(own):
+            # It imports a module, so it comes before the snapshot of the process.
+            libraries.find()
+        # Other threads may be using the library's snapshot, so that one is never changed.
         library = self.known.library
         codes = [pair for key, pair in ran.items() if key not in library.codes]
         if codes or library.lacks(entries) or library.changed():
@@ -134,7 +141,7 @@ class Audition:
             library.extend(entries, codes)
             # What it holds may be gone by the next call.
             self.known.library = LibraryReach() if library.resource else library
-        return library
+        self.state = watch.State(own, library)
 
     def next_round(self, sample: Chunk) -> Observation:
         if self._rounds:
@@ -217,7 +224,7 @@ class Audition:
                 origin is origins.Origin.OWN and key not in own.codes and code.co_name != "<module>"
             ):
                 self._add_stray(code, namespace)
-        self.state = watch.State(own, self._library_for(own.entries, installed))
+        self._watch(own, own.entries, installed)
         if resource := self.state.resource:
             self.obstacle = Obstacle.of(resource)
         return sum(map(len, self.state.tables)) > before

@@ -20,7 +20,10 @@ _DISTANT_SECONDS = 0.5
 _FIRST_DISTANT_CHUNK = 1 << 14
 # The last chunks are no shorter than this part of the usual one.
 _SHORTEST_CHUNK = 20
-_OVERHEAD_SHARE = 0.02
+_LONGEST_SECONDS = 0.1
+# What checking a chunk may add to the usual one, and how many checks the shortest must be worth.
+_OVERHEAD_SHARE = 0.03
+_LEAST_OVERHEADS = 8
 # Where chunks start small, each is at most this part of what has been done.
 _GROWTH = 16
 
@@ -44,6 +47,7 @@ class Placement:
         self._seconds = 0.0
         self._longest = sys.maxsize
         self._is_lazy = is_lazy
+        self._longest_seconds = 0.0 if is_lazy or options.progress else _LONGEST_SECONDS
         self.may_compile = may_compile
         # Whether a chunk costs milliseconds to send, so that small ones are not worth it.
         self.is_distant = False
@@ -68,22 +72,28 @@ class Placement:
         """Whether asking for more workers would give more."""
         return self.name in ("fork", "threads", "processes")
 
-    @property
-    def time_limit(self) -> float:
-        return math.inf if self._chunksize else _OVERRUN * self._seconds
+    def time_limit(self, seconds_done: float) -> float:
+        limit = max(_OVERRUN * self._seconds, 2 * self._usual_seconds(seconds_done))
+        return math.inf if self._chunksize else limit
 
-    def chunk_size(self, seconds_per_item: float | None, items_left: int, items_done: int) -> int:
+    def _usual_seconds(self, seconds_done: float) -> float:
+        """Each chunk has a cost, so they grow while nobody is waiting for one."""
+        return max(self._seconds, min(seconds_done, self._longest_seconds))
+
+    def chunk_size(
+        self, seconds_per_item: float | None, items_left: int, items_done: int, seconds_done: float
+    ) -> int:
         if self._chunksize:
             return self._chunksize
         if not seconds_per_item:
             first = min(_FIRST_DISTANT_CHUNK, items_left // (8 * self.workers))
             return max(1, first) if self.is_distant else 1
         # Chunks shrink toward the end, so that the workers finish together.
-        fair = max(
-            items_left / (2 * self.workers), self._seconds / _SHORTEST_CHUNK / seconds_per_item
-        )
+        shortest = max(self._seconds / _SHORTEST_CHUNK, _LEAST_OVERHEADS * self.overhead)
+        fair = max(items_left / (2 * self.workers), shortest / seconds_per_item)
+        usual = self._usual_seconds(seconds_done) / seconds_per_item
         longest = items_done // _GROWTH if self.starts_small else self._longest
-        return max(1, int(min(self._seconds / seconds_per_item, fair, longest, self._longest)))
+        return max(1, int(min(usual, fair, longest, self._longest)))
 
 
 def threads(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
