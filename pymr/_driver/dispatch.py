@@ -21,7 +21,7 @@ class Slot:
 
     def __init__(self, chunk: Chunk) -> None:
         self.chunk = chunk
-        self.is_started = False
+        self.is_started = self.is_the_callers = False
         self.reply: Reply | None = None
 
     @property
@@ -65,7 +65,7 @@ class Dispatch:
             while self._slots:
                 slot = self._take_finished(ordered)
                 if slot is None:
-                    self._collect(engine)
+                    self._collect(engine, _WAIT_SECONDS)
                     self._fill(engine)
                 elif outcome := self._outcome(slot):
                     if outcome.error is not None:
@@ -92,15 +92,18 @@ class Dispatch:
     def _retreat(self) -> Retreat | None:
         return None
 
-    def _collect(self, engine: Engine) -> None:
-        for chunk, reply in engine.collect(_WAIT_SECONDS):
+    def _collect(self, engine: Engine, timeout: float) -> None:
+        for chunk, reply in engine.collect(timeout):
             self._accept(self._running.pop(id(chunk)), reply)
 
     def _fill(self, engine: Engine) -> None:
         while len(self._running) < engine.workers and (slot := self._next_to_start()):
-            slot.is_started = True
-            self._running[id(slot.chunk)] = slot
-            engine.submit(slot.chunk, self._placement.time_limit(self._seconds))
+            self._submit(engine, slot, self._placement.time_limit(self._seconds))
+
+    def _submit(self, engine: Engine, slot: Slot, seconds: float) -> None:
+        slot.is_started = True
+        self._running[id(slot.chunk)] = slot
+        engine.submit(slot.chunk, seconds)
 
     def _chunk_size(self, items_left: int) -> int:
         so_far = self._items_done, self._seconds

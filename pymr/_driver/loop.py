@@ -144,6 +144,10 @@ def _dispatch(
     planner: Planner, placement: "Placement", source: Source, report: Report
 ) -> "Dispatch":
     task = Task(planner.job, placement.share, placement.may_compile)
+    if placement.includes_the_caller:
+        from pymr._driver.sharing import SharedDispatch
+
+        return SharedDispatch(task, source, placement, planner, report)
     if placement.is_guarded:
         from pymr._driver.speculation import SpeculativeDispatch
 

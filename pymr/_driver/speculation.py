@@ -15,6 +15,7 @@ from pymr._engines.base import Engine, Reply, Setback
 from pymr._engines.guarded import GuardedFork
 from pymr._errors import lost_effect
 from pymr._guard import process
+from pymr._guard.snapshot import Snapshot, first_change
 from pymr._job import Outcome
 from pymr._plan.step import Retreat
 
@@ -34,6 +35,7 @@ class SpeculativeDispatch(Dispatch):
         self._items_returned = 0
         self._next_look = perf_counter() + _LOOK_SECONDS
         self._may_change = process.can_change_by_itself()
+        self._large = Snapshot()
         self._changed_at: float | None = None
 
     def outcomes(self, ordered: bool) -> Generator[Outcome, None, Retreat | None]:
@@ -44,6 +46,12 @@ class SpeculativeDispatch(Dispatch):
         return (yield from super().outcomes(ordered))
 
     def _start(self) -> Engine:
+        own, seconds = (
+            self._engine.state.own,
+            (self._seconds_per_item or 0) * self._source.expected_items,
+        )
+        if self._may_change and own.seconds_to_read_large * _LOOK_SPACING < seconds:
+            self._large = own.checksums_of_large()
         return self._engine
 
     def _fill(self, engine: Engine) -> None:
@@ -68,13 +76,13 @@ class SpeculativeDispatch(Dispatch):
         # The first chunk carries the probe, which may yet show that no result will do.
         return super()._take_finished(ordered or not self._seconds)
 
-    def _collect(self, engine: Engine) -> None:
-        super()._collect(engine)
+    def _collect(self, engine: Engine, timeout: float) -> None:
+        super()._collect(engine, timeout)
         if self._changed_at is not None:
             self._free_stuck_workers(perf_counter() - self._changed_at)
         elif (started := perf_counter()) > self._next_look:
             self._may_change |= process.can_change_by_itself()
-            changed = self._may_change and self._engine.state.own.changed()
+            changed = self._may_change and first_change(self._engine.state.own, self._large)
             self._next_look = started + max(
                 _LOOK_SECONDS, _LOOK_SPACING * (perf_counter() - started)
             )

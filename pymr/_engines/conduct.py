@@ -2,11 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
 from pymr._engines.base import Setback
 from pymr._engines.messages import Board
+from pymr._engines.spool import Spool
+from pymr._guard.descriptors import Decoys
 from pymr._guard.effects import Act, Counters, Effect
 from pymr._guard.paths import Ledger
 
@@ -36,41 +37,44 @@ class Terms(NamedTuple):
 
 
 class Conduct:
-    """`bytes_caught()` is the total of the writes so far that went to a spool or a decoy."""
-
     def __init__(
-        self, terms: Terms, board: Board, ledger: Ledger, bytes_caught: Callable[[], int]
+        self, terms: Terms, board: Board, ledger: Ledger, spool: Spool, decoys: Decoys
     ) -> None:
-        self._bytes_caught = bytes_caught
         self._terms = terms
         self._board = board
         self._ledger = ledger
-        self._has_connected = False
+        self._spool = spool
+        self._decoys = decoys
         self.has_launched = False
         self._shared: Effect | None = None
         self._born = time.monotonic()
         self._seconds_waited = 0.0
-        self.start(0)
 
     def start(self, position: int) -> None:
+        """Called before each chunk."""
         self.refusal: Setback | None = None
         self.refusals = 0
         # Whether the chunk is being run only to check something, and may have no effect at all.
         self.is_rehearsal = False
-        self._position = position
-        self._has_acted = False
         self.threads = threading.enumerate()
-        self._accounted = self._bytes_caught() + self._ledger.bytes_written
-        self._naps = 0
-        self._counters = Counters.now()
+        self._position = position
+        self._has_acted = self._is_waiting = False
+        self._before = self._counters()
+
+    def _counters(self) -> Counters:
+        """Without the writes that went to one of pymr's own files."""
+        now = Counters.now()
+        caught = self._spool.bytes_written + self._decoys.bytes_written + self._ledger.bytes_written
+        return now._replace(bytes_written=now.bytes_written - caught)
 
     def has_left_trace(self) -> bool:
-        now, before = Counters.now(), self._counters
-        accounted = self._bytes_caught() + self._ledger.bytes_written - self._accounted
-        has_waited = now.has_waited_since(before._replace(waits=before.waits + self._naps))
-        may_have_talked = has_waited and (self._has_connected or self._terms.may_wait_unseen)
-        has_written = now.bytes_written - before.bytes_written > accounted
-        return self._has_acted or has_written or may_have_talked
+        if self._has_acted or self._is_waiting:
+            return self._has_acted
+        spent = self._counters().since(self._before)
+        has_socket = self._decoys.has_opened_a_socket
+        return spent.bytes_written > 0 or spent.suggest_a_server(
+            has_socket, self._terms.may_wait_unseen
+        )
 
     def on_effect(self, effect: Effect) -> None:
         act, path = effect
@@ -88,7 +92,6 @@ class Conduct:
         if path:
             self._claim(Effect(act, path))
         self._has_acted = True
-        self._has_connected |= act is Act.CONNECT
         self.has_launched |= act is Act.LAUNCH
 
     def refuse(self, setback: Setback) -> NoReturn:
@@ -128,15 +131,17 @@ class Conduct:
     def _wait_for_turn(self) -> None:
         if self._board.frontier >= self._position:
             return
-        waits, nap, started = Counters.now().waits, _FIRST_NAP, time.monotonic()
+        self._has_acted = self.has_left_trace()
+        nap, started = _FIRST_NAP, time.monotonic()
         try:
             while self._board.frontier < self._position:
                 if self._board.stop_after < self._position and not self._board.is_recall:
                     raise KeyboardInterrupt
+                self._is_waiting = True
                 time.sleep(nap)
                 nap = min(1.2 * nap, _LONGEST_NAP)
         finally:
-            self._naps += Counters.now().waits - waits
+            self._is_waiting, self._before = False, self._counters()
             self._seconds_waited += time.monotonic() - started
 
 

@@ -48,6 +48,12 @@ class Worker:
         # The chunk's objects, where it was pickled.
         self.sent: list[Any] | None = None
         self.times_stuck = 0
+        self.is_dismissed = False
+
+    def can_take(self, chunk: Chunk) -> bool:
+        """Not if the items are to be inherited, and were read after it was forked."""
+        has_items = self.inherited is None or self.inherited.columns is chunk.columns
+        return has_items and not self.is_dismissed
 
 
 class Fork:
@@ -87,8 +93,7 @@ class Fork:
     def _worker_for(self, chunk: Chunk) -> Worker:
         self._child.inherited = chunk if self._inherits_items else None
         worker = next((each for each in self._pool if each.chunk is None), None)
-        if worker and worker.inherited and worker.inherited.columns is not chunk.columns:
-            # These items were read after it was forked.
+        if worker and not worker.can_take(chunk):
             self._kill([worker])
             worker = None
         return worker or self._start_worker()

@@ -40,7 +40,6 @@ class ForkedWorker:
     def serve(self, channel: Channel, kept: list[int]) -> None:
         signal.signal(signal.SIGINT, self._on_interrupt)
         worker_share.set(self._share)
-        self._task.job.may_continue = self._may_continue
         self._set_up(kept)
         while True:
             request: Request = channel.receive_head()
@@ -89,6 +88,7 @@ class ForkedWorker:
             self._is_limited = True
             libraries.limit_in_fork(self._share)
         self._position = chunk.position(0)
+        self._task.job.may_continue = self._board.permit(self._position)
         reply = Reply(0, [])
         with contextlib.suppress(KeyboardInterrupt, Recalled):
             try:
@@ -103,9 +103,6 @@ class ForkedWorker:
 
     def _is_to_stop(self) -> bool:
         return bool(self._position > self._board.stop_after)
-
-    def _may_continue(self) -> bool:
-        return not self._is_to_stop()
 
     def _on_interrupt(self, *_: object) -> None:
         """Ctrl-C comes to every worker too, but what it means is the caller's to say."""

@@ -1,7 +1,9 @@
 """The caller's side of `auto`'s fork, where a chunk that has left no trace can be taken back."""
 
+import contextlib
 import signal
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from pymr._engines import fidelity, procfs, transport
@@ -90,16 +92,32 @@ class GuardedFork(Fork):
     def recall(self, after: int) -> list[tuple[Chunk, Reply]]:
         """End the chunks past this position, but for those that have left a trace."""
         later = [w for w in self._busy() if w.chunk is not None and w.chunk.position(0) > after]
-        self._board.is_recall, self._board.stop_after = True, after
-        for worker in later:
-            self._board.keep_going(worker.seat, False)
-            worker.child.signal(signal.SIGINT)
         replies = []
-        while later:
-            replies += self.collect(_RECALL_POLL_SECONDS)
-            later = [w for w in later if w in self._busy() and not self._board.keeps_going(w.seat)]
-        self._board.stop_after, self._board.is_recall = sys.maxsize, False
+        with self.cutting_short(after + 1):
+            for worker in later:
+                self._board.keep_going(worker.seat, False)
+                worker.child.signal(signal.SIGINT)
+            while later:
+                replies += self.collect(_RECALL_POLL_SECONDS)
+                busy = self._busy()
+                later = [w for w in later if w in busy and not self._board.keeps_going(w.seat)]
         return replies
+
+    @contextlib.contextmanager
+    def cutting_short(self, position: int) -> Iterator[None]:
+        """The chunks from this position on reply as soon as they have ended an item."""
+        self._board.is_recall, self._board.stop_after = True, position - 1
+        try:
+            yield
+        finally:
+            self._board.stop_after, self._board.is_recall = sys.maxsize, False
+
+    def dismiss(self) -> None:
+        """Let the idle workers start to exit, which takes a while."""
+        for worker in self._pool:
+            if worker.chunk is None:
+                worker.is_dismissed = True
+                worker.child.signal(signal.SIGKILL)
 
     def is_asleep(self) -> bool:
         return all(procfs.is_sleeping(worker.child.pid) for worker in self._busy())

@@ -11,7 +11,10 @@ Board.frontier                                 -->  read while a chunk waits for
 
 import mmap
 import sys
+from collections.abc import Callable
 from typing import NamedTuple
+
+_FRONTIER, _STOP_AFTER, _IS_RECALL, _FIRST_SEAT = range(4)
 
 
 class Request(NamedTuple):
@@ -39,19 +42,23 @@ class Board:
     """Numbers in memory that the caller and its workers share. A position is an item's index."""
 
     # Every chunk before this position is finished and accepted.
-    frontier = _cell(0)
+    frontier = _cell(_FRONTIER)
     # A chunk that starts after this position is to stop.
-    stop_after = _cell(1)
+    stop_after = _cell(_STOP_AFTER)
     # Whether that spares a chunk which has left a trace.
-    is_recall = _cell(2)
-    _SPARED = 3
+    is_recall = _cell(_IS_RECALL)
 
     def __init__(self, workers: int) -> None:
-        self.cells = memoryview(mmap.mmap(-1, 8 * (self._SPARED + workers))).cast("q")
+        self.cells = memoryview(mmap.mmap(-1, 8 * (_FIRST_SEAT + workers))).cast("q")
         self.stop_after = sys.maxsize
 
+    def permit(self, position: int) -> Callable[[], bool]:
+        """A quick test of whether the chunk at this position may start another item."""
+        cells = self.cells
+        return lambda: position <= cells[_STOP_AFTER]
+
     def keep_going(self, seat: int, is_going: bool = True) -> None:
-        self.cells[self._SPARED + seat] = is_going
+        self.cells[_FIRST_SEAT + seat] = is_going
 
     def keeps_going(self, seat: int) -> bool:
-        return bool(self.cells[self._SPARED + seat])
+        return bool(self.cells[_FIRST_SEAT + seat])

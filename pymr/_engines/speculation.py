@@ -16,7 +16,7 @@ from pymr._engines.forked import ForkedWorker
 from pymr._engines.messages import Board, Receipt
 from pymr._engines.spool import Spool
 from pymr._errors import lost_effect
-from pymr._guard import caches, effects, hidden, origins, readings
+from pymr._guard import caches, effects, hidden, origins
 from pymr._guard.descriptors import Decoys
 from pymr._guard.paths import Ledger
 from pymr._guard.reach import Reach
@@ -79,15 +79,12 @@ class Speculator(ForkedWorker):
         self._decoys = Decoys(kept, lambda: self._on_effect(effects.Effect(effects.Act.PROMPT)))
         self.spool.redirect()
         transcript.interleave(self.spool.take)
-        self._conduct = Conduct(self._terms, self._board, self._ledger, self._bytes_caught)
+        self._conduct = Conduct(self._terms, self._board, self._ledger, self.spool, self._decoys)
         if self.may_be_stale:
             self._state.refresh()
         self._growth = caches.Growth(self._state.caches)
         own = self._state.own
-        own.watch_arrays(own.large + self._state.library.large, readings.barrier_on)
-
-    def _bytes_caught(self) -> int:
-        return self.spool.bytes_written + self._decoys.bytes_written
+        own.put_barriers_on(own.large + self._state.library.large)
 
     def _on_effect(self, effect: effects.Effect) -> None:
         if not self._is_in_a_chunk:
@@ -112,7 +109,7 @@ class Speculator(ForkedWorker):
         items = self._watch_items(chunk, defers_large=is_inherited)
         if items.resource:
             return False, transport.dumps(self._handed_back(Setback(items.resource), False), ())
-        items.watch_arrays(items.large, readings.barrier_on)
+        items.put_barriers_on(items.large)
         modules = len(sys.modules)
         self._conduct.start(chunk.position(0))
         reply = self._perform(chunk, seconds, items)

@@ -45,6 +45,16 @@ def _relative_imports(code: CodeType) -> list[str]:
     return names
 
 
+def possible_imports(code: CodeType, namespace: dict[str, Any]) -> Iterator[str]:
+    """The same and more, without the cost of decoding it."""
+    steps = (namespace.get("__package__") or "").split(".")
+    packages = [".".join(steps[:count]) for count in range(len(steps) + 1)]
+    for nested in nested_codes(code):
+        if dis.opmap["IMPORT_NAME"] in nested.co_code[::2]:
+            names = nested.co_names
+            yield from (f"{package}.{name}".strip(".") for package in packages for name in names)
+
+
 def imports_by_name(names: set[str]) -> bool:
     return not names.isdisjoint(_IMPORTS_BY_NAME)
 

@@ -71,10 +71,18 @@ def hang_up_connections() -> None:
     decoy.close()
 
 
+def has_tcp_connection() -> bool:
+    sockets = [each for each, kind, _ in _open_descriptors() if kind == stat.S_IFSOCK]
+    return any(map(_is_tcp_connection, sockets))
+
+
 def _is_tcp_connection(descriptor: int) -> bool:
-    with contextlib.suppress(OSError), socket.socket(fileno=os.dup(descriptor)) as found:
+    # With a default timeout, Python would otherwise make the user's socket non-blocking.
+    kind = socket.SOCK_STREAM | getattr(socket, "SOCK_NONBLOCK", 0)
+    with contextlib.suppress(OSError), socket.socket(-1, kind, -1, os.dup(descriptor)) as found:
         is_internet = found.family in (socket.AF_INET, socket.AF_INET6)
-        return is_internet and found.type == socket.SOCK_STREAM and bool(found.getpeername())
+        is_stream = found.getsockopt(socket.SOL_SOCKET, socket.SO_TYPE) == socket.SOCK_STREAM
+        return is_internet and is_stream and bool(found.getpeername())
     return False
 
 
@@ -83,6 +91,7 @@ class _Decoy:
 
     def __init__(self) -> None:
         self.near, self._far = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.descriptors = self.near.fileno(), self._far.fileno()
         self.near.setblocking(False)
         self._far.send(b"")
         self._far.shutdown(socket.SHUT_WR)
@@ -135,6 +144,8 @@ class Decoys:
                 _replace(descriptor, _OUTPUT[outputs.index(_file_of(descriptor))])
             elif access or kind != stat.S_IFREG or not self._reopen(descriptor):
                 _replace(descriptor, self._general.near.fileno())
+        ours = [*kept, *_OUTPUT, *self._general.descriptors, *self._input.descriptors]
+        self._sockets = set(map(_file_of, ours))
         sys.stdin = sys.stdin and _Input(sys.stdin, on_input)
 
     def _reopen(self, descriptor: int) -> bool:
@@ -160,6 +171,10 @@ class Decoys:
     @property
     def was_input_read(self) -> bool:
         return self._input.was_read
+
+    def has_opened_a_socket(self) -> bool:
+        sockets = [each for each, kind, _ in _open_descriptors() if kind == stat.S_IFSOCK]
+        return not self._sockets.issuperset(map(_file_of, sockets))
 
     def file_read_from(self) -> str | None:
         for descriptor, offset in self._reopened.items():

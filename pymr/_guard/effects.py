@@ -1,16 +1,21 @@
 """Hears, through Python's audit events, of what an item is about to do outside its process."""
 
 import contextlib
+import operator
 import os
 import resource
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from enum import IntEnum, auto
+from time import perf_counter, thread_time
 from typing import Any, NamedTuple
 
 from pymr._guard import origins
 from pymr._guard.origins import Origin
+
+# The least that C code could wait for in opening a connection, using it and closing it.
+_SECONDS_TO_CONNECT = 0.001
 
 
 class Act(IntEnum):
@@ -160,18 +165,34 @@ class Counters(NamedTuple):
     bytes_written: int
     waits: int
     blocks_read: int
+    # A clock that runs only while the thread neither computes nor is ready to.
+    seconds_blocked: float
 
     @classmethod
     def now(cls) -> "Counters":
+        written, queued = _statistic("io", 3), _statistic("schedstat", 1)
         usage = resource.getrusage(resource.RUSAGE_THREAD)
-        written = 0
-        with contextlib.suppress(OSError), open("/proc/thread-self/io", "rb", 0) as file:
-            written = int(file.read(200).split()[3])
-        return cls(written, usage.ru_nvcsw, usage.ru_inblock)
+        blocked = perf_counter() - thread_time() - queued / 1e9
+        return cls(written, usage.ru_nvcsw, usage.ru_inblock, blocked)
 
-    def has_waited_since(self, earlier: "Counters") -> bool:
-        """For something other than the disk: perhaps for a server."""
-        return self.waits > earlier.waits and self.blocks_read == earlier.blocks_read
+    def since(self, earlier: "Counters") -> "Counters":
+        return Counters(*map(operator.sub, self, earlier))
+
+    def suggest_a_server(self, has_socket: Callable[[], bool], may_connect_unseen: bool) -> bool:
+        """For a difference. Waits also come from the disk, from locks and from page faults."""
+        if self.waits <= 0 or self.blocks_read:
+            return False
+        return (may_connect_unseen and self.seconds_blocked > _SECONDS_TO_CONNECT) or has_socket()
+
+
+def _statistic(name: str, field: int) -> int:
+    """Zero where the kernel does not keep it."""
+    with (
+        contextlib.suppress(OSError, IndexError),
+        open(f"/proc/thread-self/{name}", "rb", 0) as file,
+    ):
+        return int(file.read(200).split()[field])
+    return 0
 
 
 def signature(path: str) -> object:

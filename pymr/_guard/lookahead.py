@@ -9,7 +9,7 @@ from typing import Any
 
 from pymr._guard import effects, process, watch
 from pymr._guard.reach import Reach
-from pymr._guard.snapshot import Snapshot
+from pymr._guard.snapshot import Snapshot, first_change
 from pymr._guard.writes import changes_after_yield
 from pymr._job import Job
 from pymr._sources import iterators
@@ -57,9 +57,9 @@ class Lookahead:
 
     def obstacle(self) -> str | None:
         """After the read."""
-        if changed := next(filter(None, (items.changed() for items in self._items)), None):
+        if changed := first_change(*self._items):
             return f"reading the next item changes {changed}"
-        if changed := next(filter(None, (state.changed() for state in self._state)), None):
+        if changed := first_change(*self._state):
             return f"it, or reading the next item, changes {changed}"
         return self._doubt
 

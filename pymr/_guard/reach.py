@@ -23,6 +23,8 @@ _NOT_STATE = frozenset(
 )
 # How many of a package's functions are followed beyond those that were seen to run.
 _FUNCTIONS_IN_A_PACKAGE = 100
+# The methods of a larger class are followed only where they have run.
+_MEMBERS_IN_A_CLASS = 60
 
 
 class Reach(Walk):
@@ -221,7 +223,8 @@ class LibraryReach(Reach):
 
     def _add_class(self, kind: type) -> None:
         (namespace,) = gc.get_referents(vars(kind))
-        is_followed = self._allowed[origins.package_of(kind.__module__)] > 0
+        is_allowed = self._allowed[origins.package_of(kind.__module__)] > 0
+        is_followed = is_allowed and len(namespace) <= _MEMBERS_IN_A_CLASS
         for key, member in list(namespace.items()):
             name = f"the class `{kind.__name__}`"
             if callable(member) or hasattr(type(member), "__get__"):
@@ -236,10 +239,8 @@ class LibraryReach(Reach):
         self._parts.append(source)
         # With its own name or its class's, which leads to its closure, defaults and attributes.
         names = code.names_in(source) | {source.co_qualname.partition(".")[0]}
-        spaces = [namespace]
-        if code.has_instruction(source, "IMPORT_NAME"):
-            modules = map(sys.modules.get, code.imports(source, namespace))
-            spaces += [vars(module) for module in modules if _is_installed(module)]
+        modules = map(sys.modules.get, code.possible_imports(source, namespace))
+        spaces = [namespace, *map(vars, filter(_is_installed, modules))]
         keys = names if code.has_instruction(source, "STORE_GLOBAL") else names & namespace.keys()
         for space in spaces:
             keys = keys if space is namespace else names & space.keys()

@@ -86,3 +86,7 @@ class Snapshot:
         twin = copy.copy(self)
         vars(twin).update({key: copy.copy(part) for key, part in vars(self).items()})
         return twin
+
+
+def first_change(*snapshots: Snapshot) -> str | None:
+    return next(filter(None, (snapshot.changed() for snapshot in snapshots)), None)

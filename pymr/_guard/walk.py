@@ -24,7 +24,7 @@ from pymr._native._lists import add_by_id, new_by_type
 
 _SECONDS_PER_OBJECT = 20e-9
 _SECONDS_PER_CONTAINER = 200e-9
-SECONDS_PER_BYTE = 0.15e-9
+_SECONDS_PER_BYTE = 0.15e-9
 # How many objects are followed from one variable of a library. Past that lie its fixed tables.
 _LIBRARY_OBJECTS = 2000
 
@@ -93,14 +93,23 @@ class Walk(Snapshot):
     def lift_deadline(self) -> None:
         self._deadline = math.inf
 
-    def watch_arrays(
-        self, arrays: list[tuple[str, Any]], reader: Callable[[Any], Callable[[], object]]
-    ) -> None:
+    def put_barriers_on(self, arrays: list[tuple[str, Any]]) -> None:
         for name, array in arrays:
-            read = reader(array)
+            read = readings.barrier_on(array)
             before = self.watch(name, read)
             if readings.is_shared_memory(np.asanyarray(array)):
                 self._shared_memory.append((read, before))
+
+    @property
+    def seconds_to_read_large(self) -> float:
+        return _SECONDS_PER_BYTE * sum(np.asarray(array).nbytes for _, array in self.large)
+
+    def checksums_of_large(self) -> Snapshot:
+        """For the caller, which cannot put a barrier on its own memory."""
+        snapshot = Snapshot()
+        for name, array in self.large:
+            snapshot.watch(name, functools.partial(readings.array_state, array))
+        return snapshot
 
     def has_changed_shared_memory(self) -> bool:
         return any(read() != before for read, before in self._shared_memory)
@@ -187,7 +196,7 @@ class Walk(Snapshot):
             ):
                 self.large.append((name, each))
             else:
-                self._afford(array.nbytes * SECONDS_PER_BYTE)
+                self._afford(array.nbytes * _SECONDS_PER_BYTE)
                 compared.append(each)
         if compared:
             self.watch(name, lambda: list(map(readings.array_state, compared)))

@@ -9,17 +9,16 @@ from time import perf_counter
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from pymr._engines import fidelity, libraries, transport
 from pymr._engines.conduct import Terms, sharing
 from pymr._engines.speculation import Clearance, Probe
-from pymr._guard import caches, effects, hidden, origins, process, readings, watch
+from pymr._guard import caches, effects, hidden, origins, process, watch
 from pymr._guard.code import imports_by_name
 from pymr._guard.effects import Effect
 from pymr._guard.paths import shared_path
 from pymr._guard.reach import LibraryReach, Reach
-from pymr._guard.walk import SECONDS_PER_BYTE, TooSlowToWatch
+from pymr._guard.snapshot import first_change
+from pymr._guard.walk import TooSlowToWatch
 from pymr._job import Job, Outcome
 from pymr._modules import loaded
 from pymr._plan.observation import Observation
@@ -143,23 +142,30 @@ class Audition:
             self.known.library = LibraryReach() if library.resource else library
         self.state = watch.State(own, library)
 
+    @property
+    def is_routine(self) -> bool:
+        """Whether it has done such a job before with no effect, and is cheap to check anywhere."""
+        has_large = self.state.own.seconds_to_read_large > _LEAST_CHECK_SECONDS or self._items.large
+        is_repeat = self.known.has_finished and not self._rounds
+        return is_repeat and not (self.has_effects or has_large)
+
     def next_round(self, sample: Chunk) -> Observation:
         if self._rounds:
             self._items = watch.of_items(sample, defers_large=True)
         own = self.state.own
-        self._large = Reach()
-        arrays = own.large + self._items.large
-        seconds = 2 * SECONDS_PER_BYTE * sum(np.asarray(array).nbytes for _, array in arrays)
+        seconds = 2 * (own.seconds_to_read_large + self._items.seconds_to_read_large)
         self._has_skipped_arrays = seconds > self._budget
-        if not self._has_skipped_arrays:
-            self._large.watch_arrays(arrays, lambda a: functools.partial(readings.array_state, a))
+        holders = () if self._has_skipped_arrays else (own, self._items)
+        self._large = [holder.checksums_of_large() for holder in holders]
         self._growth = caches.Growth(own.caches)
         is_new = not self.known.has_passed and watch.may_run_unknown_code(own)
         return Observation(watch.uses_libraries(own), notes_code=is_new and not self._rounds)
 
     def judge(self, seen: Observation, outcome: Outcome, seconds: float) -> None:
         self._rounds += 1
-        may_have_talked = seen.has_waited and watch.may_run_unknown_code(self.state.own)
+        may_have_talked = watch.may_run_unknown_code(
+            self.state.own
+        ) and seen.may_have_used_a_server(seconds)
         self.has_effects |= seen.has_effects or may_have_talked
         is_first_item = not outcome.chunk.position(0)
         self.obstacle = (
@@ -182,7 +188,7 @@ class Audition:
 
     def _change(self, seen: Observation, is_first_item: bool) -> Obstacle | None:
         own = self.state.own
-        if changed := self._items.changed() or self._large.changed() or own.changed():
+        if changed := first_change(self._items, *self._large, own):
             is_set_up = is_first_item or (changed == own.changed() and not own.changed(True))
             is_final = (self.has_effects or seen.has_written) and not is_set_up
             return Obstacle.of(self.write or f"it changes {changed}", is_final)

@@ -34,6 +34,8 @@ _SNAPSHOT_SHARE = 0.1
 _DEAR_SHARE = 0.03
 # Time lost on a failed attempt is made up this many times over before the next.
 _PENANCE = 20
+_SHORT_JOB_SECONDS = 3.0
+_FEW_WORKERS = 4
 # A function may need this many tries to set itself up.
 _TRIES = 3
 
@@ -82,9 +84,16 @@ class LeavePolicy:
             self._is_refused = True
             return None
         clearance = audition.clearance(chunk.position(0), items)
-        forks = placement.guarded_forks(self._options, self._is_lazy, items, clearance)
+        joins_in = audition.is_routine and self._is_short(cost, items) and len(chunk) == items
+        forks = placement.guarded_forks(self._options, self._is_lazy, items, clearance, joins_in)
         forks.overhead = audition.check_seconds
         return Step(placement=forks)
+
+    def _is_short(self, cost: float | None, items: int) -> bool:
+        """Whether a fork less would show, and the caller has little else to do."""
+        options = self._options
+        is_free = not (self._is_lazy or options.chunksize) and options.workers <= _FEW_WORKERS
+        return is_free and cost is not None and cost * items < _SHORT_JOB_SECONDS
 
     def _is_worthwhile(self, cost: float, items: int) -> bool:
         if self._is_refused:

@@ -53,14 +53,18 @@ class Observation:
 
     def __exit__(self, *exception: object) -> None:
         self._hooks.close()
-        now = Counters.now()
-        self.has_waited = now.has_waited_since(self._counters)
-        self.has_written = now.bytes_written > self._counters.bytes_written
+        self._spent = Counters.now().since(self._counters)
+        self.has_written = self._spent.bytes_written > 0
         self.has_imported = len(sys.modules) != self._modules
         threads = self._native_thread_seconds()
         self._background = sum(x - self._thread_seconds.get(k, 0.0) for k, x in threads.items())
         self._find_unseen_writes()
         self.misconduct = self.misconduct or self._leftovers()
+
+    def may_have_used_a_server(self, seconds: float) -> bool:
+        """Through a connection that was open already, or that C code made."""
+        is_suspect = self._spent.suggest_a_server(descriptors.has_tcp_connection, True)
+        return is_suspect and not self.has_driven_threads(seconds)
 
     def has_driven_threads(self, seconds: float) -> bool:
         return self._background > _BACKGROUND_SHARE * seconds

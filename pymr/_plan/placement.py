@@ -1,6 +1,5 @@
 """Which workers take a job that leaves the caller, and how large their chunks are."""
 
-import functools
 import math
 import sys
 from collections.abc import Callable
@@ -53,6 +52,7 @@ class Placement:
         self.is_distant = False
         # Whether its engine is a `GuardedFork`, which can give the job back.
         self.is_guarded = False
+        self.includes_the_caller = False
         # The seconds that a worker spends on checking each chunk.
         self.overhead = 0.0
         # Whether chunks start small, so that items which share a file meet in good order.
@@ -112,16 +112,21 @@ def _forks(options: Options, is_lazy: bool) -> Placement:
     return Placement("fork", Fork.for_task, options.workers, options, is_lazy, may_compile=True)
 
 
-def guarded_forks(options: Options, is_lazy: bool, items: int, clearance: "Clearance") -> Placement:
+def guarded_forks(
+    options: Options, is_lazy: bool, items: int, clearance: "Clearance", with_the_caller: bool
+) -> Placement:
     from pymr._engines.guarded import GuardedFork
+
+    def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
+        return GuardedFork(task, source, workers - with_the_caller, share, clearance)
 
     workers = options.workers
     # Three items end sooner by sharing two cores than by taking two rounds.
     if options.is_using_every_core and workers < items < 2 * workers and not is_lazy:
         workers = items
-    start = functools.partial(GuardedFork, clearance=clearance)
     placement = Placement("fork", start, workers, options, is_lazy)
-    placement.is_guarded, placement.starts_small = True, clearance.terms.careful_until > 0
+    placement.is_guarded, placement.includes_the_caller = True, with_the_caller
+    placement.starts_small = clearance.terms.careful_until > 0
     return placement
 
 
