@@ -5,13 +5,14 @@ import math
 import operator
 from collections.abc import Callable, Iterator
 from time import perf_counter
+from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pymr._errors import note_position
 from pymr._history import record_for
-from pymr._native._lists import drain
+from pymr._native._lists import Paced, drain
 from pymr._packing import as_list, truth_mask
 from pymr._sources.chunks import Abandoned, Chunk, pick
 
@@ -80,6 +81,12 @@ class Job:
 
         An item that takes less than `credit` seconds uses none of the time.
         """
+        is_plain = not (
+            self.star or self.convert or self.selects or self.may_continue or self.streams
+        )
+        is_python = type(self.f) in (FunctionType, MethodType)
+        if is_plain and len(chunk.columns) == 1 and (is_python or not chunk.is_loaded):
+            return self._call_on_one(chunk, seconds, credit)
         arguments = chunk.iterators()
         if self.may_continue:
             arguments[0] = _while(self.may_continue, arguments[0])
@@ -103,20 +110,44 @@ class Job:
             taken, has_ended, error = drain(calls, results, left, seconds, credit, items)
             outcome.done += taken
             if has_ended:
-                raise RuntimeError("the input shrank during the call")
-            if error is None or isinstance(error, Abandoned):
+                chunk.ran_out(None)
+            if error is None or not self._goes_on(outcome, error):
                 break
-            if not isinstance(error, Exception):
-                outcome.error = error
-                break
-            if not self.keeps_errors:
-                outcome.error = note_position(error, chunk.position(outcome.done))
-                break
-            results.append(error)
-            outcome.done += 1
-            outcome.failed += 1
             seconds = deadline - perf_counter()
         return outcome
+
+    def _call_on_one(self, chunk: Chunk, seconds: float, credit: float) -> Outcome:
+        """The same for the commonest job. Python calls Python faster than C does."""
+        f, items = self.f, Paced(chunk.unkept_items(), len(chunk), seconds, credit)
+        results: list[Any] = []
+        outcome = Outcome(chunk, 0, results)
+        while True:
+            try:
+                for item in items:
+                    results.append(f(item))
+            except BaseException as error:
+                outcome.done = len(results)
+                if self._goes_on(outcome, error):
+                    continue
+                return outcome
+            outcome.done = len(results)
+            if items.has_ended:
+                chunk.ran_out(items.error)
+            return outcome
+
+    def _goes_on(self, outcome: Outcome, error: BaseException) -> bool:
+        """Take in what the next item has raised."""
+        if isinstance(error, Abandoned):
+            return False
+        if isinstance(error, Exception) and self.keeps_errors:
+            outcome.results.append(error)
+            outcome.done += 1
+            outcome.failed += 1
+            return True
+        if isinstance(error, Exception) and outcome.done < len(outcome.chunk):
+            note_position(error, outcome.chunk.position(outcome.done))
+        outcome.error = error
+        return False
 
     def finish(self, outcome: Outcome) -> Outcome:
         """Bring a kernel's results, one for each item, into the form that `interpret` gives."""

@@ -366,7 +366,9 @@ static PyMethodDef methods[] = {
     {0},
 };
 
+static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) pymr_add_paced}, {0}};
+
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "pymr._native._lists",
-                             .m_methods = methods};
+                             .m_methods = methods, .m_slots = slots};
 
 PyMODINIT_FUNC PyInit__lists(void) { return PyModuleDef_Init(&module); }

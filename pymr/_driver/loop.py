@@ -183,7 +183,7 @@ def _take_step(planner: Planner, step: Step, chunk: Chunk, report: Report = int)
         outcome = CompiledRun(planner, step.kernel, chunk, _repair, report).outcome()
         seconds = perf_counter() - started
     else:
-        with step.trial or step.observation or _UNWATCHED:
+        with step.trial or step.observation or step.meter or _UNWATCHED:
             started = perf_counter()
             outcome = job.interpret(chunk, step.seconds, step.credit)
             seconds = perf_counter() - started

@@ -17,6 +17,7 @@ from pymr._errors import lost_effect
 from pymr._guard import process
 from pymr._guard.snapshot import Snapshot, first_change
 from pymr._job import Outcome
+from pymr._plan import advice
 from pymr._plan.step import Retreat
 
 # The caller looks at its own state this often, or at this many times the cost of looking.
@@ -26,13 +27,15 @@ _LOOK_SPACING = 50
 _OVERDUE_SECONDS = 0.2
 _OVERDUE_ITEMS = 10
 _ASLEEP_FOR_GOOD_SECONDS = 5.0
+_WORTH_WEIGHING_SECONDS = 0.02
 
 
 class SpeculativeDispatch(Dispatch):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self._setback: Setback | None = None
-        self._items_returned = 0
+        self._items_returned = self._replies = self._items_weighed = 0
+        self._overhead = self._computing = 0.0
         self._next_look = perf_counter() + _LOOK_SECONDS
         self._may_change = process.can_change_by_itself()
         self._large = Snapshot()
@@ -67,6 +70,22 @@ class SpeculativeDispatch(Dispatch):
         super()._accept(slot, reply)
         if reply.setback and reply.done:
             self._wind_down(reply.setback)
+        if reply.done and not slot.is_the_callers:
+            self._weigh(reply)
+
+    def _weigh(self, reply: Reply) -> None:
+        """The audition's estimate of what shipping costs rests on a few items."""
+        self._replies += 1
+        if self._replies <= self._engine.workers and not self._placement.includes_the_caller:
+            return  # A worker's first chunk also pays for its start.
+        self._overhead += max(0.0, reply.overhead - 2 * self._placement.overhead)
+        self._computing += reply.seconds
+        self._items_weighed += reply.done
+        if self._overhead + self._computing > _WORTH_WEIGHING_SECONDS:
+            known = self._planner.record.known
+            known.note_shipping(self._overhead, self._computing, self._items_weighed)
+            if known.shipping > self._engine.workers - 1 + self._placement.includes_the_caller:
+                self._wind_down(Setback(advice.TOO_CHEAP))
 
     def _wind_down(self, setback: Setback) -> None:
         self._takes_new_items = False

@@ -40,6 +40,8 @@ class Reply(NamedTuple):
     busy_seconds: float = 0.0
     native: int = 0
     failed: int = 0
+    # The time that went on checking it and on carrying it back.
+    overhead: float = 0.0
     setback: Setback | None = None
     # Whether it did something outside its process, and so cannot run again.
     left_trace: bool = False

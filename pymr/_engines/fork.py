@@ -135,7 +135,10 @@ class Fork:
         try:
             receipt: Receipt = worker.child.channel.receive_head()
             load = functools.partial(self._load, chunk, worker.sent, receipt.ids)
+            started = monotonic()
             reply = worker.child.channel.receive_body(load)
+            overhead = monotonic() - started + receipt.seconds - reply.seconds
+            reply = reply._replace(overhead=overhead)
         except ConnectionError:
             return self._on_death(worker, chunk)
         except Exception as cause:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+from time import perf_counter
 from typing import Any
 
 from pymr._engines import libraries, transport
@@ -43,9 +44,11 @@ class ForkedWorker:
         self._set_up(kept)
         while True:
             request: Request = channel.receive_head()
+            started = perf_counter()
             chunk, received = channel.receive_body(lambda body: self._chunk(request, body))  # noqa: B023
             left_trace, body = self._answer(chunk, request.seconds, received)
-            channel.send(Receipt(list(map(id, received)), left_trace), body)
+            receipt = Receipt(list(map(id, received)), left_trace, perf_counter() - started)
+            channel.send(receipt, body)
 
     def _set_up(self, kept: list[int]) -> None:
         descriptors.hang_up_connections()

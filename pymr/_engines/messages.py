@@ -29,6 +29,8 @@ class Receipt(NamedTuple):
     # The ids that the objects sent with the chunk have in the worker.
     ids: list[int]
     left_trace: bool
+    # From the request to this, in seconds.
+    seconds: float = 0.0
 
 
 def _cell(index: int) -> property:

@@ -57,6 +57,18 @@ def drain(
     taken, whether `calls` ended, and what it raised, StopIteration included.
     """
 
+class Paced(Iterator[Any]):
+    """Items up to the same limits. If `items` ends or raises, so does this, but quietly."""
+
+    taken: int
+    has_ended: bool
+    error: BaseException | None
+
+    def __init__(
+        self, items: Iterator[Any], count: int, seconds: float, credit: float, /
+    ) -> None: ...
+    def __next__(self) -> Any: ...
+
 def find_by_id(
     tables: tuple[dict[int, Any], ...], used: list[Any], target: object, /
 ) -> int | None:

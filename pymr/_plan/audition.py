@@ -53,6 +53,8 @@ class Obstacle(NamedTuple):
 
     @classmethod
     def of(cls, reason: str, is_final: bool = True) -> "Obstacle":
+        if ". " in reason and "pass " in reason.lower():
+            return cls(reason, is_final)
         is_random = "random" in reason and "C library" not in reason
         is_change = reason.startswith(("it changes", "it assigns"))
         advice = _SEED_IT if is_random else _KEEP_IT_PURE if is_change else _TRY_THREADS
@@ -70,7 +72,11 @@ class Known:
         self.has_finished = False
         # The size of the arrays that it passed with. Larger ones may wake a library's threads.
         self.array_bytes = -1
-        self.shipping = 0.0
+        # What it costs to pass an item through a worker, as a share of that item's own `cost`.
+        self.shipping = self.cost = 0.0
+
+    def note_shipping(self, seconds: float, seconds_computing: float, items: int) -> None:
+        self.shipping, self.cost = seconds / seconds_computing, seconds_computing / items
 
 
 class Audition:
@@ -171,7 +177,7 @@ class Audition:
         self.obstacle = (
             self._change(seen, is_first_item)
             or self._conduct(seen, seconds, is_first_item)
-            or self._try_shipping(outcome)
+            or self._try_shipping(outcome, seconds)
         )
         if self.obstacle:
             return
@@ -183,7 +189,7 @@ class Audition:
         has_paths = any(act is not effects.Act.READ for act, _ in seen.paths)
         is_unsure = self.has_effects and (has_news or (has_paths and not self.known.has_finished))
         needs_second = seen.has_unseen_writes or (is_unsure and not self._is_dear)
-        self.is_ready = self._rounds > 1 or not needs_second
+        self.is_ready = self._rounds > 1 or not (needs_second or seconds < _NEGLIGIBLE_SECONDS)
         self._plan_probe(seen, outcome, seconds)
 
     def _change(self, seen: Observation, is_first_item: bool) -> Obstacle | None:
@@ -245,7 +251,7 @@ class Audition:
             origins.of_file(namespace.get("__file__") or "<frozen") is origins.Origin.OWN
         )
 
-    def _try_shipping(self, outcome: Outcome) -> Obstacle | None:
+    def _try_shipping(self, outcome: Outcome, computing: float) -> Obstacle | None:
         try:
             seconds = self._round_trip(outcome)
             if _NEGLIGIBLE_SECONDS < seconds < _QUICK_TO_REPEAT_SECONDS:
@@ -255,7 +261,9 @@ class Audition:
             return Obstacle.of(f"its results cannot leave a worker ({error})")
         # A combined result grows far more slowly than its chunk, so a small sample says nothing.
         is_measured = isinstance(outcome.results, list)
-        self.known.shipping = is_measured * max(0, seconds - _NEGLIGIBLE_SECONDS) / outcome.done
+        if computing > _NEGLIGIBLE_SECONDS:
+            seconds = is_measured * max(0, seconds - _NEGLIGIBLE_SECONDS)
+            self.known.note_shipping(seconds, computing, outcome.done)
         return None
 
     def _round_trip(self, outcome: Outcome) -> float:

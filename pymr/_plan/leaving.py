@@ -16,10 +16,11 @@ from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._plan.audition import Audition, Obstacle
+    from pymr._plan.codecs import GilMeter
 
 # Measured costs, in seconds.
 LOADING_THE_ENGINE = 0.04
-FORKING = 0.004
+FORKING = 0.008
 FORKING_A_GIGABYTE = 0.03
 STARTING_THREADS = 0.0005
 # To pass an item through a worker, before anything is pickled.
@@ -36,12 +37,21 @@ _DEAR_SHARE = 0.03
 _PENANCE = 20
 _SHORT_JOB_SECONDS = 3.0
 _FEW_WORKERS = 4
+_SLOW_ITEM_SECONDS = 0.005
 # A function may need this many tries to set itself up.
 _TRIES = 3
 
 
 class LeavePolicy:
-    def __init__(self, job: Job, record: _history.Record, options: Options, is_lazy: bool) -> None:
+    def __init__(
+        self,
+        job: Job,
+        record: _history.Record,
+        options: Options,
+        is_lazy: bool,
+        has_all_items: bool,
+    ) -> None:
+        self._has_all_items = has_all_items
         # Why the job is in the caller at present.
         self.reason = TOO_SHORT
         self._job = job
@@ -59,11 +69,13 @@ class LeavePolicy:
         # How many items workers have just handed back, to be watched as they run.
         self._returned = 0
         self._check_seconds = 0.0
-        self._is_refused = False
+        self._is_refused = self._has_considered_threads = False
+        self._meter: GilMeter | None = None
 
-    def next_step(self, chunk: Chunk, items: int) -> Step | None:
-        cost = self._record.seconds_per_item
-        if self._job.is_thread_safe:
+    def next_step(self, chunk: Chunk, items: int, suspected_cost: float | None) -> Step | None:
+        """With `suspected_cost`, items may have become far slower than their average."""
+        cost = suspected_cost or self._record.seconds_per_item
+        if self._job.is_thread_safe or (self._meter and self._meter.is_mostly_free):
             if items < 2 or (cost or 0.0) * items < 2 * _MARGIN * STARTING_THREADS:
                 return None
             return Step(placement=placement.threads(self._options, self._is_lazy))
@@ -74,20 +86,34 @@ class LeavePolicy:
         if cost is not None and not self._is_worthwhile(cost, items):
             self._is_refused = self._is_refused or self._audition is not None
             return None
+        if meter := self._gil_meter(chunk):
+            return Step(_AUDITION_SECONDS, meter=meter)
         sample = chunk.first(max(1, int(_AUDITION_SECONDS / cost)) if cost else 1)
         audition = self._audition = self._audition or self._start_audition(sample, items)
         if audition is None:
             return None
-        if not audition.is_ready:
+        if not audition.is_ready or suspected_cost:
             return Step(_AUDITION_SECONDS, len(sample), observation=audition.next_round(sample))
         if cost is not None and not self._pays(cost, items):
             self._is_refused = True
             return None
         clearance = audition.clearance(chunk.position(0), items)
-        joins_in = audition.is_routine and self._is_short(cost, items) and len(chunk) == items
+        joins_in = audition.is_routine and self._is_short(cost, items) and self._has_all_items
         forks = placement.guarded_forks(self._options, self._is_lazy, items, clearance, joins_in)
         forks.overhead = audition.check_seconds
         return Step(placement=forks)
+
+    def _gil_meter(self, chunk: Chunk) -> "GilMeter | None":
+        """The first time, for a function of bytes that could run on threads."""
+        is_first_time, self._has_considered_threads = not self._has_considered_threads, True
+        if not (
+            is_first_time and self._has_all_items and type(chunk.columns[0][chunk.start]) is bytes
+        ):
+            return None
+        from pymr._plan import codecs
+
+        self._meter = codecs.GilMeter() if codecs.is_pure(self._job, chunk) else None
+        return self._meter
 
     def _is_short(self, cost: float | None, items: int) -> bool:
         """Whether a fork less would show, and the caller has little else to do."""
@@ -96,7 +122,7 @@ class LeavePolicy:
         return is_free and cost is not None and cost * items < _SHORT_JOB_SECONDS
 
     def _is_worthwhile(self, cost: float, items: int) -> bool:
-        if self._is_refused:
+        if self._is_refused and cost < _SLOW_ITEM_SECONDS:
             # One slow step, as with a garbage collection, must not overturn a refusal.
             cost, self._last_cost = min(cost, self._last_cost), cost
         if not self._gigabytes and self._pays(cost, items):
@@ -105,8 +131,8 @@ class LeavePolicy:
 
     def _pays(self, cost: float, items: int) -> bool:
         workers = min(self._options.workers, items)
-        known = self._record.known if self._audition or self._is_refused else None
-        shipping = SHIPPING_AN_ITEM + (known.shipping if known else 0.0)
+        known = self._record.known
+        shipping = SHIPPING_AN_ITEM + (known.shipping * min(cost, known.cost) if known else 0.0)
         if self._is_lazy:
             shipping *= 2
         # The caller alone takes in every result.

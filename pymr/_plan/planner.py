@@ -59,6 +59,7 @@ class Planner:
         self._is_named = not options.is_local
         self.may_leave = may_leave and options.engine == "auto" and job.is_worth_moving
         self._has_measured = False
+        self._suspected_cost: float | None = None
         self._leaving: LeavePolicy | None = None
         self._compiling: CompilePolicy | None = None
         if may_compile and options.engine != "serial" and not job.is_vectorized:
@@ -91,7 +92,7 @@ class Planner:
             if self._compiling and (step := self._compiling.next_step(chunk, items)):
                 return step
             may_leave = self.may_leave and not source.is_lockstep
-            if may_leave and (step := self._step_toward_workers(chunk, items)):
+            if may_leave and (step := self._step_toward_workers(source, chunk, items)):
                 return step
         if self.log.seconds_interpreted > LONG_JOB_SECONDS:
             self.report(source)
@@ -99,11 +100,11 @@ class Planner:
         self.slice = min(2 * seconds, max(seconds, LONGEST_SLICE))
         # Items too quick for any other plan need not report back, which saves joining their lists.
         runs_on = seconds > FIRST_SLICE and not self.options.progress and not self.is_lazy
-        return Step(seconds, credit=_TOO_QUICK_TO_MOVE if runs_on and chunk.is_loaded else 0.0)
+        return Step(seconds, credit=_TOO_QUICK_TO_MOVE if runs_on else 0.0)
 
-    def _step_toward_workers(self, chunk: Chunk, items: int) -> Step | None:
+    def _step_toward_workers(self, source: Source, chunk: Chunk, items: int) -> Step | None:
         if self._leaving is None:
-            cost = self.record.seconds_per_item
+            cost = self._suspected_cost or self.record.seconds_per_item
             if cost is None and not (self.record.may_loop and 2 < items <= FEW_ITEMS):
                 return None
             if cost is not None and cost * items < WORTH_CONSIDERING:
@@ -113,8 +114,10 @@ class Planner:
                 return None
             from pymr._plan.leaving import LeavePolicy
 
-            self._leaving = LeavePolicy(self.job, self.record, self.options, self.is_lazy)
-        return self._leaving.next_step(chunk, items)
+            self._leaving = LeavePolicy(
+                self.job, self.record, self.options, self.is_lazy, source.whole is not None
+            )
+        return self._leaving.next_step(chunk, items, self._suspected_cost)
 
     def observe(self, step: Step, outcome: Outcome, seconds: float) -> None:
         if seconds < LONGEST_SLICE / 2:
@@ -131,9 +134,8 @@ class Planner:
         # Watching slows items down, and starts them on caches that its snapshot has emptied.
         is_noise = seconds < _MOSTLY_OVERHEAD if done < FEW_ITEMS else step.observation is not None
         overrun = seconds - step.seconds - done * step.credit
-        if overrun > _LONG_OVERRUN:
-            # The last item took that long, and is the best guide to the next.
-            cost = max(cost, overrun)
+        # The last item took that long, or else a garbage collection did.
+        self._suspected_cost = overrun if overrun > max(_LONG_OVERRUN, 2 * cost) else None
         self.record.seconds_per_item = min(cost, known) if known and is_noise else cost
         self.record.seconds_interpreted += seconds
         self.log.seconds_interpreted += seconds

@@ -19,9 +19,7 @@ class ReadingPolicy:
         self._job = job
         self._stream = stream
         self._options = options
-        self._is_awaited = is_awaited
         first = stream.first
-        self._is_constant = iterators.is_constant(first)
         self._is_numeric = _NUMBERS.issuperset(
             map(type, first if type(first) is tuple else [first])
         )
@@ -59,8 +57,7 @@ class ReadingPolicy:
             return True
         if cost is None or cost * stream.items_read < _WORTH_CONSIDERING:
             return False
-        is_batch_quicker = self._is_numeric or (self._is_constant and not self._is_awaited)
-        return is_batch_quicker or cost > _TOO_QUICK_TO_MOVE
+        return self._is_numeric or cost > _TOO_QUICK_TO_MOVE
 
 
 def load_when_safe(stream: Stream) -> None:

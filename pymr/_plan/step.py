@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from pymr._compiler.kernel import BoundKernel
     from pymr._compiler.trial import Trial
     from pymr._engines.base import Setback
+    from pymr._plan.codecs import GilMeter
     from pymr._plan.observation import Observation
     from pymr._plan.placement import Placement
 
@@ -21,6 +22,7 @@ class Step(NamedTuple):
     placement: "Placement | None" = None
     kernel: "BoundKernel | None" = None
     trial: "Trial | None" = None
+    meter: "GilMeter | None" = None
     observation: "Observation | None" = None
 
     @property

@@ -70,6 +70,14 @@ class Chunk:
         """Those of the first column. It may run on past `stop`."""
         return iterate(self.columns[0], self.start, self.stop)
 
+    def unkept_items(self) -> Iterator[Any]:
+        """The same, for a reader that will not ask for them again."""
+        return self.items()
+
+    def ran_out(self, error: BaseException | None) -> None:
+        """Its items have ended before `stop`, with this exception if any."""
+        raise error or RuntimeError("the input shrank during the call")
+
     def iterators(self) -> list[Iterator[Any]]:
         """One for each column. They may run on past `stop`."""
         return [iterate(column, self.start, self.stop) for column in self.columns]

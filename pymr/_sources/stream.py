@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, Protocol
 
-from pymr._native._lists import drain
+from pymr._native._lists import Paced, drain
 from pymr._sources import iterators
 from pymr._sources.chunks import Abandoned, Chunk
 from pymr._sources.source import Source
@@ -130,64 +130,66 @@ class Stream(Source):
         return _chunk_of(rows, self._width, self.items_read - len(rows))
 
     def _take(self, rows: list[Any], count: int, seconds: float) -> None:
-        taken, self._has_ended, error = drain(self.rows, rows, count, seconds)
+        taken, has_ended, error = drain(self.rows, rows, count, seconds)
         self.items_read += taken
-        if isinstance(error, StopIteration):
-            self._has_ended = True
-        elif isinstance(error, Exception):
-            self._has_ended, self.failure = True, error
-        elif error is not None:
+        if has_ended or error is not None:
+            self.end(None if isinstance(error, StopIteration) else error)
+
+    def end(self, error: BaseException | None) -> None:
+        if error is not None and not isinstance(error, Exception):
             raise error
+        self._has_ended, self.failure = True, error
 
     def _live_chunk(self) -> Chunk:
         columns = tuple([] for _ in range(self._width))  # type: ignore[var-annotated]
         chunk = _LiveChunk(columns, 0, _LONGEST_READ, range(self.items_read, sys.maxsize))
-        chunk.first_column = self._pull(columns)
+        chunk.stream = self
         return chunk
 
-    def _pull(self, columns: tuple[list[Any], ...]) -> Iterator[Any]:
+    def pull(self, columns: tuple[Any, ...]) -> Iterator[Any]:
         try:
-            if self._width == 1:
-                keep = columns[0].append
-                for item in self.rows:
-                    keep(item)
-                    yield item
-            for row in self.rows if self._width > 1 else ():
+            for row in self.rows:
+                if self._width == 1:
+                    columns[0].append(row)
+                    yield row
+                    continue
                 for column, item in zip(columns, row, strict=True):
                     column.append(item)
                 yield row[0]
         except Exception as error:
-            self.failure = error
-        self._has_ended = True
+            self.end(error)
+        else:
+            self.end(None)
         raise Abandoned
 
     def pass_through(
-        self, f: Callable[..., Any], count: int, on_error: Any
+        self, f: Callable[..., Any], count: int, on_error: Callable[[Exception, int], Any]
     ) -> Generator[Any, None, None]:
         """`f` of the next items, each read only when its result is wanted.
 
         An exception from `f` is replaced by `on_error(exception, position)`.
         """
         self._last = None
-        position, stop = self.items_read - 1, self.items_read + count
         call: Any = f if self._width == 1 else lambda row: f(*row)
+        rows = Paced(self.rows, count, math.inf, 0.0)
         try:
-            for position, row in zip(range(self.items_read, stop), self.rows, strict=False):
+            for row in rows:
                 try:
                     result = call(row)
                 except Exception as error:
-                    result = on_error(error, position)
+                    result = on_error(error, self.items_read + rows.taken - 1)
                 yield result
-            self._has_ended = position + 1 < stop
         finally:
-            self.items_read = position + 1
+            self.items_read += rows.taken
+        if rows.has_ended:
+            self.end(rows.error)
 
 
 class _LiveChunk(Chunk):
     """Its columns fill up as the first one is iterated."""
 
-    __slots__ = ("first_column",)
-    first_column: Iterator[Any]
+    __slots__ = ("stream",)
+    stream: Stream
     is_loaded = False
 
     def first(self, count: int) -> Chunk:
@@ -197,8 +199,14 @@ class _LiveChunk(Chunk):
     def items(self) -> Iterator[Any]:
         return iter(self.columns[0])
 
+    def unkept_items(self) -> Iterator[Any]:
+        return self.stream.rows
+
+    def ran_out(self, error: BaseException | None) -> None:
+        self.stream.end(error)
+
     def iterators(self) -> list[Iterator[Any]]:
-        return [self.first_column, *map(iter, self.columns[1:])]
+        return [self.stream.pull(self.columns), *map(iter, self.columns[1:])]
 
 
 def _chunk_of(rows: list[Any], width: int, first_position: int) -> Chunk:
