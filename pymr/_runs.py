@@ -2,7 +2,8 @@
 
 import functools
 import threading
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterator, Sized
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
@@ -61,6 +62,11 @@ class RunLog:
         self.native += native
         self.failed += failed
 
+    def count_natively(self, items: int, threads: int) -> None:
+        """For items that a source has dealt with by itself."""
+        self.count(items, items)
+        self.threads_in_the_core = threads
+
     def summary(self) -> Run:
         items, native = self.items or 0, self.native
         if not self.is_driven and self.threads_in_the_core and not self.engine:
@@ -92,6 +98,16 @@ def current() -> RunLog:
     return _logs.current or RunLog()
 
 
+@contextmanager
+def apart() -> Iterator[RunLog]:
+    """For part of a call that runs elsewhere, and sends its counts back."""
+    outer, _logs.current = _logs.current, RunLog()
+    try:
+        yield _logs.current
+    finally:
+        _logs.current = outer
+
+
 def recorded(input_at: int | None) -> Callable[[F], F]:
     """Makes each call the latest run. Unless it says otherwise, its items are that argument's."""
 
@@ -115,6 +131,11 @@ def recorded(input_at: int | None) -> Callable[[F], F]:
         return call
 
     return decorate
+
+
+def as_a_step(operation: F) -> F:
+    """For an operation that calls another, and is itself the call that `last_run` reports."""
+    return vars(operation)["__wrapped__"]  # type: ignore[no-any-return]
 
 
 def last_run() -> Run | None:

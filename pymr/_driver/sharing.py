@@ -30,6 +30,7 @@ _SLICE_SECONDS = 0.002
 # A new worker starts this much later than the caller, and should end sooner, as exiting is slow.
 _HEAD_START_SECONDS = 0.015
 _WORTH_A_CHUNK_SECONDS = 0.003
+_CHECK_SPACING = 8
 
 
 class SharedDispatch(SpeculativeDispatch):
@@ -38,8 +39,9 @@ class SharedDispatch(SpeculativeDispatch):
         # The items that the caller has taken on since it last checked, and where they end.
         self._items: Reach | None = None
         self._watched_until = 0
-        self._effect: Setback | None = None
+        self._spoiler: Setback | None = None
         self._has_forked = False
+        self._next_check = 0.0
 
     def outcomes(self, ordered: bool) -> Generator[Outcome, None, Retreat | None]:
         with contextlib.ExitStack() as self._limits:
@@ -88,8 +90,12 @@ class SharedDispatch(SpeculativeDispatch):
             # The caller has caught up, and can go on once this worker has ended its item.
             with self._engine.cutting_short(first.chunk.position(0)):
                 super()._collect(engine, timeout)
+        elif self._spoiler:
+            self._split(0, 1)
+            first.is_started, first.reply = True, Reply(0, [], setback=self._spoiler)
         else:
             self._run_slice(first)
+            self._look_for_spoilers()
             super()._collect(engine, 0.0)
 
     def _run_slice(self, slot: Slot) -> None:
@@ -115,19 +121,31 @@ class SharedDispatch(SpeculativeDispatch):
         try:
             watch.add_items(self._items, slot.chunk)
         except Exception:
-            self._effect = Setback("an item cannot be inspected")
+            self._spoiler = Setback("an item cannot be inspected", spoils_later=True)
 
     def _on_effect(self, effect: Effect) -> None:
         if effect.act is not Act.READ:
-            self._effect = Setback("it has an effect that workers would miss", wanted_effect=True)
+            self._spoiler = Setback("it has an effect that workers would miss", True, True)
+
+    def _look_for_spoilers(self) -> None:
+        """Early and then seldom, so that workers do not go on for long in vain."""
+        if self._seconds >= self._next_check:
+            self._next_check = _CHECK_SPACING * (self._seconds + _SLICE_SECONDS)
+            self._spoiler = self._spoiler or self._change(self._engine.state.own.changed())
+
+    def _change(self, changed: str | None) -> Setback | None:
+        return Setback(f"it changes {changed}", spoils_later=True) if changed else None
 
     def _outcome(self, slot: Slot) -> Outcome | None:
         assert slot.reply
-        if self._items and not slot.is_the_callers:
+        if slot.is_the_callers:
+            return super()._outcome(slot)
+        if self._items:
             changed = first_change(self._items, self._large) or self._engine.state.changed()
+            self._spoiler = self._spoiler or self._change(changed)
             self._items, self._watched_until = None, 0
-            if setback := Setback(f"it changes {changed}") if changed else self._effect:
-                self._report(-slot.reply.done)
-                error = lost_effect(setback.reason) if slot.reply.left_trace else None
-                slot.reply = Reply(0, [], error, setback=setback._replace(spoils_later=True))
+        if self._spoiler:
+            self._report(-slot.reply.done)
+            error = lost_effect(self._spoiler.reason) if slot.reply.left_trace else None
+            slot.reply = Reply(0, [], error, setback=self._spoiler)
         return super()._outcome(slot)

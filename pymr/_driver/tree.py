@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 import cloudpickle
 
+from pymr import _runs
 from pymr._engines import cluster, libraries, remote, transcript, transport
 from pymr._engines.deaths import as_worker_error
 from pymr._engines.settings import Settings
@@ -45,6 +46,8 @@ class _Partial(NamedTuple):
     part: bytes
     events: tuple[transcript.Event, ...]
     error: bytes | None
+    items: int = 0
+    native: int = 0
 
 
 def source_of(piece: Any) -> Source:
@@ -87,7 +90,10 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
             bar.update()
         running.clear()
         partials = _gathered(client, roots)
+    log = _runs.current()
+    log.engine, log.workers = "cluster", threads
     for partial in partials:
+        log.count(partial.items, partial.native)
         transcript.Player().replay(partial.events)
         if partial.error is not None:
             raise pickle.loads(partial.error)
@@ -148,15 +154,20 @@ def _fold_piece(job: bytes, data: bytes, number: int, ways: int) -> list[_Partia
     (how, settings), captured = remote.load_job(job)
     piece = transport.loads(data, captured.__getitem__)
     parts, error = [b""] * ways, None
-    with settings.applied(), libraries.threads_limited(1), transcript.recording() as events:
+    with (
+        settings.applied(),
+        libraries.threads_limited(1),
+        transcript.recording() as events,
+        _runs.apart() as log,
+    ):
         try:
             if not isinstance(piece, Chunk):
                 _check_visible(piece.paths[0])
             parts = list(map(_dumped_part, how.of_piece(piece, number, ways, Options(workers=1))))
         except BaseException as raised:  # a SystemExit would end the worker
             error = _dumped_error(raised if isinstance(piece, Chunk) else piece._relocated(raised))
-    shown = tuple(_portable(events))
-    return [_Partial(part, () if way else shown, error) for way, part in enumerate(parts)]
+    first = _Partial(parts[0], tuple(_portable(events)), error, log.items or 0, log.native)
+    return [first, *(_Partial(part, (), error) for part in parts[1:])]
 
 
 def _portable(events: list[transcript.Event]) -> list[transcript.Event]:
@@ -186,7 +197,9 @@ def _merge(job: bytes, is_from_the_start: bool, *partials: _Partial) -> _Partial
     try:
         parts = [pickle.loads(partial.part) for partial in partials]
         with settings.applied():
-            return _Partial(_dumped_part(how.merged(parts, is_from_the_start)), tuple(events), None)
+            merged = _dumped_part(how.merged(parts, is_from_the_start))
+        counts = sum(each.items for each in partials), sum(each.native for each in partials)
+        return _Partial(merged, tuple(events), None, *counts)
     except BaseException as error:
         return _Partial(b"", tuple(events), _dumped_error(error))
 

@@ -43,7 +43,8 @@ def of_module(name: object) -> Origin:
 def _file(module: str) -> str:
     # Not getattr, which would load a lazy module.
     found = sys.modules.get(module)
-    namespace = object.__getattribute__(found, "__dict__") if isinstance(found, ModuleType) else {}
+    is_module = issubclass(type(found), ModuleType)
+    namespace = object.__getattribute__(found, "__dict__") if is_module else {}
     # Iterating a namespace package's path would search for it again.
     folders = getattr(namespace.get("__path__"), "__dict__", {}).get("_path") or [""]
     file = namespace.get("__file__") or folders[0]

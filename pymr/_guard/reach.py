@@ -182,7 +182,7 @@ class LibraryReach(Reach):
         self._waiting: deque[FunctionType] = deque()
 
     def lacks(self, entries: list[FunctionType | type]) -> bool:
-        return not all(_identity(entry) in self.codes for entry in entries)
+        return not all(code_identity(entry) in self.codes for entry in entries)
 
     def extend(
         self, entries: list[FunctionType | type], ran: Iterable[tuple[CodeType, dict[str, Any]]]
@@ -250,7 +250,7 @@ class LibraryReach(Reach):
                     spaces.append(vars(module))
 
 
-def _identity(entry: FunctionType | type) -> int:
+def code_identity(entry: FunctionType | type) -> int:
     return id(entry if isinstance(entry, type) else entry.__code__)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from pymr._ops.keyed import reduce_by_key
 from pymr._options import Options, default_workers
 from pymr._reducing.tables import NEED_NUMBERS, Aggregate, key_list
+from pymr._runs import as_a_step
 from pymr._sources.tables.reader import Reader, Use
 
 
@@ -30,7 +31,7 @@ def group_on_cluster(
         names = tuple(dict.fromkeys(name for name, source in aggregates if source == column))
         use = Use.VALUE if NEED_NUMBERS.isdisjoint(names) else Use.NUMBER
         keys, cells = itertools.tee(pairs(column, use))
-        groups = reduce_by_key(
+        groups = as_a_step(reduce_by_key)(
             names,
             map(itemgetter(0), keys),
             map(itemgetter(1), cells),

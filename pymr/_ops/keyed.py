@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from pymr import _runs
 from pymr._functions import checked_function
 from pymr._groups import Groups
 from pymr._ops import grouping
@@ -57,7 +58,9 @@ def reduce_by_key(
         if groups is not None:
             return groups
     if is_direct_count and (type(keys) in (list, tuple) or isinstance(keys, Iterator)):
-        return Groups.from_dict(tally.counted(keys))
+        counts = tally.counted(keys)
+        _runs.current().count(sum(counts.values()))
+        return Groups.from_dict(counts)
     return _tallied(PairsJob(tally), tally, iterables, options)
 
 

@@ -106,10 +106,6 @@ def map(
     return like(xs, [outcome.results for outcome in loop.run(job, source, options)])
 
 
-# For an operation that maps as one of its steps, and is itself the call that `last_run` reports.
-map_within: Callable[..., Any] = vars(map)["__wrapped__"]
-
-
 @recorded(input_at=1)
 def starmap(
     f: Callable[..., Any],

@@ -20,7 +20,7 @@ from pymr._ordering.samplesort import (
     stable_sort,
 )
 from pymr._packing import pack, wants_array, with_labels
-from pymr._runs import recorded
+from pymr._runs import as_a_step, recorded
 from pymr._sources.chunks import as_array
 
 _SHORT_LIST = 2048
@@ -82,7 +82,7 @@ def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
         return items, sorting.own_keys(items)
     # The key may change the caller's list.
     items = items.copy() if type(xs) is list else items
-    return items, mapping.map_within(checked_function(key, "key"), items, **how)
+    return items, as_a_step(mapping.map)(checked_function(key, "key"), items, **how)
 
 
 def _positions(keys: Any, reverse: bool, options: Options) -> NDArray[np.intp]:

@@ -10,7 +10,7 @@ from pymr._options import How, Options, whole_number
 from pymr._partitioning import strategies
 from pymr._partitioning.base import check_no_callbacks
 from pymr._partitioning.queries import Partitions
-from pymr._runs import recorded
+from pymr._runs import as_a_step, recorded
 
 
 @recorded(input_at=0)
@@ -52,7 +52,7 @@ def partition(
             Partitions, partition_pointers(data, n, by, key, bounds, compare, hash, options, seed)
         )
     check_no_callbacks(compare, hash)
-    mapper = functools.partial(mapping.map_within, **how)
+    mapper = functools.partial(as_a_step(mapping.map), **how)
     if not options.is_cluster:
         strategy = strategies.choose(by, n, bounds, seed, copies, options)
         return Partitions(data, strategy, key, mapper, options.team)

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr import _runs
 from pymr._native.order import Brackets, decode, encode
 from pymr._native.pool import Team
 from pymr._options import How, Options
@@ -144,11 +145,12 @@ def _read_pieces(xs: Any) -> Iterator[NDArray[Any]]:
         if source.holds_iterators:
             raise TypeError("quantile needs real numbers, but the first item holds an iterator")
         source.allow_reading_ahead()
-    parts, held = [], 0
+    parts, held, log = [], 0, _runs.current()
     while len(chunk := source.peek().first(_PIECE - held)):
         parts.append(quantiles.numbers_of(chunk.trimmed().columns[0], chunk.position(0)))
         source.advance(len(chunk))
         held += len(chunk)
+        log.count(len(chunk))
         if held == _PIECE:
             yield np.concatenate(parts)
             parts, held = [], 0

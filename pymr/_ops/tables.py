@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from pymr._groups import Groups
 from pymr._options import How, Options, default_workers
 from pymr._reducing.names import Named
+from pymr._runs import recorded
 from pymr._sources.paths import Paths, expand
 from pymr._sources.source import Source
 
@@ -131,6 +132,7 @@ class Table:
             pl.DataFrame(b.columns) for b in self._reader.values(self._names, default_workers())
         )
 
+    @recorded(input_at=None)
     def group(
         self, by: Sequence[str], aggregates: Sequence[tuple[str, str | None]], **how: Unpack[How]
     ) -> Groups:

@@ -16,7 +16,7 @@ from pymr._guard import caches, effects, hidden, origins, process, watch
 from pymr._guard.code import imports_by_name
 from pymr._guard.effects import Effect
 from pymr._guard.paths import shared_path
-from pymr._guard.reach import LibraryReach, Reach
+from pymr._guard.reach import LibraryReach, Reach, code_identity
 from pymr._guard.snapshot import first_change
 from pymr._guard.walk import TooSlowToWatch
 from pymr._job import Job, Outcome
@@ -64,8 +64,10 @@ class Obstacle(NamedTuple):
 class Known:
     """What outlives an audition, for later calls of the same function."""
 
-    def __init__(self) -> None:
-        self.library = LibraryReach()
+    def __init__(self, library: LibraryReach, codes: frozenset[int]) -> None:
+        self.library = library
+        # The user's code that this was learnt of. One wrapper may be put around many functions.
+        self.codes = codes
         self.has_passed = False
         self.has_effects = False
         # Whether it has been through a whole job in workers, with no file shared.
@@ -87,10 +89,9 @@ class Audition:
 
     def __init__(self, job: Job, sample: Chunk, budget: float, is_dear: bool) -> None:
         if job.record.known is None:
-            job.record.known = Known()
+            job.record.known = Known(LibraryReach(), frozenset())
         self.known: Known = job.record.known
-        self.has_effects = self.known.has_effects
-        self.is_ready = False
+        self.has_effects = self.is_ready = False
         self.seconds = self.check_seconds = 0.0
         self._job = job
         self._budget = budget
@@ -113,6 +114,10 @@ class Audition:
         except Exception as error:
             return Obstacle.of(f"it holds something that cannot be inspected ({error!r})")
         self.seconds = perf_counter() - started
+        codes = frozenset([*own.codes, *map(code_identity, own.entries)])
+        if not self._rounds and codes != self.known.codes:
+            self.known = self._job.record.known = Known(self.known.library, codes)
+        self.has_effects |= self.known.has_effects
         own.packages |= self._items.packages
         if unsafe := _FORK_UNSAFE & own.packages:
             return Obstacle(

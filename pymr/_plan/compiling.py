@@ -1,6 +1,6 @@
 """When a function is worth compiling."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pymr import _history
 from pymr._job import Job
@@ -92,7 +92,9 @@ class CompilePolicy:
             bound.kernel.calls_off -= 1
         elif bound and bound.program.compiles and bound.kernel not in self._tried:
             return bound
-        if not (bound and bound.kernel.calls_off):
+        if bound and bound.kernel in self._tried and not _blockers(bound):
+            self.reason = "they raise, or a number outgrows what compiled code holds"
+        elif not (bound and bound.kernel.calls_off):
             self.reason = why_not_compiled(bound, chunk)
         if self._is_forced:
             reason = why_not_compiled(bound, chunk)
@@ -130,6 +132,9 @@ def why_not_compiled(bound: "BoundKernel | None", chunk: Chunk) -> str:
 
     if bound is None:
         return f"its items are {name_of_items(chunk.columns)}"
-    stops = bound.program.stops
-    blockers = [stop for stop in stops if not stop.reason.startswith("raises")] or stops
+    blockers = _blockers(bound) or bound.program.stops
     return str(min(blockers, key=lambda stop: stop.line)) if blockers else "it never returns"
+
+
+def _blockers(bound: "BoundKernel") -> list[Any]:
+    return [stop for stop in bound.program.stops if not stop.reason.startswith("raises")]

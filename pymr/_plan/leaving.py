@@ -35,6 +35,8 @@ _SNAPSHOT_SHARE = 0.1
 _DEAR_SHARE = 0.03
 # Time lost on a failed attempt is made up this many times over before the next.
 _PENANCE = 20
+_LONGEST_WATCH_SECONDS = 0.25
+_EXCUSABLE_SECONDS = 0.1
 _SHORT_JOB_SECONDS = 3.0
 _FEW_WORKERS = 4
 _SLOW_ITEM_SECONDS = 0.005
@@ -65,7 +67,7 @@ class LeavePolicy:
         self._gigabytes = 0.0
         self._last_cost = math.inf
         self._wasted_budget = 0.0
-        self._failures = self._effects_held_back = 0
+        self._failures = self._retreats = self._effects_held_back = 0
         # How many items workers have just handed back, to be watched as they run.
         self._returned = 0
         self._check_seconds = 0.0
@@ -209,8 +211,15 @@ class LeavePolicy:
         from pymr._plan.audition import Obstacle
 
         setback, loss = retreat.setback, max(0.0, -retreat.gain)
-        self._stay(Obstacle.of(setback.reason, setback.is_final), _PENANCE * loss)
-        self._returned = 0 if setback.is_final else retreat.items
+        self._retreats += 1
+        # The first is often for something that a function sets up once.
+        is_excused = self._retreats == 1 and loss < _EXCUSABLE_SECONDS and retreat.items
+        self._stay(
+            Obstacle.of(setback.reason, setback.is_final), 0 if is_excused else _PENANCE * loss
+        )
+        cost = self._record.seconds_per_item or math.inf
+        longest = max(1, int(_LONGEST_WATCH_SECONDS / cost))
+        self._returned = 0 if setback.is_final else min(retreat.items, longest)
         self._last_cost = math.inf
         # A rare effect is safest in the caller. One that keeps coming is worth allowing.
         self._effects_held_back += setback.wanted_effect and loss > 0

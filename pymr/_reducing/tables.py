@@ -2,13 +2,14 @@
 
 import functools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pymr import _runs
 from pymr._native import group
 from pymr._native.pool import Team
 from pymr._options import Options
@@ -50,12 +51,11 @@ def group_table(
     request: Request = [(key, Use.KEY if is_folded else Use.VALUE) for key in by]
     request += uses.items()
     if not is_folded:
-        batches = reader.map(lambda batch: batch, request, options.workers)
-        return _tallied(_shown(batches, options), len(by), aggregates)
+        return _tallied(_mapped(reader, lambda batch: batch, request, options), len(by), aggregates)
     names = [name for name, _ in aggregates]
     parts: list[_Part] = []
     fold = functools.partial(_fold_batch, len(by), aggregates)
-    for part in _shown(reader.map(fold, request, options.workers), options):
+    for part in _mapped(reader, fold, request, options):
         parts.append(part)
         sizes = [len(each.keys[0]) for each in parts]
         if sum(sizes[1:]) > max(sizes[0], _ROWS_BETWEEN_MERGES) or len(parts) > 100:
@@ -66,6 +66,15 @@ def group_table(
     # Keys that were written differently, such as 1.5 and 1.50, meet only now.
     whole = _merged([_Part(list(map(reader.typed_keys, whole.keys)), whole.folds)], names)
     return key_list(whole.keys), tuple(map(_answers, names, whole.folds))
+
+
+def _mapped(
+    reader: Reader, f: Callable[[Batch], Any], request: Request, options: Options
+) -> Iterator[Any]:
+    counted = reader.map(lambda batch: (len(batch.columns[0]), f(batch)), request, options.workers)
+    for rows, result in _shown(counted, options):
+        _runs.current().count_natively(rows, options.workers)
+        yield result
 
 
 def _shown(batches: Iterator[Any], options: Options) -> Iterable[Any]:

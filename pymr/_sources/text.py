@@ -7,6 +7,9 @@ import os
 from collections.abc import Iterator
 from typing import Any, Self
 
+import numpy as np
+
+from pymr import _runs
 from pymr._errors import InputError, shift_lines
 from pymr._groups import Groups
 from pymr._options import Options
@@ -147,14 +150,20 @@ class Words(_Text):
         )
 
     def counts(self, options: Options) -> text_counts.Counts:
+        how = self.decoding, self.normalize
         if self._span is None:
-            return text_counts.count_files(self.paths, self.decoding, self.normalize, options)
-        starts = self._span[::BLOCK_BYTES]
-        ranges = [(self.paths[0], at, min(at + BLOCK_BYTES, self._span.stop)) for at in starts]
-        return text_counts.count_ranges(ranges, self.decoding, self.normalize, options.workers)
+            found = text_counts.count_files(self.paths, *how, options)
+        else:
+            starts = self._span[::BLOCK_BYTES]
+            ranges = [(self.paths[0], at, min(at + BLOCK_BYTES, self._span.stop)) for at in starts]
+            found = text_counts.count_ranges(ranges, *how, options.workers)
+        _runs.current().count_natively(int(np.sum(found[1])), options.workers)
+        return found
 
     def _count_items(self, options: Options) -> int:
-        return text_counts.total(self.paths, self.decoding, self.normalize, options)
+        total = text_counts.total(self.paths, self.decoding, self.normalize, options)
+        _runs.current().count_natively(total, options.workers)
+        return total
 
 
 class _TextSource(Source):
