@@ -49,7 +49,8 @@ class Team:
 
     def call(self, function: Any, *args: Any, poll: Callable[[], bool] | None = None) -> bool:
         """`function(*args, options)`. False if `poll`, which runs every 10 ms, returned true."""
-        _runs.current().threads_in_the_core = self.threads
+        log = _runs.current()
+        log.threads_in_the_core = max(log.threads_in_the_core, self.threads)
         options = ffi.new(_OPTIONS, (self.threads, self.chunk, 0, lib.pymr_python_poll))
         outer, _waiting.poll = _waiting.poll, poll
         try:

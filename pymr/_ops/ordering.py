@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr import _runs
 from pymr._functions import checked_function
 from pymr._native.pool import Team
 from pymr._ops import mapping
@@ -79,6 +80,7 @@ def argsort(
 def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
     items = sorting.items_of(xs)
     if key is None:
+        _runs.current().count(len(items))
         return items, sorting.own_keys(items)
     # The key may change the caller's list.
     items = items.copy() if type(xs) is list else items

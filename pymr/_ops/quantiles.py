@@ -46,6 +46,7 @@ def quantile(
     if tolerance is not None:
         return quantiles.like(xs, _approximate(xs, q, tolerance, options))
     values = quantiles.numbers_of(xs)
+    _runs.current().count(len(values))
     if len(values) < _FEWEST_TO_SAMPLE or not is_native(values.dtype):
         return quantiles.like(xs, quantiles.of_sorted(np.sort(values), q))
     lookup = functools.partial(_values_at, values, options.team)

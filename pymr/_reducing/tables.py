@@ -71,8 +71,10 @@ def group_table(
 def _mapped(
     reader: Reader, f: Callable[[Batch], Any], request: Request, options: Options
 ) -> Iterator[Any]:
-    counted = reader.map(lambda batch: (len(batch.columns[0]), f(batch)), request, options.workers)
-    for rows, result in _shown(counted, options):
+    def counted(batch: Batch) -> tuple[int, Any]:
+        return len(batch.codes.get(0, batch.columns[0])), f(batch)
+
+    for rows, result in _shown(reader.map(counted, request, options.workers), options):
         _runs.current().count_natively(rows, options.workers)
         yield result
 
