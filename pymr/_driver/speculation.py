@@ -12,7 +12,7 @@ from typing import Any, cast
 
 from pymr._driver.dispatch import Dispatch, Slot
 from pymr._engines.base import Engine, Reply, Setback
-from pymr._engines.guarded import GuardedFork
+from pymr._engines.fork.guarded_caller import GuardedFork
 from pymr._errors import lost_effect
 from pymr._guard import process
 from pymr._guard.snapshot import Snapshot, first_change

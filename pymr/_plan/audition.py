@@ -9,9 +9,10 @@ from time import perf_counter
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from pymr._engines import fidelity, libraries, transport
-from pymr._engines.conduct import Terms, sharing
-from pymr._engines.speculation import Clearance, Probe
+from pymr._engines import libraries, transport
+from pymr._engines.fork import fidelity
+from pymr._engines.fork.conduct import Terms, sharing
+from pymr._engines.fork.guarded_worker import Clearance, Probe
 from pymr._guard import caches, effects, hidden, origins, process, watch
 from pymr._guard.code import imports_by_name
 from pymr._guard.effects import Effect

@@ -145,14 +145,14 @@ class LeavePolicy:
             return False
         forking = FORKING + FORKING_A_GIGABYTE * self._gigabytes
         fixed = forking * max(1, workers / 2) + 4 * self._check_seconds
-        loading = 0 if "pymr._engines.guarded" in sys.modules else LOADING_THE_ENGINE
+        loading = 0 if "pymr._engines.fork.guarded_caller" in sys.modules else LOADING_THE_ENGINE
         # Time already spent counts against the cost of loading, which is paid only once.
         loading = max(0, loading - self._record.seconds_interpreted / 2)
         return saving * items > _MARGIN * (fixed + loading)
 
     def _start_audition(self, sample: Chunk, items: int) -> "Audition | None":
         # Importing changes the process, so it comes before any snapshot.
-        import pymr._engines.guarded  # noqa: F401
+        import pymr._engines.fork.guarded_caller  # noqa: F401
         from pymr._plan.audition import Audition
 
         expected = (self._record.seconds_per_item or 0.0) * items

@@ -11,7 +11,7 @@ from pymr._sources.source import Source
 
 if TYPE_CHECKING:
     from pymr._engines.base import Engine, Task
-    from pymr._engines.speculation import Clearance
+    from pymr._engines.fork.guarded_worker import Clearance
 
 # A chunk that takes this many times as long as it should is cut short.
 _OVERRUN = 5
@@ -107,7 +107,7 @@ def threads(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
 
 
 def _forks(options: Options, is_lazy: bool) -> Placement:
-    from pymr._engines.fork import Fork
+    from pymr._engines.fork.caller import Fork
 
     return Placement("fork", Fork.for_task, options.workers, options, is_lazy, may_compile=True)
 
@@ -115,7 +115,7 @@ def _forks(options: Options, is_lazy: bool) -> Placement:
 def guarded_forks(
     options: Options, is_lazy: bool, items: int, clearance: "Clearance", with_the_caller: bool
 ) -> Placement:
-    from pymr._engines.guarded import GuardedFork
+    from pymr._engines.fork.guarded_caller import GuardedFork
 
     def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
         return GuardedFork(task, source, workers - with_the_caller, share, clearance)

@@ -8,10 +8,10 @@ from typing import Any
 
 from pymr._engines import libraries, transport
 from pymr._engines.base import Reply, Task, perform
-from pymr._engines.channel import Channel
-from pymr._engines.children import flush_streams
-from pymr._engines.conduct import Recalled
-from pymr._engines.messages import Board, Receipt, Request
+from pymr._engines.fork.channel import Channel
+from pymr._engines.fork.children import flush_streams
+from pymr._engines.fork.conduct import Recalled
+from pymr._engines.fork.messages import Board, Receipt, Request
 from pymr._guard import descriptors, watch
 from pymr._guard.reach import Reach
 from pymr._modules import loaded

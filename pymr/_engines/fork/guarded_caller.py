@@ -6,12 +6,13 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from pymr._engines import fidelity, procfs, transport
+from pymr._engines import procfs, transport
 from pymr._engines.base import Reply, Setback, Task
-from pymr._engines.fork import Fork, Worker
-from pymr._engines.messages import Board
-from pymr._engines.speculation import Clearance, Speculator
-from pymr._engines.spool import Spool
+from pymr._engines.fork import fidelity
+from pymr._engines.fork.caller import Fork, Worker
+from pymr._engines.fork.guarded_worker import Clearance, Speculator
+from pymr._engines.fork.messages import Board
+from pymr._engines.fork.spool import Spool
 from pymr._guard import process
 from pymr._guard.paths import Ledger
 from pymr._sources.chunks import Chunk

@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Callable
 from typing import NoReturn
 
-from pymr._engines.channel import Channel
+from pymr._engines.fork.channel import Channel
 
 # Forks take turns, so that a child never inherits the far end of another's channel.
 _forking = threading.RLock()

@@ -1,4 +1,4 @@
-"""Workers forked for one job. They inherit the function, its state and the input."""
+"""The caller's side: it starts workers, sends them chunks, and ends them."""
 
 import atexit
 import contextlib
@@ -14,9 +14,9 @@ from typing import Any, BinaryIO
 
 from pymr._engines import libraries, procfs, transport
 from pymr._engines.base import Reply, Task
-from pymr._engines.children import Child
-from pymr._engines.forked import ForkedWorker
-from pymr._engines.messages import Board, Receipt, Request
+from pymr._engines.fork.children import Child
+from pymr._engines.fork.messages import Board, Receipt, Request
+from pymr._engines.fork.worker import ForkedWorker
 from pymr._errors import WorkerError
 from pymr._guard import watch
 from pymr._interrupts import uninterrupted

@@ -5,8 +5,8 @@ import time
 from typing import NamedTuple, NoReturn
 
 from pymr._engines.base import Setback
-from pymr._engines.messages import Board
-from pymr._engines.spool import Spool
+from pymr._engines.fork.messages import Board
+from pymr._engines.fork.spool import Spool
 from pymr._guard.descriptors import Decoys
 from pymr._guard.effects import Act, Counters, Effect
 from pymr._guard.paths import Ledger

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from pymr._engines import fidelity, transcript, transport
+from pymr._engines import transcript, transport
 from pymr._engines.base import Reply, Setback, Task
-from pymr._engines.channel import Channel
-from pymr._engines.conduct import Conduct, Recalled, Terms
-from pymr._engines.forked import ForkedWorker
-from pymr._engines.messages import Board, Receipt
-from pymr._engines.spool import Spool
+from pymr._engines.fork import fidelity
+from pymr._engines.fork.channel import Channel
+from pymr._engines.fork.conduct import Conduct, Recalled, Terms
+from pymr._engines.fork.messages import Board, Receipt
+from pymr._engines.fork.spool import Spool
+from pymr._engines.fork.worker import ForkedWorker
 from pymr._errors import lost_effect
 from pymr._guard import caches, effects, hidden, origins
 from pymr._guard.descriptors import Decoys
