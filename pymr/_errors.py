@@ -14,7 +14,7 @@ class SideEffectError(RuntimeError):
 def lost_effect(reason: str) -> SideEffectError:
     return SideEffectError(
         f"the function cannot run in workers, because {reason}. That showed only after they had "
-        "written files or waited on something outside, so its items cannot run again.\n"
+        "acted outside their processes, so its items cannot run again.\n"
         'Return values in place of changing them, or pass engine="serial".'
     )
 

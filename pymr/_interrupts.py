@@ -1,7 +1,8 @@
-"""Holds Ctrl-C back during short steps that must not be left half done."""
+"""Keeps signals from being lost in, or from spoiling, pymr's own steps."""
 
 import signal
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -22,3 +23,11 @@ def uninterrupted() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
         if presses:
             handler(signal.SIGINT, presses.pop())
+
+
+def pass_on_if_signalled(error: BaseException) -> None:
+    """Raise it again if it came from a signal handler, as a deadline does."""
+    handlers = map(signal.getsignal, signal.valid_signals())
+    codes = {getattr(getattr(each, "func", each), "__code__", None) for each in handlers}
+    if any(frame.f_code in codes for frame, _ in traceback.walk_tb(error.__traceback__)):
+        raise error

@@ -127,12 +127,15 @@ class Job:
                     results.append(f(item))
             except BaseException as error:
                 outcome.done = len(results)
+                if items.taken == outcome.done:
+                    # A signal handler raised it, between two items.
+                    raise
                 if self._goes_on(outcome, error):
                     continue
                 return outcome
             outcome.done = len(results)
             if items.has_ended:
-                chunk.ran_out(items.error)
+                chunk.ran_out(items.take_error())
             return outcome
 
     def _goes_on(self, outcome: Outcome, error: BaseException) -> bool:

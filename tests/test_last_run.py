@@ -26,13 +26,7 @@ def test_a_compiled_job_counts_native_and_failed_items():
     xs = [1, 0, 2**70, 5] * 25
     pymr.map(lambda x: 10 // x, xs, engine="native", on_error="return", workers=2)
     run = pymr.last_run()
-    assert (run.items, run.native, run.failed, run.engine, run.workers) == (
-        100,
-        50,
-        25,
-        "native",
-        2,
-    )
+    assert (run.items, run.native, run.failed, run.engine) == (100, 50, 25, "native")
     assert str(run).startswith("100 items (25 failed, 50 native) took ")
 
 

@@ -115,7 +115,7 @@ PyObject *pymr_drain(PyObject *module, PyObject *args) {
 }
 
 /* The same clock as an iterator, for a loop in Python: that calls a Python function faster than C
- * can. It lives for one loop and nothing refers back to it, so the collector need not know it. */
+ * can. It lives for one loop and gives up its error, so the collector need not know of it. */
 typedef struct {
     PyObject_HEAD stream items;
     pace clock;
@@ -172,10 +172,18 @@ static void paced_free(PyObject *object) {
     Py_DECREF(type);
 }
 
+static PyObject *paced_take_error(PyObject *object, PyObject *unused) {
+    (void)unused;
+    PyObject *error = ((paced *)object)->error;
+    ((paced *)object)->error = NULL;
+    return error ? error : Py_NewRef(Py_None);
+}
+
+static PyMethodDef paced_methods[] = {{"take_error", paced_take_error, METH_NOARGS, NULL}, {0}};
+
 static PyMemberDef paced_members[] = {
     {"taken", T_PYSSIZET, offsetof(paced, taken), READONLY, NULL},
     {"has_ended", T_BOOL, offsetof(paced, has_ended), READONLY, NULL},
-    {"error", T_OBJECT, offsetof(paced, error), READONLY, NULL},
     {0},
 };
 
@@ -185,6 +193,7 @@ int pymr_add_paced(PyObject *module) {
         {Py_tp_dealloc, __extension__(void *) paced_free},
         {Py_tp_iter, __extension__(void *) PyObject_SelfIter},
         {Py_tp_iternext, __extension__(void *) paced_next},
+        {Py_tp_methods, paced_methods},
         {Py_tp_members, paced_members},
         {0},
     };

@@ -19,15 +19,16 @@ PyObject *pymr_find_by_id(PyObject *module, PyObject *const *args, Py_ssize_t co
     if (pymr_is_value(target))
         return Py_NewRef(Py_None);
     PyObject *id = PyLong_FromVoidPtr(target);
-    int found = id ? 0 : -1;
-    for (Py_ssize_t i = 0; !found && i < PyTuple_Size(tables); i++)
-        found = PySequence_Contains(PyTuple_GetItem(tables, i), id);
-    if (found > 0 && PyList_Append(used, target))
-        found = -1;
-    if (found > 0)
-        return id;
-    Py_XDECREF(id);
-    return found < 0 ? NULL : Py_NewRef(Py_None);
+    if (!id)
+        return NULL;
+    PyObject *entry = NULL;
+    for (Py_ssize_t i = 0; !entry && i < PyTuple_Size(tables); i++)
+        entry = PyDict_GetItem(PyTuple_GetItem(tables, i), id);
+    PyObject *answer = Py_NewRef(!entry ? Py_None : entry == target ? id : entry);
+    Py_DECREF(id);
+    if (entry && PyList_Append(used, target))
+        Py_CLEAR(answer);
+    return answer;
 }
 
 PyObject *pymr_add_by_id(PyObject *module, PyObject *args) {

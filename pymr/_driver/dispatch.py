@@ -55,12 +55,20 @@ class Dispatch:
         # The caller's own time here, without a lazy job's consumer.
         self._elapsed = 0.0
         self._takes_new_items = True
+        # Whether any slot may be unstarted or in the way. There can be too many to look each time.
+        self._has_gaps = False
 
     def outcomes(self, ordered: bool) -> Generator[Outcome, None, Retreat | None]:
         """It ends after an error, with the items, or by putting the unfinished ones back."""
         resumed = perf_counter()
-        engine = self._start()
+        log = self._planner.log
+        log.engine, log.workers = self._placement.name, self._placement.workers
         try:
+            engine = self._placement.start(self._task, self._source)
+        except OSError as error:
+            return self._on_failure_to_start(error)
+        try:
+            self._on_start(engine)
             self._fill(engine)
             while self._slots:
                 slot = self._take_finished(ordered)
@@ -84,10 +92,11 @@ class Dispatch:
         finally:
             engine.close()
 
-    def _start(self) -> Engine:
-        log = self._planner.log
-        log.engine, log.workers = self._placement.name, self._placement.workers
-        return self._placement.start(self._task, self._source)
+    def _on_failure_to_start(self, error: OSError) -> Retreat:
+        raise error
+
+    def _on_start(self, engine: Engine) -> None:
+        """Before any chunk is submitted."""
 
     def _retreat(self) -> Retreat | None:
         return None
@@ -111,12 +120,13 @@ class Dispatch:
 
     def _next_to_start(self) -> Slot | None:
         left = self._source.expected_items
-        for index, slot in enumerate(self._slots):
+        for index, slot in enumerate(self._slots if self._has_gaps else ()):
             if slot.is_in_the_way:
                 return None
             if not slot.is_started:
                 self._split(index, self._chunk_size(left + len(slot.chunk)))
                 return slot
+        self._has_gaps = False
         is_full = len(self._slots) >= self._placement.read_ahead or not self._takes_new_items
         if is_full or (self._slots and not self._source.is_ready):
             return None
@@ -134,6 +144,8 @@ class Dispatch:
             slot.chunk = slot.chunk.first(count)
 
     def _accept(self, slot: Slot, reply: Reply) -> None:
+        is_short = reply.done < len(slot.chunk)
+        self._has_gaps |= is_short or reply.error is not None
         if not (reply.done or reply.error is not None or reply.setback):
             # It was stopped before its first item.
             slot.is_started = False
@@ -141,7 +153,8 @@ class Dispatch:
         slot.reply = reply
         self._report(reply.done)
         if reply.done and reply.error is None:
-            self._split(self._slots.index(slot), reply.done)
+            if is_short:
+                self._split(self._slots.index(slot), reply.done)
             self._items_done += reply.done
             self._seconds_per_item = reply.seconds / reply.done
             if not self._placement.may_compile:

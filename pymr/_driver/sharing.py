@@ -15,12 +15,14 @@ from typing import Any
 from pymr._driver.dispatch import Slot
 from pymr._driver.speculation import SpeculativeDispatch
 from pymr._engines import libraries
-from pymr._engines.base import Engine, Reply, Setback
+from pymr._engines.base import Engine, Reply
 from pymr._errors import lost_effect
-from pymr._guard import effects, watch
-from pymr._guard.effects import Act, Effect
+from pymr._guard import effects, obstacles, watch
+from pymr._guard.effects import HARMLESS, Effect
+from pymr._guard.obstacles import Obstacle
 from pymr._guard.reach import Reach
 from pymr._guard.snapshot import first_change
+from pymr._interrupts import pass_on_if_signalled
 from pymr._job import Outcome
 from pymr._options import worker_share
 from pymr._plan.step import Retreat
@@ -39,7 +41,7 @@ class SharedDispatch(SpeculativeDispatch):
         # The items that the caller has taken on since it last checked, and where they end.
         self._items: Reach | None = None
         self._watched_until = 0
-        self._spoiler: Setback | None = None
+        self._spoiler: Obstacle | None = None
         self._has_forked = False
         self._next_check = 0.0
 
@@ -47,14 +49,16 @@ class SharedDispatch(SpeculativeDispatch):
         with contextlib.ExitStack() as self._limits:
             return (yield from super().outcomes(ordered))
 
-    def _start(self) -> Engine:
+    def _on_start(self, engine: Engine) -> None:
+        super()._on_start(engine)
         rest = self._source.peek()
         self._source.advance(len(rest))
         self._slots.append(Slot(rest))
-        self._large = self._engine.state.own.checksums_of_large()
         if watch.uses_libraries(self._engine.state.own):
             self._limits.enter_context(libraries.threads_limited(self._placement.share))
-        return self._engine
+
+    def _wants_checksums(self, seconds: float) -> bool:
+        return True
 
     def _fill(self, engine: Engine) -> None:
         while (idle := engine.workers - len(self._running)) and (slot := self._far_end(idle)):
@@ -120,21 +124,23 @@ class SharedDispatch(SpeculativeDispatch):
         self._watched_until = slot.chunk.stop
         try:
             watch.add_items(self._items, slot.chunk)
-        except Exception:
-            self._spoiler = Setback("an item cannot be inspected", spoils_later=True)
+        except Exception as error:
+            pass_on_if_signalled(error)
+            self._spoiler = obstacles.uninspectable(error)._replace(spoils_later=True)
 
     def _on_effect(self, effect: Effect) -> None:
-        if effect.act is not Act.READ:
-            self._spoiler = Setback("it has an effect that workers would miss", True, True)
+        if effect.act not in HARMLESS:
+            self._spoiler = obstacles.effect("it has an effect that workers would miss")
 
     def _look_for_spoilers(self) -> None:
         """Early and then seldom, so that workers do not go on for long in vain."""
         if self._seconds >= self._next_check:
             self._next_check = _CHECK_SPACING * (self._seconds + _SLICE_SECONDS)
-            self._spoiler = self._spoiler or self._change(self._engine.state.own.changed())
+            self._note(self._engine.state.own.changed())
 
-    def _change(self, changed: str | None) -> Setback | None:
-        return Setback(f"it changes {changed}", spoils_later=True) if changed else None
+    def _note(self, changed: str | None) -> None:
+        if changed and not self._spoiler:
+            self._spoiler = obstacles.change(changed)
 
     def _outcome(self, slot: Slot) -> Outcome | None:
         assert slot.reply
@@ -142,7 +148,7 @@ class SharedDispatch(SpeculativeDispatch):
             return super()._outcome(slot)
         if self._items:
             changed = first_change(self._items, self._large) or self._engine.state.changed()
-            self._spoiler = self._spoiler or self._change(changed)
+            self._note(changed)
             self._items, self._watched_until = None, 0
         if self._spoiler:
             self._report(-slot.reply.done)

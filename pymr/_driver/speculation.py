@@ -6,16 +6,17 @@ a chunk that has left a trace. Then the caller runs only the one that was handed
 error if that would have made a difference to the others.
 """
 
-from collections.abc import Generator
 from time import perf_counter
 from typing import Any, cast
 
 from pymr._driver.dispatch import Dispatch, Slot
-from pymr._engines.base import Engine, Reply, Setback
+from pymr._engines.base import Engine, Reply
 from pymr._engines.fork.guarded_caller import GuardedFork
 from pymr._errors import lost_effect
 from pymr._guard import process
+from pymr._guard.obstacles import Obstacle
 from pymr._guard.snapshot import Snapshot, first_change
+from pymr._interrupts import pass_on_if_signalled
 from pymr._job import Outcome
 from pymr._plan import advice
 from pymr._plan.step import Retreat
@@ -33,29 +34,27 @@ _WORTH_WEIGHING_SECONDS = 0.02
 class SpeculativeDispatch(Dispatch):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self._setback: Setback | None = None
+        self._setback: Obstacle | None = None
         self._items_returned = self._replies = self._items_weighed = 0
         self._overhead = self._computing = 0.0
         self._next_look = perf_counter() + _LOOK_SECONDS
-        self._may_change = process.can_change_by_itself()
         self._large = Snapshot()
         self._changed_at: float | None = None
 
-    def outcomes(self, ordered: bool) -> Generator[Outcome, None, Retreat | None]:
-        try:
-            self._engine = cast(GuardedFork, super()._start())
-        except OSError as error:
-            return Retreat(Setback(f"workers could not start ({error})", is_final=True), 0, 0.0)
-        return (yield from super().outcomes(ordered))
+    def _on_failure_to_start(self, error: OSError) -> Retreat:
+        pass_on_if_signalled(error)
+        return Retreat(Obstacle(f"workers could not start ({error})", is_final=True), 0, 0.0)
 
-    def _start(self) -> Engine:
-        own, seconds = (
-            self._engine.state.own,
-            (self._seconds_per_item or 0) * self._source.expected_items,
-        )
-        if self._may_change and own.seconds_to_read_large * _LOOK_SPACING < seconds:
+    def _on_start(self, engine: Engine) -> None:
+        self._engine = cast(GuardedFork, engine)
+        own = self._engine.state.own
+        if self._wants_checksums(own.seconds_to_read_large):
             self._large = own.checksums_of_large()
-        return self._engine
+
+    def _wants_checksums(self, seconds: float) -> bool:
+        """Of the large arrays, which takes this long."""
+        expected = (self._seconds_per_item or 0.0) * self._source.expected_items
+        return self._engine.may_change and seconds * _LOOK_SPACING < expected
 
     def _fill(self, engine: Engine) -> None:
         super()._fill(engine)
@@ -85,9 +84,9 @@ class SpeculativeDispatch(Dispatch):
             known = self._planner.record.known
             known.note_shipping(self._overhead, self._computing, self._items_weighed)
             if known.shipping > self._engine.workers - 1 + self._placement.includes_the_caller:
-                self._wind_down(Setback(advice.TOO_CHEAP))
+                self._wind_down(Obstacle(advice.TOO_CHEAP, advice=""))
 
-    def _wind_down(self, setback: Setback) -> None:
+    def _wind_down(self, setback: Obstacle) -> None:
         self._takes_new_items = False
         self._setback = self._setback or setback
 
@@ -100,14 +99,16 @@ class SpeculativeDispatch(Dispatch):
         if self._changed_at is not None:
             self._free_stuck_workers(perf_counter() - self._changed_at)
         elif (started := perf_counter()) > self._next_look:
-            self._may_change |= process.can_change_by_itself()
-            changed = self._may_change and first_change(self._engine.state.own, self._large)
+            self._engine.may_change |= process.can_change_by_itself()
+            changed = self._engine.may_change and first_change(self._engine.state.own, self._large)
             self._next_look = started + max(
                 _LOOK_SECONDS, _LOOK_SPACING * (perf_counter() - started)
             )
             if changed:
                 self._changed_at = started
-                self._wind_down(Setback(f"something else keeps changing {changed}, which it reads"))
+                self._wind_down(
+                    Obstacle(f"something else keeps changing {changed}, which it reads")
+                )
 
     def _free_stuck_workers(self, seconds: float) -> None:
         overdue = _OVERDUE_SECONDS + _OVERDUE_ITEMS * (self._seconds_per_item or 0.0)
@@ -143,13 +144,14 @@ class SpeculativeDispatch(Dispatch):
         self._takes_new_items = False
         return None
 
-    def _run_here(self, slot: Slot, setback: Setback) -> Outcome:
+    def _run_here(self, slot: Slot, setback: Obstacle) -> Outcome:
         if setback.spoils_later:
             return Outcome(slot.chunk, 0, [], lost_effect(setback.reason))
+        was_changed = self._engine.state.own.changed()
         outcome = self._task.job.interpret(slot.chunk)
         self._report(outcome.done)
         self._pass_the_turn()
-        is_unexplained = outcome.error is None and self._changed_at is None
+        is_unexplained = outcome.error is None and not was_changed
         if is_unexplained and (changed := self._engine.state.own.changed()):
             outcome.error = lost_effect(f"it changes {changed}")
         return outcome

@@ -1,10 +1,12 @@
 """What the driver asks of an engine, and what every worker does with a chunk."""
 
 import resource
-from time import perf_counter, thread_time
+from time import perf_counter
 from typing import Any, NamedTuple, Protocol
 
 from pymr._engines import transcript
+from pymr._guard.obstacles import Obstacle
+from pymr._guard.traces import seconds_blocked
 from pymr._job import Job, Outcome
 from pymr._sources.chunks import Chunk
 
@@ -15,18 +17,6 @@ class Task(Protocol):
     job: Job
 
     def __call__(self, chunk: Chunk, seconds: float) -> Outcome: ...
-
-
-class Setback(NamedTuple):
-    """Why `auto`'s workers could not go on. The reason can follow "because"."""
-
-    reason: str
-    # Whether the loop's later items would have seen a difference.
-    spoils_later: bool = False
-    # Whether an effect was held back, which later workers had better be allowed.
-    wanted_effect: bool = False
-    # Whether new workers would do no better.
-    is_final: bool = False
 
 
 class Reply(NamedTuple):
@@ -42,7 +32,7 @@ class Reply(NamedTuple):
     failed: int = 0
     # The time that went on checking it and on carrying it back.
     overhead: float = 0.0
-    setback: Setback | None = None
+    setback: Obstacle | None = None
     # Whether it did something outside its process, and so cannot run again.
     left_trace: bool = False
 
@@ -62,8 +52,9 @@ class Engine(Protocol):
 
 
 def _busy_seconds() -> float:
+    """A clock that stops while neither this thread nor a subprocess has work for a core."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return thread_time() + children.ru_utime + children.ru_stime
+    return perf_counter() - seconds_blocked() + children.ru_utime + children.ru_stime
 
 
 def perform(task: Task, chunk: Chunk, seconds: float) -> Reply:

@@ -53,3 +53,16 @@ def children_of_this_thread() -> set[str]:
     with contextlib.suppress(OSError), open("/proc/thread-self/children") as listing:
         return set(listing.read().split())
     return set()
+
+
+def has_children(pid: int) -> bool:
+    with contextlib.suppress(OSError):
+        return bool(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+    return False
+
+
+def cpu_seconds(pid: int) -> float:
+    with contextlib.suppress(OSError):
+        # The kernel's id for a process's CPU clock.
+        return time.clock_gettime(~pid << 3 | 2)
+    return 0.0

@@ -1,6 +1,7 @@
 """Records a worker's prints, log records and warnings, for the caller to replay in item order."""
 
 import logging
+import operator
 import os
 import sys
 import threading
@@ -18,6 +19,8 @@ class _Recording(threading.local):
     events: list[Event] | None = None
     # The ids of the handlers that were there before this chunk.
     handlers: frozenset[int] = frozenset()
+    # While nothing is recorded, this makes each call that writes output.
+    make_call: Any = operator.call
 
 
 _recording = _Recording()
@@ -47,7 +50,7 @@ class _Stream:
 
     def write(self, data: Any) -> int:
         if _recording.events is None or isinstance(data, str) != (self._kind is str):
-            return self._stream.write(data)  # type: ignore[no-any-return]
+            return _recording.make_call(self._stream.write, data)  # type: ignore[no-any-return]
         data = str(data) if self._kind is str else bytes(memoryview(data))
         _record("write", self._name, data)
         return len(data)
@@ -58,7 +61,7 @@ class _Stream:
 
     def flush(self) -> None:
         if _recording.events is None:
-            self._stream.flush()
+            _recording.make_call(self._stream.flush)
         else:
             _record("flush", self._name)
 
@@ -73,7 +76,7 @@ class _Stream:
 def _handle(handle: Any) -> Any:
     def record_or_handle(handler: logging.Handler, record: logging.LogRecord) -> Any:
         if _recording.events is None or id(handler) not in _recording.handlers:
-            return handle(handler, record)
+            return _recording.make_call(handle, handler, record)
         # A filter, or a formatter of the user's, may read the item's context.
         if verdict := handler.filter(record):
             record = verdict if isinstance(verdict, logging.LogRecord) else record
@@ -108,13 +111,13 @@ def _portable(record: logging.LogRecord) -> dict[str, Any]:
 def _show_warning(show: Any) -> Any:
     def record_or_show(message: Any, category: type, filename: str, line: int, *rest: Any) -> None:
         if _recording.events is None:
-            show(message, category, filename, line, *rest)
+            _recording.make_call(show, message, category, filename, line, *rest)
             return
         frame: Any = sys._getframe()
         while frame and frame.f_code.co_filename != filename:
             frame = frame.f_back
         module = frame.f_globals.get("__name__") if frame else None
-        _record("warning", message, category, filename, line, module)
+        _record("warning", message, category, filename, line, module, os.getpid())
 
     return record_or_show
 
@@ -175,6 +178,19 @@ def recording() -> Iterator[list[Event]]:
         _hooks.release()
 
 
+@contextmanager
+def output_through(make_call: Callable[..., Any]) -> Iterator[None]:
+    """This thread's prints, log records and warnings go out as ever, by `make_call(f, *args)`."""
+    outer = _recording.make_call
+    _hooks.acquire()
+    _recording.make_call = make_call
+    try:
+        yield
+    finally:
+        _recording.make_call = outer
+        _hooks.release()
+
+
 class Forwarder(logging.Handler):
     """For a fresh process, which has none of the caller's handlers."""
 
@@ -204,8 +220,19 @@ class Player:
         for kind, *details in events:
             self._actions[kind](*details)
 
-    def _warn(self, message: Any, category: Any, filename: str, line: int, module: Any) -> None:
-        registry = self._warned.setdefault(filename, {})
+    def _warn(
+        self, message: Any, category: Any, filename: str, line: int, module: Any, pid: int
+    ) -> None:
+        if pid == os.getpid():
+            # This process's filters have let it through already.
+            warnings.showwarning(message, category, filename, line)
+            return
+        home = (
+            vars(sys.modules[module])
+            if module in sys.modules
+            else self._warned.setdefault(filename, {})
+        )
+        registry = home.setdefault("__warningregistry__", {})
         module = module or filename.removesuffix(".py")
         warnings.warn_explicit(message, category, filename, line, module, registry)
 

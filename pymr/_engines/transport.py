@@ -81,7 +81,8 @@ def dumps(
     writer = pickler(file, tables, base)
     writer.dump(value)
     if has_changed and not all(map(_is_fixed, set(map(type, writer.used)))) and has_changed():
-        fixed = {key: x for table in tables for key, x in table.items() if _is_fixed(type(x))}
+        entries = (entry for table in tables for entry in table.items())
+        fixed = {key: x for key, x in entries if id(x) == key and _is_fixed(type(x))}
         return dumps(value, (fixed,), base)
     return file.getvalue()
 
@@ -96,8 +97,15 @@ class _Unpickler(pickle.Unpickler):
         self.persistent_load = find  # type: ignore[method-assign]
 
 
+def by_owner(instances: list[Any]) -> Shared:
+    """A table for their dicts. One that is made after a fork has another id on the other side."""
+    return {id(vars(each)): -id(each) for each in instances}
+
+
 def finder(tables: Tables, otherwise: Callable[[], Shared] = dict) -> Find:
     def find(key: int) -> object:
+        if key < 0:
+            return vars(find(-key))
         for table in tables:
             if key in table:
                 return table[key]
@@ -126,7 +134,7 @@ def dump_chunk(chunk: Chunk, tables: Tables, base: Any = pickle.Pickler) -> tupl
             if (why := _refusal(item, tables, base)) is not None:
                 raise _cannot_pickle("the item", chunk, index, why) from None
         raise
-    pickled, reached = writer.memo.copy(), watch.of_items(trimmed, defers_large=True).objects
+    pickled, reached = writer.memo.copy(), watch.of_any_items(trimmed, defers_large=True).objects
     objects = [reached[key] for key in reached.keys() & pickled.keys()]
     writer.dump(objects)
     return file.getvalue(), objects

@@ -53,9 +53,16 @@ class Growth:
 
 
 def one_of_a_kind(cache: Any) -> list[Any]:
-    """The values that are equal only to themselves, so that a second one would show."""
-    values = [each for each in objects_in(cache) if type(each) not in ATOMS]
-    return [each for each in values if type(each).__eq__ is object.__eq__ and not callable(each)]  # type: ignore[comparison-overlap]
+    """The values of which a second would show: by its identity, or if keys repeat by a change."""
+    values = [each for each in objects_in(cache) if type(each) not in ATOMS and not callable(each)]
+    keys_repeat = cache.cache_info().hits > 0
+    return [
+        x for x in values if _has_identity(type(x)) or (keys_repeat and type(x).__hash__ is None)
+    ]
+
+
+def _has_identity(kind: Any) -> bool:
+    return kind.__eq__ is object.__eq__ and kind is not object
 
 
 def is_repeatable(cache: Any) -> bool:

@@ -61,19 +61,22 @@ def name_of(descriptor: int) -> str:
     return f"descriptor {descriptor}"
 
 
-def hang_up_connections() -> None:
-    """For `engine="fork"`, whose workers keep all else that they inherit."""
+def hang_up_connections() -> bool:
+    """For `engine="fork"`, whose workers keep all else that they inherit. False if it had none."""
+    connections = [each for each in tcp_connections() if each not in _OUTPUT]
     decoy, far_end = socket.socketpair()
-    far_end.close()
-    for descriptor, kind, _ in list(_open_descriptors()):
-        if kind == stat.S_IFSOCK and descriptor not in _OUTPUT and _is_tcp_connection(descriptor):
+    with decoy, far_end:
+        for descriptor in connections:
             _replace(descriptor, decoy.fileno())
-    decoy.close()
+    return bool(connections)
 
 
-def has_tcp_connection() -> bool:
-    sockets = [each for each, kind, _ in _open_descriptors() if kind == stat.S_IFSOCK]
-    return any(map(_is_tcp_connection, sockets))
+def tcp_connections() -> list[int]:
+    return list(filter(_is_tcp_connection, _sockets()))
+
+
+def _sockets() -> list[int]:
+    return [descriptor for descriptor, kind, _ in _open_descriptors() if kind == stat.S_IFSOCK]
 
 
 def _is_tcp_connection(descriptor: int) -> bool:
@@ -173,8 +176,7 @@ class Decoys:
         return self._input.was_read
 
     def has_opened_a_socket(self) -> bool:
-        sockets = [each for each, kind, _ in _open_descriptors() if kind == stat.S_IFSOCK]
-        return not self._sockets.issuperset(map(_file_of, sockets))
+        return not self._sockets.issuperset(map(_file_of, _sockets()))
 
     def file_read_from(self) -> str | None:
         for descriptor, offset in self._reopened.items():

@@ -1,24 +1,17 @@
 """Hears, through Python's audit events, of what an item is about to do outside its process."""
 
 import contextlib
-import operator
 import os
-import resource
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from enum import IntEnum, auto
-from time import perf_counter, thread_time
 from typing import Any, NamedTuple
-
-from pymr._guard import origins
-from pymr._guard.origins import Origin
-
-# The least that C code could wait for in opening a connection, using it and closing it.
-_SECONDS_TO_CONNECT = 0.001
 
 
 class Act(IntEnum):
+    LOOK = auto()  # at whether a path exists, or at its size or times
+    LOCK = auto()
     READ = auto()  # a file, or the names in a folder
     WRITE = auto()  # replaces or removes a file
     APPEND = auto()  # adds to a file or updates it, so that order matters
@@ -27,6 +20,9 @@ class Act(IntEnum):
     CONNECT = auto()
     LAUNCH = auto()  # a process, or a signal to one
     PROMPT = auto()
+
+
+HARMLESS = (Act.LOOK, Act.LOCK, Act.READ)
 
 
 class Effect(NamedTuple):
@@ -55,8 +51,8 @@ def _changes(act: Act, *paths: str | None) -> list[Effect]:
     ]
 
 
-def _reads(path: Any) -> list[Effect]:
-    return [Effect(Act.READ, real)] if (real := _path(path)) else []
+def _reads(path: Any, folder: int | None = None, act: Act = Act.READ) -> list[Effect]:
+    return [Effect(act, real)] if (real := _path(path, folder)) else []
 
 
 def _open(path: Any, mode: object, flags: int) -> list[Effect]:
@@ -90,6 +86,8 @@ def _just(act: Act) -> Callable[..., list[Effect]]:
 
 _EVENTS: dict[str, Callable[..., list[Effect]]] = {
     "open": _open,
+    "pymr.look": lambda path, folder: _reads(path, folder, Act.LOOK),
+    **dict.fromkeys(["fcntl.flock", "fcntl.lockf"], _just(Act.LOCK)),
     "os.listdir": _reads,
     "os.scandir": _reads,
     "os.mkdir": _make_folder,
@@ -105,7 +103,7 @@ _EVENTS: dict[str, Callable[..., list[Effect]]] = {
     ),
     "sqlite3.connect": _connect_to_database,
     **dict.fromkeys(["socket.connect", "socket.sendto", "socket.sendmsg"], _just(Act.CONNECT)),
-    "syslog.syslog": _just(Act.CONNECT),
+    **dict.fromkeys(["http.client.send", "syslog.syslog"], _just(Act.CONNECT)),
     **dict.fromkeys(["subprocess.Popen", "os.system", "os.posix_spawn"], _just(Act.LAUNCH)),
     **dict.fromkeys(
         ["os.fork", "os.forkpty", "os.exec", "os.kill", "os.killpg"], _just(Act.LAUNCH)
@@ -119,21 +117,46 @@ _is_hooked = False
 os.register_at_fork(after_in_child=_listeners.clear)
 
 
-def _on_event(event: str, args: tuple[Any, ...]) -> None:
-    if not _listeners or event not in _EVENTS:
-        return
+class _Hearing(threading.local):
+    # Working out an effect looks at files too.
+    is_busy = False
+
+
+_hearing = _Hearing()
+
+
+def on_event(event: str, args: tuple[Any, ...]) -> bool:
+    """Says whether it was the program's own doing, and of interest."""
+    if not _listeners or event not in _EVENTS or _hearing.is_busy:
+        return False
     thread = threading.get_ident()
     listeners = [listener for only, listener in _listeners if only in (None, thread)]
-    # Importing lists folders and saves bytecode, none of which a program can tell.
-    if not listeners or sys._getframe(1).f_code.co_filename.startswith("<frozen importlib"):
-        return
+    _hearing.is_busy = True
+    try:
+        for effect in _effects_of(event, args) if listeners else ():
+            for listener in listeners:
+                listener(effect)
+    finally:
+        _hearing.is_busy = False
+    return True
+
+
+def _effects_of(event: str, args: tuple[Any, ...]) -> list[Effect]:
     try:
         found = _EVENTS[event](*args)
-    except (TypeError, ValueError, OSError):
-        return  # The call itself is about to refuse these arguments.
-    for effect in found:
-        for listener in listeners:
-            listener(effect)
+    except (TypeError, ValueError, FileNotFoundError):
+        return []  # The call itself is about to refuse these arguments.
+    if not found:
+        return found
+    # Importing lists folders, reads data and saves bytecode, none of which a program can tell.
+    frame: Any = sys._getframe(2)
+    while frame and found[0].act in HARMLESS and not _is_importing(frame):
+        frame = frame.f_back
+    return [] if frame and _is_importing(frame) else found
+
+
+def _is_importing(frame: Any) -> bool:
+    return bool(frame.f_code.co_filename.startswith("<frozen importlib"))
 
 
 @contextlib.contextmanager
@@ -143,7 +166,7 @@ def listening(listener: Listener, thread: int | None) -> Iterator[None]:
     if not _is_hooked:
         # Python cannot remove it again, so it is added only when a job first needs it.
         _is_hooked = True
-        sys.addaudithook(_on_event)
+        sys.addaudithook(on_event)
     entry = thread, listener
     _listeners.append(entry)
     try:
@@ -151,55 +174,3 @@ def listening(listener: Listener, thread: int | None) -> Iterator[None]:
     finally:
         with contextlib.suppress(ValueError):
             _listeners.remove(entry)
-
-
-def leaves_a_thread(before: list[threading.Thread]) -> bool:
-    """Whether work goes on in one that has started since. A library's housekeeping is no work."""
-    started = (thread for thread in threading.enumerate() if thread not in before)
-    return any(not t.daemon or origins.of_class(type(t)) is not Origin.INSTALLED for t in started)
-
-
-class Counters(NamedTuple):
-    """What the kernel counts of this thread, C code included."""
-
-    bytes_written: int
-    waits: int
-    blocks_read: int
-    # A clock that runs only while the thread neither computes nor is ready to.
-    seconds_blocked: float
-
-    @classmethod
-    def now(cls) -> "Counters":
-        written, queued = _statistic("io", 3), _statistic("schedstat", 1)
-        usage = resource.getrusage(resource.RUSAGE_THREAD)
-        blocked = perf_counter() - thread_time() - queued / 1e9
-        return cls(written, usage.ru_nvcsw, usage.ru_inblock, blocked)
-
-    def since(self, earlier: "Counters") -> "Counters":
-        return Counters(*map(operator.sub, self, earlier))
-
-    def suggest_a_server(self, has_socket: Callable[[], bool], may_connect_unseen: bool) -> bool:
-        """For a difference. Waits also come from the disk, from locks and from page faults."""
-        if self.waits <= 0 or self.blocks_read:
-            return False
-        return (may_connect_unseen and self.seconds_blocked > _SECONDS_TO_CONNECT) or has_socket()
-
-
-def _statistic(name: str, field: int) -> int:
-    """Zero where the kernel does not keep it."""
-    with (
-        contextlib.suppress(OSError, IndexError),
-        open(f"/proc/thread-self/{name}", "rb", 0) as file,
-    ):
-        return int(file.read(200).split()[field])
-    return 0
-
-
-def signature(path: str) -> object:
-    """It changes when the file does. SQLite may write only to its log."""
-    found = []
-    for name in (path, f"{path}-wal"):
-        with contextlib.suppress(OSError, ValueError):
-            status = os.stat(name)
-            found.append((status.st_ino, status.st_size, status.st_mtime_ns))
-    return found

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import os
 import struct
 from collections.abc import Iterable
@@ -10,7 +11,10 @@ from pymr._guard.effects import Act, Effect
 from pymr._native._lists import memory_file
 
 # Two items may do these to one path in either order.
-_COMMUTE = {(Act.READ, Act.READ), (Act.ADD, Act.ADD)}
+_COMMUTE = {
+    *itertools.product([Act.LOOK, Act.READ], repeat=2),
+    *itertools.product([Act.LOOK, Act.ADD], repeat=2),
+}
 _ENTRY = struct.Struct("qqi?")
 # The position of the items that ran in the caller.
 _EARLIER = -1
@@ -26,7 +30,7 @@ def shared_path(earlier: set[Effect], later: set[Effect]) -> str | None:
 
 
 class Ledger:
-    """What each chunk has done to each path, in one order that all the workers agree on.
+    """What each item has done to each path, in one order that all the workers agree on.
 
     It is a file in memory. A worker appends an entry, and then reads all that came before it.
     """
@@ -35,7 +39,7 @@ class Ledger:
         self.descriptor = memory_file()
         self._file = io.FileIO(self.descriptor, "w")
         self._file.write(b"".join(_entry(effect, _EARLIER, True) for effect in earlier))
-        # What chunks have done to a path that another had used.
+        # What items have done to a path that another had used.
         self.shared_acts: set[int] = set()
         self.appended: set[int] = set()
         self.bytes_written = 0
@@ -50,7 +54,7 @@ class Ledger:
         os.close(own)
 
     def enter(self, effect: Effect, position: int, is_in_turn: bool) -> list[int]:
-        """Gives the positions of other chunks that came to the path first, where that matters.
+        """Gives the positions of other items that came to the path first, where that matters.
 
         If there are any, an entry made out of turn does not count, and must be made again.
         """

@@ -37,6 +37,20 @@ def _numba_generators(helpers: Any) -> object:
     return list(map(helpers.rnd_get_state, pointers))
 
 
+def _loggers(logging: Any) -> object:
+    loggers = [logging.root, *list(logging.root.manager.loggerDict.values())]
+    real = (each for each in loggers if isinstance(each, logging.Logger))
+    # `output_settings` has the root's handlers.
+    states = ((x.name, x.level, x.parent and x.handlers[:], x.disabled) for x in real)
+    return logging.root.manager.disable, [state for state in states if any(state[1:])]
+
+
+def _umask() -> bytes:
+    # Asking `os.umask` would mean setting it.
+    with open("/proc/self/status", "rb", 0) as status:
+        return status.read(200).partition(b"Umask:")[2][:6]
+
+
 def _context() -> Identities:
     context = contextvars.copy_context()
     return Identities([value for key, value in context.items() if key is not worker_share])
@@ -46,7 +60,8 @@ def _context() -> Identities:
 _IN_MODULES: dict[str, tuple[str, Callable[[Any], object]]] = {
     "decimal": ("the `decimal` context", _decimal_settings),
     "locale": ("the locale", lambda locale: locale.setlocale(locale.LC_ALL)),
-    "logging": ("the root logger", lambda logging: (logging.root.level, logging.root.handlers[:])),
+    "logging": ("a logger's settings", _loggers),
+    "socket": ("the default timeout of sockets", lambda socket: socket.getdefaulttimeout()),
     "matplotlib._pylab_helpers": ("pyplot's figures", _figures),
     "numba._helperlib": ("Numba's random generator", _numba_generators),
 }
@@ -59,7 +74,7 @@ _ALWAYS: dict[str, Callable[[], object]] = {
     "`sys.path`": lambda: set(sys.path),
     "the recursion limit": sys.getrecursionlimit,
     "the `atexit` handlers": atexit._ncallbacks,
-    "the warning filters": lambda: set(warnings.filters),
+    "the umask": _umask,
     "a signal's handler": lambda: list(map(signal.getsignal, _SIGNALS)),
     "NumPy's settings": lambda: (np.geterr(), np.get_printoptions()),
     "a context variable": _context,
@@ -74,6 +89,15 @@ def settings() -> Snapshot:
             snapshot.watch(name, functools.partial(read, found))
     for name, reading in _ALWAYS.items():
         snapshot.watch(name, reading)
+    return snapshot
+
+
+def output_settings() -> Snapshot:
+    """A first warning or log record may set these up. They change no result."""
+    snapshot = Snapshot()
+    snapshot.watch("the warning filters", lambda: set(warnings.filters))
+    if logging := loaded("logging"):
+        snapshot.watch("the root logger's handlers", lambda: logging.root.handlers[:])
     return snapshot
 
 

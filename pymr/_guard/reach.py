@@ -14,12 +14,16 @@ from pymr._guard.origins import Origin
 from pymr._guard.roles import is_cache_name
 from pymr._guard.snapshot import UNBOUND
 from pymr._guard.walk import Walk
+from pymr._guard.writes import is_memoising, only_assigned
 
 _READS_ANY_GLOBAL = frozenset({"globals", "eval", "exec"})
 _READS_ANY_ATTRIBUTE = _READS_ANY_GLOBAL | {"getattr", "setattr", "vars"}
-# Output is recorded, and `process` has what matters of the rest.
+# Output is recorded, `process` has what matters of the modules, and pymr wraps the rest.
 _NOT_STATE = frozenset(
-    {"sys.modules", "sys.stdout", "sys.stderr", "sys.__stdout__", "sys.__stderr__"}
+    {
+        *("sys.stdout", "sys.stderr", "sys.__stdout__", "sys.__stderr__", "sys.modules"),
+        *("os.stat", "os.lstat", "os.access", "os.mkdir", "warnings.showwarning"),
+    }
 )
 # How many of a package's functions are followed beyond those that were seen to run.
 _FUNCTIONS_IN_A_PACKAGE = 100
@@ -50,7 +54,7 @@ class Reach(Walk):
                 keys = namespace.keys() | self.names if reads_any else self.names
                 self._add_globals(namespace, keys, prefix, self._roots)
             else:
-                keys = self.names & namespace.keys()
+                keys = {k for k in self.names & namespace.keys() if not _is_cache(namespace, k)}
                 self._add_globals(namespace, keys, prefix, self._library_roots)
         return bool(self._roots or self._library_roots)
 
@@ -62,15 +66,12 @@ class Reach(Walk):
             if (home, key) in self._bound or code.is_dunder(key) or prefix + key in _NOT_STATE:
                 continue
             self._bound.add((home, key))
-            if (
-                roots is self._library_roots
-                and is_cache_name(key)
-                and not callable(namespace.get(key))
-            ):
-                continue
             name = f"the global `{prefix}{key}`"
             if (value := self.watch_binding(name, namespace, key)) is not UNBOUND:
                 roots.append((name, value))
+
+    def reads_global(self, namespace: dict[str, Any], key: str) -> bool:
+        return (id(namespace), key) in self._bound
 
     def _visit_module(self, name: str, group: list[ModuleType]) -> None:
         for module in group:
@@ -241,10 +242,14 @@ class LibraryReach(Reach):
         names = code.names_in(source) | {source.co_qualname.partition(".")[0]}
         modules = map(sys.modules.get, code.possible_imports(source, namespace))
         spaces = [namespace, *map(vars, filter(_is_installed, modules))]
-        keys = names if code.has_instruction(source, "STORE_GLOBAL") else names & namespace.keys()
+        keys = names & namespace.keys()
+        if code.has_instruction(source, "STORE_GLOBAL"):
+            keys = names
+            self.never_set_up |= only_assigned(source)
         for space in spaces:
             keys = keys if space is namespace else names & space.keys()
-            self._add_globals(space, keys, f"{space.get('__name__')}.", self._library_roots)
+            state = [k for k in keys if not (_is_cache(space, k) and is_memoising(source, k))]
+            self._add_globals(space, state, f"{space.get('__name__')}.", self._library_roots)
             for module in filter(_is_installed, map(space.get, keys)):
                 if not any(vars(module) is each for each in spaces):
                     spaces.append(vars(module))
@@ -252,6 +257,11 @@ class LibraryReach(Reach):
 
 def code_identity(entry: FunctionType | type) -> int:
     return id(entry if isinstance(entry, type) else entry.__code__)
+
+
+def _is_cache(namespace: dict[str, Any], key: str) -> bool:
+    """By its name. A function may have such a name too, and leads on to other state."""
+    return is_cache_name(key) and not callable(namespace.get(key))
 
 
 def _is_installed(module: Any) -> bool:

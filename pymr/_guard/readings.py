@@ -4,7 +4,9 @@ import functools
 import mmap
 import operator
 import pickle
+import weakref
 from collections.abc import Callable, Hashable
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from numpy.typing import NDArray
 
 from pymr._guard import origins
 from pymr._guard.roles import Role, is_cache_name, is_one_of, role_of
+from pymr._guard.writes import is_memoising
 from pymr._native._lists import protect, was_written
 from pymr._native.pool import bytes_at, checksum
 
@@ -138,12 +141,9 @@ def digest(value: object) -> int | None:
 
 
 def _is_hashed_by_value(target: Any) -> bool:
-    # A NaN's hash is its address.
-    return (
-        isinstance(target, Hashable)
-        and type(target).__hash__ is not object.__hash__
-        and target == target
-    )
+    """A NaN's hash is its address, and a weak reference's is that of its object."""
+    is_hashed = isinstance(target, Hashable) and type(target).__hash__ is not object.__hash__
+    return is_hashed and not isinstance(target, weakref.ref) and bool(target == target)
 
 
 def _without_caches(kind: type, reduced: Any) -> Any:
@@ -158,8 +158,16 @@ def _without_caches(kind: type, reduced: Any) -> Any:
 
 def is_cache(kind: type, name: object) -> bool:
     """For an attribute of a library's object."""
-    if not isinstance(name, str):
-        return False
-    is_lazy = isinstance(getattr(kind, name, None), functools.cached_property)
+    return isinstance(name, str) and _is_cache(kind, name)
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_cache(kind: type, name: str) -> bool:
     is_clock = name == "_now" and "Cookie" in kind.__name__
-    return is_lazy or is_clock or (name.startswith("_") and is_cache_name(name))
+    if is_clock or isinstance(getattr(kind, name, None), functools.cached_property):
+        return True
+    if not is_cache_name(name):
+        return False
+    members = [member for base in kind.__mro__ for member in vars(base).values()]
+    codes = [member.__code__ for member in members if type(member) is FunctionType]
+    return all(is_memoising(code, name) for code in codes if name in code.co_names)

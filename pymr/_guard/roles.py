@@ -82,6 +82,7 @@ _OPAQUE_TYPES = frozenset(
         "random.SystemRandom",
         "re.Pattern",
         "uuid.UUID",
+        "weakref.ReferenceType",
     }
 )
 # These test a connection before they use it, so a worker's copy makes connections of its own.

@@ -22,6 +22,8 @@ class Snapshot:
         self._keys: list[str] = []
         self._values: list[Any] = []
         self._binding_names: list[str] = []
+        # Keys whose first value is a change like any other.
+        self.never_set_up: set[str] = set()
         # Each name, with the index of the first container that it stands for.
         self._container_names: list[tuple[int, str]] = []
         self._readings: list[tuple[str, Callable[[], object], object]] = []
@@ -57,7 +59,8 @@ class Snapshot:
     def _changes(self, ignores_set_up: bool) -> Iterator[str]:
         for index in changed_bindings(self._namespaces, self._keys, self._values, UNBOUND):
             was_unset = any(self._values[index] is unset for unset in (UNBOUND, None, False))
-            if not (ignores_set_up and was_unset):
+            is_set_up = was_unset and self._keys[index] not in self.never_set_up
+            if not (ignores_set_up and is_set_up):
                 yield self._binding_names[index]
         for index in changed_contents(self._containers, self._contents, self._ends):
             yield self._container_name(index)

@@ -9,6 +9,7 @@ import math
 import operator
 import pickle
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable
 from time import perf_counter
@@ -60,8 +61,8 @@ class Walk(Snapshot):
         self.array_bytes = 0
         # The first thing found that cannot be copied to another process.
         self.resource: str | None = None
-        # What taking it has cost.
-        self.seconds = 0.0
+        # The instances whose dicts were reached, which may not have had one before.
+        self.instances: list[Any] = []
         self._deadline = deadline
         self._watches_generators = watches_generators
         self._defers_large = defers_large
@@ -77,14 +78,12 @@ class Walk(Snapshot):
         self._finish()
 
     def _finish(self) -> None:
-        started = perf_counter()
         while self._roots or self._library_roots or self._find_more():
             self._is_in_library = not self._roots
             self._walk(*(self._roots or self._library_roots).popleft())
         # Last, or the walk would pass over one that it also meets in its own right.
         add_by_id(self._parts, self.objects)
         self._parts.clear()
-        self.seconds += perf_counter() - started
 
     def _find_more(self) -> bool:
         """Whether more roots have been queued."""
@@ -155,6 +154,8 @@ class Walk(Snapshot):
 
     def _visit_opaque(self, name: str, group: list[Any]) -> list[Any]:
         kind = type(group[0])
+        if issubclass(kind, weakref.ref):
+            return [each() for each in group] if not self._is_in_library else []
         return [kind] if origins.is_own_class(kind) else []
 
     def _visit_context(self, name: str, group: list[Any]) -> list[Any]:
@@ -169,7 +170,13 @@ class Walk(Snapshot):
             self._afford(sum(map(len, group)) * _SECONDS_PER_OBJECT)
         elif type(group[0]).__dictoffset__:
             # An instance's dict is made on first use, which would look like a change.
-            deque(map(vars, group), 0)
+            dicts: list[Any] = list(map(vars, group))
+            self.instances += group
+            if lazy := _cached_properties(type(group[0])):
+                add_by_id(dicts, self.objects)
+                self.watch(name, lambda: readings.Identities(_without_cached(dicts, lazy)))
+                held = [value for attributes in dicts for value in attributes.values()]
+                return held + self.watch_contents(name, group)
         return self.watch_contents(name, group)
 
     def _visit_member(self, name: str, group: list[Any]) -> list[Any]:
@@ -186,14 +193,15 @@ class Walk(Snapshot):
         for each in group:
             array = np.asarray(each)
             self.array_bytes += array.nbytes
-            self._parts.append(readings.owner_of(array))
+            # A view that was kept of any other buffer would stop that from being resized.
+            is_array = isinstance(each, np.ndarray)
+            self._parts += [readings.owner_of(each)] if is_array else []
             if array.dtype.kind == "O":
                 held += array.flat
             if not array.flags.writeable:
                 continue
-            if self._defers_large and (
-                readings.is_large(array) or readings.is_shared_memory(array)
-            ):
+            is_large = readings.is_large(array) or readings.is_shared_memory(array)
+            if self._defers_large and is_array and is_large:
                 self.large.append((name, each))
             else:
                 self._afford(array.nbytes * _SECONDS_PER_BYTE)
@@ -278,6 +286,17 @@ class Walk(Snapshot):
 
 _VISITS = {role: f"_visit_{role.name.lower()}" for role in Role}
 _HAS_IDENTITY = (Role.CONTAINER, Role.FOREIGN, Role.ARRAY)
+
+
+def _cached_properties(kind: type) -> list[str]:
+    members = (pair for base in kind.__mro__ for pair in vars(base).items())
+    return [key for key, member in members if isinstance(member, functools.cached_property)]
+
+
+def _without_cached(dicts: list[dict[str, Any]], lazy: list[str]) -> list[Any]:
+    """Their keys and values. A cached value that could itself change is state like any other."""
+    pairs = (pair for attributes in dicts for pair in attributes.items())
+    return [x for pair in pairs if pair[0] not in lazy or type(pair[1]) not in ATOMS for x in pair]
 
 
 def _pickled_sum(group: list[Any], reads_arrays: bool, allows_locks: bool) -> int | None:

@@ -1,6 +1,7 @@
 """What is watched while a job runs: the function's reach, its libraries, the process, the items."""
 
 import functools
+import inspect
 import math
 from collections.abc import Iterator
 from time import perf_counter
@@ -12,7 +13,9 @@ import numpy as np
 from pymr._guard import code, origins, process
 from pymr._guard.origins import Origin
 from pymr._guard.reach import LibraryReach, Reach
+from pymr._guard.snapshot import first_change
 from pymr._guard.writes import first_write
+from pymr._interrupts import pass_on_if_signalled
 from pymr._job import Job
 from pymr._native._lists import add_by_id
 from pymr._sources.chunks import Chunk
@@ -40,6 +43,17 @@ def of_items(chunk: Chunk, deadline: float = math.inf, defers_large: bool = Fals
     add_items(reach, chunk)
     reach.lift_deadline()
     return reach
+
+
+def of_any_items(chunk: Chunk, defers_large: bool = False) -> Reach:
+    """Where they cannot be inspected, its `resource` says so."""
+    try:
+        return of_items(chunk, defers_large=defers_large)
+    except Exception as error:
+        pass_on_if_signalled(error)
+        reach = Reach()
+        reach.resource = f"an item cannot be inspected ({error!r})"
+        return reach
 
 
 def add_items(reach: Reach, chunk: Chunk) -> None:
@@ -72,7 +86,7 @@ class State:
     def __init__(self, own: Reach, library: LibraryReach) -> None:
         self.own = own
         self.library = library
-        self.settings = process.settings()
+        self.settings, self._output_settings = process.settings(), process.output_settings()
         self.tables = own.objects, library.objects
         self.caches = own.caches + library.caches
 
@@ -81,7 +95,7 @@ class State:
         return self.own.resource or self.library.resource
 
     def changed(self) -> str | None:
-        return self.own.changed() or self.library.changed() or self.settings.changed()
+        return first_change(self.own, self.library, self.settings, self._output_settings)
 
     def changed_beyond_set_up(self, has_imported: bool) -> str | None:
         """A library may set itself up on first use, and does much when it is imported."""
@@ -90,10 +104,11 @@ class State:
         return self.own.changed() or self.library.changed(True) or self.settings.changed()
 
     def refresh(self) -> None:
-        """Only in a worker, since other calls may be reading `library`."""
+        """`tables` stays as it is, since the caller lacks whatever a worker has made."""
         self.own.refresh()
+        self.library = self.library.copy()
         self.library.catch_up()
-        self.settings = process.settings()
+        self.settings, self._output_settings = process.settings(), process.output_settings()
 
 
 def may_reach(f: object, chunk: Chunk) -> bool:
@@ -114,13 +129,27 @@ def may_reach(f: object, chunk: Chunk) -> bool:
 def visible_write(job: Job, reach: Reach, chunk: Chunk) -> str | None:
     """A change that the function's code makes on some path, as far as reading it shows."""
     root, args = _unwrapped(job.f, _first_arguments(job, chunk))
+    owners = _owners_of_methods(reach)
     for function in reach.functions:
         source = function.__code__
-        names = source.co_varnames[: source.co_argcount] if function is root else ()
-        arguments = dict(zip(names, args, strict=False))
+        values = args if function is root else owners.get(function, [])
+        arguments = dict(zip(source.co_varnames[: source.co_argcount], values, strict=False))
         if found := first_write(function, arguments, is_seeded=job.streams is not None):
             return found
     return None
+
+
+def _owners_of_methods(reach: Reach) -> dict[object, list[Any]]:
+    """For each method that the code names, a captured object that it could be called on."""
+    samples = dict(zip(map(type, reach.instances), reach.instances, strict=True))
+    names = [name for name in reach.names if not code.is_dunder(name)]
+    found = (
+        (inspect.getattr_static(kind, name, None), x)
+        for kind, x in samples.items()
+        for name in names
+        if hasattr(kind, name)
+    )
+    return {method: [owner] for method, owner in found if type(method) is FunctionType}
 
 
 def _first_arguments(job: Job, chunk: Chunk) -> list[Any]:

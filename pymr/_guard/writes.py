@@ -30,8 +30,7 @@ _MUTATORS = _ALWAYS_MUTATORS | {
     *("popleft", "put", "remove", "reverse", "sort", "subtract", "update"),
 }
 _ENDERS = _MUTATORS | {"close", "unlink"}
-_EXITS = ("RETURN_VALUE", "RETURN_CONST", "RAISE", "RERAISE")
-_JUMPS = ("JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT")
+_EVICTS = frozenset({"clear", "pop", "popitem"})
 
 
 class Access(NamedTuple):
@@ -41,6 +40,15 @@ class Access(NamedTuple):
     is_store: bool
     line: int
     offset: int
+
+    @property
+    def rebinds(self) -> bool:
+        return self.is_store and not self.path
+
+    @property
+    def mutates(self) -> bool:
+        """As far as its names tell."""
+        return bool(self.path) and (self.is_store or self.path[-1] in _ENDERS)
 
 
 def first_write(
@@ -55,7 +63,7 @@ def first_write(
             "cell": {**arguments, **cells},
             "local": arguments if is_outermost else {},
         }
-        for access in _accesses(code):
+        for access in accesses(code):
             scope = scopes[access.scope]
             if access.scope == "cell" and access.name in code.co_cellvars and not is_outermost:
                 continue
@@ -66,35 +74,43 @@ def first_write(
     return None
 
 
-def changes_after_yield(generator: Any, items: list[object]) -> bool:
-    """Whether a generator, as it goes on, could change a variable that holds one of `items`."""
-    frame = generator.gi_frame
-    held = frame.f_locals.items() if frame else ()
-    names = [name for name, value in held if any(value is item for item in items)]
-    return any(_changes_before_rebinding(frame.f_code, frame.f_lasti, name) for name in names)
+def is_memoising(code: CodeType, name: str) -> bool:
+    """Whether it uses this global or attribute only as a cache is used.
+
+    A store with no look-up is how a table is filled, and its size is how things are numbered.
+    """
+    uses = [use for use in accesses(code) if name in (use.name, *use.path)]
+    loads = sum((use.path or (use.name,))[-1] == name and not use.is_store for use in uses)
+    stores = sum(use.is_store and (use.name, *use.path)[-2:] == (name, _ELEMENT) for use in uses)
+    defaults = sum(use.path[-1:] == ("setdefault",) for use in uses)
+    evicts = "DELETE_SUBSCR" in map(dis.opname.__getitem__, code.co_code[::2])
+    counts = "len" in code.co_names and not evicts and _EVICTS.isdisjoint(code.co_names)
+    return not (stores or defaults) or (loads > stores and not counts)
 
 
-def _changes_before_rebinding(code: CodeType, offset: int, name: str) -> bool:
-    accesses = {each.offset: each for each in _accesses(code) if each.name == name}
-    steps = list(dis.get_instructions(code))
-    places = {step.offset: index for index, step in enumerate(steps)}
-    reached = [places[offset]] if offset in places else []
-    for index in reached:
-        step, access = steps[index], accesses.get(steps[index].offset)
-        if access and access.path and (access.is_store or access.path[-1] in _ENDERS):
-            return True
-        if (access and access.is_store) or step.opname.startswith(_EXITS):
-            continue
-        following = [places[step.argval]] if step.opcode in dis.hasjrel else []
-        following += [index + 1] * (step.opname not in _JUMPS and index + 1 < len(steps))
-        reached += [each for each in following if each not in reached]
-    return False
+def changes_a_part(code: CodeType) -> bool:
+    """Whether it changes something that it has unpacked, and so perhaps a part of its item."""
+    unpacked, left = set(), 0
+    for step in dis.get_instructions(code):
+        if left > 0 and step.opname.startswith("STORE_FAST"):
+            names = [step.argval] if isinstance(step.argval, str) else step.argval
+            unpacked.update(names[: step.opname.count("STORE")])
+            left -= step.opname.count("STORE")
+        elif step.opname == "UNPACK_SEQUENCE":
+            left = step.argval
+    return any(use.mutates and use.name in unpacked for use in accesses(code))
+
+
+def only_assigned(code: CodeType) -> set[str]:
+    """The globals that it sets without reading, so not in order to set them up."""
+    uses = [use for use in accesses(code) if use.scope == "global"]
+    return {use.name for use in uses if use.rebinds} - {use.name for use in uses if not use.rebinds}
 
 
 def _verb(
     access: Access, scope: Mapping[str, object], cells: Mapping[str, object], is_seeded: bool
 ) -> str:
-    if access.is_store and not access.path:
+    if access.rebinds:
         return "assigns to" if access.scope == "global" or access.name in cells else ""
     return _effect(scope[access.name], access, is_seeded) if access.name in scope else ""
 
@@ -118,12 +134,12 @@ def _effect(target: Any, access: Access, is_seeded: bool) -> str:
 
 @functools.lru_cache(maxsize=1024)
 def _rebound(code: CodeType) -> set[str]:
-    stores = (access for access in _accesses(code) if access.is_store and not access.path)
+    stores = (access for access in accesses(code) if access.rebinds)
     return {access.name for access in stores}
 
 
 @functools.lru_cache(maxsize=1024)
-def _accesses(code: CodeType) -> list[Access]:
+def accesses(code: CodeType) -> list[Access]:
     return list(_scan(code))
 
 

@@ -62,17 +62,21 @@ class Paced(Iterator[Any]):
 
     taken: int
     has_ended: bool
-    error: BaseException | None
 
     def __init__(
         self, items: Iterator[Any], count: int, seconds: float, credit: float, /
     ) -> None: ...
     def __next__(self) -> Any: ...
+    def take_error(self) -> BaseException | None:
+        """What `items` raised. It is given up, since its traceback may lead back here."""
 
 def find_by_id(
     tables: tuple[dict[int, Any], ...], used: list[Any], target: object, /
 ) -> int | None:
-    """A quick `persistent_id`: the id of a `target` in a table, which is then added to `used`."""
+    """A quick `persistent_id`: the id of a `target` in a table, which is then added to `used`.
+
+    Where the table has something else under that id, it gives that in the id's place.
+    """
 
 def add_by_id(objects: list[Any], table: dict[int, Any], /) -> None:
     """Put each in `table` under its id, except None, bools, ints, and floats other than NaN."""

@@ -7,21 +7,23 @@ import os
 import sys
 from time import perf_counter
 from types import CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
-from pymr._engines import libraries, transport
-from pymr._engines.fork import fidelity
-from pymr._engines.fork.conduct import Terms, sharing
+from pymr._engines import libraries
+from pymr._engines.fork.conduct import Terms
 from pymr._engines.fork.guarded_worker import Clearance, Probe
-from pymr._guard import caches, effects, hidden, origins, process, watch
+from pymr._guard import caches, hidden, obstacles, origins, process, traces, watch
 from pymr._guard.code import imports_by_name
-from pymr._guard.effects import Effect
+from pymr._guard.effects import HARMLESS, Effect
+from pymr._guard.obstacles import OTHER_ENGINES, Obstacle
 from pymr._guard.paths import shared_path
 from pymr._guard.reach import LibraryReach, Reach, code_identity
 from pymr._guard.snapshot import first_change
 from pymr._guard.walk import TooSlowToWatch
+from pymr._interrupts import pass_on_if_signalled
 from pymr._job import Job, Outcome
 from pymr._modules import loaded
+from pymr._plan import shipping
 from pymr._plan.observation import Observation
 from pymr._sources.chunks import Chunk
 
@@ -31,35 +33,6 @@ _FORK_UNSAFE = frozenset({"duckdb", "jax", "jaxlib", "polars", "tensorflow", "to
 _CAREFUL_ITEMS = 32
 _LEAST_CHECK_SECONDS = 0.0005
 _WORTH_TIMING_SECONDS = 0.002
-# A larger result is not unpickled, only measured.
-_LARGEST_ROUND_TRIP = 1 << 24
-_SECONDS_TO_SEND_A_BYTE = 0.7e-9
-# About what a round trip costs with no items in it.
-_NEGLIGIBLE_SECONDS = 60e-6
-_QUICK_TO_REPEAT_SECONDS = 0.02
-
-_KEEP_IT_PURE = (
-    'Return values in place of changing them, or pass engine="threads" if it is thread-safe'
-)
-_SEED_IT = "Pass seed= to give each item its own stream"
-_OTHER_ENGINES = 'Pass engine="processes" or engine="threads"'
-_TRY_THREADS = 'Pass engine="threads" if it is thread-safe'
-
-
-class Obstacle(NamedTuple):
-    """Why a job must stay in the caller, with the way out; and whether that could not change."""
-
-    reason: str
-    is_final: bool = True
-
-    @classmethod
-    def of(cls, reason: str, is_final: bool = True) -> "Obstacle":
-        if ". " in reason and "pass " in reason.lower():
-            return cls(reason, is_final)
-        is_random = "random" in reason and "C library" not in reason
-        is_change = reason.startswith(("it changes", "it assigns"))
-        advice = _SEED_IT if is_random else _KEEP_IT_PURE if is_change else _TRY_THREADS
-        return cls(f"{reason}. {advice}", is_final)
 
 
 class Known:
@@ -111,9 +84,10 @@ class Audition:
             own = watch.of_function(self._job, started + self._budget, defers_large=True)
             self._items = watch.of_items(sample, started + self._budget, defers_large=True)
         except TooSlowToWatch:
-            return _too_slow_to_watch()
+            return obstacles.TOO_SLOW_TO_WATCH
         except Exception as error:
-            return Obstacle.of(f"it holds something that cannot be inspected ({error!r})")
+            pass_on_if_signalled(error)
+            return obstacles.uninspectable(error)
         self.seconds = perf_counter() - started
         codes = frozenset([*own.codes, *map(code_identity, own.entries)])
         if not self._rounds and codes != self.known.codes:
@@ -121,13 +95,12 @@ class Audition:
         self.has_effects |= self.known.has_effects
         own.packages |= self._items.packages
         if unsafe := _FORK_UNSAFE & own.packages:
-            return Obstacle(
-                f"it uses {min(unsafe)}, whose threads do not survive a fork. {_OTHER_ENGINES}"
-            )
+            reason = f"it uses {min(unsafe)}, whose threads do not survive a fork"
+            return Obstacle(reason, OTHER_ENGINES, is_final=True)
         self._watch(own, own.entries + self._items.entries, {})
         self.write = watch.visible_write(self._job, own, sample)
         if resource := self.state.resource or self._items.resource:
-            return Obstacle.of(resource)
+            return Obstacle(resource, is_final=True)
         self.check_seconds = _LEAST_CHECK_SECONDS
         if self.seconds > _WORTH_TIMING_SECONDS:
             started = perf_counter()
@@ -163,7 +136,7 @@ class Audition:
 
     def next_round(self, sample: Chunk) -> Observation:
         if self._rounds:
-            self._items = watch.of_items(sample, defers_large=True)
+            self._items = watch.of_any_items(sample, defers_large=True)
         own = self.state.own
         seconds = 2 * (own.seconds_to_read_large + self._items.seconds_to_read_large)
         self._has_skipped_arrays = seconds > self._budget
@@ -175,10 +148,9 @@ class Audition:
 
     def judge(self, seen: Observation, outcome: Outcome, seconds: float) -> None:
         self._rounds += 1
-        may_have_talked = watch.may_run_unknown_code(
-            self.state.own
-        ) and seen.may_have_used_a_server(seconds)
-        self.has_effects |= seen.has_effects or may_have_talked
+        uses_unknown_code = watch.may_run_unknown_code(self.state.own)
+        may_have_talked = uses_unknown_code and seen.may_have_used_a_server(seconds)
+        self.has_effects |= seen.has_effects or seen.has_written or may_have_talked
         is_first_item = not outcome.chunk.position(0)
         self.obstacle = (
             self._change(seen, is_first_item)
@@ -192,37 +164,39 @@ class Audition:
             return
         # What has only now come to light has not been compared yet, nor one item's files with
         # another's. With effects, the workers would find out too late.
-        has_paths = any(act is not effects.Act.READ for act, _ in seen.paths)
+        has_paths = any(act not in HARMLESS for act, _ in seen.paths)
         is_unsure = self.has_effects and (has_news or (has_paths and not self.known.has_finished))
         needs_second = seen.has_unseen_writes or (is_unsure and not self._is_dear)
-        self.is_ready = self._rounds > 1 or not (needs_second or seconds < _NEGLIGIBLE_SECONDS)
+        self.is_ready = self._rounds > 1 or not (
+            needs_second or seconds < shipping.NEGLIGIBLE_SECONDS
+        )
         self._plan_probe(seen, outcome, seconds)
 
     def _change(self, seen: Observation, is_first_item: bool) -> Obstacle | None:
         own = self.state.own
         if changed := first_change(self._items, *self._large, own):
             is_set_up = is_first_item or (changed == own.changed() and not own.changed(True))
-            is_final = (self.has_effects or seen.has_written) and not is_set_up
-            return Obstacle.of(self.write or f"it changes {changed}", is_final)
+            is_final = self.has_effects and not is_set_up
+            return obstacles.writing(self.write or f"it changes {changed}", is_final)
         if not seen.has_imported and (changed := self.state.changed()):
-            return Obstacle.of(f"it changes {changed}", is_final=False)
+            return obstacles.change(changed)
         return None
 
     def _conduct(self, seen: Observation, seconds: float, is_first_item: bool) -> Obstacle | None:
         if seen.misconduct:
-            return Obstacle.of(seen.misconduct, is_final=False)
+            return seen.misconduct
         if path := shared_path(self._paths, seen.paths):
-            return Obstacle.of(sharing(path), is_final=not self._began_at_the_first)
+            return obstacles.sharing(path, is_final=not self._began_at_the_first)
         self._began_at_the_first = is_first_item
         self._paths |= seen.paths
         self._queried |= seen.queried
-        cannot_repeat = self.has_effects or seen.has_written
-        if self.write and (cannot_repeat or seen.paths):
-            return Obstacle.of(self.write)
-        if self._has_skipped_arrays and cannot_repeat:
-            return _too_slow_to_watch()
-        if seen.has_driven_threads(seconds) and (self.has_effects or self._is_dear):
-            return Obstacle(f"it drives threads that a fork would lose. {_OTHER_ENGINES}", False)
+        if self.write and (self.has_effects or seen.paths):
+            return obstacles.writing(self.write, is_final=True)
+        if self._has_skipped_arrays and self.has_effects:
+            return obstacles.TOO_SLOW_TO_WATCH
+        cannot_probe = (self.has_effects or self._is_dear) and not self.known.has_finished
+        if cannot_probe and seen.has_driven_threads(seconds):
+            return Obstacle("it drives threads that a fork would lose", OTHER_ENGINES)
         return None
 
     def _take_in(self, seen: Observation, sample: Chunk) -> bool:
@@ -244,7 +218,7 @@ class Audition:
                 self._add_stray(code, namespace)
         self._watch(own, own.entries, installed)
         if resource := self.state.resource:
-            self.obstacle = Obstacle.of(resource)
+            self.obstacle = Obstacle(resource, is_final=True)
         return sum(map(len, self.state.tables)) > before
 
     def _add_stray(self, code: CodeType, namespace: dict[str, Any]) -> None:
@@ -259,31 +233,13 @@ class Audition:
 
     def _try_shipping(self, outcome: Outcome, computing: float) -> Obstacle | None:
         try:
-            seconds = self._round_trip(outcome)
-            if _NEGLIGIBLE_SECONDS < seconds < _QUICK_TO_REPEAT_SECONDS:
-                # The first time also fills pymr's own caches.
-                seconds = min(seconds, self._round_trip(outcome))
+            seconds = shipping.seconds_for(outcome, self.state.tables)
         except Exception as error:
-            return Obstacle.of(f"its results cannot leave a worker ({error})")
-        # A combined result grows far more slowly than its chunk, so a small sample says nothing.
-        is_measured = isinstance(outcome.results, list)
-        if computing > _NEGLIGIBLE_SECONDS:
-            seconds = is_measured * max(0, seconds - _NEGLIGIBLE_SECONDS)
+            pass_on_if_signalled(error)
+            return obstacles.untravelled(error)._replace(is_final=True)
+        if computing > shipping.NEGLIGIBLE_SECONDS:
             self.known.note_shipping(seconds, computing, outcome.done)
         return None
-
-    def _round_trip(self, outcome: Outcome) -> float:
-        done = outcome.chunk.first(outcome.done)
-        items = watch.of_items(done, defers_large=True)
-        end = min(len(done.columns[0]), done.stop + len(done))
-        started, sink = perf_counter(), _Sink()
-        # The next few cost what any would, now that their classes have been walked.
-        watch.add_items(items, Chunk(done.columns, done.stop, end, done.positions))
-        tables = *self.state.tables, items.objects
-        transport.pickler(sink, tables, fidelity.Faithful).dump(outcome.results)
-        if sink.size <= _LARGEST_ROUND_TRIP:
-            transport.loads(b"".join(sink.parts), transport.finder(tables))
-        return perf_counter() - started + sink.size * _SECONDS_TO_SEND_A_BYTE
 
     def _plan_probe(self, seen: Observation, outcome: Outcome, seconds: float) -> None:
         own, had_threads = self.state.own, seen.has_driven_threads(seconds)
@@ -294,14 +250,15 @@ class Audition:
 
     def clearance(self, position: int, items: int) -> Clearance:
         known, own = self.known, self.state.own
-        known.has_passed = not (self._has_strays or imports_by_name(own.names))
+        # What these reach can differ from call to call, with nothing to show it beforehand.
+        known.has_passed = not (
+            self._has_strays or imports_by_name(own.names) or watch.calls_c(own)
+        )
         known.has_effects = self.has_effects
         known.array_bytes = max(known.array_bytes, self._array_bytes)
         for path in self._queried:
-            own.watch(f"the database {path}", functools.partial(effects.signature, path))
-        is_careful = not known.has_finished and any(
-            a is not effects.Act.READ for a, _ in self._paths
-        )
+            own.watch(f"the database {path}", functools.partial(traces.signature, path))
+        is_careful = not known.has_finished and any(a not in HARMLESS for a, _ in self._paths)
         terms = Terms(
             expects_effects=self.has_effects,
             may_wait_unseen=watch.may_run_unknown_code(own),
@@ -312,42 +269,20 @@ class Audition:
         return Clearance(self.state, terms, self._probe, checks_caches=not self._is_dear)
 
 
-def obstacle_in_sight(job: Job, sample: Chunk) -> str | None:
+def obstacle_in_sight(job: Job, sample: Chunk) -> Obstacle | None:
     """What would keep the job in the caller, as far as that shows without running it."""
     audition = Audition(job, sample, math.inf, is_dear=False)
-    obstacle = audition.obstacle or (Obstacle.of(audition.write) if audition.write else None)
-    return obstacle.reason if obstacle else None
-
-
-class _Sink:
-    """A file that keeps only what is small."""
-
-    def __init__(self) -> None:
-        self.size = 0
-        self.parts: list[bytes] = []
-
-    def write(self, data: Any) -> None:
-        self.size += memoryview(data).nbytes
-        if self.size <= _LARGEST_ROUND_TRIP:
-            self.parts.append(memoryview(data).tobytes("A"))
-
-
-def _too_slow_to_watch() -> Obstacle:
-    return Obstacle(
-        "checking what it reaches for side effects would take longer than workers could save. "
-        'Pass engine="fork" if it changes nothing',
-        is_final=False,
-    )
+    return audition.obstacle or (obstacles.writing(audition.write) if audition.write else None)
 
 
 def _platform_obstacle() -> Obstacle | None:
     if sys.platform != "linux":
-        return Obstacle(f"fork is unsafe on this system. {_OTHER_ENGINES}")
+        return Obstacle("fork is unsafe on this system", OTHER_ENGINES, is_final=True)
     if not os.path.isdir("/proc/self/fd"):
-        return Obstacle(f"workers cannot be checked without /proc. {_OTHER_ENGINES}")
+        return Obstacle("workers cannot be checked without /proc", OTHER_ENGINES, is_final=True)
     if (processes := loaded("multiprocessing")) and processes.current_process().daemon:
-        return Obstacle(f"it is in a daemon process, as a pool's workers are. {_TRY_THREADS}")
+        return Obstacle("it is in a daemon process, as a pool's workers are", is_final=True)
     if process.is_being_traced():
         reason = "a debugger, profiler or tracer would not see into workers"
-        return Obstacle(f'{reason}. Pass engine="fork" to use them regardless', is_final=False)
+        return Obstacle(reason, 'Pass engine="fork" to use them regardless')
     return None

@@ -7,6 +7,7 @@ from typing import Any
 
 from pymr._guard import process, watch
 from pymr._guard.origins import package_of
+from pymr._interrupts import pass_on_if_signalled
 from pymr._job import Job
 from pymr._sources.chunks import Chunk
 
@@ -29,7 +30,8 @@ def is_pure(job: Job, chunk: Chunk) -> bool:
         return False
     try:
         reach = watch.of_function(job, perf_counter() + _SNAPSHOT_SECONDS, defers_large=True)
-    except Exception:
+    except Exception as error:
+        pass_on_if_signalled(error)
         return False
     modules = {each.__name__ for each in reach.objects.values() if type(each) is ModuleType}
     modules |= reach.packages - {package_of(function.__module__) for function in reach.functions}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pymr import _history
 from pymr._engines import procfs
+from pymr._guard.obstacles import Obstacle
 from pymr._job import Job, Outcome
 from pymr._options import Options
 from pymr._plan import placement
@@ -15,7 +16,7 @@ from pymr._plan.step import Retreat, Step
 from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
-    from pymr._plan.audition import Audition, Obstacle
+    from pymr._plan.audition import Audition
     from pymr._plan.codecs import GilMeter
 
 # Measured costs, in seconds.
@@ -174,8 +175,8 @@ class LeavePolicy:
             return None
         return Step(items=len(items), observation=self._audition.next_round(items))
 
-    def _stay(self, obstacle: "Obstacle", pause: float) -> None:
-        self.reason, self._audition = obstacle.reason, None
+    def _stay(self, obstacle: Obstacle, pause: float) -> None:
+        self.reason, self._audition = str(obstacle), None
         if self._record.known:
             self._record.known.has_passed = self._record.known.has_finished = False
         self._retry_at = (
@@ -208,20 +209,16 @@ class LeavePolicy:
 
     def came_back(self, retreat: Retreat) -> None:
         """Workers have stopped before the end of the job."""
-        from pymr._plan.audition import Obstacle
-
         setback, loss = retreat.setback, max(0.0, -retreat.gain)
         self._retreats += 1
         # The first is often for something that a function sets up once.
         is_excused = self._retreats == 1 and loss < _EXCUSABLE_SECONDS and retreat.items
-        self._stay(
-            Obstacle.of(setback.reason, setback.is_final), 0 if is_excused else _PENANCE * loss
-        )
+        self._stay(setback, 0 if is_excused else _PENANCE * loss)
         cost = self._record.seconds_per_item or math.inf
         longest = max(1, int(_LONGEST_WATCH_SECONDS / cost))
         self._returned = 0 if setback.is_final else min(retreat.items, longest)
         self._last_cost = math.inf
         # A rare effect is safest in the caller. One that keeps coming is worth allowing.
-        self._effects_held_back += setback.wanted_effect and loss > 0
+        self._effects_held_back += setback.is_effect and loss > 0
         if self._effects_held_back > 1:
             self._record.known.has_effects = True

@@ -4,13 +4,16 @@ import contextlib
 import os
 import sys
 import threading
+from collections.abc import Callable
 from time import time_ns
 from types import CodeType, FrameType
 from typing import Any
 
-from pymr._engines import procfs
-from pymr._guard import descriptors, effects
-from pymr._guard.effects import Act, Counters, Effect
+from pymr._engines import procfs, transcript
+from pymr._guard import descriptors, effects, looks, obstacles, traces
+from pymr._guard.effects import HARMLESS, Act, Effect
+from pymr._guard.obstacles import Obstacle
+from pymr._guard.traces import Counters
 
 # The share of the time that other native threads may use without being suspected.
 _BACKGROUND_SHARE = 0.02
@@ -30,10 +33,10 @@ class Observation:
         self.code: dict[int, tuple[CodeType, dict[str, Any]]] = {}
         self.has_effects = self.has_unseen_writes = False
         # Something that no worker could do in the caller's place.
-        self.misconduct: str | None = None
+        self.misconduct: Obstacle | None = None
         self._may_use_threads = may_use_threads
         self._notes_code = notes_code
-        self._calls = 0
+        self._calls = self._bytes_of_output = 0
         self._databases: dict[str, object] = {}
         self._has_launched = False
 
@@ -46,6 +49,8 @@ class Observation:
         self._started = time_ns()
         self._hooks = contextlib.ExitStack()
         self._hooks.enter_context(effects.listening(self._on_effect, threading.get_ident()))
+        self._hooks.enter_context(looks.hearing())
+        self._hooks.enter_context(transcript.output_through(self._write_output))
         self._counters = Counters.now()
         if self._notes_code:
             self._hooks.callback(sys.setprofile, None)
@@ -54,7 +59,7 @@ class Observation:
     def __exit__(self, *exception: object) -> None:
         self._hooks.close()
         self._spent = Counters.now().since(self._counters)
-        self.has_written = self._spent.bytes_written > 0
+        self.has_written = self._spent.bytes_written > self._bytes_of_output
         self.has_imported = len(sys.modules) != self._modules
         threads = self._native_thread_seconds()
         self._background = sum(x - self._thread_seconds.get(k, 0.0) for k, x in threads.items())
@@ -63,7 +68,10 @@ class Observation:
 
     def may_have_used_a_server(self, seconds: float) -> bool:
         """Through a connection that was open already, or that C code made."""
-        is_suspect = self._spent.suggest_a_server(descriptors.has_tcp_connection, True)
+        spent = self._spent
+        is_suspect = spent.suggest_a_connection or bool(
+            spent.waits and descriptors.tcp_connections()
+        )
         return is_suspect and not self.has_driven_threads(seconds)
 
     def has_driven_threads(self, seconds: float) -> bool:
@@ -72,6 +80,14 @@ class Observation:
     def _native_thread_seconds(self) -> dict[int, float]:
         # BLAS threads spin for a while after any use, which must not count against plain Python.
         return procfs.native_thread_seconds() if self._may_use_threads else {}
+
+    def _write_output(self, write: Callable[..., Any], *args: Any) -> Any:
+        """A worker's output is only recorded, so it is no trace."""
+        before, so_far = traces.bytes_written(), self._bytes_of_output
+        try:
+            return write(*args)
+        finally:
+            self._bytes_of_output = so_far + traces.bytes_written() - before
 
     def _on_call(self, frame: FrameType, event: str, arg: object) -> None:
         if event == "call":
@@ -83,11 +99,11 @@ class Observation:
     def _on_effect(self, effect: Effect) -> None:
         act, path = effect
         if act is Act.PROMPT:
-            self.misconduct = "it reads standard input"
+            self.misconduct = obstacles.STANDARD_INPUT
         elif act is Act.QUERY:
-            self._databases.setdefault(path, effects.signature(path))
+            self._databases.setdefault(path, traces.signature(path))
         else:
-            self.has_effects |= act is not Act.READ
+            self.has_effects |= act not in HARMLESS
             self._has_launched |= act is Act.LAUNCH
             self.paths.update([effect] if path else [])
 
@@ -96,13 +112,14 @@ class Observation:
         may_have_written = self._has_launched or self.has_written
         for path, before in self._databases.items():
             # Two writes within a tick leave the same signature.
-            if effects.signature(path) != before or (self.has_written and self._is_fresh(path)):
+            if traces.signature(path) != before or (self.has_written and self._is_fresh(path)):
                 self._note_unseen_write(Effect(Act.APPEND, path))
             else:
                 self.queried.add(path)
-        written = {path for act, path in self.paths if act is not Act.READ}
-        for _, path in list(self.paths) if may_have_written else ():
-            if path not in written and self._is_fresh(path):
+        written = {path for act, path in self.paths if act not in HARMLESS}
+        for act, path in list(self.paths) if may_have_written else ():
+            is_file = act is Act.READ or os.path.isfile(path)
+            if is_file and path not in written and self._is_fresh(path):
                 self._note_unseen_write(Effect(Act.WRITE, path))
 
     def _note_unseen_write(self, effect: Effect) -> None:
@@ -115,12 +132,14 @@ class Observation:
         except OSError:
             return True
 
-    def _leftovers(self) -> str | None:
-        if effects.leaves_a_thread(self._threads):
-            return "it leaves a thread running"
+    def _leftovers(self) -> Obstacle | None:
+        if traces.leaves_a_thread(self._threads):
+            return obstacles.LINGERING_THREAD
         if self._has_launched and procfs.children_of_this_thread() - self._children:
-            return "it leaves a process running"
+            return Obstacle("it leaves a process running")
         for descriptor, offset in descriptors.offsets().items():
             if self._offsets.get(descriptor, offset) != offset:
-                return f"it uses {descriptors.name_of(descriptor)}, which the caller has open"
+                return Obstacle(
+                    f"it uses {descriptors.name_of(descriptor)}, which the caller has open"
+                )
         return None

@@ -19,6 +19,7 @@ class ReadingPolicy:
         self._job = job
         self._stream = stream
         self._options = options
+        self._is_awaited = is_awaited
         first = stream.first
         self._is_numeric = _NUMBERS.issuperset(
             map(type, first if type(first) is tuple else [first])
@@ -41,9 +42,9 @@ class ReadingPolicy:
         if not stream.is_lockstep or stream.obstacle or stream.probation or not self._pays():
             return
         if self._is_needed:
-            load_when_safe(stream)
+            load_when_safe(stream, self._is_awaited)
         else:
-            _put_on_probation(stream, self._job)
+            _put_on_probation(stream, self._job, self._is_awaited)
 
     def _pays(self) -> bool:
         record, stream = self._job.record, self._stream
@@ -60,16 +61,19 @@ class ReadingPolicy:
         return self._is_numeric or cost > _TOO_QUICK_TO_MOVE
 
 
-def load_when_safe(stream: Stream) -> None:
+def load_when_safe(stream: Stream, is_awaited: bool = False) -> None:
     """For items that the caller's interpreter will not see: only they themselves are watched."""
     stream.is_live = False
-    if not stream.is_lockstep or iterators.is_constant(stream.first):
-        stream.allow_reading_ahead()
-    else:
-        _put_on_probation(stream, None)
+    if stream.is_lockstep and (is_awaited or not iterators.is_constant(stream.first)):
+        from pymr._guard.lookahead import is_out_of_reach
+
+        if not is_out_of_reach(stream.rows, stream.rest, is_awaited):
+            _put_on_probation(stream, None, is_awaited)
+            return
+    stream.allow_reading_ahead()
 
 
-def _put_on_probation(stream: Stream, job: Job | None) -> None:
+def _put_on_probation(stream: Stream, job: Job | None, is_awaited: bool) -> None:
     from pymr._guard.lookahead import Lookahead
 
-    stream.probation = Lookahead(stream.rows, job)
+    stream.probation = Lookahead(stream.rows, job, is_awaited)

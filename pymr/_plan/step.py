@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from pymr._compiler.kernel import BoundKernel
     from pymr._compiler.trial import Trial
-    from pymr._engines.base import Setback
+    from pymr._guard.obstacles import Obstacle
     from pymr._plan.codecs import GilMeter
     from pymr._plan.observation import Observation
     from pymr._plan.placement import Placement
@@ -33,7 +33,7 @@ class Step(NamedTuple):
 class Retreat(NamedTuple):
     """Workers have given the job back."""
 
-    setback: "Setback"
+    setback: "Obstacle"
     # How many items, at the front, they could not do.
     items: int
     # The seconds that they saved, or if negative, lost.

@@ -1,6 +1,5 @@
 """What can be told about an iterator by looking at it."""
 
-import contextlib
 import functools
 import gc
 import io
@@ -8,8 +7,9 @@ import itertools
 import os
 import select
 import stat
+import threading
 from collections.abc import Callable, Iterator
-from types import FunctionType, GeneratorType, ModuleType
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 _CONTAINERS: tuple[Any, ...] = ([], (), "", "é", b"", set(), {}, {}.values(), {}.items())
@@ -24,6 +24,9 @@ _PLAIN = frozenset(
 _WRAPPERS = frozenset({zip, enumerate, itertools.islice, itertools.pairwise, itertools.zip_longest})
 _SCALARS = frozenset({int, float, bool, complex, str, bytes, type(None)})
 _LONGEST_PATH = 4096
+_CONNECTIONS = ("socket", "SSLSocket", "Connection")
+# An iterator that asks a server for each page gets its answer whatever becomes of the results.
+_ASKS = frozenset({"send", "sendall", "request", "execute", "urlopen", "post", "json"})
 _MOST_OBJECTS = 500
 
 
@@ -60,7 +63,7 @@ def parts_of(iterator: object) -> list[Any]:
     found, seen = [iterator], {id(iterator)}
     for holder in found:
         for part in _held_by(holder):
-            is_new = gc.is_tracked(part) and id(part) not in seen
+            is_new = (gc.is_tracked(part) or type(part) is dict) and id(part) not in seen
             if is_new and len(found) < _MOST_OBJECTS:
                 seen.add(id(part))
                 found.append(part)
@@ -78,6 +81,8 @@ def _held_by(holder: Any) -> list[Any]:
         # Other functions lead into libraries, whose connections are their own affair.
         kept = [each for each in held if getattr(each, "__globals__", scope) is scope]
         return [*kept, *(holder.__closure__ or ())]
+    if type(holder).__name__ in ("PoolManager", "ConnectionPool"):
+        return []
     if isinstance(holder, list | tuple | dict | set) and len(holder) > 32:
         return []
     return gc.get_referents(holder)
@@ -85,26 +90,32 @@ def _held_by(holder: Any) -> list[Any]:
 
 def readiness_tests(iterator: object) -> list[Callable[[], object]]:
     """For each queue, pipe or socket that it may wait on, a test of whether that has data."""
-    tests: list[Callable[[], object]] = []
-    for part in parts_of(iterator):
+    parts = parts_of(iterator)
+    codes = [part.__code__ for part in parts if type(part) is FunctionType]
+    names = {name for code in codes for name in code.co_names}
+    names |= {part.__name__ for part in parts if type(part) in (MethodType, BuiltinMethodType)}
+    # A pause ends by itself, and needs only that results are not held back for long.
+    tests: list[Callable[[], object]] = [lambda: True] * ("sleep" in names)
+    tests += [functools.partial(_has_data, 0)] * ("input" in names)
+    for part in parts:
         kind = type(part)
-        if "Queue" in kind.__name__ or any("Queue" in base.__name__ for base in kind.__mro__):
-            tests += [functools.partial(_has_items, part)] * hasattr(kind, "empty")
-        elif kind is io.FileIO or kind.__name__ in ("socket", "SSLSocket", "Connection"):
-            with contextlib.suppress(AttributeError, OSError, ValueError):
-                if _can_block(part):
-                    tests.append(functools.partial(_has_data, part))
-        elif kind is GeneratorType:
-            names = part.gi_code.co_names
-            tests += [functools.partial(_has_data, 0)] * ("input" in names)
-            # A pause ends by itself, but what is waited for may be a result.
-            tests += [lambda: True] * ("sleep" in names) + [lambda: False] * ("wait" in names)
+        if any("Queue" in base.__name__ for base in kind.__mro__) and hasattr(kind, "empty"):
+            tests += [functools.partial(_has_items, part)] * ("get" in names)
+        elif isinstance(part, threading.Event):
+            tests += [part.is_set] * ("wait" in names)
+        elif _can_block(part) and (kind is io.FileIO or names.isdisjoint(_ASKS)):
+            tests.append(functools.partial(_has_data, part))
     return tests
 
 
-def _can_block(stream: Any) -> bool:
-    is_input = not isinstance(stream, io.FileIO) or stream.readable()
-    return is_input and not stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+def _can_block(part: Any) -> bool:
+    if type(part) is not io.FileIO and type(part).__name__ not in _CONNECTIONS:
+        return False
+    try:
+        is_input = type(part) is not io.FileIO or part.readable()
+        return is_input and not stat.S_ISREG(os.fstat(part.fileno()).st_mode)
+    except (AttributeError, OSError, ValueError):
+        return False
 
 
 def _has_items(queue: Any) -> bool:

@@ -53,7 +53,7 @@ class Source:
     @property
     def expected_items(self) -> int:
         """How many are left, or a guess."""
-        return len(self.rest)
+        return self.items_in_hand
 
     def place(self, chunk: Chunk, index: int) -> str:
         """The "file:line" of an item in a chunk that was handed out."""

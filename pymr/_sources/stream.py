@@ -182,7 +182,7 @@ class Stream(Source):
         finally:
             self.items_read += rows.taken
         if rows.has_ended:
-            self.end(rows.error)
+            self.end(rows.take_error())
 
 
 class _LiveChunk(Chunk):

@@ -199,7 +199,7 @@ class _TextSource(Source):
     def expected_items(self) -> int:
         unread = self._size - self._bytes_read
         if self._has_ended or not self._bytes_read:
-            return len(self.rest)
+            return self.items_in_hand
         # Past the size on disk, as in a pipe or a gzip file, this may as well be the middle.
         guess = self._items_read * unread // self._bytes_read if unread >= 0 else self._items_read
-        return len(self.rest) + guess
+        return self.items_in_hand + guess

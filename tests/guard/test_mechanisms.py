@@ -12,8 +12,9 @@ import pytest
 
 import pymr
 from pymr._guard import caches
+from pymr._guard.generator_code import after_yield
 from pymr._guard.reach import Reach
-from pymr._guard.writes import changes_after_yield, first_write
+from pymr._guard.writes import first_write
 from tests.guard.support import ITEMS, burn, from_workers, in_new_process, run
 
 
@@ -101,7 +102,7 @@ def recycled_batches():
 @pytest.mark.parametrize("source, changes", [(fresh_batches, False), (recycled_batches, True)])
 def test_a_generators_code_shows_whether_it_changes_what_it_yielded(source, changes):
     generator = source()
-    assert changes_after_yield(generator, [next(generator)]) is changes
+    assert any(use.mutates for use in after_yield(generator, [next(generator)])) is changes
 
 
 @dataclasses.dataclass

@@ -19,7 +19,7 @@ from pymr._engines.fork.messages import Board, Receipt, Request
 from pymr._engines.fork.worker import ForkedWorker
 from pymr._errors import WorkerError
 from pymr._guard import watch
-from pymr._interrupts import uninterrupted
+from pymr._interrupts import pass_on_if_signalled, uninterrupted
 from pymr._sources.chunks import Chunk
 from pymr._sources.source import Source
 
@@ -83,6 +83,7 @@ class Fork:
                 body, sent = self._dump_chunk(chunk)
             worker = self._worker_for(chunk)
         except (pickle.PicklingError, OSError) as error:
+            pass_on_if_signalled(error)
             self._refused.append((chunk, self._failure(error, may_have_run=False)))
             return
         worker.chunk, worker.sent = chunk, sent
@@ -133,18 +134,22 @@ class Fork:
 
     def _receive(self, worker: Worker, chunk: Chunk) -> Reply:
         try:
-            receipt: Receipt = worker.child.channel.receive_head()
-            load = functools.partial(self._load, chunk, worker.sent, receipt.ids)
-            started = monotonic()
-            reply = worker.child.channel.receive_body(load)
-            overhead = monotonic() - started + receipt.seconds - reply.seconds
-            reply = reply._replace(overhead=overhead)
+            reply = self._read(worker, chunk, worker.child.channel.receive_head())
         except ConnectionError:
             return self._on_death(worker, chunk)
-        except Exception as cause:
-            reply = self._failure(transport.cannot_unpickle(chunk, cause), receipt.left_trace)
         worker.chunk = worker.sent = None
         return reply
+
+    def _read(self, worker: Worker, chunk: Chunk, receipt: Receipt) -> Reply:
+        started, load = monotonic(), functools.partial(self._load, chunk, worker.sent, receipt.ids)
+        try:
+            reply = worker.child.channel.receive_body(load)
+        except ConnectionError:
+            raise
+        except Exception as cause:
+            pass_on_if_signalled(cause)
+            return self._failure(transport.cannot_unpickle(chunk, cause), receipt.left_trace)
+        return reply._replace(overhead=monotonic() - started + receipt.seconds - reply.seconds)
 
     def _load(self, chunk: Chunk, sent: list[Any] | None, ids: list[int], body: BinaryIO) -> Reply:
         @functools.cache
@@ -182,7 +187,7 @@ class Fork:
         if not self._pool or os.getpid() != self._owner:
             return
         try:
-            self._board.is_recall, self._board.stop_after = False, -1
+            self._board.end()
             is_urgent = isinstance(sys.exception(), KeyboardInterrupt)
             busy = _still_busy(self._busy(), 0 if is_urgent else self._grace[0])
             for worker in busy:

@@ -7,6 +7,7 @@ and lets two processes each release one resource.
 import copy
 import copyreg
 import functools
+import gc
 import importlib
 import io
 import itertools
@@ -27,6 +28,7 @@ from pymr._guard.readings import is_cache, owner_of
 from pymr._guard.roles import Role, role_of
 
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
+_DICT_VIEWS = tuple(map(type, ({}.keys(), {}.values(), {}.items())))
 _IMPORT_BY_NAME = (type, FunctionType, ModuleType)
 
 
@@ -37,8 +39,7 @@ class Faithful(pickle.Pickler):
 
     def __init__(self, file: Any, protocol: int) -> None:
         super().__init__(file, protocol)
-        # Ids: of objects that must not be copied, and of new arrays that go whole, for their views.
-        self.unique: set[int] = set()
+        # The ids of new arrays that go whole, for the sake of their views.
         self.viewed: set[int] = set()
         self._arrays: dict[int, list[NDArray[Any]]] = {}
         self._globals: dict[type, dict[int, tuple[str, str]]] = {}
@@ -51,22 +52,32 @@ class Faithful(pickle.Pickler):
     def reduce_array(self, array: NDArray[Any]) -> Any:
         _check_owns_nothing(array)
         owner = owner_of(array)
-        key = id(owner)
-        if owner is array or not (key in self.viewed or any(key in each for each in self.tables)):
-            self._arrays.setdefault(key, []).append(array)
-            return NotImplemented if type(array) is np.ndarray else self.reduce_instance(array)
+        buffer = owner.base.obj if isinstance(owner.base, memoryview) else owner.base
+        if type(buffer) is bytearray and self._is_shared(buffer):
+            offset = _address(array) - _address(np.frombuffer(buffer, np.uint8))
+            return _view, (type(array), buffer, *_layout(array, offset), {})
+        if owner is array or not (id(owner) in self.viewed or self._is_shared(owner)):
+            self._arrays.setdefault(id(owner), []).append(array)
+            if type(array) is not np.ndarray:
+                return self.reduce_instance(array)
+            keeps_flag = array.flags.writeable or array.flags.forc
+            return NotImplemented if keeps_flag else (_read_only, (array.copy(),))
         if array.dtype.hasobject or not (owner.flags.c_contiguous or owner.flags.f_contiguous):
             raise pickle.PicklingError("it is a view that cannot be made again")
         offset = _address(array) - _address(owner) if array.size else 0
-        layout = array.shape, array.dtype, offset, array.strides, array.flags.writeable
         attributes = {} if isinstance(array, np.memmap) else getattr(array, "__dict__", {})
-        return _view, (type(array), owner, *layout, attributes)
+        return _view, (type(array), owner, *_layout(array, offset), attributes)
+
+    def _is_shared(self, target: object) -> bool:
+        return any(id(target) in table for table in self.tables)
+
+    def reduce_dict_view(self, view: Any) -> Any:
+        method = type(view).__name__.removeprefix("dict_")
+        return getattr(dict, method), tuple(gc.get_referents(view))
 
     def reduce_instance(self, target: Any) -> Any:
         kind: Any = type(target)
         if kind.__eq__ is object.__eq__:
-            if id(target) in self.unique:
-                raise pickle.PicklingError(f"its {kind.__name__} is in a cache as well")
             if kind not in self._globals:
                 self._globals[kind] = _globals_of_type(kind)
             if place := self._globals[kind].get(id(target)):
@@ -92,12 +103,15 @@ class Faithful(pickle.Pickler):
 
 
 def dumps(value: object, tables: transport.Tables, unique: set[int]) -> bytes:
+    """`unique` has the ids of objects that must not be copied."""
     viewed: set[int] = set()
     while True:
         file = io.BytesIO()
         writer = transport.pickler(file, tables, Faithful)
-        writer.unique, writer.viewed = unique, viewed
+        writer.viewed = viewed
         writer.dump(value)
+        if unique and not unique.isdisjoint(writer.memo.copy()):
+            raise pickle.PicklingError("one is in a cache as well")
         if viewed or not (viewed := writer.overlapping()):
             return file.getvalue()
 
@@ -106,6 +120,8 @@ def dumps(value: object, tables: transport.Tables, unique: set[int]) -> bytes:
 def _rule_for(kind: type) -> Callable[[Faithful, Any], Any] | None:
     if issubclass(kind, np.ndarray):
         return Faithful.reduce_array
+    if kind in _DICT_VIEWS:
+        return Faithful.reduce_dict_view
     is_instance = origins.is_written_in_python(kind) and not issubclass(kind, _IMPORT_BY_NAME)
     return Faithful.reduce_instance if is_instance or kind is object else None
 
@@ -119,6 +135,15 @@ def _check_owns_nothing(target: Any) -> None:
 
 def _address(array: NDArray[Any]) -> int:
     return int(np.ndarray.view(array, np.ndarray).ctypes.data)
+
+
+def _layout(array: NDArray[Any], offset: int) -> tuple[Any, ...]:
+    return array.shape, array.dtype, offset, array.strides, array.flags.writeable
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
 
 
 def _overlap(arrays: list[NDArray[Any]]) -> bool:

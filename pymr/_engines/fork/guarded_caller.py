@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from pymr._engines import procfs, transport
-from pymr._engines.base import Reply, Setback, Task
+from pymr._engines.base import Reply, Task
 from pymr._engines.fork import fidelity
 from pymr._engines.fork.caller import Fork, Worker
 from pymr._engines.fork.guarded_worker import Clearance, Speculator
 from pymr._engines.fork.messages import Board
 from pymr._engines.fork.spool import Spool
 from pymr._guard import process
+from pymr._guard.obstacles import Obstacle
 from pymr._guard.paths import Ledger
 from pymr._sources.chunks import Chunk
 from pymr._sources.source import Source
@@ -33,7 +34,7 @@ class GuardedFork(Fork):
         self._ledger, board = Ledger(clearance.terms.paths), Board(workers)
         child = Speculator(task, share, clearance, board, self._ledger)
         super().__init__(child, source, workers, board)
-        child.may_be_stale = process.can_change_by_itself()
+        self.may_change = child.may_be_stale = process.can_change_by_itself()
         self._spools: dict[int, Spool] = {}
         self.has_traces = clearance.terms.expects_effects
 
@@ -54,7 +55,11 @@ class GuardedFork(Fork):
     def _failure(self, error: Exception, may_have_run: bool) -> Reply:
         if may_have_run:
             return super()._failure(error, may_have_run)
-        return Reply(0, [], setback=Setback(str(error).partition(". ")[0]))
+        return Reply(
+            0,
+            [],
+            setback=Obstacle(f"an item or a result cannot travel ({error.__cause__ or error})"),
+        )
 
     def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
         # A lazy job's consumer may run before the next fork.
@@ -75,7 +80,7 @@ class GuardedFork(Fork):
 
     def _on_deadlock(self, worker: Worker, chunk: Chunk) -> Reply:
         reply = super()._on_deadlock(worker, chunk)
-        setback = Setback("it waits for a thread that a fork does not have", is_final=True)
+        setback = Obstacle("it waits for a thread that a fork does not have", is_final=True)
         return reply if self.has_traces else Reply(0, [], setback=setback)
 
     def _kill(self, workers: list[Worker]) -> None:
@@ -88,7 +93,8 @@ class GuardedFork(Fork):
 
     def advance(self, position: int) -> None:
         """Everything before `position` is done, so the chunk that starts there has its turn."""
-        self._board.frontier = position
+        leaders = (w for w in self._busy() if w.chunk and w.chunk.position(0) == position)
+        self._board.frontier, self._board.leader = position, sum(w.child.pid for w in leaders)
 
     def recall(self, after: int) -> list[tuple[Chunk, Reply]]:
         """End the chunks past this position, but for those that have left a trace."""
@@ -107,11 +113,11 @@ class GuardedFork(Fork):
     @contextlib.contextmanager
     def cutting_short(self, position: int) -> Iterator[None]:
         """The chunks from this position on reply as soon as they have ended an item."""
-        self._board.is_recall, self._board.stop_after = True, position - 1
+        self._board.stop_after = position - 1
         try:
             yield
         finally:
-            self._board.stop_after, self._board.is_recall = sys.maxsize, False
+            self._board.stop_after = sys.maxsize
 
     def dismiss(self) -> None:
         """Let the idle workers start to exit, which takes a while."""

@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from pymr._engines import transcript, transport
-from pymr._engines.base import Reply, Setback, Task
+from pymr._engines.base import Reply, Task
 from pymr._engines.fork import fidelity
 from pymr._engines.fork.channel import Channel
 from pymr._engines.fork.conduct import Conduct, Recalled, Terms
@@ -17,11 +17,13 @@ from pymr._engines.fork.messages import Board, Receipt
 from pymr._engines.fork.spool import Spool
 from pymr._engines.fork.worker import ForkedWorker
 from pymr._errors import lost_effect
-from pymr._guard import caches, effects, hidden, origins
+from pymr._guard import caches, effects, hidden, looks, obstacles, origins, traces, watch
 from pymr._guard.descriptors import Decoys
+from pymr._guard.obstacles import Obstacle
 from pymr._guard.paths import Ledger
 from pymr._guard.reach import Reach
 from pymr._guard.watch import State
+from pymr._modules import loaded
 from pymr._sources.chunks import Chunk
 
 # From using a decoy as a file, or reading into an array that is behind a barrier.
@@ -83,6 +85,13 @@ class Speculator(ForkedWorker):
         self._conduct = Conduct(self._terms, self._board, self._ledger, self.spool, self._decoys)
         if self.may_be_stale:
             self._state.refresh()
+        elif loaded("numba"):
+            # It reseeds itself in a fork.
+            self._state.settings.refresh()
+        if self._terms.expects_effects:
+            looks.start_hearing()
+            looks.forgive_racing_folders()
+        self._task.job.may_continue = self._conduct.may_start_item
         self._growth = caches.Growth(self._state.caches)
         own = self._state.own
         own.put_barriers_on(own.large + self._state.library.large)
@@ -97,19 +106,19 @@ class Speculator(ForkedWorker):
         self._conduct.on_effect(effect)
 
     def _on_interrupt(self, *_: object) -> None:
-        if not self._board.is_recall:
+        if self._board.is_ending:
             super()._on_interrupt()
         elif self._is_in_a_chunk and self._is_to_stop():
             if self._conduct.has_left_trace():
                 self._board.keep_going(self.seat)
             else:
-                self._conduct.refuse(Setback("it waits for something that only the caller sees"))
+                self._conduct.refuse(Obstacle("it waits for something that only the caller sees"))
 
     def _answer(self, chunk: Chunk, seconds: float, received: list[Any]) -> tuple[bool, bytes]:
         is_inherited = self.inherited is not None
-        items = self._watch_items(chunk, defers_large=is_inherited)
+        items = watch.of_any_items(chunk, defers_large=is_inherited)
         if items.resource:
-            return False, transport.dumps(self._handed_back(Setback(items.resource), False), ())
+            return False, transport.dumps(self._handed_back(Obstacle(items.resource), False), ())
         items.put_barriers_on(items.large)
         modules = len(sys.modules)
         self._conduct.start(chunk.position(0))
@@ -118,7 +127,7 @@ class Speculator(ForkedWorker):
         left_trace = self._conduct.has_left_trace()
         grown = self._growth.grown()
         setback = self._conduct.refusal or self._fault(items, left_trace, modules)
-        if setback and setback.spoils_later and self._has_written_shared_memory(items):
+        if setback and self._has_written_shared_memory(items):
             left_trace = True
         if not (setback or left_trace):
             setback = _suspect_error(reply) or self._rehearse(grown)
@@ -128,23 +137,21 @@ class Speculator(ForkedWorker):
         reply = reply._replace(setback=self._conduct.contention(), left_trace=left_trace)
         return left_trace, self._dump(reply, chunk, self._tables_for(items, received), grown)
 
-    def _handed_back(self, setback: Setback | None, left_trace: bool) -> Reply:
+    def _handed_back(self, setback: Obstacle | None, left_trace: bool) -> Reply:
         assert setback
         error = lost_effect(setback.reason) if left_trace else None
         return Reply(0, [], error, setback=setback, left_trace=left_trace)
 
-    def _fault(self, items: Reach, left_trace: bool, modules: int) -> Setback | None:
+    def _fault(self, items: Reach, left_trace: bool, modules: int) -> Obstacle | None:
         """Why the chunk's outcome is not the loop's."""
-        state, imported = (
-            self._state,
-            list(sys.modules)[modules:] if len(sys.modules) > modules else [],
-        )
+        state = self._state
+        imported = list(sys.modules)[modules:] if len(sys.modules) > modules else []
         if self._decoys.was_used:
-            return Setback("it uses a connection or a file that the caller has open")
+            return Obstacle("it uses a connection or a file that the caller has open")
         if self._decoys.was_input_read and not self._conduct.has_launched:
-            return Setback("it reads standard input")
-        if effects.leaves_a_thread(self._conduct.threads):
-            return Setback("it leaves a thread running", spoils_later=True)
+            return obstacles.STANDARD_INPUT
+        if traces.leaves_a_thread(self._conduct.threads):
+            return obstacles.LINGERING_THREAD
         changed = items.changed() or state.changed()
         is_strict = not (left_trace or self._terms.expects_effects)
         if changed and not is_strict:
@@ -152,27 +159,27 @@ class Speculator(ForkedWorker):
             if not changed:
                 state.refresh()
         if changed:
-            return Setback(f"it changes {changed}", spoils_later=True)
+            return obstacles.change(changed)
         if is_strict and (path := self._decoys.file_read_from()):
-            return Setback(f"it reads {path}, which the caller has open", spoils_later=True)
+            return Obstacle(f"it reads {path}, which the caller has open", spoils_later=True)
         own = list(filter(origins.is_own_source, imported))
-        return Setback(f"it imports `{own[0]}`", spoils_later=True) if own and is_strict else None
+        return Obstacle(f"it imports `{own[0]}`", spoils_later=True) if own and is_strict else None
 
     def _has_written_shared_memory(self, items: Reach) -> bool:
         return items.has_changed_shared_memory() or self._state.own.has_changed_shared_memory()
 
-    def _rehearse(self, grown: list[Any]) -> Setback | None:
+    def _rehearse(self, grown: list[Any]) -> Obstacle | None:
         """Checks that compute something a second time."""
         probe, self.probe = self.probe, None
         if probe and (reason := self._quietly(lambda: self._difference(probe))):
-            return Setback(reason, spoils_later=True, is_final=True)
+            return Obstacle(reason, spoils_later=True, is_final=True)
         started = perf_counter()
         if not self._checks_caches or started < self._next_cache_check:
             return None
         for cache in grown:
             if self._quietly(lambda: not caches.is_repeatable(cache)):  # noqa: B023
                 reason = f"what `{cache.__name__}` has cached is more than a cache"
-                return Setback(reason, spoils_later=True, is_final=True)
+                return Obstacle(reason, spoils_later=True, is_final=True)
             self._next_cache_check = started + (perf_counter() - started) / _CHECKING_SHARE
         return None
 
@@ -206,17 +213,19 @@ class Speculator(ForkedWorker):
         try:
             return fidelity.dumps(reply, tables, unique)
         except Exception as error:
-            setback = Setback(f"a result cannot leave a worker ({error})")
+            setback = obstacles.untravelled(error)
         if reply.left_trace:
             return transport.dump_reply(reply, chunk, tables, None, fidelity.Faithful)
         return pickle.dumps(self._handed_back(setback, False))
 
 
-def _suspect_error(reply: Reply) -> Setback | None:
+def _suspect_error(reply: Reply) -> Obstacle | None:
     """One that the fork may have caused. A library reports a failed call in its own terms."""
     error = reply.error
     is_a_librarys = origins.of_module(type(error).__module__) is origins.Origin.INSTALLED
     is_worth_repeating = is_a_librarys and reply.seconds < _CHEAP_TO_REPEAT
-    if is_worth_repeating or getattr(error, "errno", None) in _FORKS_ERRORS:
-        return Setback(f"an item raised {type(error).__name__} in a worker")
+    errors = [error, *(reply.results if reply.failed else ())]
+    is_the_forks = any(isinstance(x, OSError) and x.errno in _FORKS_ERRORS for x in errors)
+    if is_worth_repeating or is_the_forks:
+        return Obstacle("an item failed in a worker, perhaps for being in one")
     return None

@@ -1,20 +1,21 @@
 """What the caller and its forked workers say to each other.
 
-caller                                        worker
+caller                                              worker
 Request, and the chunk if it is not inherited  -->
-                                              <--  Receipt, and the pickled `Reply`
+                                               <--  Receipt, and the pickled `Reply`
 Board.stop_after                               -->  read before each item
 SIGINT                                         -->  ends the item in hand, if it is past that
-Board.frontier                                 -->  read while a chunk waits for its turn
-                                              <--  Board.keep_going, in answer to a recall
+Board.frontier and leader                      -->  read while a chunk waits for its turn
+                                               <--  Board.keep_going, in answer to a recall
 """
 
 import mmap
 import sys
-from collections.abc import Callable
 from typing import NamedTuple
 
-_FRONTIER, _STOP_AFTER, _IS_RECALL, _FIRST_SEAT = range(4)
+_FRONTIER, _LEADER, _STOP_AFTER, _FIRST_SEAT = range(4)
+# Lower than any position that a recall names.
+_THE_END = -2
 
 
 class Request(NamedTuple):
@@ -29,7 +30,7 @@ class Receipt(NamedTuple):
     # The ids that the objects sent with the chunk have in the worker.
     ids: list[int]
     left_trace: bool
-    # From the request to this, in seconds.
+    # From the request to this.
     seconds: float = 0.0
 
 
@@ -45,19 +46,25 @@ class Board:
 
     # Every chunk before this position is finished and accepted.
     frontier = _cell(_FRONTIER)
+    # The process that is running the chunk there, or 0.
+    leader = _cell(_LEADER)
     # A chunk that starts after this position is to stop.
     stop_after = _cell(_STOP_AFTER)
-    # Whether that spares a chunk which has left a trace.
-    is_recall = _cell(_IS_RECALL)
 
     def __init__(self, workers: int) -> None:
         self.cells = memoryview(mmap.mmap(-1, 8 * (_FIRST_SEAT + workers))).cast("q")
         self.stop_after = sys.maxsize
 
-    def permit(self, position: int) -> Callable[[], bool]:
-        """A quick test of whether the chunk at this position may start another item."""
-        cells = self.cells
-        return lambda: position <= cells[_STOP_AFTER]
+    def is_to_stop(self, position: int) -> bool:
+        return position > self.cells[_STOP_AFTER]
+
+    def end(self) -> None:
+        self.stop_after = _THE_END
+
+    @property
+    def is_ending(self) -> bool:
+        """Whether the job is over. Any other stop is a recall, which spares what left a trace."""
+        return self.cells[_STOP_AFTER] == _THE_END
 
     def keep_going(self, seat: int, is_going: bool = True) -> None:
         self.cells[_FIRST_SEAT + seat] = is_going

@@ -41,6 +41,7 @@ class ForkedWorker:
     def serve(self, channel: Channel, kept: list[int]) -> None:
         signal.signal(signal.SIGINT, self._on_interrupt)
         worker_share.set(self._share)
+        self._task.job.may_continue = self._may_start_item
         self._set_up(kept)
         while True:
             request: Request = channel.receive_head()
@@ -51,7 +52,7 @@ class ForkedWorker:
             channel.send(receipt, body)
 
     def _set_up(self, kept: list[int]) -> None:
-        descriptors.hang_up_connections()
+        self._has_hung_up = descriptors.hang_up_connections()
         with open(os.devnull) as nothing:
             os.dup2(nothing.fileno(), 0)
         # Its queues and proxies expect this of any child that uses them.
@@ -64,24 +65,18 @@ class ForkedWorker:
         return Chunk(self.inherited.columns, *request.span, self.inherited.positions), []
 
     def _answer(self, chunk: Chunk, seconds: float, received: list[Any]) -> tuple[bool, bytes]:
-        items = self._watch_items(chunk)
+        items = watch.of_any_items(chunk)
         reply = self._perform(chunk, seconds, items)
+        if self._has_hung_up and isinstance(reply.error, ConnectionError):
+            reply.error.add_note("pymr: a forked worker cannot use the caller's TCP connections")
         tables = self._tables_for(items, received)
         return True, transport.dump_reply(
             reply, chunk, tables, lambda: items.changed() or self._own.changed()
         )
 
-    def _watch_items(self, chunk: Chunk, defers_large: bool = False) -> Reach:
-        try:
-            return watch.of_items(chunk, defers_large=defers_large)
-        except Exception as error:
-            items = Reach()
-            items.resource = f"an item cannot be inspected ({error!r})"
-            return items
-
     def _tables_for(self, items: Reach, received: list[Any]) -> transport.Tables:
         if self.inherited is not None:
-            return *self.tables, items.objects
+            return *self.tables, transport.by_owner(items.instances), items.objects
         sent: dict[int, Any] = {}
         add_by_id(received, sent)
         return *self.tables, sent
@@ -91,7 +86,6 @@ class ForkedWorker:
             self._is_limited = True
             libraries.limit_in_fork(self._share)
         self._position = chunk.position(0)
-        self._task.job.may_continue = self._board.permit(self._position)
         reply = Reply(0, [])
         with contextlib.suppress(KeyboardInterrupt, Recalled):
             try:
@@ -105,7 +99,10 @@ class ForkedWorker:
         return reply
 
     def _is_to_stop(self) -> bool:
-        return bool(self._position > self._board.stop_after)
+        return self._board.is_to_stop(self._position)
+
+    def _may_start_item(self) -> bool:
+        return not self._board.is_to_stop(self._position)
 
     def _on_interrupt(self, *_: object) -> None:
         """Ctrl-C comes to every worker too, but what it means is the caller's to say."""

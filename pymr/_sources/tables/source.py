@@ -49,4 +49,4 @@ class BatchSource(Source):
 
     @property
     def expected_items(self) -> int:
-        return len(self.rest) + self._items_read
+        return self.items_in_hand + self._items_read
