@@ -6,6 +6,7 @@ a chunk that has left a trace. Then the caller runs only the one that was handed
 error if that would have made a difference to the others.
 """
 
+import math
 from time import perf_counter
 from typing import Any, cast
 
@@ -28,15 +29,15 @@ _LOOK_SPACING = 50
 _OVERDUE_SECONDS = 0.2
 _OVERDUE_ITEMS = 10
 _ASLEEP_FOR_GOOD_SECONDS = 5.0
-_WORTH_WEIGHING_SECONDS = 0.02
 
 
 class SpeculativeDispatch(Dispatch):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self._setback: Obstacle | None = None
-        self._items_returned = self._replies = self._items_weighed = 0
-        self._overhead = self._computing = 0.0
+        self._items_returned = self._replies = 0
+        # Of the replies so far: the least share of shipping, with the cost of an item there.
+        self._lightest = math.inf, 0.0
         self._next_look = perf_counter() + _LOOK_SECONDS
         self._large = Snapshot()
         self._changed_at: float | None = None
@@ -74,16 +75,14 @@ class SpeculativeDispatch(Dispatch):
 
     def _weigh(self, reply: Reply) -> None:
         """The audition's estimate of what shipping costs rests on a few items."""
+        # The least of several, since a worker's start or a garbage collection can add to any one.
+        overhead = max(0.0, reply.overhead - 2 * self._placement.overhead)
+        self._lightest = min(self._lightest, (overhead / reply.seconds, reply.seconds / reply.done))
         self._replies += 1
-        if self._replies <= self._engine.workers and not self._placement.includes_the_caller:
-            return  # A worker's first chunk also pays for its start.
-        self._overhead += max(0.0, reply.overhead - 2 * self._placement.overhead)
-        self._computing += reply.seconds
-        self._items_weighed += reply.done
-        if self._overhead + self._computing > _WORTH_WEIGHING_SECONDS:
+        if self._replies > self._engine.workers:
             known = self._planner.record.known
-            known.note_shipping(self._overhead, self._computing, self._items_weighed)
-            if known.shipping > self._engine.workers - 1 + self._placement.includes_the_caller:
+            known.shipping, known.cost = self._lightest
+            if known.shipping > self._placement.workers - 1:
                 self._wind_down(Obstacle(advice.TOO_CHEAP, advice=""))
 
     def _wind_down(self, setback: Obstacle) -> None:

@@ -151,11 +151,11 @@ class Reach(Walk):
         self._strings += code.strings_in(source)
 
     def add_modules_by_name(self) -> None:
-        """For code that imports by a name in a string: its own modules, and any that it spells."""
+        """For code that imports by a name in a string: those that it spells, or else all its own."""
         held = [value for f in self.functions for _, value in code.closure_values(f)]
         strings = [each for each in (*self._strings, *self._values, *held) if type(each) is str]
-        own = list(filter(origins.is_own_source, list(sys.modules)))
-        for name in (*strings, *own):
+        spelt = [name for name in strings if name in sys.modules or name in sys.stdlib_module_names]
+        for name in spelt or list(filter(origins.is_own_source, list(sys.modules))):
             self._add_imported(name)
         self._finish()
 

@@ -1,7 +1,6 @@
 """What is watched while a job runs: the function's reach, its libraries, the process, the items."""
 
 import functools
-import inspect
 import math
 from collections.abc import Iterator
 from time import perf_counter
@@ -13,8 +12,9 @@ import numpy as np
 from pymr._guard import code, origins, process
 from pymr._guard.origins import Origin
 from pymr._guard.reach import LibraryReach, Reach
+from pymr._guard.roles import Role, role_of
 from pymr._guard.snapshot import first_change
-from pymr._guard.writes import first_write
+from pymr._guard.writes import calls_with_captures, first_write
 from pymr._interrupts import pass_on_if_signalled
 from pymr._job import Job
 from pymr._native._lists import add_by_id
@@ -129,27 +129,29 @@ def may_reach(f: object, chunk: Chunk) -> bool:
 def visible_write(job: Job, reach: Reach, chunk: Chunk) -> str | None:
     """A change that the function's code makes on some path, as far as reading it shows."""
     root, args = _unwrapped(job.f, _first_arguments(job, chunk))
-    owners = _owners_of_methods(reach)
-    for function in reach.functions:
+    calls = [(f, args if f is root else []) for f in reach.functions] + _likely_calls(reach)
+    for function, values in calls:
         source = function.__code__
-        values = args if function is root else owners.get(function, [])
         arguments = dict(zip(source.co_varnames[: source.co_argcount], values, strict=False))
         if found := first_write(function, arguments, is_seeded=job.streams is not None):
             return found
     return None
 
 
-def _owners_of_methods(reach: Reach) -> dict[object, list[Any]]:
-    """For each method that the code names, a captured object that it could be called on."""
+def _likely_calls(reach: Reach) -> list[tuple[FunctionType, list[Any]]]:
+    """Of the user's helpers and methods, with the captured objects that they may be given."""
+    calls = [call for function in reach.functions for call in calls_with_captures(function)]
     samples = dict(zip(map(type, reach.instances), reach.instances, strict=True))
-    names = [name for name in reach.names if not code.is_dunder(name)]
-    found = (
-        (inspect.getattr_static(kind, name, None), x)
-        for kind, x in samples.items()
-        for name in names
-        if hasattr(kind, name)
-    )
-    return {method: [owner] for method, owner in found if type(method) is FunctionType}
+    for kind, owner in samples.items():
+        members = (pair for base in kind.__mro__ for pair in vars(base).items())
+        named = (x for name, x in members if name in reach.names and not code.is_dunder(name))
+        calls += [(method, [owner]) for method in named if type(method) is FunctionType]
+    own = set(reach.functions)
+    return [(f, values) for f, values in calls if f in own and any(map(_is_changeable, values))]
+
+
+def _is_changeable(value: object) -> bool:
+    return role_of(type(value)) not in (Role.ATOM, Role.FUNCTION, Role.MODULE, Role.CLASS)
 
 
 def _first_arguments(job: Job, chunk: Chunk) -> list[Any]:

@@ -18,6 +18,7 @@ import numpy as np
 
 from pymr._guard.code import closure_values, nested_codes
 from pymr._guard.generators import is_generator_type
+from pymr._guard.roles import ATOMS
 
 _ELEMENT = "[]"
 _UNKNOWN = object()
@@ -74,6 +75,23 @@ def first_write(
     return None
 
 
+def calls_with_captures(function: FunctionType) -> Iterator[tuple[FunctionType, list[object]]]:
+    """The functions that it calls by name, each with the next variables for its arguments."""
+    scopes: dict[str, Any] = {
+        "global": function.__globals__,
+        "cell": dict(closure_values(function)),
+    }
+    for code in nested_codes(function.__code__):
+        loads = [use for use in accesses(code) if not use.is_store]
+        values = [scopes.get(use.scope, {}).get(use.name) for use in loads]
+        for index, callee in enumerate(values):
+            if type(callee) is FunctionType and not loads[index].path:
+                end = index + 1 + callee.__code__.co_argcount
+                following = zip(loads[index + 1 : end], values[index + 1 : end], strict=True)
+                line = loads[index].line
+                yield callee, [x for use, x in following if use.line == line and not use.path]
+
+
 def is_memoising(code: CodeType, name: str) -> bool:
     """Whether it uses this global or attribute only as a cache is used.
 
@@ -90,7 +108,8 @@ def is_memoising(code: CodeType, name: str) -> bool:
 
 def changes_a_part(code: CodeType) -> bool:
     """Whether it changes something that it has unpacked, and so perhaps a part of its item."""
-    unpacked, left = set(), 0
+    unpacked: set[str] = set()
+    left = 0
     for step in dis.get_instructions(code):
         if left > 0 and step.opname.startswith("STORE_FAST"):
             names = [step.argval] if isinstance(step.argval, str) else step.argval
@@ -116,6 +135,8 @@ def _verb(
 
 
 def _effect(target: Any, access: Access, is_seeded: bool) -> str:
+    if type(target) in ATOMS:
+        return ""
     if access.is_store:
         return "changes"
     for step in access.path:

@@ -18,6 +18,7 @@ from pymr._guard.effects import HARMLESS, Effect
 from pymr._guard.obstacles import OTHER_ENGINES, Obstacle
 from pymr._guard.paths import shared_path
 from pymr._guard.reach import LibraryReach, Reach, code_identity
+from pymr._guard.readings import is_shared_memory
 from pymr._guard.snapshot import first_change
 from pymr._guard.walk import TooSlowToWatch
 from pymr._interrupts import pass_on_if_signalled
@@ -50,9 +51,6 @@ class Known:
         self.array_bytes = -1
         # What it costs to pass an item through a worker, as a share of that item's own `cost`.
         self.shipping = self.cost = 0.0
-
-    def note_shipping(self, seconds: float, seconds_computing: float, items: int) -> None:
-        self.shipping, self.cost = seconds / seconds_computing, seconds_computing / items
 
 
 class Audition:
@@ -190,7 +188,8 @@ class Audition:
         self._began_at_the_first = is_first_item
         self._paths |= seen.paths
         self._queried |= seen.queried
-        if self.write and (self.has_effects or seen.paths):
+        shares_memory = any(is_shared_memory(array) for _, array in self.state.own.large)
+        if self.write and (self.has_effects or seen.paths or shares_memory):
             return obstacles.writing(self.write, is_final=True)
         if self._has_skipped_arrays and self.has_effects:
             return obstacles.TOO_SLOW_TO_WATCH
@@ -238,7 +237,7 @@ class Audition:
             pass_on_if_signalled(error)
             return obstacles.untravelled(error)._replace(is_final=True)
         if computing > shipping.NEGLIGIBLE_SECONDS:
-            self.known.note_shipping(seconds, computing, outcome.done)
+            self.known.shipping, self.known.cost = seconds / computing, computing / outcome.done
         return None
 
     def _plan_probe(self, seen: Observation, outcome: Outcome, seconds: float) -> None:

@@ -40,6 +40,7 @@ _LONGEST_WATCH_SECONDS = 0.25
 _EXCUSABLE_SECONDS = 0.1
 _SHORT_JOB_SECONDS = 3.0
 _FEW_WORKERS = 4
+_WORTH_A_DOUBT_SECONDS = 0.1
 _SLOW_ITEM_SECONDS = 0.005
 # A function may need this many tries to set itself up.
 _TRIES = 3
@@ -72,7 +73,7 @@ class LeavePolicy:
         # How many items workers have just handed back, to be watched as they run.
         self._returned = 0
         self._check_seconds = 0.0
-        self._is_refused = self._has_considered_threads = False
+        self._has_doubted = self._is_refused = self._has_considered_threads = False
         self._meter: GilMeter | None = None
 
     def next_step(self, chunk: Chunk, items: int, suspected_cost: float | None) -> Step | None:
@@ -128,6 +129,12 @@ class LeavePolicy:
         if self._is_refused and cost < _SLOW_ITEM_SECONDS:
             # One slow step, as with a garbage collection, must not overturn a refusal.
             cost, self._last_cost = min(cost, self._last_cost), cost
+        if not self._has_doubted and cost * items > _WORTH_A_DOUBT_SECONDS:
+            self._has_doubted = True
+            known = self._record.known
+            if known and not self._pays(cost, items):
+                # What an earlier call measured must not hold a function back for good.
+                known.shipping, known.has_passed = 0.0, False
         if not self._gigabytes and self._pays(cost, items):
             self._gigabytes = procfs.resident_bytes() / 1e9
         return self._pays(cost, items)

@@ -11,7 +11,7 @@ from pymr._sources.chunks import Chunk
 
 # About what a round trip costs with no items in it.
 NEGLIGIBLE_SECONDS = 60e-6
-_QUICK_TO_REPEAT_SECONDS = 0.02
+_QUICK_TO_REPEAT_BYTES = 1 << 20
 _SECONDS_TO_SEND_A_BYTE = 0.7e-9
 # A larger result is not unpickled, only measured.
 _LARGEST_ROUND_TRIP = 1 << 24
@@ -19,15 +19,15 @@ _LARGEST_ROUND_TRIP = 1 << 24
 
 def seconds_for(outcome: Outcome, tables: transport.Tables) -> float:
     """Raises if the results cannot make the trip."""
-    seconds = _round_trip(outcome, tables)
-    if NEGLIGIBLE_SECONDS < seconds < _QUICK_TO_REPEAT_SECONDS:
-        # The first time also fills pymr's own caches.
-        seconds = min(seconds, _round_trip(outcome, tables))
+    seconds, size = _round_trip(outcome, tables)
+    if seconds > NEGLIGIBLE_SECONDS and size < _QUICK_TO_REPEAT_BYTES:
+        # The first time also fills pymr's own caches, or may meet a garbage collection.
+        seconds = min(seconds, _round_trip(outcome, tables)[0])
     # A combined result grows far more slowly than its chunk, so a small sample says nothing.
     return max(0, seconds - NEGLIGIBLE_SECONDS) if isinstance(outcome.results, list) else 0.0
 
 
-def _round_trip(outcome: Outcome, tables: transport.Tables) -> float:
+def _round_trip(outcome: Outcome, tables: transport.Tables) -> tuple[float, int]:
     done = outcome.chunk.first(outcome.done)
     items = watch.of_items(done, defers_large=True)
     end = min(len(done.columns[0]), done.stop + len(done))
@@ -38,7 +38,7 @@ def _round_trip(outcome: Outcome, tables: transport.Tables) -> float:
     transport.pickler(sink, tables, fidelity.Faithful).dump(outcome.results)
     if sink.size <= _LARGEST_ROUND_TRIP:
         transport.loads(b"".join(sink.parts), transport.finder(tables))
-    return perf_counter() - started + sink.size * _SECONDS_TO_SEND_A_BYTE
+    return perf_counter() - started + sink.size * _SECONDS_TO_SEND_A_BYTE, sink.size
 
 
 class _Sink:

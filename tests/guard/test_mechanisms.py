@@ -1,13 +1,17 @@
 """The guard's parts, each against a plain model."""
 
 import collections
+import contextlib
 import dataclasses
 import functools
+import gc
 import hashlib
 import os
 import random
 import threading
+import weakref
 
+import numpy as np
 import pytest
 
 import pymr
@@ -141,3 +145,50 @@ def test_a_large_result_is_not_held_twice(make, engine):
         print(len(big) == size, pid != os.getpid(), grown * 1024 < 1.3 * size)
     """)
     assert printed == "True True True"
+
+
+@pytest.mark.parametrize("engine", ["auto", "fork"])
+def test_an_items_dict_comes_back_as_its_own(engine):
+    readings = [Reading(i, 0) for i in ITEMS]
+    found = pymr.map(lambda r: vars(burn(r)), readings, engine=engine, workers=2)
+    assert all(each is vars(reading) for each, reading in zip(found, readings, strict=True))
+
+
+def test_a_watched_bytearray_can_still_grow():
+    def grow(buffer):
+        getattr(burn(buffer), "extend")(b"!")
+        return len(buffer)
+
+    assert run(grow, [bytearray(70_000) for _ in ITEMS]) == [70_001] * len(ITEMS)
+
+
+def test_views_keep_their_buffer_and_their_flags():
+    data = bytearray(len(ITEMS))
+    pairs = run(lambda i: (np.frombuffer(data, "u1")[burn(i) :], np.broadcast_to(i, 3)))
+    for view, repeated in pairs:
+        view[0] = 1
+        assert not repeated.flags.writeable
+    assert all(data)
+
+
+def test_a_function_that_numba_compiled_leaves_the_caller():
+    twice = pytest.importorskip("numba").njit(lambda x: 2 * x)
+    twice(1)
+    assert from_workers(run(lambda i: (twice(burn(i)), os.getpid()))) == [2 * i for i in ITEMS]
+
+
+def test_results_are_freed_after_their_iterator_raises():
+    made = weakref.WeakSet()
+
+    def source():
+        yield from "ab"
+        raise KeyError
+
+    def build(_):
+        made.add(result := threading.Event())
+        return result
+
+    with contextlib.suppress(KeyError):
+        pymr.map(build, source())
+    gc.collect()
+    assert not made

@@ -128,3 +128,49 @@ def test_imap_yields_what_it_has_while_its_input_is_silent(burst):
         if len(seen) == burst:
             caught_up.set()
     assert seen == list(range(burst + 1))
+
+
+class Book:
+    chapter = 0
+
+
+def test_a_late_change_by_the_generator_reaches_only_later_items():
+    book = Book()
+
+    def pages():
+        for book.chapter in range(3):
+            yield from range(N // 3)
+
+    assert run(lambda _: burn(book.chapter), pages()) == [i // (N // 3) for i in ITEMS]
+
+
+def test_a_walk_can_be_pruned():
+    for i in ITEMS:
+        os.makedirs(f"tree/{i}/build/deep")
+
+    def visit(entry):
+        _, folders, _ = burn(entry)
+        folders[:] = [name for name in folders if name != "build"]
+
+    assert len(run(visit, os.walk("tree"))) == N + 1
+
+
+def test_a_consumer_can_add_to_the_list_that_its_generator_pops():
+    pending = list(range(10))
+
+    def drain():
+        while pending:
+            yield pending.pop(0)
+
+    seen = []
+    for result in pymr.imap(lambda i: burn(i), drain(), workers=2):
+        seen.append(result)
+        pending += [result + 10] * (result + 10 < N)
+    assert seen == list(ITEMS)
+
+
+def test_threads_take_a_generators_fresh_items_all_at_once():
+    meeting = threading.Barrier(4, timeout=10)
+    rows = ({"n": n} for n in range(4))
+    places = pymr.map(lambda row: meeting.wait(), rows, engine="threads", workers=4)
+    assert sorted(places) == [0, 1, 2, 3]
