@@ -151,7 +151,7 @@ class Reach(Walk):
         self._strings += code.strings_in(source)
 
     def add_modules_by_name(self) -> None:
-        """For code that imports by a name in a string: those that it spells, or else all its own."""
+        """For code that imports by name: the modules that it spells, or else all its own."""
         held = [value for f in self.functions for _, value in code.closure_values(f)]
         strings = [each for each in (*self._strings, *self._values, *held) if type(each) is str]
         spelt = [name for name in strings if name in sys.modules or name in sys.stdlib_module_names]

@@ -1,17 +1,15 @@
 """When `auto` hands an interpreted job to workers: only where that is safe, and pays."""
 
 import math
-import sys
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from pymr import _history
-from pymr._engines import procfs
 from pymr._guard.obstacles import Obstacle
 from pymr._job import Job, Outcome
 from pymr._options import Options
 from pymr._plan import placement
 from pymr._plan.advice import TOO_CHEAP, TOO_SHORT
+from pymr._plan.payoff import MARGIN, Payoff
 from pymr._plan.step import Retreat, Step
 from pymr._sources.chunks import Chunk
 
@@ -19,16 +17,8 @@ if TYPE_CHECKING:
     from pymr._plan.audition import Audition
     from pymr._plan.codecs import GilMeter
 
-# Measured costs, in seconds.
-LOADING_THE_ENGINE = 0.04
-FORKING = 0.008
-FORKING_A_GIGABYTE = 0.03
 STARTING_THREADS = 0.0005
-# To pass an item through a worker, before anything is pickled.
-SHIPPING_AN_ITEM = 0.4e-6
 
-# Leaving must be expected to save this many times its fixed costs.
-_MARGIN = 1.5
 _AUDITION_SECONDS = 0.0005
 # The share of the remaining work that may go on taking a snapshot of the function's state.
 _SNAPSHOT_SHARE = 0.1
@@ -36,59 +26,55 @@ _SNAPSHOT_SHARE = 0.1
 _DEAR_SHARE = 0.03
 # Time lost on a failed attempt is made up this many times over before the next.
 _PENANCE = 20
-_LONGEST_WATCH_SECONDS = 0.25
 _EXCUSABLE_SECONDS = 0.1
-_SHORT_JOB_SECONDS = 3.0
-_FEW_WORKERS = 4
-_WORTH_A_DOUBT_SECONDS = 0.1
-_SLOW_ITEM_SECONDS = 0.005
 # A function may need this many tries to set itself up.
 _TRIES = 3
+# Items that were handed back are watched for at most this long.
+_LONGEST_WATCH_SECONDS = 0.25
+# The caller takes a share of a job that is this short, where workers are this few.
+_SHORT_JOB_SECONDS = 3.0
+_FEW_WORKERS = 4
 
 
 class LeavePolicy:
-    def __init__(
-        self,
-        job: Job,
-        record: _history.Record,
-        options: Options,
-        is_lazy: bool,
-        has_all_items: bool,
-    ) -> None:
-        self._has_all_items = has_all_items
-        # Why the job is in the caller at present.
-        self.reason = TOO_SHORT
+    def __init__(self, job: Job, options: Options, is_lazy: bool, has_all_items: bool) -> None:
         self._job = job
-        self._record = record
+        self._record = job.record
         self._options = options
         self._is_lazy = is_lazy
+        self._has_all_items = has_all_items
+        self._payoff = Payoff(job.record, options.workers, is_lazy)
         self._audition: Audition | None = None
+        self._obstacle: Obstacle | None = None
+        self._meter: GilMeter | None = None
+        self._may_suit_threads = has_all_items
         # After a setback, nothing is tried until the job has run this long.
         self._retry_at = 0.0
         self._elapsed = 0.0
-        self._gigabytes = 0.0
-        self._last_cost = math.inf
         self._wasted_budget = 0.0
         self._failures = self._retreats = self._effects_held_back = 0
         # How many items workers have just handed back, to be watched as they run.
         self._returned = 0
-        self._check_seconds = 0.0
-        self._has_doubted = self._is_refused = self._has_considered_threads = False
-        self._meter: GilMeter | None = None
+
+    @property
+    def reason(self) -> str:
+        """Why the job is in the caller."""
+        if self._obstacle:
+            return str(self._obstacle)
+        return TOO_CHEAP if self._payoff.are_items_too_cheap else TOO_SHORT
 
     def next_step(self, chunk: Chunk, items: int, suspected_cost: float | None) -> Step | None:
         """With `suspected_cost`, items may have become far slower than their average."""
         cost = suspected_cost or self._record.seconds_per_item
         if self._job.is_thread_safe or (self._meter and self._meter.is_mostly_free):
-            if items < 2 or (cost or 0.0) * items < 2 * _MARGIN * STARTING_THREADS:
+            if items < 2 or (cost or 0.0) * items < 2 * MARGIN * STARTING_THREADS:
                 return None
             return Step(placement=placement.threads(self._options, self._is_lazy))
         if self._returned:
             return self._watch_returned(chunk.first(self._returned), items)
         if self._elapsed < self._retry_at:
             return None
-        if cost is not None and not self._is_worthwhile(cost, items):
-            self._is_refused = self._is_refused or self._audition is not None
+        if cost is not None and not self._payoff.is_positive(cost, items):
             return None
         if meter := self._gil_meter(chunk):
             return Step(_AUDITION_SECONDS, meter=meter)
@@ -98,21 +84,17 @@ class LeavePolicy:
             return None
         if not audition.is_ready or suspected_cost:
             return Step(_AUDITION_SECONDS, len(sample), observation=audition.next_round(sample))
-        if cost is not None and not self._pays(cost, items):
-            self._is_refused = True
-            return None
+        self._obstacle = None
         clearance = audition.clearance(chunk.position(0), items)
-        joins_in = audition.is_routine and self._is_short(cost, items) and self._has_all_items
+        joins_in = audition.is_routine and self._is_short(cost, items)
         forks = placement.guarded_forks(self._options, self._is_lazy, items, clearance, joins_in)
         forks.overhead = audition.check_seconds
         return Step(placement=forks)
 
     def _gil_meter(self, chunk: Chunk) -> "GilMeter | None":
         """The first time, for a function of bytes that could run on threads."""
-        is_first_time, self._has_considered_threads = not self._has_considered_threads, True
-        if not (
-            is_first_time and self._has_all_items and type(chunk.columns[0][chunk.start]) is bytes
-        ):
+        may_suit, self._may_suit_threads = self._may_suit_threads, False
+        if not may_suit or type(chunk.columns[0][chunk.start]) is not bytes:
             return None
         from pymr._plan import codecs
 
@@ -122,41 +104,9 @@ class LeavePolicy:
     def _is_short(self, cost: float | None, items: int) -> bool:
         """Whether a fork less would show, and the caller has little else to do."""
         options = self._options
-        is_free = not (self._is_lazy or options.chunksize) and options.workers <= _FEW_WORKERS
-        return is_free and cost is not None and cost * items < _SHORT_JOB_SECONDS
-
-    def _is_worthwhile(self, cost: float, items: int) -> bool:
-        if self._is_refused and cost < _SLOW_ITEM_SECONDS:
-            # One slow step, as with a garbage collection, must not overturn a refusal.
-            cost, self._last_cost = min(cost, self._last_cost), cost
-        if not self._has_doubted and cost * items > _WORTH_A_DOUBT_SECONDS:
-            self._has_doubted = True
-            known = self._record.known
-            if known and not self._pays(cost, items):
-                # What an earlier call measured must not hold a function back for good.
-                known.shipping, known.has_passed = 0.0, False
-        if not self._gigabytes and self._pays(cost, items):
-            self._gigabytes = procfs.resident_bytes() / 1e9
-        return self._pays(cost, items)
-
-    def _pays(self, cost: float, items: int) -> bool:
-        workers = min(self._options.workers, items)
-        known = self._record.known
-        shipping = SHIPPING_AN_ITEM + (known.shipping * min(cost, known.cost) if known else 0.0)
-        if self._is_lazy:
-            shipping *= 2
-        # The caller alone takes in every result.
-        saving = cost - max((cost + shipping) / workers, shipping / 2)
-        if saving < cost / 5:
-            if workers > 1:
-                self.reason = TOO_CHEAP
-            return False
-        forking = FORKING + FORKING_A_GIGABYTE * self._gigabytes
-        fixed = forking * max(1, workers / 2) + 4 * self._check_seconds
-        loading = 0 if "pymr._engines.fork.guarded_caller" in sys.modules else LOADING_THE_ENGINE
-        # Time already spent counts against the cost of loading, which is paid only once.
-        loading = max(0, loading - self._record.seconds_interpreted / 2)
-        return saving * items > _MARGIN * (fixed + loading)
+        is_free = self._has_all_items and not (self._is_lazy or options.chunksize)
+        is_brief = cost is not None and cost * items < _SHORT_JOB_SECONDS
+        return is_free and is_brief and options.workers <= _FEW_WORKERS
 
     def _start_audition(self, sample: Chunk, items: int) -> "Audition | None":
         # Importing changes the process, so it comes before any snapshot.
@@ -169,7 +119,7 @@ class LeavePolicy:
             return None
         audition = Audition(self._job, sample, budget, is_dear=_DEAR_SHARE * items < 1)
         if audition.obstacle is None:
-            self._check_seconds = audition.check_seconds
+            self._payoff.check_seconds = audition.check_seconds
             return audition
         self._wasted_budget = budget
         self._stay(audition.obstacle, 0.0)
@@ -183,7 +133,7 @@ class LeavePolicy:
         return Step(items=len(items), observation=self._audition.next_round(items))
 
     def _stay(self, obstacle: Obstacle, pause: float) -> None:
-        self.reason, self._audition = str(obstacle), None
+        self._obstacle, self._audition = obstacle, None
         if self._record.known:
             self._record.known.has_passed = self._record.known.has_finished = False
         self._retry_at = (
@@ -224,7 +174,6 @@ class LeavePolicy:
         cost = self._record.seconds_per_item or math.inf
         longest = max(1, int(_LONGEST_WATCH_SECONDS / cost))
         self._returned = 0 if setback.is_final else min(retreat.items, longest)
-        self._last_cost = math.inf
         # A rare effect is safest in the caller. One that keeps coming is worth allowing.
         self._effects_held_back += setback.is_effect and loss > 0
         if self._effects_held_back > 1:

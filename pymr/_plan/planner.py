@@ -115,7 +115,7 @@ class Planner:
             from pymr._plan.leaving import LeavePolicy
 
             self._leaving = LeavePolicy(
-                self.job, self.record, self.options, self.is_lazy, source.whole is not None
+                self.job, self.options, self.is_lazy, source.whole is not None
             )
         return self._leaving.next_step(chunk, items, self._suspected_cost)
 
