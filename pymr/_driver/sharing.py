@@ -27,8 +27,9 @@ from pymr._job import Outcome
 from pymr._options import worker_share
 from pymr._plan.step import Retreat
 
-# The caller sees to its workers this often.
+# The caller sees to its workers after each slice of its own work.
 _SLICE_SECONDS = 0.002
+_LONGEST_SLICE_SECONDS = 0.04
 # A new worker starts this much later than the caller, and should end sooner, as exiting is slow.
 _HEAD_START_SECONDS = 0.015
 _WORTH_A_CHUNK_SECONDS = 0.003
@@ -107,14 +108,19 @@ class SharedDispatch(SpeculativeDispatch):
         token = worker_share.set(self._placement.share)
         started = perf_counter()
         try:
-            with effects.listening(self._on_effect, threading.get_ident()):
-                outcome = self._task.job.interpret(slot.chunk, _SLICE_SECONDS)
+            with effects.listening(self._on_effect, threading.get_ident(), hears_reads=False):
+                outcome = self._task.job.interpret(slot.chunk, self._slice_for(slot))
         finally:
             worker_share.reset(token)
         seconds = perf_counter() - started
         slot.is_started = slot.is_the_callers = True
         reply = Reply(outcome.done, outcome.results, outcome.error, (), seconds, seconds)
         self._accept(slot, reply._replace(failed=outcome.failed))
+
+    def _slice_for(self, slot: Slot) -> float:
+        """Workers should end at about the same time as the caller, so it looks more often then."""
+        left = (self._seconds_per_item or 0.0) * len(slot.chunk)
+        return max(_SLICE_SECONDS, min(left / 5, self._seconds, _LONGEST_SLICE_SECONDS))
 
     def _watch_items(self, slot: Slot) -> None:
         """Later items may share parts with them."""

@@ -1,6 +1,7 @@
 """Hears, through Python's audit events, of what an item is about to do outside its process."""
 
 import contextlib
+import functools
 import os
 import sys
 import threading
@@ -33,6 +34,8 @@ class Effect(NamedTuple):
 
 Listener = Callable[[Effect], None]
 
+_WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+
 
 def _path(path: Any, folder: int | None = None) -> str | None:
     if isinstance(path, int):
@@ -40,8 +43,15 @@ def _path(path: Any, folder: int | None = None) -> str | None:
     name = os.fsdecode("." if path is None else path)
     if name.startswith(("/dev/", "/proc/", "/sys/")) and not name.startswith("/dev/shm/"):
         return None
-    is_relative = folder is not None and folder >= 0
-    return os.path.realpath(os.path.join(f"/proc/self/fd/{folder}", name) if is_relative else name)
+    if folder is not None and folder >= 0:
+        return os.path.realpath(os.path.join(f"/proc/self/fd/{folder}", name))
+    parent, base = os.path.split(name if name.startswith("/") else f"{os.getcwd()}/{name}")
+    is_plain = base not in ("", ".", "..") and not os.path.islink(name)
+    return os.path.join(_real_folder(parent), base) if is_plain else os.path.realpath(name)
+
+
+# A job's files are mostly in a few folders.
+_real_folder: Any = functools.lru_cache(maxsize=256)(os.path.realpath)
 
 
 def _changes(act: Act, *paths: str | None) -> list[Effect]:
@@ -56,7 +66,7 @@ def _reads(path: Any, folder: int | None = None, act: Act = Act.READ) -> list[Ef
 
 
 def _open(path: Any, mode: object, flags: int) -> list[Effect]:
-    if not flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC):
+    if not flags & _WRITES:
         return _reads(path)
     real = _path(path)
     # `tempfile` names the folder, and has a nameless file made in it.
@@ -111,8 +121,8 @@ _EVENTS: dict[str, Callable[..., list[Effect]]] = {
     **dict.fromkeys(["builtins.input", "builtins.breakpoint"], _just(Act.PROMPT)),
 }
 
-# Each with the thread that it listens to, or None for all of them.
-_listeners: list[tuple[int | None, Listener]] = []
+# Each with the thread that it listens to, or None for all; and whether it cares what is read.
+_listeners: list[tuple[int | None, bool, Listener]] = []
 _is_hooked = False
 os.register_at_fork(after_in_child=_listeners.clear)
 
@@ -130,7 +140,12 @@ def on_event(event: str, args: tuple[Any, ...]) -> bool:
     if not _listeners or event not in _EVENTS or _hearing.is_busy:
         return False
     thread = threading.get_ident()
-    listeners = [listener for only, listener in _listeners if only in (None, thread)]
+    is_read = event == "open" and not args[2] & _WRITES
+    listeners = [
+        listener
+        for only, hears_reads, listener in _listeners
+        if only in (None, thread) and (hears_reads or not is_read)
+    ]
     _hearing.is_busy = True
     try:
         for effect in _effects_of(event, args) if listeners else ():
@@ -160,14 +175,15 @@ def _is_importing(frame: Any) -> bool:
 
 
 @contextlib.contextmanager
-def listening(listener: Listener, thread: int | None) -> Iterator[None]:
+def listening(listener: Listener, thread: int | None, hears_reads: bool) -> Iterator[None]:
     """An exception from `listener` is raised in the place of the effect."""
     global _is_hooked
     if not _is_hooked:
         # Python cannot remove it again, so it is added only when a job first needs it.
         _is_hooked = True
         sys.addaudithook(on_event)
-    entry = thread, listener
+    _real_folder.cache_clear()
+    entry = thread, hears_reads, listener
     _listeners.append(entry)
     try:
         yield

@@ -48,7 +48,9 @@ class Observation:
         self._thread_seconds = self._native_thread_seconds()
         self._started = time_ns()
         self._hooks = contextlib.ExitStack()
-        self._hooks.enter_context(effects.listening(self._on_effect, threading.get_ident()))
+        self._hooks.enter_context(
+            effects.listening(self._on_effect, threading.get_ident(), hears_reads=True)
+        )
         self._hooks.enter_context(looks.hearing())
         self._hooks.enter_context(transcript.output_through(self._write_output))
         self._counters = Counters.now()

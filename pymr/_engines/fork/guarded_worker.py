@@ -73,7 +73,7 @@ class Speculator(ForkedWorker):
 
     def serve(self, channel: Channel, kept: list[int]) -> None:
         self._channel = channel
-        with effects.listening(self._on_effect, None):
+        with effects.listening(self._on_effect, None, self._terms.expects_effects):
             super().serve(channel, kept)
 
     def _set_up(self, kept: list[int]) -> None:
