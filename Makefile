@@ -44,11 +44,9 @@ test-versions:
 bench: build $(VENV)/.group-bench
 	$(PYTHON) -m benchmarks $(ARGS)
 
-# Rebuilds the extension modules in place if their sources changed, and the bytecode, as an
-# install would: a first call imports much of the package.
+# Rebuilds the extension modules in place if their sources changed.
 build: $(VENV)/.installed
 	$(PYTHON) -W ignore build_ext.py
-	$(PYTHON) -m compileall -q pymr
 
 C_FILES = $(wildcard csrc/*.[ch] csrc/python/*.[ch] tests/c/*.[ch] tests/c/fuzz/*.c examples/*.c benchmarks/*/*.c)
 PYTHON_INCLUDE = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')

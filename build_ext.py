@@ -1,5 +1,6 @@
 """The setuptools commands that build pymr's two extension modules."""
 
+import compileall
 import sysconfig
 from pathlib import Path
 from typing import cast
@@ -38,6 +39,12 @@ class BuildExtensions(build_ext):
         for extension in cast("list[Extension]", self.distribution.ext_modules):
             extension.py_limited_api = STABLE_ABI
         super().finalize_options()
+
+    def run(self) -> None:
+        super().run()
+        if self.inplace:
+            # An ordinary install does this too. A first call imports much of the package.
+            compileall.compile_dir("pymr", quiet=1)
 
     def build_extension(self, ext: Extension) -> None:
         ext.extra_compile_args = COMPILE_FLAGS

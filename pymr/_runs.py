@@ -39,7 +39,7 @@ class Run(NamedTuple):
         count = f"{self.items:,} item{'s' * (self.items != 1)}"
         count += f" ({', '.join(notes)})" if notes else ""
         time = f"{self.seconds:.2f} s" if self.seconds >= 0.1 else f"{1e3 * self.seconds:.2f} ms"
-        return f"{count} took {time} {place}{': ' * bool(self.reason)}{self.reason}."
+        return f"{count} took {time} {place}. {self.reason}".rstrip()
 
 
 class RunLog:
@@ -71,7 +71,7 @@ class RunLog:
         items, native = self.items or 0, self.native
         if not self.is_driven and self.threads_in_the_core and not self.engine:
             native = items
-        reasons = [self.not_compiled] * (native < items)
+        reasons = []
         if self.engine and self.seconds_in_workers >= self.seconds_interpreted:
             engine, workers = self.engine, self.workers
             reasons.append(self.advice)
@@ -80,8 +80,8 @@ class RunLog:
         else:
             engine, workers = "serial", 1
             reasons.append(self.not_parallel)
-        first, *others = [reason for reason in reasons if reason] or [""]
-        reason = ". ".join([first, *(other[0].upper() + other[1:] for other in others)])
+        reasons += [self.not_compiled] * (native < items)
+        reason = " ".join(f"{each[0].upper()}{each[1:]}." for each in reasons if each)
         return Run(items, native, self.failed, engine, workers, self.seconds, reason)
 
 

@@ -9,8 +9,8 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 # Importing it changes the environment, which would pass for a side effect of the function.
@@ -93,10 +93,23 @@ class _OpenBlas(Library):
             self._set_publicly(threads)
 
     def limit_in_fork(self, threads: int) -> None:
+        if not self._has_counters and threads == 1 < self.threads():
+            _without_spinning(lambda: self.limit(1))
         super().limit_in_fork(threads)
         # The function may call the public setter itself, as scikit-learn does.
         if self._has_counters and not self._is_running.value:
             self._pool_size.value = self._in_use.value
+
+
+def _without_spinning(start_threads: Callable[[], object]) -> None:
+    """For a build that hides its counters. Its idle threads get only a core that nobody wants."""
+    if sys.platform != "linux":
+        return
+    with suppress(OSError):
+        before = set(os.listdir("/proc/self/task"))
+        start_threads()
+        for thread in set(os.listdir("/proc/self/task")) - before:
+            os.sched_setscheduler(int(thread), os.SCHED_IDLE, os.sched_param(0))
 
 
 def _library(controller: Any) -> Library:

@@ -67,8 +67,8 @@ def _reads(path: Any, folder: int | None = None, act: Act = Act.READ) -> list[Ef
 
 def _open(path: Any, mode: object, flags: int) -> list[Effect]:
     if not flags & _WRITES:
-        return _reads(path)
-    real = _path(path)
+        return _reads(path, _hearing.folder)
+    real = _path(path, _hearing.folder)
     # `tempfile` names the folder, and has a nameless file made in it.
     if real and os.path.isdir(real):
         return [Effect(Act.ADD, real)]
@@ -130,9 +130,20 @@ os.register_at_fork(after_in_child=_listeners.clear)
 class _Hearing(threading.local):
     # Working out an effect looks at files too.
     is_busy = False
+    folder: int | None = None
 
 
 _hearing = _Hearing()
+
+
+@contextlib.contextmanager
+def opening_in(folder: int | None) -> Iterator[None]:
+    """The event for `os.open` leaves out the descriptor that its path is relative to."""
+    _hearing.folder = folder
+    try:
+        yield
+    finally:
+        _hearing.folder = None
 
 
 def on_event(event: str, args: tuple[Any, ...]) -> bool:

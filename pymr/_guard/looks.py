@@ -4,13 +4,16 @@ import contextlib
 import functools
 import os
 from collections.abc import Callable, Iterator
+from time import thread_time
 from typing import Any
 
 from pymr._guard import effects
 
-# Paths that this process has lately found missing.
-_missing: set[Any] = set()
+# Paths that this process has lately found missing, each with its CPU time just then.
+_missing: dict[Any, float] = {}
 _MOST_MISSING = 100
+# An item that computes for longer between looking for a folder and making it does so on purpose.
+_AT_ONCE_SECONDS = 0.001
 
 
 def _heard(look: Callable[..., Any]) -> Callable[..., Any]:
@@ -23,17 +26,31 @@ def _heard(look: Callable[..., Any]) -> Callable[..., Any]:
         except FileNotFoundError:
             if len(_missing) > _MOST_MISSING:
                 _missing.clear()
-            _missing.add(os.path.normpath(path))
+            _missing[os.path.normpath(path)] = thread_time()
             raise
 
-    # `shutil` asks these about the function that it is going to call.
+    return _as_able_as(look, heard)
+
+
+def _with_folder(open_path: Callable[..., int]) -> Callable[..., int]:
+    @functools.wraps(open_path)
+    def open_in_folder(*args: Any, **options: Any) -> int:
+        with effects.opening_in(options.get("dir_fd")):
+            return open_path(*args, **options)
+
+    return _as_able_as(open_path, open_in_folder)
+
+
+def _as_able_as(function: Any, wrapper: Callable[..., Any]) -> Callable[..., Any]:
+    """`shutil` asks these sets about the function that it is going to call."""
     for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-        if look in able:
-            able.add(heard)
-    return heard
+        if function in able:
+            able.add(wrapper)
+    return wrapper
 
 
 _WRAPPERS = {name: _heard(getattr(os, name)) for name in ("stat", "lstat", "access")}
+_WRAPPERS["open"] = _with_folder(os.open)
 
 
 def start_hearing() -> None:
@@ -53,20 +70,19 @@ def hearing() -> Iterator[None]:
                 setattr(os, name, vars(wrapper)["__wrapped__"])
 
 
-def forgive_racing_folders() -> None:
+def forgive_racing_folders(on_clash: Callable[[str], None]) -> None:
     """For the rest of a worker's life. Another may make a folder just after this one has looked."""
     make = os.mkdir
 
     @functools.wraps(make)
     def mkdir(path: Any, *args: Any, **options: Any) -> None:
-        was_missing = os.path.normpath(path) in _missing
+        missed_at = _missing.pop(os.path.normpath(path), None)
         try:
             make(path, *args, **options)
         except FileExistsError:
-            if not was_missing:
+            if missed_at is None:
                 raise
-        finally:
-            _missing.discard(os.path.normpath(path))
+            if thread_time() - missed_at > _AT_ONCE_SECONDS:
+                on_clash(os.path.realpath(os.fsdecode(path)))
 
-    os.supports_dir_fd.add(mkdir)
-    os.mkdir = mkdir
+    os.mkdir = _as_able_as(make, mkdir)

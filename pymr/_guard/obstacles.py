@@ -1,5 +1,6 @@
 """Why a job cannot be in workers, and what the user can do about it."""
 
+import os
 from typing import NamedTuple
 
 TRY_THREADS = 'Pass engine="threads" if it is thread-safe'
@@ -7,6 +8,7 @@ OTHER_ENGINES = 'Pass engine="processes" or engine="threads"'
 _KEEP_IT_PURE = (
     'Return values in place of changing them, or pass engine="threads" if it is thread-safe'
 )
+_UNSHARE_IT = "Give each item a file of its own, and make shared ones before the call"
 _SEED_IT = "Pass seed= to give each item its own stream"
 
 
@@ -39,8 +41,11 @@ def effect(reason: str) -> Obstacle:
 
 
 def sharing(path: str, is_final: bool = True) -> Obstacle:
-    reason = f"its items share {path}, and change it"
-    return Obstacle(reason, "Give each item a file of its own", is_final, spoils_later=True)
+    if os.path.isdir(path):
+        reason, advice = f"its items look in {path}, and add to it", "Do that before the call"
+    else:
+        reason, advice = f"its items share {path}, and change it", _UNSHARE_IT
+    return Obstacle(reason, advice, is_final, spoils_later=True)
 
 
 def untravelled(error: object) -> Obstacle:

@@ -23,6 +23,7 @@ _PYMR, _NUMPY, _PYTHON = (
 _IMMUTABLE_TYPE, _HEAP_TYPE = 1 << 8, 1 << 9
 
 
+@functools.lru_cache(maxsize=4096)
 def of_file(filename: str) -> Origin:
     if filename.startswith((_PYMR, _NUMPY, "<frozen")):
         return Origin.STANDARD

@@ -22,7 +22,7 @@ _READS_ANY_ATTRIBUTE = _READS_ANY_GLOBAL | {"getattr", "setattr", "vars"}
 _NOT_STATE = frozenset(
     {
         *("sys.stdout", "sys.stderr", "sys.__stdout__", "sys.__stderr__", "sys.modules"),
-        *("os.stat", "os.lstat", "os.access", "os.mkdir", "warnings.showwarning"),
+        *("os.stat", "os.lstat", "os.access", "os.open", "os.mkdir", "warnings.showwarning"),
     }
 )
 # How many of a package's functions are followed beyond those that were seen to run.

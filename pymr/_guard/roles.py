@@ -78,6 +78,7 @@ _OPAQUE_TYPES = frozenset(
         "os._Environ",
         "pathlib.PurePath",
         "pathlib._local.PurePath",
+        "posix.DirEntry",
         "pymr._native.pointers.CFunction",
         "random.SystemRandom",
         "re.Pattern",

@@ -10,17 +10,19 @@ from typing import Any
 import numpy as np
 
 from pymr._guard import code, origins, process
+from pymr._guard.calls import Call, calls_in
 from pymr._guard.origins import Origin
 from pymr._guard.reach import LibraryReach, Reach
 from pymr._guard.roles import Role, role_of
 from pymr._guard.snapshot import first_change
-from pymr._guard.writes import calls_with_captures, first_write
+from pymr._guard.writes import first_write
 from pymr._interrupts import pass_on_if_signalled
 from pymr._job import Job
 from pymr._native._lists import add_by_id
 from pymr._sources.chunks import Chunk
 
 _SECONDS_TO_COPY_AN_ITEM = 3e-9
+_MOST_CALLS_FOLLOWED = 50
 _CALLS_C = frozenset({"_cffi_backend", "_ctypes", "cffi", "ctypes"})
 
 
@@ -129,25 +131,18 @@ def may_reach(f: object, chunk: Chunk) -> bool:
 def visible_write(job: Job, reach: Reach, chunk: Chunk) -> str | None:
     """A change that the function's code makes on some path, as far as reading it shows."""
     root, args = _unwrapped(job.f, _first_arguments(job, chunk))
-    calls = [(f, args if f is root else []) for f in reach.functions] + _likely_calls(reach)
-    for function, values in calls:
-        source = function.__code__
-        arguments = dict(zip(source.co_varnames[: source.co_argcount], values, strict=False))
+    calls: list[Call] = []
+    for function in reach.functions:
+        names = function.__code__.co_varnames[: function.__code__.co_argcount]
+        calls.append((function, dict(zip(names, args if function is root else (), strict=False))))
+    own, most = set(reach.functions), len(calls) + _MOST_CALLS_FOLLOWED
+    for function, arguments in calls:
         if found := first_write(function, arguments, is_seeded=job.streams is not None):
             return found
+        for callee, given in calls_in(function, arguments):
+            if callee in own and any(map(_is_changeable, given.values())) and len(calls) < most:
+                calls.append((callee, given))
     return None
-
-
-def _likely_calls(reach: Reach) -> list[tuple[FunctionType, list[Any]]]:
-    """Of the user's helpers and methods, with the captured objects that they may be given."""
-    calls = [call for function in reach.functions for call in calls_with_captures(function)]
-    samples = dict(zip(map(type, reach.instances), reach.instances, strict=True))
-    for kind, owner in samples.items():
-        members = (pair for base in kind.__mro__ for pair in vars(base).items())
-        named = (x for name, x in members if name in reach.names and not code.is_dunder(name))
-        calls += [(method, [owner]) for method in named if type(method) is FunctionType]
-    own = set(reach.functions)
-    return [(f, values) for f, values in calls if f in own and any(map(_is_changeable, values))]
 
 
 def _is_changeable(value: object) -> bool:

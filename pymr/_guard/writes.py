@@ -69,27 +69,14 @@ def first_write(
             if access.scope == "cell" and access.name in code.co_cellvars and not is_outermost:
                 continue
             verb = _verb(access, scope, cells, is_seeded)
-            is_still_the_argument = access.name not in _rebound(function.__code__)
+            is_still_the_argument = not is_rebound(function.__code__, access.name)
             if verb and (is_still_the_argument or access.name not in arguments):
                 return f"it {verb} `{access.name}` ({code.co_filename}:{access.line})"
     return None
 
 
-def calls_with_captures(function: FunctionType) -> Iterator[tuple[FunctionType, list[object]]]:
-    """The functions that it calls by name, each with the next variables for its arguments."""
-    scopes: dict[str, Any] = {
-        "global": function.__globals__,
-        "cell": dict(closure_values(function)),
-    }
-    for code in nested_codes(function.__code__):
-        loads = [use for use in accesses(code) if not use.is_store]
-        values = [scopes.get(use.scope, {}).get(use.name) for use in loads]
-        for index, callee in enumerate(values):
-            if type(callee) is FunctionType and not loads[index].path:
-                end = index + 1 + callee.__code__.co_argcount
-                following = zip(loads[index + 1 : end], values[index + 1 : end], strict=True)
-                line = loads[index].line
-                yield callee, [x for use, x in following if use.line == line and not use.path]
+def is_rebound(code: CodeType, name: str) -> bool:
+    return name in _rebound(code)
 
 
 def is_memoising(code: CodeType, name: str) -> bool:

@@ -28,6 +28,7 @@ FEW_ITEMS = 32
 _TOO_QUICK_TO_MOVE = 0.5e-6
 # A step of few items that is shorter than this says little about what an item costs.
 _MOSTLY_OVERHEAD = 100e-6
+_MEMORY = 0.7
 _LONG_OVERRUN = 0.005
 _FIRST_PASS = 64
 # Below this many items, copying the input is cheaper than checking whether that is needed.
@@ -59,6 +60,8 @@ class Planner:
         self._is_named = not options.is_local
         self.may_leave = may_leave and options.engine == "auto" and job.is_worth_moving
         self._has_measured = False
+        # The seconds and the items of the latest short steps.
+        self._recent = 0.0, 0.0
         self._suspected_cost: float | None = None
         self._leaving: LeavePolicy | None = None
         self._compiling: CompilePolicy | None = None
@@ -131,12 +134,19 @@ class Planner:
 
     def _note_cost(self, step: Step, done: int, seconds: float) -> None:
         cost, known = seconds / done, self.record.seconds_per_item
+        mean = cost
+        if done < FEW_ITEMS and known is not None:
+            # Items differ, so a few are averaged with the few before them.
+            self._recent = self._recent[0] * _MEMORY + seconds, self._recent[1] * _MEMORY + done
+            mean = self._recent[0] / self._recent[1]
+        else:
+            self._recent = 0.0, 0.0
         # Watching slows items down, and starts them on caches that its snapshot has emptied.
         is_noise = seconds < _MOSTLY_OVERHEAD if done < FEW_ITEMS else step.observation is not None
         overrun = seconds - step.seconds - done * step.credit
         # The last item took that long, or else a garbage collection did.
         self._suspected_cost = overrun if overrun > max(_LONG_OVERRUN, 2 * cost) else None
-        self.record.seconds_per_item = min(cost, known) if known and is_noise else cost
+        self.record.seconds_per_item = min(mean, known) if known and is_noise else mean
         self.record.seconds_interpreted += seconds
         self.log.seconds_interpreted += seconds
         self._has_measured = True

@@ -105,14 +105,15 @@ def test_a_limit_that_the_user_sets_during_a_job_is_kept():
     """)
 
 
-def test_limiting_a_fork_starts_no_threads():
+def test_limiting_a_fork_starts_no_threads_that_take_a_core():
     check("""
         def child():
             libraries.limit_in_fork(1)
             assert limits() == everywhere(1)
             with threadpool_limits(1):
                 assert (np.ones((500, 500)) @ np.ones((500, 500)) == 500).all()
-            assert len(os.listdir("/proc/self/task")) == 1
+            policies = [os.sched_getscheduler(int(each)) for each in os.listdir("/proc/self/task")]
+            assert len(policies) - policies.count(os.SCHED_IDLE) == 1
             with threadpool_limits(3):
                 assert (np.ones((500, 500)) @ np.ones((500, 500)) == 500).all()
 

@@ -4,6 +4,7 @@ import fcntl
 import functools
 import logging
 import os
+import tempfile
 import warnings
 from pathlib import Path
 
@@ -80,7 +81,7 @@ def test_a_late_look_at_a_neighbours_file_is_right_or_refused():
 def test_a_folder_that_is_made_if_missing_is_made_once():
     def f(i):
         if not os.path.isdir(folder := f"group-{i // 4}"):
-            os.mkdir(burn(folder))
+            os.mkdir(folder)
         Path(folder, str(burn(i))).touch()
 
     run(f)
@@ -118,3 +119,50 @@ def test_a_table_that_is_only_called_a_cache_is_kept(module_from, source):
     table = module_from(source)
     assert run(lambda i: table.add(burn(i))) == list(ITEMS)
     assert len(table._cache) == N
+
+
+def test_a_shared_file_that_late_items_build_if_missing_is_built_once():
+    def f(i):
+        save(i)
+        if i >= LATE and not os.path.exists("index"):
+            Path("index").write_text(str(burn(i)))
+        return i < LATE or Path("index").read_text()
+
+    assert set(run(f)[LATE:]) == {str(LATE)}
+
+
+def test_a_temporary_tree_for_each_item_is_not_shared():
+    def f(i):
+        with tempfile.TemporaryDirectory() as folder:
+            os.mkdir(f"{folder}/out")
+            Path(folder, "out", "part").touch()
+        os.makedirs("out", exist_ok=True)
+        Path("out", str(burn(i))).touch()
+        return i, os.getpid()
+
+    assert from_workers(run(f)) == list(ITEMS)
+
+
+def test_skipping_what_is_done_does_not_hide_the_cost_of_the_rest():
+    for i in ITEMS[::3]:
+        Path(f"{i}.txt").touch()
+    pairs = run(lambda i: (os.path.exists(f"{i}.txt") or save(burn(i, 0.005)), os.getpid()))
+    assert from_workers(pairs) == [i % 3 == 0 or None for i in ITEMS]
+
+
+DEFAULTS = [0]
+
+
+@pytest.mark.parametrize(
+    "change_a_copy",
+    [
+        lambda i: remember(DEFAULTS * 2, i),
+        lambda i: remember(2 * DEFAULTS, i),
+        lambda i: remember([*DEFAULTS], i),
+        lambda i: remember([], DEFAULTS),
+        lambda i, template=Failures(): type(template)().record(i),
+    ],
+)
+def test_a_helper_that_changes_only_a_copy_does_not_hold_the_job_back(change_a_copy):
+    pairs = run(lambda i: (save(i) or change_a_copy(i), os.getpid()))
+    assert from_workers(pairs) == [None] * N

@@ -1,13 +1,14 @@
 """Supervises what a worker of `auto` does outside its process."""
 
+import sys
 import threading
 import time
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from pymr._engines import procfs
 from pymr._engines.fork.messages import Board
 from pymr._engines.fork.spool import Spool
-from pymr._guard import obstacles
+from pymr._guard import obstacles, origins
 from pymr._guard.descriptors import Decoys
 from pymr._guard.effects import HARMLESS, Act, Effect
 from pymr._guard.obstacles import Obstacle
@@ -18,6 +19,9 @@ from pymr._guard.traces import Counters
 _FILES_TO_TRUST_APPENDS = 32
 # A worker waits this long in all before it takes it that items replace no file of another's.
 _CAREFUL_SECONDS = 0.25
+_ITEMS_TO_SHOW_THE_USUAL = 2
+_TURNS_FOR_A_NEW_PLACE = 4
+_FRAMES_IN_A_PLACE = 4
 _NOTICEABLE_WAIT = 0.1
 # The chunk whose turn it is may be waiting for a lock that this one holds, if it idles this long.
 _STALLED_SECONDS = 2.0
@@ -55,6 +59,8 @@ class Conduct:
         self._decoys = decoys
         self.has_launched = False
         self._takes_locks = False
+        self._items_started = 0
+        self._turns_owed: dict[object, int] = {}
         self._shared: str | None = None
         self._born = time.monotonic()
         self._seconds_waited = 0.0
@@ -75,6 +81,7 @@ class Conduct:
 
     def may_start_item(self) -> bool:
         self._item += 1
+        self._items_started += 1
         return not self._board.is_to_stop(self._position)
 
     def _counters(self) -> Counters:
@@ -132,11 +139,26 @@ class Conduct:
         ledger = self._ledger
         if self._takes_locks:
             return False
+        if self._is_at_a_new_place():
+            return True
         if act is Act.APPEND:
             return len(ledger.appended) < _FILES_TO_TRUST_APPENDS or bool(ledger.shared_acts)
         is_early = self._position < self._terms.careful_until
         is_careful = is_early and act is Act.WRITE and self._seconds_waited < _CAREFUL_SECONDS
         return is_careful or self._must_all_wait
+
+    def _is_at_a_new_place(self) -> bool:
+        """In the code. What only later items do is often to a file that they share."""
+        frame: Any = sys._getframe()
+        lines: list[tuple[int, int]] = []
+        while frame and len(lines) < _FRAMES_IN_A_PLACE:
+            if origins.of_file(frame.f_code.co_filename) is origins.Origin.OWN:
+                lines.append((id(frame.f_code), frame.f_lineno))
+            frame = frame.f_back
+        is_late = self._items_started > _ITEMS_TO_SHOW_THE_USUAL
+        left = self._turns_owed.setdefault(tuple(lines), _TURNS_FOR_A_NEW_PLACE * is_late)
+        self._turns_owed[tuple(lines)] = max(0, left - 1)
+        return left > 0
 
     @property
     def _must_all_wait(self) -> bool:

@@ -90,7 +90,7 @@ class Speculator(ForkedWorker):
             self._state.settings.refresh()
         if self._terms.expects_effects:
             looks.start_hearing()
-            looks.forgive_racing_folders()
+            looks.forgive_racing_folders(lambda path: self._conduct.refuse(obstacles.sharing(path)))
         self._task.job.may_continue = self._conduct.may_start_item
         self._growth = caches.Growth(self._state.caches)
         own = self._state.own
