@@ -1,6 +1,7 @@
 """Jobs that end early."""
 
 import os
+import threading
 import time
 from functools import partial
 from pathlib import Path
@@ -82,7 +83,6 @@ def finally_after_error(run: Run) -> bool:
 
 def stall(x: int) -> None:
     if slow(os.getpid()) != CALLER:
-        os.kill(CALLER, 9)
         time.sleep(60)
 
 
@@ -91,5 +91,6 @@ def killed_caller(run: Run) -> bool:
     """The caller is killed (right: its workers end)"""
     # The verdict is read once every process that holds the pipe has ended.
     print("right", flush=True)
+    threading.Timer(2, os.kill, (CALLER, 9)).start()
     run(stall, ITEMS)
     return False

@@ -18,11 +18,20 @@ from pymr._guard.writes import is_memoising, only_assigned
 
 _READS_ANY_GLOBAL = frozenset({"globals", "eval", "exec"})
 _READS_ANY_ATTRIBUTE = _READS_ANY_GLOBAL | {"getattr", "setattr", "vars"}
-# Output is recorded, `process` has what matters of the modules, and pymr wraps the rest.
+# Output is recorded, and `process` has what matters of the modules.
 _NOT_STATE = frozenset(
+    {"sys.stdout", "sys.stderr", "sys.__stdout__", "sys.__stderr__", "sys.modules"}
+)
+# pymr wraps these itself, so only what the program has put in their place is followed.
+_WRAPPED = frozenset(
     {
-        *("sys.stdout", "sys.stderr", "sys.__stdout__", "sys.__stderr__", "sys.modules"),
-        *("os.stat", "os.lstat", "os.access", "os.open", "os.mkdir", "warnings.showwarning"),
+        "os.stat",
+        "os.lstat",
+        "os.access",
+        "os.open",
+        "os.mkdir",
+        "time.sleep",
+        "warnings.showwarning",
     }
 )
 # How many of a package's functions are followed beyond those that were seen to run.
@@ -67,7 +76,9 @@ class Reach(Walk):
                 continue
             self._bound.add((home, key))
             name = f"the global `{prefix}{key}`"
-            if (value := self.watch_binding(name, namespace, key)) is not UNBOUND:
+            if prefix + key in _WRAPPED:
+                roots.append((name, namespace.get(key)))
+            elif (value := self.watch_binding(name, namespace, key)) is not UNBOUND:
                 roots.append((name, value))
 
     def reads_global(self, namespace: dict[str, Any], key: str) -> bool:

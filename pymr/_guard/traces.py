@@ -1,18 +1,41 @@
 """Signs, read afterwards, that something was done outside the process or left running."""
 
 import contextlib
+import functools
 import operator
 import os
 import resource
 import threading
+from collections.abc import Callable
 from time import perf_counter, thread_time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pymr._guard import origins
 from pymr._guard.origins import Origin
 
 # The least that C code could wait for in opening a connection, using it and closing it.
 _SECONDS_TO_CONNECT = 0.001
+
+
+class _Sleep(threading.local):
+    seconds = 0.0
+
+
+_sleep = _Sleep()
+
+
+def discounted(sleep: Callable[..., None]) -> Callable[..., None]:
+    """A `time.sleep` whose time is not taken for a wait on a server."""
+
+    @functools.wraps(sleep)
+    def counted(*args: Any) -> None:
+        before = seconds_blocked()
+        try:
+            sleep(*args)
+        finally:
+            _sleep.seconds += seconds_blocked() - before
+
+    return counted
 
 
 class Counters(NamedTuple):
@@ -26,7 +49,8 @@ class Counters(NamedTuple):
     @classmethod
     def now(cls) -> "Counters":
         usage = resource.getrusage(resource.RUSAGE_THREAD)
-        return cls(bytes_written(), usage.ru_nvcsw, usage.ru_inblock, seconds_blocked())
+        blocked = seconds_blocked() - _sleep.seconds
+        return cls(bytes_written(), usage.ru_nvcsw, usage.ru_inblock, blocked)
 
     def since(self, earlier: "Counters") -> "Counters":
         return Counters(*map(operator.sub, self, earlier))

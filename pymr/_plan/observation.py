@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from pymr._engines import procfs, transcript
-from pymr._guard import descriptors, effects, looks, obstacles, traces
+from pymr._guard import descriptors, effects, obstacles, traces, unaudited
 from pymr._guard.effects import HARMLESS, Act, Effect
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.traces import Counters
@@ -51,7 +51,7 @@ class Observation:
         self._hooks.enter_context(
             effects.listening(self._on_effect, threading.get_ident(), hears_reads=True)
         )
-        self._hooks.enter_context(looks.hearing())
+        self._hooks.enter_context(unaudited.hearing())
         self._hooks.enter_context(transcript.output_through(self._write_output))
         self._counters = Counters.now()
         if self._notes_code:

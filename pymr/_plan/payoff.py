@@ -15,7 +15,7 @@ SHIPPING_AN_ITEM = 0.4e-6
 
 # Leaving must be expected to save this many times its fixed costs.
 MARGIN = 1.5
-# A job this long can afford to measure again what an earlier call found too costly.
+# A job this long can afford to measure again what has been found too costly.
 _WORTH_A_DOUBT_SECONDS = 0.1
 _SLOW_ITEM_SECONDS = 0.005
 
@@ -30,14 +30,17 @@ class Payoff:
         self._is_lazy = is_lazy
         self._gigabytes = 0.0
         self._last_cost = math.inf
-        self._has_doubted = self._is_wary = False
+        self._is_wary = False
+        self._interpreted_before = record.seconds_interpreted
+        self._next_doubt = 0.0
 
     def is_positive(self, cost: float, items: int) -> bool:
         if self._is_wary and cost < _SLOW_ITEM_SECONDS:
             # One slow step, as with a garbage collection, must not overturn a refusal.
             cost, self._last_cost = min(cost, self._last_cost), cost
-        if not self._has_doubted and cost * items > _WORTH_A_DOUBT_SECONDS:
-            self._has_doubted = True
+        spent = self._record.seconds_interpreted - self._interpreted_before
+        if spent >= self._next_doubt and cost * items > _WORTH_A_DOUBT_SECONDS:
+            self._next_doubt = max(2 * spent, _WORTH_A_DOUBT_SECONDS)
             if (known := self._record.known) and not self._pays(cost, items):
                 known.shipping, known.has_passed = 0.0, False
         if not self._gigabytes and self._pays(cost, items):
@@ -48,9 +51,9 @@ class Payoff:
 
     def _pays(self, cost: float, items: int) -> bool:
         workers, known = min(self._workers, items), self._record.known
-        shipping = SHIPPING_AN_ITEM + (known.shipping * min(cost, known.cost) if known else 0.0)
-        if self._is_lazy:
-            shipping *= 2
+        # A lazy job's items are pickled too.
+        shipping = SHIPPING_AN_ITEM * (2 if self._is_lazy else 1)
+        shipping += known.shipping * min(cost, known.cost) if known else 0.0
         # The caller alone takes in every result.
         saving = cost - max((cost + shipping) / workers, shipping / 2)
         if workers > 1:

@@ -10,7 +10,7 @@ from pymr._job import Outcome
 from pymr._sources.chunks import Chunk
 
 # About what a round trip costs with no items in it.
-NEGLIGIBLE_SECONDS = 60e-6
+NEGLIGIBLE_SECONDS = 100e-6
 _QUICK_TO_REPEAT_BYTES = 1 << 20
 _SECONDS_TO_SEND_A_BYTE = 0.7e-9
 # A larger result is not unpickled, only measured.

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import ctypes
 import dataclasses
 import functools
 import gc
@@ -9,6 +10,7 @@ import hashlib
 import os
 import random
 import threading
+import time
 import weakref
 
 import numpy as np
@@ -192,3 +194,11 @@ def test_results_are_freed_after_their_iterator_raises():
         pymr.map(build, source())
     gc.collect()
     assert not made
+
+
+def test_a_sleep_does_not_hide_state_inside_c():
+    libc = ctypes.CDLL(None)
+    libc.srand(3)
+    expected = [libc.rand() for _ in ITEMS]
+    libc.srand(3)
+    assert run(lambda _: time.sleep(0.003) or libc.rand()) == expected

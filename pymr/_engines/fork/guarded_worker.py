@@ -17,7 +17,7 @@ from pymr._engines.fork.messages import Board, Receipt
 from pymr._engines.fork.spool import Spool
 from pymr._engines.fork.worker import ForkedWorker
 from pymr._errors import lost_effect
-from pymr._guard import caches, effects, hidden, looks, obstacles, origins, traces, watch
+from pymr._guard import caches, effects, hidden, obstacles, origins, traces, unaudited, watch
 from pymr._guard.descriptors import Decoys
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.paths import Ledger
@@ -88,9 +88,11 @@ class Speculator(ForkedWorker):
         elif loaded("numba"):
             # It reseeds itself in a fork.
             self._state.settings.refresh()
+        unaudited.start_hearing(of_files=self._terms.expects_effects)
         if self._terms.expects_effects:
-            looks.start_hearing()
-            looks.forgive_racing_folders(lambda path: self._conduct.refuse(obstacles.sharing(path)))
+            unaudited.forgive_racing_folders(
+                lambda path: self._conduct.refuse(obstacles.sharing(path))
+            )
         self._task.job.may_continue = self._conduct.may_start_item
         self._growth = caches.Growth(self._state.caches)
         own = self._state.own

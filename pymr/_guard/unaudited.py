@@ -1,13 +1,14 @@
-"""Python audits no `stat`, though `exists` can decide what an item does. So it is wrapped."""
+"""Wraps the calls that matter to the guard and that Python does not audit, such as `os.stat`."""
 
 import contextlib
 import functools
 import os
+import posix
+import time
 from collections.abc import Callable, Iterator
-from time import thread_time
 from typing import Any
 
-from pymr._guard import effects
+from pymr._guard import effects, traces
 
 # Paths that this process has lately found missing, each with its CPU time just then.
 _missing: dict[Any, float] = {}
@@ -26,7 +27,7 @@ def _heard(look: Callable[..., Any]) -> Callable[..., Any]:
         except FileNotFoundError:
             if len(_missing) > _MOST_MISSING:
                 _missing.clear()
-            _missing[os.path.normpath(path)] = thread_time()
+            _missing[os.path.normpath(path)] = time.thread_time()
             raise
 
     return _as_able_as(look, heard)
@@ -49,14 +50,19 @@ def _as_able_as(function: Any, wrapper: Callable[..., Any]) -> Callable[..., Any
     return wrapper
 
 
-_WRAPPERS = {name: _heard(getattr(os, name)) for name in ("stat", "lstat", "access")}
-_WRAPPERS["open"] = _with_folder(os.open)
+# Each with its module and name. Where the program has put in its own function, that is left.
+_WRAPPERS: list[tuple[Any, str, Any]] = [
+    *((os, name, _heard(getattr(posix, name))) for name in ("stat", "lstat", "access")),
+    (os, "open", _with_folder(posix.open)),
+    (time, "sleep", traces.discounted(time.sleep)),
+]
 
 
-def start_hearing() -> None:
-    for name, wrapper in _WRAPPERS.items():
-        if getattr(os, name) is vars(wrapper)["__wrapped__"]:
-            setattr(os, name, wrapper)
+def start_hearing(of_files: bool = True) -> None:
+    for module, name, wrapper in _WRAPPERS:
+        is_original = getattr(module, name) is wrapper.__wrapped__
+        if is_original and (of_files or module is not os):
+            setattr(module, name, wrapper)
 
 
 @contextlib.contextmanager
@@ -65,9 +71,9 @@ def hearing() -> Iterator[None]:
     try:
         yield
     finally:
-        for name, wrapper in _WRAPPERS.items():
-            if getattr(os, name) is wrapper:
-                setattr(os, name, vars(wrapper)["__wrapped__"])
+        for module, name, wrapper in _WRAPPERS:
+            if getattr(module, name) is wrapper:
+                setattr(module, name, wrapper.__wrapped__)
 
 
 def forgive_racing_folders(on_clash: Callable[[str], None]) -> None:
@@ -82,7 +88,7 @@ def forgive_racing_folders(on_clash: Callable[[str], None]) -> None:
         except FileExistsError:
             if missed_at is None:
                 raise
-            if thread_time() - missed_at > _AT_ONCE_SECONDS:
+            if time.thread_time() - missed_at > _AT_ONCE_SECONDS:
                 on_clash(os.path.realpath(os.fsdecode(path)))
 
     os.mkdir = _as_able_as(make, mkdir)
