@@ -19,6 +19,7 @@ _SECONDS_TO_CONNECT = 0.001
 
 class _Sleep(threading.local):
     seconds = 0.0
+    waits = 0
 
 
 _sleep = _Sleep()
@@ -29,11 +30,13 @@ def discounted(sleep: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(sleep)
     def counted(*args: Any) -> None:
-        before = seconds_blocked()
+        before = Counters.now()
         try:
             sleep(*args)
         finally:
-            _sleep.seconds += seconds_blocked() - before
+            spent = Counters.now().since(before)
+            _sleep.seconds += spent.seconds_blocked
+            _sleep.waits += spent.waits
 
     return counted
 
@@ -50,7 +53,7 @@ class Counters(NamedTuple):
     def now(cls) -> "Counters":
         usage = resource.getrusage(resource.RUSAGE_THREAD)
         blocked = seconds_blocked() - _sleep.seconds
-        return cls(bytes_written(), usage.ru_nvcsw, usage.ru_inblock, blocked)
+        return cls(bytes_written(), usage.ru_nvcsw - _sleep.waits, usage.ru_inblock, blocked)
 
     def since(self, earlier: "Counters") -> "Counters":
         return Counters(*map(operator.sub, self, earlier))

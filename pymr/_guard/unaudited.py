@@ -14,7 +14,7 @@ from pymr._guard import effects, traces
 _missing: dict[Any, float] = {}
 _MOST_MISSING = 100
 # An item that computes for longer between looking for a folder and making it does so on purpose.
-_AT_ONCE_SECONDS = 0.001
+_AT_ONCE_SECONDS = 0.002
 
 
 def _heard(look: Callable[..., Any]) -> Callable[..., Any]:
@@ -83,12 +83,13 @@ def forgive_racing_folders(on_clash: Callable[[str], None]) -> None:
     @functools.wraps(make)
     def mkdir(path: Any, *args: Any, **options: Any) -> None:
         missed_at = _missing.pop(os.path.normpath(path), None)
+        was_at_once = time.thread_time() - (missed_at or 0.0) < _AT_ONCE_SECONDS
         try:
             make(path, *args, **options)
         except FileExistsError:
             if missed_at is None:
                 raise
-            if time.thread_time() - missed_at > _AT_ONCE_SECONDS:
+            if not was_at_once:
                 on_clash(os.path.realpath(os.fsdecode(path)))
 
     os.mkdir = _as_able_as(make, mkdir)

@@ -148,7 +148,12 @@ class Audition:
         self._rounds += 1
         uses_unknown_code = watch.may_run_unknown_code(self.state.own)
         may_have_talked = uses_unknown_code and seen.may_have_used_a_server(seconds)
-        self.has_effects |= seen.has_effects or seen.has_written or may_have_talked
+        self.has_effects |= seen.has_effects or seen.has_written
+        if may_have_talked and not self.has_effects and watch.calls_c(self.state.own):
+            # Only computing an item twice shows state inside C, and this one might not bear that.
+            self.obstacle = Obstacle("it waits inside C code, for something that cannot be seen")
+            return
+        self.has_effects |= may_have_talked
         is_first_item = not outcome.chunk.position(0)
         self.obstacle = (
             self._change(seen, is_first_item)
