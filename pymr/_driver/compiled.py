@@ -11,7 +11,7 @@ from pymr._plan.planner import Planner
 from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
-    from pymr._compiler.kernel import BoundKernel
+    from pymr._compiler.runtime.kernel import BoundKernel
 
 # While the kernel runs, the caller repairs at most this many items at a time.
 _REPAIRS_AT_ONCE = 4096

@@ -8,7 +8,7 @@ from pymr._plan.step import Step
 from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
-    from pymr._compiler.kernel import BoundKernel
+    from pymr._compiler.runtime.kernel import BoundKernel
 
 # Measured costs, in seconds. A step is taken only when it saves more than it costs.
 LOADING_LLVM = 0.06
@@ -102,7 +102,7 @@ class CompilePolicy:
         return None
 
     def _trial(self, bound: "BoundKernel", chunk: Chunk, items: int) -> Step | None:
-        from pymr._compiler.trial import Trial
+        from pymr._compiler.runtime.trial import Trial
 
         program, lines = bound.program, TRIAL_LINES - self._record.lines_traced
         if self._may_try and items > lines:
@@ -114,13 +114,13 @@ class CompilePolicy:
 
 
 def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":
-    from pymr._compiler.inputs import signature_of
+    from pymr._compiler.runtime.inputs import signature_of
 
     signature = signature_of(chunk.columns, job.star)
     if signature is None:
         return None
     if job.record.catalog is None:
-        from pymr._compiler.catalog import Catalog
+        from pymr._compiler.runtime.catalog import Catalog
 
         job.record.catalog = Catalog()
     bound: BoundKernel = job.record.catalog.bind(job.f, signature)
@@ -128,7 +128,7 @@ def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":
 
 
 def why_not_compiled(bound: "BoundKernel | None", chunk: Chunk) -> str:
-    from pymr._compiler.inputs import name_of_items
+    from pymr._compiler.runtime.inputs import name_of_items
 
     if bound is None:
         return f"its items are {name_of_items(chunk.columns)}"

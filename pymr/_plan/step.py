@@ -5,8 +5,8 @@ import sys
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from pymr._compiler.kernel import BoundKernel
-    from pymr._compiler.trial import Trial
+    from pymr._compiler.runtime.kernel import BoundKernel
+    from pymr._compiler.runtime.trial import Trial
     from pymr._guard.obstacles import Obstacle
     from pymr._plan.codecs import GilMeter
     from pymr._plan.observation import Observation

@@ -7,7 +7,7 @@ import types
 
 import pytest
 
-from pymr._compiler import bytecode
+from pymr._compiler.symbolic import bytecode
 from tests.compiler import programs
 
 EFFECTS = {

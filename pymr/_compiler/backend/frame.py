@@ -7,11 +7,11 @@ from typing import Any
 
 from llvmlite import ir as llvm
 
-from pymr._compiler import context
 from pymr._compiler.backend.lowering import BYTE, POINTER, TYPES, WORD
-from pymr._compiler.context import Input, Signature
-from pymr._compiler.ir import Kind, Node
-from pymr._compiler.program import Program
+from pymr._compiler.ir import context
+from pymr._compiler.ir.context import Input, Signature
+from pymr._compiler.ir.nodes import Kind, Node
+from pymr._compiler.symbolic.program import Program
 
 # Trips round a loop between looks at whether the job was cancelled.
 _TRIPS_PER_POLL = 1 << 14

@@ -8,7 +8,6 @@ from typing import Any
 
 from llvmlite import ir as llvm
 
-from pymr._compiler import context
 from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.jit import host
 from pymr._compiler.backend.loops import Loop, Structure
@@ -25,9 +24,10 @@ from pymr._compiler.backend.lowering import (
 from pymr._compiler.backend.masked import Group, MaskedFlow
 from pymr._compiler.backend.ranges import Ranges, Span, within
 from pymr._compiler.backend.single import SingleLowering
-from pymr._compiler.context import Signature
-from pymr._compiler.ir import Node
-from pymr._compiler.program import Program
+from pymr._compiler.ir import context
+from pymr._compiler.ir.context import Signature
+from pymr._compiler.ir.nodes import Node
+from pymr._compiler.symbolic.program import Program
 
 _SMALL_INPUTS: Span = (-(2**41), 2**41)
 # Above this many values carried round a loop, four vectors of each would not fit the registers.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from pymr._compiler.ir import Block, Kind, Node
+from pymr._compiler.ir.nodes import Block, Kind, Node
 
 
 def counter_step(param: Node, following: Node) -> int | None:

@@ -9,7 +9,7 @@ import numpy as np
 from llvmlite import ir as llvm
 
 from pymr._compiler.backend.ranges import Ranges
-from pymr._compiler.ir import COMPARISONS, Kind, Node
+from pymr._compiler.ir.nodes import COMPARISONS, Kind, Node
 
 if TYPE_CHECKING:
     from pymr._compiler.backend.frame import KernelFrame

@@ -11,7 +11,7 @@ from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.loops import Loop, Structure
 from pymr._compiler.backend.lowering import BIT, TYPES, WORD
 from pymr._compiler.backend.vectors import VectorLowering
-from pymr._compiler.ir import Block, Branch, Jump, Node, Return
+from pymr._compiler.ir.nodes import Block, Branch, Jump, Node, Return
 
 # A block that costs this much is skipped when no lane reaches it.
 _WORTH_SKIPPING = 14

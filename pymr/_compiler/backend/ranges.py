@@ -5,7 +5,7 @@ from collections import ChainMap
 from collections.abc import Callable, Mapping, MutableMapping
 
 from pymr._compiler.backend.loops import Structure
-from pymr._compiler.ir import INT_MAX, INT_MIN, UNSIGNED_MAX, Block, Branch, Jump, Kind, Node
+from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, UNSIGNED_MAX, Block, Branch, Jump, Kind, Node
 
 Span = tuple[int, int]
 

@@ -3,15 +3,15 @@
 import math
 from typing import Any
 
-from pymr._compiler import context
 from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.loops import Loop, Structure, counter_step
 from pymr._compiler.backend.lowering import BIT, BYTE, TYPES, WORD
 from pymr._compiler.backend.ranges import Ranges
 from pymr._compiler.backend.single import SingleLowering
-from pymr._compiler.context import Signature
-from pymr._compiler.ir import Block, Branch, Jump, Node, Return, latches
-from pymr._compiler.program import Program
+from pymr._compiler.ir import context
+from pymr._compiler.ir.context import Signature
+from pymr._compiler.ir.nodes import Block, Branch, Jump, Node, Return, latches
+from pymr._compiler.symbolic.program import Program
 
 _SHORT_LOOP = 256
 

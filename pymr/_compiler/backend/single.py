@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir as llvm
 
-from pymr._compiler import lists
 from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.lowering import (
     BIT,
@@ -20,7 +19,8 @@ from pymr._compiler.backend.lowering import (
 )
 from pymr._compiler.backend.ranges import WORD as WORD_SPAN
 from pymr._compiler.backend.ranges import Ranges, within
-from pymr._compiler.ir import Kind, Node
+from pymr._compiler.ir.nodes import Kind, Node
+from pymr._compiler.types import lists
 
 
 class SingleLowering(Lowering):

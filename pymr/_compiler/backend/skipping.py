@@ -13,10 +13,10 @@ from pymr._compiler.backend.lowering import BIT, TYPES, WORD
 from pymr._compiler.backend.masked import Group, MaskedFlow
 from pymr._compiler.backend.ranges import Ranges, Span
 from pymr._compiler.backend.scalar import Scalar
-from pymr._compiler.context import Signature
-from pymr._compiler.forms import NEEDS_ONE_ITEM
-from pymr._compiler.ir import Block, Jump, Kind, Node
-from pymr._compiler.program import Program
+from pymr._compiler.ir.context import Signature
+from pymr._compiler.ir.nodes import Block, Jump, Kind, Node
+from pymr._compiler.runtime.forms import NEEDS_ONE_ITEM
+from pymr._compiler.symbolic.program import Program
 
 _VECTORS = 2
 # Plain trips before a try, so that a short search never pays for one.

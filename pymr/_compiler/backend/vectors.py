@@ -23,7 +23,7 @@ from pymr._compiler.backend.lowering import (
     storage_type,
 )
 from pymr._compiler.backend.ranges import Ranges, Span, within
-from pymr._compiler.ir import INT_MAX, INT_MIN, Kind, Node
+from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind, Node
 
 _HALF_SPAN: Span = (-(2**31), 2**31 - 1)
 # Adding this puts a small integer in a float's low bits, for machines with no conversion.

@@ -1,0 +1,45 @@
+"""The words that a kernel receives with each job, and the tags that it leaves for each item."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymr._compiler.ir.nodes import Kind
+
+TAGS_WORD = 0
+RESULTS_WORD = 1
+# The kernel sets a bit for each tag that it has written: `tag_bit`.
+SEEN_WORD = 2
+# The memory that holds the lists among the results.
+KEPT_WORD = 3
+# Each input has two: an array's address and nothing, or a range's start and step.
+# The program's variables follow the inputs.
+FIRST_COLUMN_WORD = 4
+
+# Any other tag is one more than the index of the result's layout.
+PENDING = 0
+BAILED = 255
+
+
+def tag_bit(tag: int) -> int:
+    return 1 if tag == BAILED else 1 << tag
+
+
+class Input(NamedTuple):
+    """How a kernel reads one argument: from an array of `dtype`, or counting along a range."""
+
+    kind: Kind
+    dtype: np.dtype[Any] | None
+    # Whether some items are not of this kind, and are tagged BAILED from the start.
+    has_gaps: bool = False
+    column: int = 0
+    # Where the column's items are rows: their type, their width, and which value this is.
+    field: tuple[type, int, int] | None = None
+    # Where the column is an array of rows: their shape. The kernel gets a row's address.
+    row: tuple[int, ...] = ()
+
+
+class Signature(NamedTuple):
+    inputs: tuple[Input, ...]
+    # Whether a row's values are separate arguments.
+    star: bool = False

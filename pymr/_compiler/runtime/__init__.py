@@ -1,0 +1,1 @@
+"""Keeps kernels, feeds them items, and collects their results."""

@@ -1,0 +1,125 @@
+"""The results of a kernel over a chunk."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._compiler.frontend.layouts import Layout
+from pymr._compiler.ir import context
+from pymr._compiler.runtime.running import Run
+from pymr._native import _lists, pool
+from pymr._packing import uniform
+from pymr._sources.chunks import Chunk
+
+if TYPE_CHECKING:
+    from pymr._compiler.runtime.kernel import Kernel
+
+_SCAN_BLOCK = 1 << 16
+
+
+class Batch:
+    """Items that bail out are filled in through `patch`."""
+
+    def __init__(
+        self, kernel: "Kernel", chunk: Chunk, variables: list[int], constants: tuple[object, ...]
+    ) -> None:
+        self._program = kernel.program
+        self._constants = constants
+        self._run = run = Run(kernel, chunk, variables)
+        self.run, self.first_pending = run.run, run.first_pending
+        self._tags, self._values, self._context = run.tags, run.values, run.context
+        self._patches: list[tuple[NDArray[np.intp], list[Any]]] = []
+
+    def __len__(self) -> int:
+        return len(self._tags)
+
+    @property
+    def has_bailed(self) -> bool:
+        return bool(self._context[context.SEEN_WORD] & context.tag_bit(context.BAILED))
+
+    def bailed(self, start: int, stop: int, enough: int | None = None) -> NDArray[np.intp]:
+        """The indices that bailed out: all of them, or some of the first, up to `enough`."""
+        start = pool.find_tag(self._context, context.BAILED, start, stop)
+        stop = min(stop, start + _SCAN_BLOCK) if enough else stop
+        return np.flatnonzero(self._tags[start:stop] == context.BAILED)[:enough] + start
+
+    def first_true(self, start: int, stop: int) -> int:
+        """The lowest index for which the kernel gave a true result, or `stop`."""
+        for tag, layout in enumerate(self._program.layouts, 1):
+            is_true = self._tags[start:stop] == tag
+            is_number = layout.stored is not None and layout.width is None
+            if is_number:
+                is_true &= self._stored(layout)[start:stop].astype(bool, copy=False)
+            if is_true.any():
+                first = start + int(is_true.argmax())
+                # A constant or a tuple is true for every item that gives it, or for none.
+                if is_number or self._boxed(first, first + 1)[0]:
+                    stop = first
+        return stop
+
+    def patch(self, indices: NDArray[np.intp], results: list[Any]) -> None:
+        if results:
+            self._patches.append((indices[: len(results)], results))
+
+    def truncate(self, count: int) -> None:
+        self._tags = self._tags[:count]
+        self._values = self._values[: count * self._program.result_size]
+
+    def _boxed(self, start: int, stop: int) -> list[Any]:
+        codes, size = tuple(each.code for each in self._program.layouts), self._program.result_size
+        values = self._values[start * size : stop * size]
+        return _lists.box(values, size, self._tags[start:stop], codes, self._constants)
+
+    def tolist(self) -> list[Any]:
+        results = self._boxed(0, len(self))
+        for indices, patches in self._patches:
+            for index, patch in zip(indices.tolist(), patches, strict=True):
+                results[index] = patch
+        return results
+
+    def numbers_except(self, marker: object) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
+        """An array and where it is valid, if every result is `marker` or a number of one type."""
+        markers = [b"k" + bytes([i]) for i, each in enumerate(self._constants) if each is marker]
+        layouts = [layout for layout in self._layouts_seen() if layout.code not in markers]
+        if self._patches or len(layouts) != 1 or layouts[0].code not in (b"b", b"i", b"u", b"f"):
+            return None
+        return self._stored(layouts[0]), self._tags == self._program.layouts.index(layouts[0]) + 1
+
+    @property
+    def holds_numpy_scalars(self) -> bool:
+        return any(layout.numpy_type for layout in self._layouts_seen())
+
+    def uniform(self) -> NDArray[Any] | None:
+        """The results as an array, if they are numbers, or tuples of numbers, of a single type."""
+        layouts = self._layouts_seen()
+        if len(layouts) != 1 or layouts[0].stored is None:
+            return None
+        array = np.ascontiguousarray(self._stored(layouts[0]))
+        if layouts[0].numpy_type:
+            # Items that bailed out hold anything.
+            with np.errstate(all="ignore"):
+                array = array.astype(layouts[0].numpy_type, copy=False)
+        elif array.dtype == np.uint64:
+            array = array.view(np.int64)
+            if (array[self._tags != context.BAILED] < 0).any():
+                return None
+        for indices, patches in self._patches:
+            packed = uniform(patches)
+            if packed is None or (packed.dtype, packed.shape[1:]) != (array.dtype, array.shape[1:]):
+                return None
+            if isinstance(patches[0], np.generic) != bool(layouts[0].numpy_type):
+                return None
+            array[indices] = packed
+        return array
+
+    def _layouts_seen(self) -> list[Layout]:
+        layouts, seen = self._program.layouts, self._context[context.SEEN_WORD]
+        return [layout for i, layout in enumerate(layouts) if seen & context.tag_bit(i + 1)]
+
+    def _stored(self, layout: Layout) -> NDArray[Any]:
+        """Every item's words, read as if it had this layout."""
+        assert layout.stored is not None
+        size = layout.stored.itemsize * (layout.width or 1)
+        rows = self._values.reshape(-1, self._program.result_size)[:, :size].view(layout.stored)
+        return rows if layout.width else rows[:, 0]

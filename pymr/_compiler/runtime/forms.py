@@ -1,0 +1,86 @@
+"""The forms that a kernel can take, and which of them suit a program."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from pymr._compiler.ir.context import Signature
+from pymr._compiler.ir.nodes import Block, Branch, Jump, Node
+from pymr._compiler.symbolic.program import Program
+from pymr._interrupts import uninterrupted
+
+# The operations that have no vector form.
+NEEDS_ONE_ITEM = frozenset({"new_list", "store", "reserve", "keep", "call_c"})
+# A larger program would take too long to compile several times over.
+_MOST_NODES = 600
+
+Spans = dict[int, tuple[int, int]]
+
+
+class Form:
+    """`spans` has the range of each integer input, for a form to assume and check."""
+
+    def __init__(self, name: str, program: Program, signature: Signature, spans: Spans) -> None:
+        with uninterrupted():
+            from pymr._compiler.backend.jit import MachineCode
+
+        started = perf_counter()
+        builder = _builder(name)(program, signature, *([] if name == "scalar" else [spans]))
+        self.name = name
+        self.lanes: int = getattr(builder, "lanes", 1)
+        self._code = MachineCode(builder.module())
+        self.entry = self._code.entry
+        self.seconds_to_compile = perf_counter() - started
+
+
+def _builder(name: str) -> Callable[..., Any]:
+    if name == "scalar":
+        from pymr._compiler.backend.scalar import Scalar
+
+        return Scalar
+    from pymr._compiler.backend import lanes, skipping
+
+    builders = {"lockstep": lanes.Lockstep, "refill": lanes.Refill, "skipping": skipping.Skipping}
+    return builders[name]
+
+
+def vector_forms(program: Program) -> list[str]:
+    """The names of those that could beat the scalar form, the likeliest first."""
+    from pymr._compiler.backend.loops import Structure
+    from pymr._compiler.backend.skipping import search_steps
+
+    if (
+        "call_c" in program.operations
+        or sum(len(block.nodes) for block in program.blocks) > _MOST_NODES
+    ):
+        return []
+    structure = Structure(program.blocks)
+    if not structure.is_reducible:
+        return []
+    names = ["skipping"] if any(search_steps(structure, loop) for loop in structure.loops) else []
+    if program.operations.isdisjoint(NEEDS_ONE_ITEM):
+        per_item = _depends_on_the_item(program.blocks)
+        outermost = [loop for loop in structure.loops if loop.parent is structure.whole]
+        diverges = any(
+            block.exit.args[0] in per_item and not loop.blocks.issuperset(block.successors)
+            for loop in outermost
+            for block in loop.blocks
+            if isinstance(block.exit, Branch)
+        )
+        names += ["refill", "lockstep"] if diverges else ["lockstep"]
+    return names
+
+
+def _depends_on_the_item(blocks: list[Block]) -> set[Node]:
+    """Through data alone, which is enough for a guess."""
+    found: set[Node] = set()
+    for _ in range(3):
+        for block in blocks:
+            flows = [(node, node.args) for node in block.nodes]
+            if isinstance(block.exit, Jump):
+                pairs = zip(block.exit.target.params, block.exit.args, strict=True)
+                flows += [(param, (arg,)) for param, arg in pairs]
+            for node, sources in flows:
+                if any(source in found or source.op == "input" for source in sources):
+                    found.add(node)
+    return found

@@ -1,0 +1,127 @@
+"""How a column of items reaches a kernel."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from pymr._compiler.ir.context import Input, Signature
+from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind
+from pymr._compiler.symbolic.values import is_numpy_number, kind_for
+from pymr._native import _lists, pool
+from pymr._sources.chunks import Chunk, Column, iterate, pick
+
+_SAMPLES = 9
+_WIDEST_ROW = 32
+_SPAN_SAMPLES = 500
+_SPAN_SIZES = (2**15, 2**31, 2**41)
+
+_FROM_RANGE = Input(Kind.INT, None)
+_FROM_LIST: dict[type, Input] = {
+    kind.python_type: Input(kind, np.dtype(kind.python_type), has_gaps=True)
+    for kind in (Kind.BOOL, Kind.INT, Kind.FLOAT)
+}
+_FROM_LIST[complex] = Input(Kind.FLOAT, np.dtype(complex), has_gaps=True)
+_FROM_ARRAY = {np.dtype(c): Input(kind_for(np.dtype(c)), np.dtype(c)) for c in "?bhiqBHIQfd"}
+_FROM_ARRAY[np.dtype("c8")] = _FROM_ARRAY[np.dtype("c16")] = Input(Kind.FLOAT, np.dtype(complex))
+_FROM_ARRAY[np.dtype(np.float16)] = _FROM_ARRAY[np.dtype(np.float32)]
+
+
+def signature_of(columns: tuple[Column, ...], star: bool) -> Signature | None:
+    """None where the items are not something that compiled code can take."""
+    inputs: list[Input] = []
+    for index, column in enumerate(columns):
+        plain = None if star else describe(column)
+        found = [plain] if plain else _describe_rows(column, star)
+        if not found:
+            return None
+        inputs += [source._replace(column=index) for source in found] if index else found
+    return Signature(tuple(inputs), star)
+
+
+def _describe_rows(column: Column, star: bool) -> list[Input]:
+    if isinstance(column, np.ndarray):
+        is_readable = (
+            column.ndim > 1 and column.dtype.isnative and is_numpy_number(column.dtype.type)
+        )
+        fits = is_readable and not (star and column.shape[1] > _WIDEST_ROW)
+        return [Input(Kind.INT, column.dtype, row=column.shape[1:])] if fits else []
+    row_type = commonest_type(column)
+    if row_type is not tuple and row_type is not list:
+        return []
+    rows = [row for row in _sample(column) if type(row) is row_type]
+    width = len(rows[-1])
+    if width > _WIDEST_ROW:
+        return []
+    fields = zip(*(row for row in rows if len(row) == width), strict=True)
+    found = [source for values in fields if (source := describe(values))]
+    if len(found) < width:
+        return []
+    return [source._replace(field=(row_type, width, i)) for i, source in enumerate(found)]
+
+
+def _sample(items: Column) -> Column:
+    return items[:: len(items) // _SAMPLES + 1]
+
+
+def name_of_items(columns: tuple[Column, ...]) -> str:
+    """What the first column that compiled code cannot take holds."""
+    column = next((column for column in columns if describe(column) is None), columns[0])
+    if isinstance(column, range):
+        return "integers beyond 64 bits"
+    if isinstance(column, np.ndarray):
+        return f"of dtype {column.dtype}" if column.ndim == 1 else f"rows of dtype {column.dtype}"
+    return f"{commonest_type(column).__name__} objects"
+
+
+def describe(column: Column) -> Input | None:
+    if isinstance(column, range):
+        extremes = column.start, column.stop, column.step
+        return _FROM_RANGE if min(extremes) >= INT_MIN and max(extremes) <= INT_MAX else None
+    if isinstance(column, np.ndarray):
+        dtype = column.dtype
+        native = dtype if dtype.isnative else dtype.newbyteorder()
+        return _FROM_ARRAY.get(native) if column.ndim == 1 else None
+    return _FROM_LIST.get(commonest_type(column))
+
+
+def commonest_type(items: Column) -> type:
+    """From a sample. None is taken for a gap among the other items."""
+    types = [type(item) for item in _sample(items) if item is not None]
+    if not types:
+        return int
+    return (
+        types[0] if types.count(types[0]) * 2 > len(types) else Counter(types).most_common()[0][0]
+    )
+
+
+def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
+    """For an integer input: a round range that, by a sample, holds its values."""
+    if source.kind is not Kind.INT or source.row:
+        return None
+    column, count = chunk.columns[source.column], len(chunk)
+    picks = chunk.start + np.linspace(0, count - 1, min(count, _SPAN_SAMPLES), dtype=np.intp)
+    items = [*iterate(pick(column, picks), 0, len(picks))]
+    if source.field:
+        row_type: Any
+        row_type, width, index = source.field
+        items = [row[index] for row in items if type(row) is row_type and len(row) == width]
+    numbers = [item for item in items if type(item) is int] or [0]
+    size = next((size for size in _SPAN_SIZES if max(map(abs, numbers)) < size // 2), 2**63)
+    return 0 if min(numbers) >= 0 else -size, size - 1
+
+
+def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, int]:
+    """The input's two context words. Whatever they point into is added to `keep`."""
+    column = chunk.columns[source.column]
+    if isinstance(column, range):
+        return column[chunk.start], column.step
+    if isinstance(column, np.ndarray):
+        values = np.ascontiguousarray(column[chunk.start : chunk.stop], source.dtype)
+        values = values if values.flags.aligned else values.copy()
+    else:
+        values = np.empty(len(tags), source.dtype)
+        field = [source.field] if source.field else []
+        _lists.unbox(column, chunk.start, values.dtype.kind, values, tags, *field)
+    keep.append(values)
+    return pool.address(values), 0

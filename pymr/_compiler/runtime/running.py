@@ -1,0 +1,126 @@
+"""Runs a kernel over a chunk, and changes its form on the way when another proves quicker."""
+
+import weakref
+from collections.abc import Callable
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pymr._compiler.ir import context
+from pymr._compiler.runtime import inputs
+from pymr._compiler.runtime.forms import Form, Spans
+from pymr._native import pool
+from pymr._sources.chunks import Chunk
+
+if TYPE_CHECKING:
+    from pymr._compiler.runtime.kernel import Kernel
+
+_ALONE = pool.Team(1)
+# A loop-free kernel finishes this many items before a worker could wake.
+_TOO_FEW_TO_SHARE = 4096
+_UNITS_PER_THREAD = 64
+_LARGEST_UNIT = 4096
+# Where lanes have not finished the first pending item for this long, it is tried on its own.
+_STALL_SECONDS = 0.1
+_FAILING_SHARE = 0.1
+
+
+class Run:
+    def __init__(self, kernel: "Kernel", chunk: Chunk, variables: list[int]) -> None:
+        self._kernel = kernel
+        self._chunk = chunk
+        self._variables = variables
+        self.tags = np.zeros(len(chunk), np.uint8)
+        self.values = np.empty(len(chunk) * kernel.program.result_size, np.uint8)
+        self._inputs: list[Any] = []
+        words = [pool.address(self.tags), pool.address(self.values), 0, 0]
+        for source in kernel.signature.inputs:
+            words += inputs.load(source, chunk, self.tags, self._inputs)
+        self.context = pool.words(words + variables)
+        has_gaps = any(source.has_gaps for source in kernel.signature.inputs)
+        if has_gaps and pool.find_tag(self.context, context.BAILED, 0, len(chunk)) < len(chunk):
+            self.context[context.SEEN_WORD] = context.tag_bit(context.BAILED)
+        if "keep" in kernel.program.operations:
+            weakref.finalize(self, pool.free_scratch, self.context, context.KEPT_WORD)
+        self._finished = 0
+        self._moved_at, self._patience = 0.0, _STALL_SECONDS
+        self._redone = 0
+
+    def run(self, team: pool.Team, poll: Callable[[], bool]) -> bool:
+        """False if `poll` stopped it."""
+        tuner, count = self._kernel.tuner, len(self.tags)
+        if count < _TOO_FEW_TO_SHARE and self._kernel.is_quick:
+            team = _ALONE
+        tuner.start(self)
+        is_stopped = False
+        started = checked = self._moved_at = perf_counter()
+
+        def account() -> None:
+            nonlocal checked, started
+            now = perf_counter()
+            tuner.has_run(now - checked)
+            per_item = (now - started) / max(1, self._finished)
+            left = per_item * (count - self._finished) if self._finished else 0.0
+            tuner.reconsider(self, self._finished, per_item * team.threads, left)
+            checked = perf_counter()
+            started += checked - now
+
+        def watch() -> bool:
+            nonlocal is_stopped
+            is_stopped = poll()
+            if not is_stopped:
+                self._follow(form, tuner.scalar)
+                account()
+            return is_stopped or tuner.form is not form
+
+        while not self._launch(form := tuner.form, range(self._finished, count), team, watch):
+            if is_stopped:
+                return False
+        self._finished = count
+        if self._redone > _FAILING_SHARE * count + _LARGEST_UNIT:
+            tuner.has_failed_often(self)
+        account()
+        return True
+
+    def first_pending(self, start: int) -> int:
+        """The lowest index, from `start`, that the kernel has not finished."""
+        return pool.find_tag(self.context, context.PENDING, start, len(self.tags))
+
+    def input_spans(self) -> Spans:
+        sources = enumerate(self._kernel.signature.inputs)
+        spans = {number: inputs.span(source, self._chunk) for number, source in sources}
+        return {number: span for number, span in spans.items() if span}
+
+    def time(self, form: Form, blocks: list[range], limit: float) -> float:
+        """On one thread, into buffers of its own. It gives up some time after `limit`."""
+        parts = (self._chunk.after(block.start).first(len(block)) for block in blocks)
+        runs = [Run(self._kernel, part, self._variables) for part in parts]
+        for run in runs:
+            run.values.fill(0)
+        started = perf_counter()
+        for run in runs:
+            whole = pool.Team(1, len(run.tags))
+            run._launch(form, range(len(run.tags)), whole, lambda: perf_counter() - started > limit)
+        return perf_counter() - started
+
+    def _launch(self, form: Form, items: range, team: pool.Team, poll: Callable[[], bool]) -> bool:
+        unit = 1
+        if form.lanes > 1:
+            fair = min(len(items) // (_UNITS_PER_THREAD * team.threads), _LARGEST_UNIT)
+            unit = max(1, fair // form.lanes) * form.lanes
+        scalar = self._kernel.tuner.scalar.entry
+        is_done, redone = team.run_kernel(form.entry, scalar, self.context, items, unit, poll)
+        self._redone += redone
+        return is_done
+
+    def _follow(self, form: Form, scalar: Form) -> None:
+        """Keep the first pending item moving, even where a neighbouring lane never ends."""
+        finished, now = self.first_pending(self._finished), perf_counter()
+        if finished > self._finished:
+            self._finished, self._moved_at, self._patience = finished, now, _STALL_SECONDS
+        elif form.lanes > 1 and now - self._moved_at > self._patience:
+            deadline = now + self._patience / 10
+            stop = min(finished + form.lanes, len(self.tags))
+            self._launch(scalar, range(finished, stop), _ALONE, lambda: perf_counter() > deadline)
+            self._patience *= 2

@@ -1,0 +1,1 @@
+"""The interpreter's state, with types and nodes in place of values."""
