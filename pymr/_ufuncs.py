@@ -51,7 +51,7 @@ class UfuncJob(Job):
                 results = self._room(chunk, dtype) if results is None else results
                 if dtype != results.dtype:
                     break
-                self.f(*arrays, out=results[done : done + len(block)])
+                _apply(self.f, arrays, results[done : done + len(block)])
             except Exception:
                 # The loop finds the item at fault, and a ufunc may safely run twice.
                 if not done:
@@ -78,4 +78,17 @@ def _numbers(column: Column) -> NDArray[Any]:
     numbers = as_array(column, _AS_PYTHON_NUMBER[kind]) if kind in _AS_PYTHON_NUMBER else None
     if numbers is None:
         raise TypeError
-    return numbers
+    # For some strides NumPy leaves the SIMD loop that it gives a lone number, and rounds otherwise.
+    return numbers if numbers.flags.c_contiguous and numbers.flags.aligned else numbers.copy()
+
+
+def _apply(f: Any, arrays: list[NDArray[Any]], out: NDArray[Any]) -> None:
+    """Raises TypeError for half floats, which only an array takes through a SIMD loop."""
+    if out.dtype == np.float16:
+        raise TypeError
+    f(*arrays, out=out)
+    if f in (np.fmax, np.fmin) and out.dtype.kind == "f":
+        # Their SIMD loops choose between 0.0 and -0.0 otherwise than for a lone pair.
+        x, y = arrays
+        for index in np.flatnonzero((x == y) & (np.signbit(x) != np.signbit(y))):
+            out[index] = f(x[index].item(), y[index].item())

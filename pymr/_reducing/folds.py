@@ -64,7 +64,10 @@ def _as_numbers(items: Items) -> Items:
 
 def _job(op: Op, items: Items) -> Job:
     # A memoryview gives Python numbers, in the interpreter and in compiled code alike.
-    values = items.data.toreadonly() if isinstance(items, np.ndarray) else items
+    # It cannot read a dtype that names its byte order, even this machine's.
+    values = (
+        items.view(items.dtype.char).data.toreadonly() if isinstance(items, np.ndarray) else items
+    )
 
     def fold_segment(total: Any, start: int, stop: int) -> Any:
         for index in range(start, stop):
