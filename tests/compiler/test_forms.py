@@ -110,3 +110,12 @@ def test_the_forms_agree_without_avx512():
     selection = "division and (13 or 62) or squares and refill"
     script = f"import pytest; raise SystemExit(pytest.main([{__file__!r}, '-k', {selection!r}]))"
     assert "passed" in run_script(script, PYMR_NO_AVX512="1")
+
+
+def test_a_divisor_whose_parts_are_shared_compiles(form):
+    """As a tree, it would have 2**48 nodes."""
+    mixing = "  h ^= (h << 13) & 0xFFFFFFFF; h ^= h >> 17\n"
+    source = (
+        "def f(x, y):\n n = 0\n for i in range(40 + y):\n  h = x\n{}  n += i % (h + 1)\n return n"
+    )
+    assert check_against_interpreter(source.format(mixing * 24), [(x, x % 3) for x in range(99)])
