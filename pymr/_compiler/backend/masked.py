@@ -88,7 +88,9 @@ class MaskedFlow:
         self._written: set[tuple[Block, bool]] = set()
 
     def keep_values_that_outlive_their_trip(self) -> None:
-        kept = {node for node, home in self.structure.home.items() if self._outlives(node, home)}
+        kept = {
+            n for h in self.structure.blocks for n in (*h.params, *h.nodes) if self._outlives(n, h)
+        }
         for group in self.groups:
             group.kept = kept
 
@@ -141,7 +143,10 @@ class MaskedFlow:
     def _emit_nodes(self, block: Block) -> None:
         for group in self.groups:
             for node in block.nodes:
-                group.emit(node)
+                self.emit_node(group, node)
+
+    def emit_node(self, group: Group, node: Node) -> None:
+        group.emit(node)
 
     def _emit_nodes_if_reached(self, block: Block) -> None:
         b, masks = self.b, [group.mask for group in self.groups]

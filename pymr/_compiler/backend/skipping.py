@@ -2,6 +2,9 @@
 
 In a search loop most trips only advance a counter. Each lane tries one of the next trips, and if
 none of them leaves the loop or changes anything else, they are all skipped.
+
+The item may never make the trips that the lanes try, so the lanes read no memory: an address can
+be valid only because every earlier trip went round.
 """
 
 import functools
@@ -27,27 +30,40 @@ _ROUND_AGAIN = "round again"
 def search_steps(structure: Structure, loop: Loop) -> dict[Node, int] | None:
     """How far each parameter moves on an uneventful trip, if this is a search loop."""
     assert loop.header
-    latches = structure.latches(loop.header)
     if any(node.op in NEEDS_ONE_ITEM for block in loop.blocks for node in block.nodes):
         return None
-    for latch in latches:
+    tried = _blocks_to_try(structure, loop)
+    for latch in filter(tried.__contains__, structure.latches(loop.header)):
         moves = zip(loop.header.params, latch.exit.args, strict=True)
         steps = {
             param: 0 if arg.op == "param" else counter_step(param, arg) for param, arg in moves
         }
-        if structure.loop_of[latch] is loop and None not in steps.values() and any(steps.values()):
+        if None not in steps.values() and any(steps.values()):
             return {param: step or 0 for param, step in steps.items()}
     return None
 
 
+def _blocks_to_try(structure: Structure, loop: Loop) -> list[Block]:
+    """Those reached with no inner loop, and no load but what the last trip has made already."""
+    blocks, reached = [], {loop.header}
+    for block in loop.body:
+        if isinstance(block, Block) and block in reached:
+            loads = [node for node in block.nodes if node.op == "load"]
+            is_repeat = not any(structure.varies_in(load, loop) for load in loads)
+            if not loads or (is_repeat and structure.is_on_every_trip(block, loop)):
+                blocks.append(block)
+                reached.update(block.successors)
+    return blocks
+
+
 class _Trips(MaskedFlow):
-    """One trip in each lane. A lane that leaves the loop, or enters an inner one, is dropped."""
+    """One trip in each lane. A lane that leaves the blocks that can be tried is dropped."""
 
     def __init__(self, scalar: Scalar, loop: Loop, steps: dict[Node, int], is_small: bool) -> None:
         ranges: Ranges = scalar.ranges
         groups = [Group(scalar.frame, ranges, host(), is_small) for _ in range(_VECTORS)]
         super().__init__(scalar.frame, scalar.structure, groups)
-        self._loop, self._steps = loop, steps
+        self._scalar, self._loop, self._steps = scalar, loop, steps
         self.lanes = _VECTORS * host().lanes
         for group in groups:
             group.start(lambda node, group=group: group.spread(scalar.value(node)))  # type: ignore[misc]
@@ -63,13 +79,16 @@ class _Trips(MaskedFlow):
                     )
                 group.write(param, TYPES[param.kind], value)
             group.send(self._loop.header, group.constant(BIT, 1))
-        reached = {self._loop.header}
-        for block in self._loop.body:
-            if isinstance(block, Block) and block in reached:
-                reached.update(block.successors)
-                self.emit_block(block)
+        for block in _blocks_to_try(self.structure, self._loop):
+            self.emit_block(block)
         again = functools.reduce(b.and_, (group.take(_ROUND_AGAIN) for group in self.groups))
         return b.not_(self.any_of([b.not_(again)]))
+
+    def emit_node(self, group: Group, node: Node) -> None:
+        if node.op == "load":
+            group.values[node] = group.spread(self._scalar.value(node))
+        else:
+            group.emit(node)
 
     def jump(self, group: Group, end: Jump, args: list[Any], is_alone: bool) -> None:
         if end.target is not self._loop.header:
