@@ -48,7 +48,7 @@ bench: build $(VENV)/.group-bench
 build: $(VENV)/.installed
 	$(PYTHON) -W ignore build_ext.py
 
-C_FILES = $(wildcard csrc/*.[ch] csrc/python/*.[ch] tests/c/*.[ch] tests/c/fuzz/*.c examples/*.c benchmarks/*/*.c)
+C_FILES = $(wildcard csrc/*.[ch] csrc/*/*.[ch] tests/c/*.[ch] tests/c/fuzz/*.c examples/*.c benchmarks/*/*.c)
 PYTHON_INCLUDE = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
 # mypy reads the types of the libraries that the benchmarks import.
@@ -83,8 +83,8 @@ $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 
 STRICT = -std=gnu11 -pthread -ffp-contract=off -Icsrc \
 	-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
-SOURCES = $(wildcard csrc/*.c)
-HEADERS = $(wildcard csrc/*.h)
+SOURCES = $(wildcard csrc/*.c csrc/runtime/*.c)
+HEADERS = $(wildcard csrc/*.h csrc/runtime/*.h)
 TESTS = $(wildcard tests/c/*.c)
 TEST_INPUTS = $(TESTS) $(wildcard tests/c/*.h) $(HEADERS)
 TEST_FLAGS = $(STRICT) -Wno-unused-parameter

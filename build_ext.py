@@ -12,12 +12,24 @@ from setuptools.command.build_ext import build_ext
 
 CORE = "pymr._native._core"
 CSRC = Path("csrc")
-BOUND_HEADERS = ("pymr.h", "runtime.h")
+BOUND_HEADERS = (
+    "pymr.h",
+    "runtime/forms.h",
+    "runtime/objects.h",
+    "runtime/scratch.h",
+    "runtime/wide.h",
+)
+# The boundary builds objects too, but runs no kernels, so it has no pool.
+NEEDS_THE_POOL = CSRC / "runtime/forms.c"
 PYTHON_CALLBACKS = 'extern "Python" bool pymr_python_poll(void *);'
 # No fused multiply-add: float results must be the interpreter's, bit for bit.
 COMPILE_FLAGS = ["-std=gnu11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-pthread"]
 # Free-threaded Python has no stable ABI.
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
+
+
+def files(*patterns: str) -> list[str]:
+    return [str(path) for pattern in patterns for path in sorted(CSRC.glob(pattern))]
 
 
 def write_binding(path: Path) -> None:
@@ -48,19 +60,19 @@ class BuildExtensions(build_ext):
 
     def build_extension(self, ext: Extension) -> None:
         ext.extra_compile_args = COMPILE_FLAGS
-        ext.depends = ["build_ext.py"]
+        ext.depends = ["build_ext.py", *files("*.h", "runtime/*.h")]
+        ext.extra_link_args = ["-pthread", "-lm"]
         if STABLE_ABI:
             ext.define_macros = [("Py_LIMITED_API", "0x030B0000")]
         if ext.name == CORE:
             binding = Path(self.build_temp, "_core.c")
             write_binding(binding)
-            ext.sources = [str(path) for path in (binding, *sorted(CSRC.glob("*.c")))]
-            ext.depends += [str(path) for path in sorted(CSRC.glob("*.h"))]
+            ext.sources = [str(binding), *files("*.c", "runtime/*.c")]
             ext.include_dirs = [str(CSRC)]
-            ext.extra_link_args = ["-pthread", "-lm"]
         else:
-            ext.sources = [str(path) for path in sorted(CSRC.glob("python/*.c"))]
-            ext.depends += [str(path) for path in sorted(CSRC.glob("python/*.h"))]
+            ext.sources = files("python/*.c", "runtime/*.c")
+            ext.sources.remove(str(NEEDS_THE_POOL))
+            ext.depends += files("python/*.h")
         super().build_extension(ext)
 
 

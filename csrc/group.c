@@ -52,8 +52,8 @@ static bool fold_rows(grouping *job, group_table *table, const group_input *inpu
                       size_t end, size_t most_groups) {
     for (; begin < end; begin += STEP) {
         if (pymr_cancelled() || atomic_load(&job->has_too_many_keys) ||
-            !check_memory(job,
-                          pymr_table_add_rows(table, input, begin, pymr_min(begin + STEP, end))))
+            !check_memory(
+                job, pymr_group_table_add_rows(table, input, begin, pymr_min(begin + STEP, end))))
             return false;
         if (table->count > most_groups)
             atomic_store(&job->has_too_many_keys, true);
@@ -89,24 +89,24 @@ static void fold_stripes(void *context, size_t first, size_t last) {
     size_t rows = pymr_divide_up(groups->n, job->stripe_count);
     for (size_t s = first; s < last; s++) {
         group_table table = {.layout = &groups->layout, .is_roomy = true};
-        if (check_memory(job, pymr_table_reserve(&table, job->sampled_keys)) &&
+        if (check_memory(job, pymr_group_table_reserve(&table, job->sampled_keys)) &&
             fold_rows(job, &table, &groups->input, s * rows, pymr_min((s + 1) * rows, groups->n),
                       rows / ROWS_PER_STRIPE_GROUP))
             check_memory(job, keep_stripe(&table, &job->stripes[s], groups->part_count));
-        pymr_table_free(&table);
+        pymr_group_table_free(&table);
     }
 }
 
 static bool merge_part(const grouping *job, group_table *table, size_t part) {
     for (const stripe *each = job->stripes; each < job->stripes + job->stripe_count; each++) {
         size_t begin = each->offsets[part], end = each->offsets[part + 1];
-        if (!pymr_table_reserve(table, table->count + end - begin))
+        if (!pymr_group_table_reserve(table, table->count + end - begin))
             return false;
         for (size_t i = begin; i < end; i++)
-            pymr_table_merge(table,
-                             (group_record *)(each->records + i * table->layout->record_size));
+            pymr_group_table_merge(
+                table, (group_record *)(each->records + i * table->layout->record_size));
     }
-    return pymr_table_finish(table, &job->groups->parts[part]);
+    return pymr_group_table_finish(table, &job->groups->parts[part]);
 }
 
 static void merge_parts(void *context, size_t first, size_t last) {
@@ -114,7 +114,7 @@ static void merge_parts(void *context, size_t first, size_t last) {
     group_table table = {.layout = &job->groups->layout};
     while (first < last && check_memory(job, merge_part(job, &table, first)))
         first++;
-    pymr_table_free(&table);
+    pymr_group_table_free(&table);
 }
 
 static pymr_status group_by_stripes(grouping *job) {
@@ -157,9 +157,9 @@ static void fold_parts(void *context, size_t part, size_t last) {
     while (part < last &&
            fold_rows(job, &table, &job->scattered, job->offsets[part], job->offsets[part + 1],
                      SIZE_MAX) &&
-           check_memory(job, pymr_table_finish(&table, &job->groups->parts[part])))
+           check_memory(job, pymr_group_table_finish(&table, &job->groups->parts[part])))
         part++;
-    pymr_table_free(&table);
+    pymr_group_table_free(&table);
 }
 
 static pymr_status group_by_parts(grouping *job) {
@@ -200,11 +200,11 @@ static bool sample(grouping *job) {
     bool sufficed = true;
     for (size_t i = 0; i < runs && sufficed; i++) {
         size_t begin = groups->n / runs * i;
-        sufficed = pymr_table_add_rows(&table, &keys, begin, begin + GROUP_BLOCK);
+        sufficed = pymr_group_table_add_rows(&table, &keys, begin, begin + GROUP_BLOCK);
     }
     job->sampled_keys = table.count;
     atomic_store(&job->has_too_many_keys, table.count > runs * GROUP_BLOCK / 32 * 31);
-    pymr_table_free(&table);
+    pymr_group_table_free(&table);
     return sufficed;
 }
 
@@ -239,8 +239,8 @@ static bool lay_out(group_layout *layout, const pymr_group_fold *folds, size_t f
     return true;
 }
 
-pymr_status pymr_group(const void *keys, pymr_type key_type, const void *values,
-                       pymr_type value_type, size_t n, const pymr_group_fold *folds,
+pymr_status pymr_group(const void *keys, pymr_dtype key_type, const void *values,
+                       pymr_dtype value_type, size_t n, const pymr_group_fold *folds,
                        size_t fold_count, pymr_groups **groups, const pymr_options *options) {
     const group_input input = {keys, values, key_type, value_type, NULL};
     const pymr_options defaults = {0};

@@ -33,7 +33,7 @@ static void prefetch_slot(const group_table *table, uint64_t key) {
     __builtin_prefetch(table->slots + index * table->layout->record_size, 1);
 }
 
-bool pymr_table_reserve(group_table *table, size_t groups) {
+bool pymr_group_table_reserve(group_table *table, size_t groups) {
     if (table->slots && groups <= room(table, table->capacity))
         return true;
     group_table grown = {.layout = table->layout, .is_roomy = table->is_roomy, .capacity = 16};
@@ -43,7 +43,7 @@ bool pymr_table_reserve(group_table *table, size_t groups) {
     grown.slots = pymr_allocate(grown.capacity * record_size);
     grown.used = malloc(grown.capacity / 2 * sizeof(uint32_t));
     if (!grown.slots || !grown.used || grown.capacity - 1 > UINT32_MAX) {
-        pymr_table_free(&grown);
+        pymr_group_table_free(&grown);
         return false;
     }
     memset(grown.slots, 0, grown.capacity * record_size);
@@ -55,12 +55,12 @@ bool pymr_table_reserve(group_table *table, size_t groups) {
         const group_record *record = table_record(table, i);
         memcpy(claim(&grown, record->key), record, record_size);
     }
-    pymr_table_free(table);
+    pymr_group_table_free(table);
     *table = grown;
     return true;
 }
 
-void pymr_table_free(group_table *table) {
+void pymr_group_table_free(group_table *table) {
     free(table->slots);
     free(table->used);
 }
@@ -155,7 +155,7 @@ PYMR_INLINE void add_rows_body(group_table *table, const group_input *input, siz
         block.indices[i] = (uint32_t)(pymr_hash_word((uint64_t)keys[i]) >> shift);
     memset(block.indices + count, 0, SLOTS_AHEAD * sizeof *block.indices);
 
-    pymr_type type = input->value_type;
+    pymr_dtype type = input->value_type;
     if (!input->values)
         block.values = (const char *)keys;
     else if (pymr_is_float(type))
@@ -175,17 +175,18 @@ PYMR_SPECIALIZE(add_rows,
                 (group_table * table, const group_input *input, size_t begin, size_t count),
                 (table, input, begin, count))
 
-bool pymr_table_add_rows(group_table *table, const group_input *input, size_t begin, size_t end) {
+bool pymr_group_table_add_rows(group_table *table, const group_input *input, size_t begin,
+                               size_t end) {
     for (; begin < end; begin += GROUP_BLOCK) {
         size_t count = pymr_min(GROUP_BLOCK, end - begin);
-        if (!pymr_table_reserve(table, table->count + count))
+        if (!pymr_group_table_reserve(table, table->count + count))
             return false;
         add_rows(table, input, begin, count);
     }
     return true;
 }
 
-void pymr_table_merge(group_table *table, const group_record *later) {
+void pymr_group_table_merge(group_table *table, const group_record *later) {
     const group_layout *layout = table->layout;
     group_record *record = claim(table, later->key);
     if (!record->count) {
@@ -198,7 +199,7 @@ void pymr_table_merge(group_table *table, const group_record *later) {
     record->count += later->count;
 }
 
-bool pymr_table_finish(group_table *table, group_part *part) {
+bool pymr_group_table_finish(group_table *table, group_part *part) {
     const group_layout *layout = table->layout;
     if (table->count == 0)
         return true;

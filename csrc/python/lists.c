@@ -1,5 +1,5 @@
 /* pymr._native._lists: between Python lists and flat buffers. _lists.pyi has the contract. */
-#include "methods.h"
+#include "numpy_scalars.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,6 +23,18 @@ static inline bool store_int(PyObject *item, char *value) {
     return !overflow;
 }
 
+static inline bool store_unsigned(PyObject *item, char *value) {
+    if (!PyLong_CheckExact(item))
+        return false;
+    uint64_t number = PyLong_AsUnsignedLongLong(item);
+    if (number == UINT64_MAX && PyErr_Occurred()) {
+        PyErr_Clear();
+        return false;
+    }
+    memcpy(value, &number, WORD);
+    return true;
+}
+
 static inline bool store_float(PyObject *item, char *value) {
     if (!PyFloat_CheckExact(item))
         return false;
@@ -44,6 +56,25 @@ static inline bool store_bool(PyObject *item, char *value) {
     return PyBool_Check(item);
 }
 
+/* With a type, only NumPy scalars of that class are read. */
+typedef struct {
+    PyObject *type;
+    char kind;
+    pymr_scalar_reader reader;
+} numpy_class;
+
+static inline bool store_scalar(numpy_class *numpy, PyObject *item, char *value) {
+    uint64_t word;
+    if ((PyObject *)Py_TYPE(item) != numpy->type ||
+        !pymr_read_scalar(&numpy->reader, item, numpy->kind, &word))
+        return false;
+    if (numpy->kind == 'b')
+        *value = word != 0;
+    else
+        memcpy(value, &word, WORD);
+    return true;
+}
+
 /* With a type, the value is field `index` of a row: a tuple or a list of `width` values. */
 typedef struct {
     PyTypeObject *type;
@@ -59,7 +90,7 @@ static inline PyObject *field_of(PyObject *row, row_field field) {
 /* Inlined, so that each kind gets a loop of its own. */
 __attribute__((always_inline)) static inline PyObject *
 store_all(bool (*store)(PyObject *, char *), Py_ssize_t width, PyObject *items, Py_ssize_t start,
-          row_field field, const Py_buffer *values, const Py_buffer *tags) {
+          row_field field, numpy_class numpy, const Py_buffer *values, const Py_buffer *tags) {
     Py_ssize_t count = tags->len;
     if (values->len / width < count)
         return PyErr_Format(PyExc_ValueError, "values is too short for %zd items", count);
@@ -72,7 +103,7 @@ store_all(bool (*store)(PyObject *, char *), Py_ssize_t width, PyObject *items, 
             return NULL;
         if (field.type && !(item = field_of(item, field)))
             return NULL;
-        if (!store(item, value)) {
+        if (numpy.type ? !store_scalar(&numpy, item, value) : !store(item, value)) {
             memset(value, 0, (size_t)width);
             tag[i] = BAIL;
         }
@@ -81,37 +112,49 @@ store_all(bool (*store)(PyObject *, char *), Py_ssize_t width, PyObject *items, 
 }
 
 static PyObject *unbox_buffers(PyObject *items, Py_ssize_t start, int kind, row_field field,
-                               const Py_buffer *values, const Py_buffer *tags) {
+                               PyObject *numpy_type, const Py_buffer *values,
+                               const Py_buffer *tags) {
     if (!PyList_Check(items) && !PyTuple_Check(items))
         return PyErr_Format(PyExc_TypeError, "items must be a list or a tuple");
     Py_ssize_t length = PyList_Check(items) ? PyList_Size(items) : PyTuple_Size(items);
     if (start < 0 || tags->len > length - start)
         return PyErr_Format(PyExc_IndexError, "cannot read %zd items from index %zd of %zd",
                             tags->len, start, length);
+    numpy_class numpy = {numpy_type == Py_None ? NULL : numpy_type, (char)kind, {0}};
     switch (kind) {
+    case 'u':
+        return store_all(store_unsigned, WORD, items, start, field, numpy, values, tags);
     case 'i':
-        return store_all(store_int, WORD, items, start, field, values, tags);
+        return store_all(store_int, WORD, items, start, field, numpy, values, tags);
     case 'f':
-        return store_all(store_float, WORD, items, start, field, values, tags);
+        return store_all(store_float, WORD, items, start, field, numpy, values, tags);
     case 'c':
-        return store_all(store_complex, 2 * WORD, items, start, field, values, tags);
+        return store_all(store_complex, 2 * WORD, items, start, field, numpy, values, tags);
     case 'b':
-        return store_all(store_bool, 1, items, start, field, values, tags);
+        return store_all(store_bool, 1, items, start, field, numpy, values, tags);
     default:
-        return PyErr_Format(PyExc_ValueError, "kind must be 'i', 'f', 'c' or 'b', not '%c'", kind);
+        return PyErr_Format(PyExc_ValueError, "kind must be 'i', 'u', 'f', 'c' or 'b', not '%c'",
+                            kind);
     }
 }
 
-static PyObject *unbox(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *items;
+static int parse_field(PyObject *argument, void *parsed) {
+    row_field *field = parsed;
+    return argument == Py_None || PyArg_Parse(argument, "(O!nn)", &PyType_Type, &field->type,
+                                              &field->width, &field->index);
+}
+
+static PyObject *unbox(PyObject *Py_UNUSED(module), PyObject *args, PyObject *keywords) {
+    static char *names[] = {"", "", "", "", "", "field", "numpy_type", NULL};
+    PyObject *items, *numpy_type = Py_None;
     Py_ssize_t start;
     int kind;
     Py_buffer values, tags;
     row_field field = {0};
-    if (!PyArg_ParseTuple(args, "OnCw*w*|(O!nn):unbox", &items, &start, &kind, &values, &tags,
-                          &PyType_Type, &field.type, &field.width, &field.index))
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "OnCw*w*|O&O:unbox", names, &items, &start,
+                                     &kind, &values, &tags, parse_field, &field, &numpy_type))
         return NULL;
-    PyObject *result = unbox_buffers(items, start, kind, field, &values, &tags);
+    PyObject *result = unbox_buffers(items, start, kind, field, numpy_type, &values, &tags);
     PyBuffer_Release(&values);
     PyBuffer_Release(&tags);
     return result;
@@ -145,6 +188,7 @@ static bool well_formed(layout_check *check, int depth) {
     case 'i':
     case 'u':
     case 'f':
+    case 'o':
         return consume(check, 1, WORD);
     case 'b':
         return consume(check, 1, 1);
@@ -257,6 +301,11 @@ static PyObject *box_layout(box_cursor *cursor) {
     }
     case 'l':
         return box_list(cursor);
+    case 'o': {
+        const void *kept;
+        memcpy(&kept, take_word(cursor), sizeof kept);
+        return pymr_build_kept(kept, cursor->constants);
+    }
     case 'u': {
         uint64_t number;
         memcpy(&number, take_word(cursor), WORD);
@@ -347,7 +396,8 @@ static PyObject *box(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 static PyMethodDef methods[] = {
-    {"unbox", unbox, METH_VARARGS, "Copy a list's numbers of one kind into a buffer."},
+    {"unbox", (PyCFunction)(void (*)(void))unbox, METH_VARARGS | METH_KEYWORDS,
+     "Copy a list's numbers of one kind into a buffer."},
     {"box", box, METH_VARARGS, "Build a list from tagged values in a buffer."},
     {"drain", pymr_drain, METH_VARARGS, "Extend a list from an iterator, for a time."},
     {"find_by_id", (PyCFunction)(void (*)(void))pymr_find_by_id, METH_FASTCALL,
@@ -366,7 +416,9 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) pymr_add_paced}, {0}};
+static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) pymr_add_paced},
+                                   {Py_mod_exec, __extension__(void *) pymr_add_arena},
+                                   {0}};
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "pymr._native._lists",
                              .m_methods = methods, .m_slots = slots};

@@ -1,4 +1,7 @@
 /* The functions of pymr._native._lists. _lists.pyi has their contracts. */
+#ifndef PYMR_METHODS_H
+#define PYMR_METHODS_H
+
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
@@ -7,6 +10,16 @@
 /* Whether it is None, a bool or a number, whose identity nothing depends on. */
 bool pymr_is_value(PyObject *object);
 
+/* Whether a dict iterates in an order of its own, as an OrderedDict does. */
+static inline bool pymr_has_own_order(PyObject *dict) {
+    return !PyDict_CheckExact(dict) &&
+           PyType_GetSlot(Py_TYPE(dict), Py_tp_iter) != PyType_GetSlot(&PyDict_Type, Py_tp_iter);
+}
+
+/* The value at an address that pymr_keep gave. */
+PyObject *pymr_build_kept(const void *kept, PyObject *constants);
+
+int pymr_add_arena(PyObject *module);
 PyObject *pymr_find_by_id(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *pymr_add_by_id(PyObject *module, PyObject *args);
 PyObject *pymr_new_by_type(PyObject *module, PyObject *args);
@@ -21,3 +34,5 @@ PyObject *pymr_drain(PyObject *module, PyObject *args);
 int pymr_add_paced(PyObject *module);
 PyObject *pymr_number_strs(PyObject *module, PyObject *args);
 PyObject *pymr_number_records(PyObject *module, PyObject *args);
+
+#endif

@@ -59,13 +59,13 @@ typedef struct {
 } pymr_slot;
 
 typedef enum {
-    PYMR_TYPE_LIST,     /* a pymr_list with one slot, as are the next two */
+    PYMR_TYPE_LIST, /* a pymr_list with one slot, as are the next two */
     PYMR_TYPE_TUPLE,
     PYMR_TYPE_DEQUE,
-    PYMR_TYPE_DICT,     /* a pymr_table with slots for a key and a value */
-    PYMR_TYPE_SET,      /* a pymr_table with one slot, as is the next */
+    PYMR_TYPE_DICT, /* a pymr_table with slots for a key and a value */
+    PYMR_TYPE_SET,  /* a pymr_table with one slot, as is the next */
     PYMR_TYPE_FROZENSET,
-    PYMR_TYPE_INSTANCE  /* a pymr_object and then a tagged slot for each attribute */
+    PYMR_TYPE_INSTANCE /* a pymr_object and then a tagged slot for each attribute */
 } pymr_type_code;
 
 /* What == and hash() mean for an instance. */
@@ -148,6 +148,8 @@ pymr_heap *pymr_heap_open(void);
 /* Forgets every object, in a few nanoseconds if there are few. */
 void pymr_heap_reset(pymr_heap *heap);
 void pymr_heap_close(pymr_heap *heap);
+/* Closed heaps keep their memory for the next chunk. This gives back all but a little of it. */
+void pymr_heaps_trim(void);
 void pymr_collect(pymr_heap *heap, const pymr_roots *roots);
 /* The lowest address to which this thread's stack may safely grow. */
 int64_t pymr_stack_limit(void);

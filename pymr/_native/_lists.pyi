@@ -13,15 +13,17 @@ def unbox(
     kind: str,
     values: _Buffer,
     tags: _Buffer,
-    field: tuple[type, int, int] = ...,
     /,
+    field: tuple[type, int, int] | None = None,
+    numpy_type: type | None = None,
 ) -> None:
     """Copy `len(tags)` items, from `start`, into `values`.
 
-    `kind` is "i" (int64), "f" (double), "c" (complex) or "b" (one-byte bool).
-    An item that is not exactly of
-    that type, or does not fit, gets the value 0 and the tag 255. Other tags are left alone.
-    With `field`, each item is a row of that type (tuple or list) and width, read at that index.
+    `kind` is "i" (int64), "u" (uint64), "f" (double), "c" (complex) or "b" (one-byte bool).
+    An item that is not exactly of that type, or does not fit, gets the value 0 and the tag 255.
+    Other tags are left alone. With `field`, each item is a row of that type (list, tuple or a named
+    tuple's class) and width, read at that index. With `numpy_type`, the values must be scalars of
+    exactly that class, and are widened to the kind. Both may be given by position or by keyword.
     """
 
 def box(
@@ -38,8 +40,51 @@ def box(
     `i` an int64; `f` a double; `b` a bool, from the word's first byte; `c` a complex, from two
     words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts;
     `u` a uint64; `n` and an index byte, that constant called on the next layout; `l` and a size
-    byte, a list of the next layout, from two words: its address and its length.
+    byte, a list of the next layout, from two words: its address and its length; `o` the value
+    at an address that `pymr_keep` gave, whose descriptions index the same `constants`. The arenas
+    of the copies and symbols in that value must still be alive.
     """
+
+class Arena:
+    """Read-only copies of Python objects, laid out as csrc/runtime/objects.h says.
+
+    It holds its parent, and every object that it has a copy, a symbol or the address of. An object
+    has one copy for each `pymr_type`, and equal strings have one symbol: a parent's, if it has one.
+    So a parent should be complete before a child is used. Descriptions index `constants`.
+    """
+
+    def __init__(self, constants: tuple[Any, ...], parent: Arena | None = None) -> None: ...
+    @property
+    def checksum(self) -> int:
+        """Of all that `copy` has read. It is the same for the same objects, if none has changed."""
+
+    @property
+    def values_copied(self) -> int: ...
+    def symbol(self, value: object, /) -> int:
+        """The address of a `pymr_symbol`. A string with a lone surrogate raises ValueError."""
+
+    def characters(self) -> int:
+        """The address of the symbols of the 128 ASCII characters, which all arenas share."""
+
+    def copy(
+        self,
+        slot_address: int,
+        items: list[Any] | tuple[Any, ...],
+        start: int,
+        values: _Buffer,
+        tags: _Buffer,
+        /,
+    ) -> int:
+        """Write `len(tags)` items, from `start`, each in `max(slot.size, 8)` bytes of `values`.
+
+        An item that does not fit somewhere gets zeros and the tag 255, and is counted in the
+        result. Other tags are left alone. Once millions of values have been copied in vain, and
+        more than were of use, the remaining items are taken not to fit.
+
+        The first variant that matches is chosen. A tuple's shape matches by class, length and
+        parts. An object's matches by class and factory alone, whatever is inside. A slot with no
+        variants is not read, and an attribute that is absent has the tag 0.
+        """
 
 def drain(
     calls: Iterator[Any],

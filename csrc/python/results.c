@@ -1,0 +1,287 @@
+/* Builds the Python value that pymr_keep wrote. runtime/kept.h has the format. */
+#include "methods.h"
+
+#include "../runtime/kept.h"
+
+typedef struct {
+    const uint64_t *next;
+    PyObject *constants;
+    PyObject **shared; /* strong references, counted from 1 */
+} reader;
+
+static inline int64_t take_word(reader *read) { return (int64_t)*read->next++; }
+
+static inline pymr_kept_head take_head(reader *read) {
+    return *(const pymr_kept_head *)read->next++;
+}
+
+static inline PyObject *constant_at(const reader *read, int64_t index) {
+    return PyTuple_GetItem(read->constants, index);
+}
+
+/* These two use up a reference, which may be NULL. */
+
+static bool succeeded(PyObject *result) {
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
+static PyObject *call_method(PyObject *object, const char *name, PyObject *argument) {
+    PyObject *result = argument ? PyObject_CallMethod(object, name, "(O)", argument) : NULL;
+    Py_XDECREF(argument);
+    return result;
+}
+
+/* base.__new__(cls), with one argument or none. */
+static PyObject *new_as(PyTypeObject *base, PyObject *cls, PyObject *argument) {
+    if (!cls)
+        return NULL;
+    if (!PyType_Check(cls) || !PyType_IsSubtype((PyTypeObject *)cls, base))
+        return PyErr_Format(PyExc_TypeError, "%R is not a subclass of %R", cls, base);
+    newfunc create = __extension__(newfunc) PyType_GetSlot(base, Py_tp_new);
+    PyObject *args = argument ? PyTuple_Pack(1, argument) : PyTuple_New(0);
+    PyObject *object = args ? create((PyTypeObject *)cls, args, NULL) : NULL;
+    Py_XDECREF(args);
+    return object;
+}
+
+static PyObject *build(reader *read);
+
+static inline PyObject *build_number(pymr_shape_code code, const void *at) {
+    switch (code) {
+    case PYMR_SHAPE_INT:
+        return PyLong_FromLongLong((int64_t)pymr_word(at));
+    case PYMR_SHAPE_UNSIGNED:
+        return PyLong_FromUnsignedLongLong(pymr_word(at));
+    case PYMR_SHAPE_FLOAT:
+        return PyFloat_FromDouble(pymr_double(at));
+    default:
+        return Py_NewRef(*(const char *)at ? Py_True : Py_False);
+    }
+}
+
+/* ---- Sequences ---- */
+
+static PyObject *build_tuple(reader *read, PyObject *cls) {
+    int64_t count = take_word(read);
+    PyObject *tuple = cls ? PyTuple_New(count) : NULL;
+    bool holds_only_numbers = count > 0;
+    for (int64_t i = 0; tuple && i < count; i++) {
+        holds_only_numbers &= ((const pymr_kept_head *)read->next)->code <= PYMR_KEPT_COMPLEX;
+        PyObject *part = build(read);
+        if (!part || PyTuple_SetItem(tuple, i, part) < 0)
+            Py_CLEAR(tuple);
+    }
+    if (tuple && cls != (PyObject *)&PyTuple_Type) {
+        PyObject *named = new_as(&PyTuple_Type, cls, tuple);
+        Py_DECREF(tuple);
+        return named;
+    }
+    /* As the collector itself would, on first meeting it. */
+    if (tuple && holds_only_numbers)
+        PyObject_GC_UnTrack(tuple);
+    return tuple;
+}
+
+/* `shared` is where the list goes before its items are built, since they may refer to it. */
+static PyObject *build_list(reader *read, PyObject **shared) {
+    int64_t count = take_word(read), size = 0;
+    pymr_shape_code code = (pymr_shape_code)take_word(read);
+    const char *numbers = (const char *)read->next;
+    if (code != PYMR_SHAPE_OBJECT)
+        size = code == PYMR_SHAPE_BOOL ? 1 : PYMR_WORD;
+    read->next += (count * size + PYMR_WORD - 1) / PYMR_WORD;
+    PyObject *list = PyList_New(count);
+    if (shared)
+        *shared = Py_XNewRef(list);
+    for (int64_t i = 0; list && i < count; i++) {
+        PyObject *item = size ? build_number(code, numbers + i * size) : build(read);
+        if (!item || PyList_SetItem(list, i, item) < 0)
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
+/* ---- Sets ---- */
+
+static PyObject *dict_of(PyObject *keys, int64_t count) {
+    PyObject *dict = PyDict_New();
+    for (int64_t i = 0; dict && i < count; i++)
+        if (PyDict_SetItem(dict, PyList_GetItem(keys, i), Py_None) < 0)
+            Py_CLEAR(dict);
+    return dict;
+}
+
+/* A frozenset is replaced by a union, which copies it and then updates the copy. */
+static bool update(PyObject **set, PyObject *keys, int64_t count) {
+    if (!count)
+        return true;
+    if (!PyFrozenSet_CheckExact(*set))
+        return succeeded(call_method(*set, "update", dict_of(keys, count)));
+    PyObject *united = call_method(*set, "union", dict_of(keys, count));
+    if (!united)
+        return false;
+    Py_DECREF(*set);
+    *set = united;
+    return true;
+}
+
+static bool follow(pymr_set_recipe recipe, PyObject **set, PyObject *keys) {
+    bool is_done = update(set, keys, recipe.first) && update(set, keys, recipe.second);
+    for (int64_t i = recipe.second; is_done && i < Py_SIZE(keys); i++)
+        is_done = PySet_Add(*set, PyList_GetItem(keys, i)) == 0;
+    return is_done;
+}
+
+static bool follow_with_stand_ins(pymr_set_recipe recipe, PyObject *set, PyObject *keys,
+                                  const uint64_t *slots) {
+    PyObject *stand_ins = PyList_New(recipe.stand_ins);
+    bool is_done = stand_ins != NULL;
+    for (int64_t i = 0; is_done && i < recipe.stand_ins; i++) {
+        PyObject *stand_in = PyLong_FromLongLong(PYMR_STAND_IN + (int64_t)slots[i]);
+        is_done = stand_in && PyList_SetItem(stand_ins, i, stand_in) == 0;
+    }
+    is_done = is_done && follow(recipe, &set, stand_ins);
+    for (int64_t i = 0; is_done && i < recipe.stand_ins; i++)
+        is_done = PySet_Discard(set, PyList_GetItem(stand_ins, i)) >= 0 &&
+                  (i >= Py_SIZE(keys) || PySet_Add(set, PyList_GetItem(keys, i)) == 0);
+    Py_XDECREF(stand_ins);
+    return is_done;
+}
+
+static bool fill_set(reader *read, PyObject **set) {
+    int64_t count = take_word(read);
+    pymr_set_recipe recipe;
+    memcpy(&recipe, read->next, sizeof recipe);
+    const uint64_t *slots = read->next + sizeof recipe / PYMR_WORD;
+    read->next = slots + recipe.stand_ins;
+    PyObject *keys = PyList_New(count);
+    bool is_done = keys != NULL;
+    for (int64_t i = 0; is_done && i < count; i++) {
+        PyObject *key = build(read);
+        is_done = key && PyList_SetItem(keys, i, key) == 0;
+    }
+    is_done = is_done && (recipe.stand_ins ? follow_with_stand_ins(recipe, *set, keys, slots)
+                                           : follow(recipe, set, keys));
+    Py_XDECREF(keys);
+    return is_done;
+}
+
+/* ---- Any object ---- */
+
+static bool fill_pairs(reader *read, PyObject *object, bool is_instance) {
+    int (*assign)(PyObject *, PyObject *, PyObject *) = PyObject_GenericSetAttr;
+    if (!is_instance)
+        assign = pymr_has_own_order(object) ? PyObject_SetItem : PyDict_SetItem;
+    bool is_done = true;
+    for (int64_t left = take_word(read); is_done && left > 0; left--) {
+        PyObject *key = is_instance ? Py_XNewRef(constant_at(read, take_word(read))) : build(read);
+        PyObject *value = key ? build(read) : NULL;
+        is_done = value && assign(object, key, value) == 0;
+        Py_XDECREF(key);
+        Py_XDECREF(value);
+    }
+    return is_done;
+}
+
+static bool fill(reader *read, pymr_kept_code code, PyObject *object) {
+    if (code == PYMR_KEPT_LIST || code == PYMR_KEPT_DEQUE) {
+        PyObject *items = build_list(read, NULL);
+        bool is_done = items && succeeded(PySequence_InPlaceConcat(object, items));
+        Py_XDECREF(items);
+        return is_done;
+    }
+    if (code == PYMR_KEPT_SET)
+        return fill_set(read, &object);
+    return fill_pairs(read, object, code == PYMR_KEPT_INSTANCE);
+}
+
+static PyObject *new_dict(reader *read, PyObject *cls) {
+    int64_t factory = take_word(read);
+    PyObject *dict =
+        cls == (PyObject *)&PyDict_Type ? PyDict_New() : new_as(&PyDict_Type, cls, NULL);
+    if (dict && factory >= 0) {
+        PyObject *function = constant_at(read, factory);
+        if (!function || PyObject_SetAttrString(dict, "default_factory", function) < 0)
+            Py_CLEAR(dict);
+    }
+    return dict;
+}
+
+static PyObject *new_empty(reader *read, pymr_kept_head head) {
+    if (head.code == PYMR_KEPT_LIST)
+        return PyList_New(0);
+    if (head.code == PYMR_KEPT_SET || head.code == PYMR_KEPT_FROZENSET)
+        return head.code == PYMR_KEPT_SET ? PySet_New(NULL) : PyFrozenSet_New(NULL);
+    PyObject *cls = constant_at(read, head.constant);
+    if (!cls || head.code == PYMR_KEPT_INSTANCE)
+        return new_as(&PyBaseObject_Type, cls, NULL);
+    if (head.code == PYMR_KEPT_DICT)
+        return new_dict(read, cls);
+    long long maxlen = take_word(read);
+    return maxlen < 0 ? PyObject_CallNoArgs(cls) : PyObject_CallFunction(cls, "()L", maxlen);
+}
+
+static PyObject *build_object(reader *read, pymr_kept_head head) {
+    PyObject **shared = head.shared ? &read->shared[head.shared] : NULL;
+    if (head.code == PYMR_KEPT_LIST && !head.is_put_off)
+        return build_list(read, shared);
+    bool is_tuple = head.code == PYMR_KEPT_TUPLE;
+    PyObject *object =
+        is_tuple ? build_tuple(read, constant_at(read, head.constant)) : new_empty(read, head);
+    /* Nothing inside a frozenset refers to it, and Python fills only one that is not shared. */
+    if (object && head.code == PYMR_KEPT_FROZENSET && !fill_set(read, &object))
+        Py_CLEAR(object);
+    if (shared)
+        *shared = Py_XNewRef(object);
+    bool is_complete = is_tuple || head.code == PYMR_KEPT_FROZENSET || head.is_put_off;
+    if (object && !is_complete && !fill(read, head.code, object))
+        Py_CLEAR(object);
+    return object;
+}
+
+static PyObject *build(reader *read) {
+    pymr_kept_head head = take_head(read);
+    switch (head.code) {
+    case PYMR_KEPT_INT:
+    case PYMR_KEPT_UNSIGNED:
+    case PYMR_KEPT_FLOAT:
+    case PYMR_KEPT_BOOL:
+        return build_number(head.code, read->next++);
+    case PYMR_KEPT_COMPLEX:
+        read->next += 2;
+        return PyComplex_FromDoubles(pymr_double(read->next - 2), pymr_double(read->next - 1));
+    case PYMR_KEPT_NUMPY: {
+        PyObject *cls = constant_at(read, head.constant), *number = cls ? build(read) : NULL;
+        PyObject *scalar = number ? PyObject_CallFunctionObjArgs(cls, number, NULL) : NULL;
+        Py_XDECREF(number);
+        return scalar;
+    }
+    case PYMR_KEPT_CONSTANT:
+        return Py_XNewRef(constant_at(read, head.constant));
+    case PYMR_KEPT_ORIGIN:
+        return Py_NewRef((PyObject *)pymr_pointer(read->next++));
+    case PYMR_KEPT_SHARED:
+        return Py_NewRef(read->shared[head.shared]);
+    default:
+        return build_object(read, head);
+    }
+}
+
+PyObject *pymr_build_kept(const void *kept, PyObject *constants) {
+    if (!kept)
+        return PyErr_Format(PyExc_ValueError, "the address of a kept value is null");
+    reader read = {kept, constants, NULL};
+    int64_t shared = take_word(&read);
+    if (shared && !(read.shared = PyMem_Calloc((size_t)shared + 1, sizeof *read.shared)))
+        return PyErr_NoMemory();
+    PyObject *value = build(&read);
+    for (pymr_kept_head head; value && (head = take_head(&read)).code == PYMR_KEPT_FILL;)
+        if (!fill(&read, (pymr_kept_code)take_word(&read), read.shared[head.shared]))
+            Py_CLEAR(value);
+    for (int64_t i = 1; i <= shared; i++)
+        Py_XDECREF(read.shared[i]);
+    if (shared)
+        PyMem_Free(read.shared);
+    return value;
+}

@@ -1,0 +1,106 @@
+/* Mark and sweep. The mark is the lowest bit of an object's `type`, and the sweep clears it. */
+#include "set_order.h"
+
+static bool is_marked(const pymr_object *object) { return (uintptr_t)object->type & 1; }
+
+static const pymr_type *with_mark_flipped(const pymr_type *type) {
+    return (const pymr_type *)((uintptr_t)type ^ 1);
+}
+
+static inline void mark(pymr_vector *pending, pymr_object *object) {
+    if (!object || object->origin || is_marked(object))
+        return;
+    object->type = with_mark_flipped(object->type);
+    ((pymr_object **)pending->items)[pending->count++] = object;
+}
+
+static void mark_value(pymr_vector *pending, pymr_value value) {
+    if (!value.shape)
+        return;
+    if (value.shape->code == PYMR_SHAPE_OBJECT)
+        mark(pending, pymr_pointer(value.words));
+    else if (value.shape->code == PYMR_SHAPE_TUPLE || value.shape->code == PYMR_SHAPE_HIDDEN)
+        for (pymr_parts parts = pymr_parts_of(value); parts.left;)
+            mark_value(pending, pymr_next_part(&parts));
+}
+
+static void mark_contents(pymr_vector *pending, const pymr_object *object) {
+    const pymr_type *type = with_mark_flipped(object->type);
+    const char *rows = (const char *)object;
+    int64_t count = 1;
+    bool has_removals = false;
+    if (pymr_is_list(type)) {
+        rows = ((const pymr_list *)object)->items;
+        count = ((const pymr_list *)object)->length;
+    } else if (type->code != PYMR_TYPE_INSTANCE) {
+        rows = ((const pymr_table *)object)->entries;
+        count = ((const pymr_table *)object)->used;
+        has_removals = true;
+    }
+    for (int32_t i = 0; i < type->count; i++) {
+        const pymr_slot *slot = &type->slots[i];
+        for (int64_t number = 0; slot->has_objects && number < count; number++) {
+            const char *row = rows + number * type->size;
+            if (!has_removals || pymr_word(row))
+                mark_value(pending, pymr_read(slot, row + slot->offset));
+        }
+    }
+}
+
+static size_t bytes_of(const pymr_object *object) {
+    size_t bytes = pymr_object_size(object->type);
+    if (pymr_is_list(object->type))
+        return bytes + pymr_buffer_size((const pymr_list *)object);
+    if (object->type->code == PYMR_TYPE_INSTANCE)
+        return bytes;
+    const pymr_table *table = (const pymr_table *)object;
+    const pymr_model *model = pymr_inner(table)->model;
+    return bytes + pymr_entries_size(table) + (model ? pymr_model_size(model->mask) : 0);
+}
+
+static void release(pymr_heap *heap, pymr_object *object) {
+    if (pymr_is_list(object->type)) {
+        pymr_list *list = (pymr_list *)object;
+        size_t bytes = pymr_buffer_size(list);
+        if (bytes)
+            pymr_give(heap, list->buffer, bytes);
+    } else if (object->type->code != PYMR_TYPE_INSTANCE) {
+        pymr_table_release(heap, (pymr_table *)object);
+    }
+    pymr_give(heap, object, pymr_object_size(object->type));
+}
+
+/* Gives the bytes that are left. */
+static size_t sweep(pymr_heap *heap) {
+    pymr_object **objects = heap->objects.items;
+    size_t count = heap->objects.count, survivors = 0, live = 0;
+    for (size_t i = 0; i < count; i++) {
+        pymr_object *object = objects[i];
+        if (is_marked(object)) {
+            object->type = with_mark_flipped(object->type);
+            live += bytes_of(object);
+            objects[survivors++] = object;
+        } else {
+            release(heap, object);
+        }
+    }
+    heap->objects.count = survivors;
+    return live;
+}
+
+void pymr_collect(pymr_heap *heap, const pymr_roots *roots) {
+    pymr_vector *pending = &heap->marked;
+    size_t allowance = 0;
+    /* No object is pending twice. */
+    if (pymr_vector_reserve(pending, heap->objects.count, sizeof(pymr_object *))) {
+        for (; roots; roots = roots->caller)
+            for (int64_t i = 0; i < roots->count; i++)
+                mark(pending, pymr_pointer((const char *)roots->objects + i * PYMR_WORD));
+        while (pending->count)
+            mark_contents(pending, ((pymr_object **)pending->items)[--pending->count]);
+        size_t live = sweep(heap), room = live < heap->limit ? heap->limit - live : 0;
+        allowance = 2 * live < room / 2 ? 2 * live : room / 2;
+    }
+    heap->allowance = allowance > PYMR_LEAST_GARBAGE ? (int64_t)allowance : PYMR_LEAST_GARBAGE;
+    heap->wants_collection = 0;
+}

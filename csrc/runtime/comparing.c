@@ -1,0 +1,263 @@
+/* Python's == and <, between values of any two shapes. */
+#include <math.h>
+
+#include "tables.h"
+
+/* Sets whose keys are laid out differently are compared pair by pair, up to this length. */
+enum { MOST_PAIRED = 256 };
+
+/* Values of different families are never equal. */
+typedef enum {
+    NUMBER,
+    STRING,
+    TUPLE,
+    LIST,
+    DEQUE,
+    COMPLEX, /* From here on there is no order. A complex may equal a number. */
+    MEMBER,
+    CONSTANT,
+    SET,
+    DICT,
+    INSTANCE,
+    UNKNOWN
+} family;
+
+#define RELATE(left, right) ((pymr_relation)(PYMR_EQUAL + ((left) > (right)) - ((left) < (right))))
+
+static family family_of_object(const pymr_object *object) {
+    static const family families[] = {[PYMR_TYPE_LIST] = LIST,        [PYMR_TYPE_TUPLE] = TUPLE,
+                                      [PYMR_TYPE_DEQUE] = DEQUE,      [PYMR_TYPE_DICT] = DICT,
+                                      [PYMR_TYPE_SET] = SET,          [PYMR_TYPE_FROZENSET] = SET,
+                                      [PYMR_TYPE_INSTANCE] = INSTANCE};
+    if (!object)
+        return UNKNOWN;
+    family found = families[object->type->code];
+    return found == INSTANCE && object->type->compared == PYMR_BY_USER_CODE ? UNKNOWN : found;
+}
+
+static inline family family_of(pymr_value value) {
+    if (!value.shape)
+        return UNKNOWN;
+    switch (value.shape->code) {
+    case PYMR_SHAPE_COMPLEX:
+        return COMPLEX;
+    case PYMR_SHAPE_CONSTANT:
+        return CONSTANT;
+    case PYMR_SHAPE_SYMBOL:
+        return ((const pymr_symbol *)pymr_pointer(value.words))->text ? STRING : MEMBER;
+    case PYMR_SHAPE_TUPLE:
+        return TUPLE;
+    case PYMR_SHAPE_OBJECT:
+        return family_of_object(pymr_pointer(value.words));
+    case PYMR_SHAPE_OPAQUE:
+    case PYMR_SHAPE_HIDDEN:
+        return UNKNOWN;
+    default:
+        return NUMBER;
+    }
+}
+
+/* ---- Numbers ---- */
+
+/* Exactly `rounded + error`. */
+typedef struct {
+    double rounded;
+    int64_t error;
+    bool may_be_float32;
+} number;
+
+static number number_of(pymr_value value) {
+    bool is_numpy = value.shape->code == PYMR_SHAPE_NUMPY;
+    pymr_shape_code code = is_numpy ? value.shape->parts->code : value.shape->code;
+    if (code == PYMR_SHAPE_BOOL)
+        return (number){*value.words != 0, 0, false};
+    uint64_t word = pymr_word(value.words);
+    if (code == PYMR_SHAPE_FLOAT || code == PYMR_SHAPE_COMPLEX) {
+        double real = pymr_double(value.words);
+        return (number){real, 0, is_numpy && (float)real == real};
+    }
+    if (code == PYMR_SHAPE_INT && word >> 63) {
+        double rounded = (double)(int64_t)word;
+        return (number){rounded, (int64_t)word - (int64_t)rounded, false};
+    }
+    double rounded = (double)word;
+    return (number){rounded, (int64_t)(word - (rounded < 0x1p64 ? (uint64_t)rounded : 0)), false};
+}
+
+static int32_t numpy_class(pymr_value value) {
+    return value.shape->code == PYMR_SHAPE_NUMPY ? value.shape->constant : -1;
+}
+
+/* NumPy rounds two numbers to one type, and may warn of an overflow as it does. */
+static bool rounding_matters(number left, number right) {
+    if (!left.may_be_float32 && !right.may_be_float32)
+        return left.rounded == right.rounded;
+    float first = (float)left.rounded, second = (float)right.rounded;
+    return first == second || !isinf(first) != !isinf(left.rounded) ||
+           !isinf(second) != !isinf(right.rounded);
+}
+
+static pymr_relation compare_numbers(pymr_value left, pymr_value right) {
+    number first = number_of(left), second = number_of(right);
+    if (isnan(first.rounded) || isnan(second.rounded))
+        return PYMR_IN_DOUBT;
+    pymr_relation relation = first.rounded == second.rounded
+                                 ? RELATE(first.error, second.error)
+                                 : RELATE(first.rounded, second.rounded);
+    if (relation != PYMR_EQUAL && numpy_class(left) != numpy_class(right) &&
+        rounding_matters(first, second))
+        return PYMR_IN_DOUBT;
+    return relation;
+}
+
+static double imaginary_part(pymr_value value) {
+    return value.shape->code == PYMR_SHAPE_COMPLEX ? pymr_double(value.words + PYMR_WORD) : 0;
+}
+
+static pymr_relation compare_complex(pymr_value left, pymr_value right) {
+    pymr_relation real = compare_numbers(left, right);
+    double first = imaginary_part(left), second = imaginary_part(right);
+    if (real == PYMR_IN_DOUBT || isnan(first) || isnan(second))
+        return PYMR_IN_DOUBT;
+    return real == PYMR_EQUAL && first == second ? PYMR_EQUAL : PYMR_UNEQUAL;
+}
+
+/* ---- Sets ---- */
+
+static bool have_one_layout(const pymr_shape *left, const pymr_shape *right) {
+    if (left->code != right->code)
+        return false;
+    if (left->code == PYMR_SHAPE_OBJECT)
+        return left->type == right->type;
+    if (left->code == PYMR_SHAPE_CONSTANT || left->code == PYMR_SHAPE_NUMPY)
+        return left->constant == right->constant;
+    if (left->code != PYMR_SHAPE_TUPLE)
+        return true;
+    bool same = left->count == right->count;
+    for (int32_t i = 0; same && i < left->count; i++)
+        same = have_one_layout(&left->parts[i], &right->parts[i]);
+    return same;
+}
+
+static int64_t find_member(const pymr_table *set, pymr_value key, int depth) {
+    if (!key.shape || pymr_inner(set)->is_unsearchable)
+        return PYMR_CANNOT_TELL;
+    if (!set->object.type->has_plain_keys)
+        return pymr_table_find_value(set, key, depth);
+    if (have_one_layout(key.shape, set->object.type->slots->variants))
+        return pymr_table_find(NULL, set, key.words);
+    if (set->length > MOST_PAIRED)
+        return PYMR_CANNOT_TELL;
+    for (int64_t i = 0; i < set->used; i++) {
+        const char *entry = pymr_entry(set, i);
+        pymr_relation relation =
+            pymr_word(entry) ? pymr_compare(pymr_key(set, entry), key, depth) : PYMR_UNEQUAL;
+        if (relation == PYMR_EQUAL || relation == PYMR_IN_DOUBT)
+            return relation == PYMR_EQUAL ? (intptr_t)entry : PYMR_CANNOT_TELL;
+    }
+    return PYMR_ABSENT;
+}
+
+static pymr_relation compare_sets(const pymr_table *left, const pymr_table *right, int depth) {
+    if (left->length != right->length)
+        return PYMR_UNEQUAL;
+    for (int64_t i = 0; i < left->used; i++) {
+        const char *entry = pymr_entry(left, i);
+        if (!pymr_word(entry))
+            continue;
+        int64_t found = find_member(right, pymr_key(left, entry), depth + 1);
+        if (found == PYMR_ABSENT || found == PYMR_CANNOT_TELL)
+            return found == PYMR_ABSENT ? PYMR_UNEQUAL : PYMR_IN_DOUBT;
+    }
+    return PYMR_EQUAL;
+}
+
+/* ---- Any values ---- */
+
+static pymr_relation relate_any(pymr_value left, pymr_value right, int depth, bool is_sorting);
+
+PYMR_INLINE pymr_relation relate(pymr_value left, pymr_value right, int depth, bool is_sorting) {
+    if (left.shape && right.shape && left.shape->code == PYMR_SHAPE_INT &&
+        right.shape->code == PYMR_SHAPE_INT)
+        return RELATE((int64_t)pymr_word(left.words), (int64_t)pymr_word(right.words));
+    return relate_any(left, right, depth, is_sorting);
+}
+
+static pymr_relation compare_parts(pymr_value left, pymr_value right, int depth, bool is_sorting) {
+    pymr_parts first = pymr_parts_of(left), second = pymr_parts_of(right);
+    while (first.left && second.left) {
+        pymr_relation relation =
+            relate(pymr_next_part(&first), pymr_next_part(&second), depth + 1, is_sorting);
+        if (relation != PYMR_EQUAL)
+            return relation;
+    }
+    return RELATE(first.left, second.left);
+}
+
+static pymr_relation compare_strings(const pymr_symbol *left, const pymr_symbol *right) {
+    int64_t common = left->length < right->length ? left->length : right->length;
+    int difference = left == right ? 0 : memcmp(left->text, right->text, (size_t)common);
+    return difference ? RELATE(difference, 0) : RELATE(left->length, right->length);
+}
+
+static pymr_relation compare_instances(pymr_value left, pymr_value right, int depth) {
+    const pymr_object *first = pymr_pointer(left.words), *second = pymr_pointer(right.words);
+    if (first->type->compared == PYMR_BY_IDENTITY ||
+        first->type->constant != second->type->constant)
+        return PYMR_UNEQUAL;
+    pymr_relation fields = compare_parts(left, right, depth, false);
+    return fields == PYMR_LESS || fields == PYMR_GREATER ? PYMR_UNEQUAL : fields;
+}
+
+static pymr_relation compare_strangers(pymr_value left, pymr_value right) {
+    /* A NumPy scalar compares itself with each item of a sequence. */
+    if (numpy_class(left) >= 0 || numpy_class(right) >= 0)
+        return PYMR_IN_DOUBT;
+    /* A member of an enum may also be an int or a str. */
+    bool has_member = family_of(left) == MEMBER || family_of(right) == MEMBER;
+    return has_member && pymr_hash(left) == pymr_hash(right) ? PYMR_IN_DOUBT : PYMR_UNEQUAL;
+}
+
+static pymr_relation relate_any(pymr_value left, pymr_value right, int depth, bool is_sorting) {
+    family first = family_of(left), second = family_of(right);
+    if (first == UNKNOWN || second == UNKNOWN || depth > PYMR_MOST_NESTING)
+        return PYMR_IN_DOUBT;
+    if ((first == COMPLEX && (second == COMPLEX || second == NUMBER)) ||
+        (first == NUMBER && second == COMPLEX))
+        /* A sort could skip one that equals an int, where Python meets it beside another int. */
+        return is_sorting ? PYMR_IN_DOUBT : compare_complex(left, right);
+    if (first != second)
+        return compare_strangers(left, right);
+    if (left.shape->code == PYMR_SHAPE_OBJECT && right.shape->code == PYMR_SHAPE_OBJECT &&
+        pymr_identity(pymr_pointer(left.words)) == pymr_identity(pymr_pointer(right.words)))
+        return PYMR_EQUAL;
+    switch (first) {
+    case NUMBER:
+        return compare_numbers(left, right);
+    case STRING:
+        return compare_strings(pymr_pointer(left.words), pymr_pointer(right.words));
+    case MEMBER:
+        return pymr_word(left.words) == pymr_word(right.words) ? PYMR_EQUAL
+                                                               : compare_strangers(left, right);
+    case CONSTANT:
+        return left.shape->constant == right.shape->constant ? PYMR_EQUAL : PYMR_UNEQUAL;
+    case SET:
+        return compare_sets(pymr_pointer(left.words), pymr_pointer(right.words), depth);
+    case INSTANCE:
+        return compare_instances(left, right, depth);
+    case DICT:
+        return PYMR_IN_DOUBT;
+    default:
+        return compare_parts(left, right, depth, is_sorting);
+    }
+}
+
+pymr_relation pymr_compare(pymr_value left, pymr_value right, int depth) {
+    return relate(left, right, depth, false);
+}
+
+pymr_relation pymr_order(pymr_value left, pymr_value right) {
+    if (family_of(left) >= COMPLEX || family_of(right) >= COMPLEX)
+        return PYMR_IN_DOUBT;
+    return relate(left, right, 0, true);
+}

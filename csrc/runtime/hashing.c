@@ -1,0 +1,143 @@
+/* The hashes of a 64-bit CPython. A set's order depends on every bit of them. */
+#include <math.h>
+
+#include "tables.h"
+
+enum { MODULUS_BITS = 61, HASH_OF_INFINITY = 314159, IMAGINARY_WEIGHT = 1000003 };
+#define MODULUS (((uint64_t)1 << MODULUS_BITS) - 1)
+
+static int64_t unless_reserved(uint64_t hash, int64_t substitute) {
+    return (int64_t)hash == PYMR_NO_HASH ? substitute : (int64_t)hash;
+}
+
+/* A number's hash is its magnitude modulo 2**61 - 1, with its sign. */
+static int64_t hash_integer(uint64_t magnitude, bool is_negative) {
+    uint64_t residue = (magnitude & MODULUS) + (magnitude >> MODULUS_BITS);
+    residue -= residue >= MODULUS ? MODULUS : 0;
+    return unless_reserved(is_negative ? -residue : residue, -2);
+}
+
+static int64_t hash_float(const char *word) {
+    double number = pymr_double(word);
+    if (!isfinite(number))
+        return isnan(number) ? PYMR_NO_HASH : number > 0 ? HASH_OF_INFINITY : -HASH_OF_INFINITY;
+    uint64_t bits = pymr_word(word), leading = (uint64_t)1 << 52;
+    unsigned exponent = bits >> 52 & 0x7FF;
+    uint64_t digits = (bits & (leading - 1)) | (exponent ? leading : 0);
+    /* Modulo 2**61 - 1, to multiply by a power of two is to rotate. */
+    unsigned turn = ((exponent ? exponent : 1) + 18 * MODULUS_BITS - 1075) % MODULUS_BITS;
+    return hash_integer((digits << turn & MODULUS) | digits >> (MODULUS_BITS - turn), bits >> 63);
+}
+
+static int64_t hash_complex(const char *words) {
+    int64_t real = hash_float(words), imaginary = hash_float(words + PYMR_WORD);
+    if (real == PYMR_NO_HASH || imaginary == PYMR_NO_HASH)
+        return PYMR_NO_HASH;
+    return unless_reserved((uint64_t)real + IMAGINARY_WEIGHT * (uint64_t)imaginary, -2);
+}
+
+static int64_t hash_nested(pymr_value value, int depth);
+
+PYMR_INLINE int64_t hash_value(pymr_value value, int depth) {
+    if (!value.shape || value.shape->code != PYMR_SHAPE_INT)
+        return hash_nested(value, depth);
+    uint64_t word = pymr_word(value.words);
+    return hash_integer(word >> 63 ? -word : word, word >> 63);
+}
+
+static int64_t hash_tuple(pymr_value tuple, int depth) {
+    const uint64_t seed = 2870177450012600261u;
+    pymr_parts parts = pymr_parts_of(tuple);
+    uint64_t state = seed, length = (uint64_t)parts.left;
+    while (parts.left) {
+        int64_t part = hash_value(pymr_next_part(&parts), depth + 1);
+        if (part == PYMR_NO_HASH)
+            return PYMR_NO_HASH;
+        state += (uint64_t)part * 14029467366897019727u;
+        state = (state << 31 | state >> 33) * 11400714785074694791u;
+    }
+    return unless_reserved(state + (length ^ seed ^ 3527539u), 1546275796);
+}
+
+static int64_t hash_frozenset(const pymr_table *set, int depth) {
+    uint64_t state = ((uint64_t)set->length + 1) * 1927868237u;
+    for (int64_t number = 0; number < set->used; number++) {
+        const char *entry = pymr_entry(set, number);
+        if (!pymr_word(entry))
+            continue;
+        uint64_t member = (uint64_t)hash_value(pymr_key(set, entry), depth + 1);
+        if ((int64_t)member == PYMR_NO_HASH)
+            return PYMR_NO_HASH;
+        state ^= (member ^ member << 16 ^ 89869747u) * 3644798167u;
+    }
+    state ^= state >> 11 ^ state >> 25;
+    return unless_reserved(state * 69069u + 907133923u, 590923713);
+}
+
+static int64_t hash_object(pymr_value value, int depth) {
+    const pymr_object *object = pymr_pointer(value.words);
+    if (!object)
+        return PYMR_NO_HASH;
+    const pymr_type *type = object->type;
+    if (type->code == PYMR_TYPE_TUPLE)
+        return hash_tuple(value, depth);
+    if (type->code == PYMR_TYPE_FROZENSET)
+        return hash_frozenset((const pymr_table *)object, depth);
+    if (type->code != PYMR_TYPE_INSTANCE || !type->is_hashable ||
+        type->compared == PYMR_BY_USER_CODE)
+        return PYMR_NO_HASH;
+    if (type->compared != PYMR_BY_IDENTITY)
+        return hash_tuple(value, depth);
+    uint64_t address = (uintptr_t)pymr_identity(object);
+    return unless_reserved(address >> 4 | address << 60, -2);
+}
+
+static int64_t hash_nested(pymr_value value, int depth) {
+    if (!value.shape || depth > PYMR_MOST_NESTING)
+        return PYMR_NO_HASH;
+    switch (value.shape->code) {
+    case PYMR_SHAPE_UNSIGNED:
+        return hash_integer(pymr_word(value.words), false);
+    case PYMR_SHAPE_FLOAT:
+        return hash_float(value.words);
+    case PYMR_SHAPE_BOOL:
+        return *value.words != 0;
+    case PYMR_SHAPE_COMPLEX:
+        return hash_complex(value.words);
+    case PYMR_SHAPE_NUMPY:
+        return hash_value((pymr_value){value.shape->parts, value.words}, depth);
+    case PYMR_SHAPE_CONSTANT:
+        return value.shape->hash;
+    case PYMR_SHAPE_SYMBOL:
+        return ((const pymr_symbol *)pymr_pointer(value.words))->hash;
+    case PYMR_SHAPE_TUPLE:
+        return hash_tuple(value, depth);
+    case PYMR_SHAPE_OBJECT:
+        return hash_object(value, depth);
+    default:
+        return PYMR_NO_HASH;
+    }
+}
+
+int64_t pymr_hash(pymr_value value) { return hash_value(value, 0); }
+
+static bool is_arbitrary(pymr_value value, int depth) {
+    if (!value.shape || depth > PYMR_MOST_NESTING)
+        return false;
+    if (value.shape->code == PYMR_SHAPE_OBJECT) {
+        const pymr_object *object = pymr_pointer(value.words);
+        const pymr_type *type = object->type;
+        if (type->code == PYMR_TYPE_INSTANCE && type->compared < 0)
+            return type->compared == PYMR_BY_IDENTITY && !pymr_is_copy(object);
+        if (type->code != PYMR_TYPE_INSTANCE && type->code != PYMR_TYPE_TUPLE)
+            return false;
+    } else if (value.shape->code != PYMR_SHAPE_TUPLE) {
+        return false;
+    }
+    for (pymr_parts parts = pymr_parts_of(value); parts.left;)
+        if (is_arbitrary(pymr_next_part(&parts), depth + 1))
+            return true;
+    return false;
+}
+
+bool pymr_hash_is_arbitrary(pymr_value value) { return is_arbitrary(value, 0); }

@@ -1,0 +1,306 @@
+/* Writes a result as kept.h describes it. */
+#include <stdlib.h>
+
+#include "kept.h"
+#include "tables.h"
+
+/* Below the first depth, the contents of mutable objects are put off. Only tuples and frozensets
+ * can reach the second. */
+enum { DEPTH_TO_PUT_OFF = 32, MOST_DEPTH = 200, FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20 };
+
+struct pymr_kept {
+    pymr_kept *older;
+    size_t size, used; /* in words */
+    uint64_t words[];
+};
+
+/* An object that has been written is in `heap->marked`, and its origin says where its head is. */
+typedef struct {
+    pymr_heap *heap;
+    uint32_t shared;
+    int keys_open;
+    /* A key must be complete when Python hashes it. With both of these, one might not be. */
+    bool has_objects_in_keys, has_incomplete_hashables;
+} keeper;
+
+static inline uint64_t *extend(keeper *keep, size_t words) {
+    pymr_vector *stream = &keep->heap->stream;
+    if (stream->count + words > PYMR_MOST_BYTES / PYMR_WORD ||
+        !pymr_vector_reserve(stream, words, PYMR_WORD))
+        return NULL;
+    stream->count += words;
+    return (uint64_t *)stream->items + stream->count - words;
+}
+
+static inline bool put_bytes(keeper *keep, const void *bytes, size_t size) {
+    uint64_t *words = extend(keep, (size + PYMR_WORD - 1) / PYMR_WORD);
+    if (words && size)
+        memcpy(words, bytes, size);
+    return words != NULL;
+}
+
+static inline bool put_word(keeper *keep, int64_t word) {
+    return put_bytes(keep, &word, sizeof word);
+}
+
+static inline bool put_head(keeper *keep, pymr_kept_code code, int32_t constant, uint32_t shared) {
+    pymr_kept_head head = {code & 31, 0, 0, (uint32_t)constant & 0x1FFFFFF, shared};
+    return put_bytes(keep, &head, sizeof head);
+}
+
+static bool put_origin(keeper *keep, const void *origin) {
+    return origin && put_head(keep, PYMR_KEPT_ORIGIN, 0, 0) && put_word(keep, (intptr_t)origin);
+}
+
+static pymr_kept_head *head_of(const keeper *keep, const pymr_object *object) {
+    return (pymr_kept_head *)keep->heap->stream.items + ((uintptr_t)object->origin >> 1);
+}
+
+/* ---- Contents ---- */
+
+static bool put_value(keeper *keep, pymr_value value, int depth);
+
+static bool put_parts(keeper *keep, pymr_parts parts, int depth) {
+    while (parts.left)
+        if (!put_value(keep, pymr_next_part(&parts), depth))
+            return false;
+    return true;
+}
+
+static bool put_items(keeper *keep, const pymr_list *list, int depth) {
+    const pymr_type *type = list->object.type;
+    const pymr_slot *slot = type->slots;
+    if (!put_word(keep, list->length))
+        return false;
+    if (type->code != PYMR_TYPE_TUPLE) {
+        pymr_shape_code code = slot->count == 1 ? slot->variants->code : PYMR_SHAPE_OBJECT;
+        if (code <= PYMR_SHAPE_BOOL && type->size == (code == PYMR_SHAPE_BOOL ? 1 : PYMR_WORD))
+            return put_word(keep, code) &&
+                   put_bytes(keep, list->items, (size_t)(list->length * type->size));
+        if (!put_word(keep, PYMR_SHAPE_OBJECT))
+            return false;
+    }
+    return put_parts(keep, (pymr_parts){list->length, list->items, NULL, slot, type->size, 0},
+                     depth);
+}
+
+static bool put_key(keeper *keep, const pymr_table *table, const char *entry, int depth) {
+    keep->keys_open++;
+    bool is_written = put_value(keep, pymr_key(table, entry), depth);
+    keep->keys_open--;
+    return is_written;
+}
+
+static bool put_pairs(keeper *keep, const pymr_table *dict, int depth) {
+    const pymr_slot *values = &dict->object.type->slots[1];
+    bool is_written = put_word(keep, dict->length);
+    for (int64_t number = 0; is_written && number < dict->used; number++) {
+        const char *entry = pymr_entry(dict, number);
+        if (pymr_word(entry))
+            is_written = put_key(keep, dict, entry, depth) &&
+                         put_value(keep, pymr_read(values, entry + values->offset), depth);
+    }
+    return is_written;
+}
+
+static bool put_members(keeper *keep, const pymr_table *set, int depth) {
+    size_t bytes = (size_t)(1 + set->length + pymr_plan_size(keep->heap, set)) * PYMR_WORD;
+    int64_t *keys = pymr_take(keep->heap, bytes);
+    if (!keys)
+        return false;
+    int64_t *slots = keys + set->length;
+    pymr_set_recipe recipe;
+    bool is_written = pymr_plan_set(keep->heap, set, &recipe, keys, slots) &&
+                      put_word(keep, set->length) && put_bytes(keep, &recipe, sizeof recipe) &&
+                      put_bytes(keep, slots, (size_t)recipe.stand_ins * PYMR_WORD);
+    for (int64_t i = 0; is_written && i < set->length; i++)
+        is_written = put_key(keep, set, pymr_entry(set, keys[i]), depth);
+    pymr_give(keep->heap, keys, bytes);
+    return is_written;
+}
+
+/* The place of an attribute in __dict__, with its slot's number below to break ties. */
+static int64_t rank_of(const pymr_object *instance, int32_t number) {
+    const pymr_slot *slot = &instance->type->slots[number];
+    int32_t tag_word[2] = {0};
+    if (slot->count)
+        memcpy(tag_word, (const char *)instance + slot->offset, sizeof tag_word);
+    return tag_word[0] ? (int64_t)(uint32_t)tag_word[1] << 31 | number : -1;
+}
+
+static bool put_attributes(keeper *keep, const pymr_object *instance, int depth) {
+    const pymr_type *type = instance->type;
+    size_t bytes = (size_t)(type->count + 1) * PYMR_WORD;
+    int64_t *ranks = pymr_take(keep->heap, bytes), count = 0;
+    if (!ranks)
+        return false;
+    for (int32_t number = 0; number < type->count; number++) {
+        int64_t rank = rank_of(instance, number), at = count;
+        if (rank < 0)
+            continue;
+        for (count++; at > 0 && ranks[at - 1] > rank; at--)
+            ranks[at] = ranks[at - 1];
+        ranks[at] = rank;
+    }
+    bool is_written = put_word(keep, count);
+    for (int64_t i = 0; is_written && i < count; i++) {
+        const pymr_slot *slot = &type->slots[ranks[i] & INT32_MAX];
+        is_written = put_word(keep, slot->name) &&
+                     put_value(keep, pymr_read(slot, (const char *)instance + slot->offset), depth);
+    }
+    pymr_give(keep->heap, ranks, bytes);
+    return is_written;
+}
+
+static bool put_contents(keeper *keep, const pymr_object *object, int depth) {
+    if (pymr_is_list(object->type))
+        return put_items(keep, (const pymr_list *)object, depth);
+    if (object->type->code == PYMR_TYPE_INSTANCE)
+        return put_attributes(keep, object, depth);
+    if (object->type->code == PYMR_TYPE_DICT)
+        return put_pairs(keep, (const pymr_table *)object, depth);
+    return put_members(keep, (const pymr_table *)object, depth);
+}
+
+/* ---- Values ---- */
+
+static bool is_immutable(const pymr_type *type) {
+    return type->code == PYMR_TYPE_TUPLE || type->code == PYMR_TYPE_FROZENSET;
+}
+
+static bool is_hashed_by_fields(const pymr_type *type) {
+    return type->code == PYMR_TYPE_INSTANCE && type->is_hashable &&
+           type->compared != PYMR_BY_IDENTITY;
+}
+
+static bool put_shared(keeper *keep, const pymr_object *object) {
+    pymr_kept_head *head = head_of(keep, object);
+    if (head->is_open && is_immutable(object->type))
+        return false;
+    keep->has_incomplete_hashables |= head->is_open && is_hashed_by_fields(object->type);
+    if (!head->shared)
+        head->shared = ++keep->shared;
+    return put_head(keep, PYMR_KEPT_SHARED, 0, head->shared);
+}
+
+static bool put_object(keeper *keep, pymr_object *object, int depth) {
+    static const pymr_kept_code codes[] = {
+        [PYMR_TYPE_LIST] = PYMR_KEPT_LIST,        [PYMR_TYPE_TUPLE] = PYMR_KEPT_TUPLE,
+        [PYMR_TYPE_DEQUE] = PYMR_KEPT_DEQUE,      [PYMR_TYPE_DICT] = PYMR_KEPT_DICT,
+        [PYMR_TYPE_SET] = PYMR_KEPT_SET,          [PYMR_TYPE_FROZENSET] = PYMR_KEPT_FROZENSET,
+        [PYMR_TYPE_INSTANCE] = PYMR_KEPT_INSTANCE};
+    if (!object || pymr_is_copy(object))
+        return object && put_origin(keep, object->origin);
+    const pymr_type *type = object->type;
+    keep->has_objects_in_keys |= keep->keys_open > 0;
+    if (object->origin)
+        return put_shared(keep, object);
+
+    pymr_vector *written = &keep->heap->marked;
+    if (!pymr_vector_reserve(written, 1, sizeof object))
+        return false;
+    ((pymr_object **)written->items)[written->count++] = object;
+    object->origin = (void *)(keep->heap->stream.count << 1 | 1);
+    if (!put_head(keep, codes[type->code], type->constant, 0) ||
+        (type->code == PYMR_TYPE_DEQUE && !put_word(keep, ((pymr_list *)object)->maxlen)) ||
+        (type->code == PYMR_TYPE_DICT && !put_word(keep, type->factory)))
+        return false;
+    if (depth > DEPTH_TO_PUT_OFF && !is_immutable(type)) {
+        head_of(keep, object)->is_put_off = true;
+        head_of(keep, object)->shared = ++keep->shared;
+        keep->has_incomplete_hashables |= is_hashed_by_fields(type);
+        return true;
+    }
+    head_of(keep, object)->is_open = true;
+    bool is_written = put_contents(keep, object, depth + 1);
+    head_of(keep, object)->is_open = false;
+    return is_written;
+}
+
+static bool put_value(keeper *keep, pymr_value value, int depth) {
+    const pymr_shape *shape = value.shape;
+    if (!shape || depth > MOST_DEPTH)
+        return false;
+    switch (shape->code) {
+    case PYMR_SHAPE_INT:
+    case PYMR_SHAPE_UNSIGNED:
+    case PYMR_SHAPE_FLOAT:
+        return put_head(keep, (pymr_kept_code)shape->code, 0, 0) &&
+               put_bytes(keep, value.words, PYMR_WORD);
+    case PYMR_SHAPE_BOOL:
+        return put_head(keep, PYMR_KEPT_BOOL, 0, 0) && put_bytes(keep, value.words, 1);
+    case PYMR_SHAPE_COMPLEX:
+        return put_head(keep, PYMR_KEPT_COMPLEX, 0, 0) &&
+               put_bytes(keep, value.words, 2 * PYMR_WORD);
+    case PYMR_SHAPE_NUMPY:
+        return put_head(keep, PYMR_KEPT_NUMPY, shape->constant, 0) &&
+               put_value(keep, (pymr_value){shape->parts, value.words}, depth);
+    case PYMR_SHAPE_CONSTANT:
+        return put_head(keep, PYMR_KEPT_CONSTANT, shape->constant, 0);
+    case PYMR_SHAPE_SYMBOL:
+        return put_origin(keep, ((const pymr_symbol *)pymr_pointer(value.words))->origin);
+    case PYMR_SHAPE_OPAQUE:
+        return put_origin(keep, pymr_pointer(value.words));
+    case PYMR_SHAPE_TUPLE:
+        return put_head(keep, PYMR_KEPT_TUPLE, shape->constant, 0) &&
+               put_word(keep, shape->count) && put_parts(keep, pymr_parts_of(value), depth + 1);
+    case PYMR_SHAPE_OBJECT:
+        return put_object(keep, pymr_pointer(value.words), depth);
+    default:
+        return false;
+    }
+}
+
+static bool put_result(keeper *keep, pymr_value value) {
+    if (!put_word(keep, 0) || !put_value(keep, value, 0))
+        return false;
+    const pymr_vector *written = &keep->heap->marked;
+    for (size_t i = 0; i < written->count; i++) {
+        const pymr_object *object = ((pymr_object **)written->items)[i];
+        pymr_kept_head head = *head_of(keep, object);
+        if (head.is_put_off && !(put_head(keep, PYMR_KEPT_FILL, 0, head.shared) &&
+                                 put_word(keep, head.code) && put_contents(keep, object, 0)))
+            return false;
+    }
+    *(uint64_t *)keep->heap->stream.items = keep->shared;
+    return put_head(keep, PYMR_KEPT_END, 0, 0) &&
+           !(keep->has_objects_in_keys && keep->has_incomplete_hashables);
+}
+
+/* ---- Memory that outlives the item ---- */
+
+static void *store(pymr_kept **kept, const void *words, size_t count) {
+    pymr_kept *block = *kept;
+    if (!block || count > block->size - block->used) {
+        size_t size = block ? 2 * block->size : FIRST_BLOCK / PYMR_WORD;
+        size = size < LARGEST_BLOCK / PYMR_WORD ? size : LARGEST_BLOCK / PYMR_WORD;
+        size = size > count ? size : count;
+        if (!(block = malloc(sizeof *block + size * PYMR_WORD)))
+            return NULL;
+        *block = (pymr_kept){*kept, size, 0};
+        *kept = block;
+    }
+    block->used += count;
+    return memcpy(block->words + block->used - count, words, count * PYMR_WORD);
+}
+
+int64_t pymr_keep(pymr_heap *heap, const pymr_shape *shape, const void *words) {
+    keeper keep = {.heap = heap};
+    heap->stream.count = 0;
+    bool is_written = put_result(&keep, (pymr_value){shape, words});
+    while (heap->marked.count)
+        ((pymr_object **)heap->marked.items)[--heap->marked.count]->origin = NULL;
+    return is_written ? (intptr_t)store(&heap->kept, heap->stream.items, heap->stream.count) : 0;
+}
+
+void pymr_hand_over(pymr_heap *heap, pymr_kept **owner) {
+    for (pymr_kept *block; (block = heap->kept);) {
+        heap->kept = block->older;
+        block->older = __atomic_exchange_n(owner, block, __ATOMIC_RELAXED);
+    }
+}
+
+void pymr_kept_free(pymr_kept **kept) {
+    for (pymr_kept *block; (block = *kept); free(block))
+        *kept = block->older;
+}

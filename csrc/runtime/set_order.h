@@ -1,0 +1,73 @@
+/* A model of the slots of a CPython set, which give its order of iteration. Internal.
+ *
+ * Adding a key does not touch the model. The entries that it has not met are the last ones, and it
+ * catches up before anything else happens. So a set with no model has only ever been added to.
+ * A copy has no model: its entries are in its origin's order.
+ */
+#ifndef PYMR_SET_ORDER_H
+#define PYMR_SET_ORDER_H
+
+#include "tables.h"
+
+enum { PYMR_SLOT_UNUSED = 0, PYMR_SLOT_DUMMY = -1, PYMR_LEAST_MASK = 7 };
+
+typedef struct {
+    int64_t hash;
+    int64_t entry; /* one more than its number, or one of the two above */
+} pymr_model_slot;
+
+typedef struct pymr_model {
+    int64_t mask, used;
+    int64_t fill; /* with the dummies that removed keys leave */
+    pymr_model_slot slots[];
+} pymr_model;
+
+static inline size_t pymr_model_size(int64_t mask) {
+    return sizeof(pymr_model) + (size_t)(mask + 1) * sizeof(pymr_model_slot);
+}
+
+static inline void pymr_model_free(pymr_heap *heap, pymr_model *model) {
+    if (model)
+        pymr_give(heap, model, pymr_model_size(model->mask));
+}
+
+/* The slots that a hash visits: a run of neighbours, and then a jump. */
+typedef struct {
+    uint64_t at, start, perturbation, mask;
+} pymr_probe;
+
+static inline pymr_probe pymr_probe_start(const pymr_model *model, int64_t hash) {
+    uint64_t home = (uint64_t)(hash & model->mask);
+    return (pymr_probe){home, home, (uint64_t)hash, (uint64_t)model->mask};
+}
+
+static inline void pymr_probe_next(pymr_probe *probe) {
+    uint64_t run_end = probe->start + 9;
+    if (run_end <= probe->mask && probe->at < run_end) {
+        probe->at++;
+        return;
+    }
+    probe->perturbation >>= 5;
+    probe->at = probe->start = (5 * probe->start + 1 + probe->perturbation) & probe->mask;
+}
+
+/* These may replace the model. They give false if memory runs out. */
+pymr_model *pymr_model_new(pymr_heap *heap, int64_t mask);
+bool pymr_model_add(pymr_heap *heap, pymr_model **model, pymr_model_slot key);
+/* What an update from a set or a dict of `count` keys does first. */
+bool pymr_model_expect(pymr_heap *heap, pymr_model **model, int64_t count);
+
+static inline bool pymr_keeps_order(const pymr_table *table) {
+    return table->object.type->keeps_order && table->object.type->code != PYMR_TYPE_DICT;
+}
+
+/* The model of a set that is not a copy, brought up to date. NULL if its order is not known. */
+pymr_model *pymr_order_of(pymr_heap *heap, const pymr_table *set);
+void pymr_order_remove(pymr_heap *heap, pymr_table *set, const char *entry);
+/* After packing. Each old entry's first word is its new number. */
+void pymr_order_renumber(pymr_table *set, const char *old_entries);
+/* Before a merge. The keys must then be added in the order of the model that this gives, or else
+ * in that of the other's entries. */
+const pymr_model *pymr_order_merge(pymr_heap *heap, pymr_table *set, const pymr_table *other);
+
+#endif

@@ -1,0 +1,416 @@
+#include "set_order.h"
+
+/* Small tables grow fourfold, since to index them again costs more than their memory does. */
+enum { MOST_UNINDEXED = 8, MOST_QUADRUPLED = 2048 };
+
+/* ---- Digests ---- */
+
+static inline uint64_t mix(uint64_t bits) {
+    bits *= 0x9E3779B97F4A7C15u;
+    return bits ^ bits >> 32;
+}
+
+static inline uint64_t unmix(uint64_t bits) { return (bits ^ bits >> 32) * 0xF1DE83E19937733Du; }
+
+static inline uint64_t digest_words(const char *key, size_t bytes) {
+    uint64_t digest = 0;
+    for (size_t at = 0; at < bytes; at += PYMR_WORD)
+        digest = mix(digest + pymr_word(key + at));
+    return digest | 1;
+}
+
+/* It is 0 only for PYMR_NO_HASH. */
+static inline uint64_t digest_value(pymr_value key) { return mix((uint64_t)pymr_hash(key) + 1); }
+
+static size_t key_size(const pymr_table *table) { return (size_t)table->object.type->slots->size; }
+
+static uint64_t digest_key(const pymr_table *table, const char *key) {
+    const pymr_type *type = table->object.type;
+    if (type->has_plain_keys)
+        return digest_words(key, key_size(table));
+    return digest_value(pymr_read(type->slots, key));
+}
+
+int64_t pymr_entry_hash(const pymr_table *table, const char *entry) {
+    if (table->object.type->has_plain_keys || pymr_inner(table)->is_unsearchable)
+        return pymr_hash(pymr_key(table, entry));
+    return (int64_t)(unmix(pymr_word(entry)) - 1);
+}
+
+/* ---- The index ---- */
+
+static inline uint32_t home_of(const pymr_table_inner *inner, uint64_t digest) {
+    return (uint32_t)(digest * 0xD1B54A32D192ED03u >> inner->shift);
+}
+
+static inline uint32_t cell_for(const pymr_table_inner *inner, uint64_t digest, int64_t number) {
+    return ((uint32_t)digest & ~inner->mask) | (uint32_t)(number + 1);
+}
+
+static inline uint32_t *vacancy_for(const pymr_table_inner *inner, uint64_t digest) {
+    if (!inner->index)
+        return NULL;
+    uint32_t at = home_of(inner, digest);
+    while (inner->index[at])
+        at = (at + 1) & inner->mask;
+    return &inner->index[at];
+}
+
+/* No entry has been removed. */
+static void index_all(pymr_table *table) {
+    const pymr_table_inner inner = *pymr_inner(table);
+    if (!inner.index)
+        return;
+    memset(inner.index, 0, ((size_t)inner.mask + 1) * sizeof *inner.index);
+    const char *entry = table->entries;
+    for (int64_t number = 0, used = table->used; number < used; number++, entry += inner.stride)
+        *vacancy_for(&inner, pymr_word(entry)) = cell_for(&inner, pymr_word(entry), number);
+}
+
+/* Later cells move back into the gap, so that no search ever passes a removed key. */
+static void unindex(pymr_table *table, const char *entry) {
+    const pymr_table_inner *inner = pymr_inner(table);
+    uint32_t *index = inner->index, mask = inner->mask, gap = home_of(inner, pymr_word(entry));
+    while (pymr_entry(table, (index[gap] & mask) - 1) != entry)
+        gap = (gap + 1) & mask;
+    for (uint32_t at = (gap + 1) & mask; index[at]; at = (at + 1) & mask) {
+        uint32_t home = home_of(inner, pymr_word(pymr_entry(table, (index[at] & mask) - 1)));
+        if (((at - home) & mask) >= ((at - gap) & mask)) {
+            index[gap] = index[at];
+            gap = at;
+        }
+    }
+    index[gap] = 0;
+}
+
+/* ---- Room ---- */
+
+/* Replaces the block without giving it back. The new one is not filled. */
+static bool take_block(pymr_heap *heap, pymr_table *table, int64_t capacity) {
+    pymr_table_inner *inner = pymr_inner(table);
+    unsigned bits = 0;
+    if (capacity > MOST_UNINDEXED)
+        bits = 65 - (unsigned)__builtin_clzll((uint64_t)capacity - 1);
+    size_t cells = bits ? (size_t)1 << bits : 0, bytes = (size_t)(capacity * inner->stride);
+    char *block = pymr_take(heap, bytes + cells * sizeof *inner->index);
+    if (!block)
+        return false;
+    table->entries = block;
+    inner->capacity = capacity;
+    inner->index = cells ? (uint32_t *)(block + bytes) : NULL;
+    inner->mask = (uint32_t)(cells - 1);
+    inner->shift = 64 - bits;
+    inner->first = 0;
+    return true;
+}
+
+/* Leaves each entry's new number in the first word of the old one. */
+static void pack_entries(pymr_table *table, char *old) {
+    size_t stride = (size_t)pymr_inner(table)->stride;
+    int64_t packed = 0;
+    for (int64_t number = 0; number < table->used; number++, old += stride)
+        if (pymr_word(old)) {
+            memcpy(pymr_entry(table, packed), old, stride);
+            memcpy(old, &packed, sizeof packed);
+            packed++;
+        }
+}
+
+static bool move_to_block(pymr_heap *heap, pymr_table *table, int64_t capacity) {
+    char *old = table->entries;
+    size_t old_bytes = pymr_entries_size(table);
+    if (!take_block(heap, table, capacity))
+        return false;
+    if (!old)
+        return true;
+    if (table->length == table->used) {
+        memcpy(table->entries, old, (size_t)(table->used * pymr_inner(table)->stride));
+    } else {
+        pack_entries(table, old);
+        pymr_order_renumber(table, old);
+        table->used = table->length;
+    }
+    pymr_give(heap, old, old_bytes);
+    table->changes++;
+    return true;
+}
+
+/* It never shrinks, so that the cost of packing is spread over the additions that fill it. */
+static bool make_room(pymr_heap *heap, pymr_table *table, int64_t more) {
+    int64_t capacity = pymr_inner(table)->capacity, length = table->length;
+    if (table->used + more <= capacity)
+        return true;
+    if (!capacity)
+        capacity = MOST_UNINDEXED;
+    while (capacity < length + more || capacity < length + length / 2)
+        capacity *= capacity <= MOST_QUADRUPLED && more == 1 ? 4 : 2;
+    if (!move_to_block(heap, table, capacity))
+        return false;
+    index_all(table);
+    return true;
+}
+
+void pymr_table_release(pymr_heap *heap, pymr_table *table) {
+    if (table->entries)
+        pymr_give(heap, table->entries, pymr_entries_size(table));
+    pymr_model_free(heap, pymr_inner(table)->model);
+}
+
+bool pymr_table_lay_out(pymr_heap *heap, pymr_table *table, int64_t count) {
+    if (!count)
+        return true;
+    if (!take_block(heap, table, count))
+        return false;
+    memset(table->entries, 0, (size_t)(count * pymr_inner(table)->stride));
+    table->length = table->used = count;
+    return true;
+}
+
+void pymr_table_seal(pymr_table *table) {
+    pymr_table_inner *inner = pymr_inner(table);
+    bool has_keys = table->object.type->slots->count > 0;
+    for (int64_t number = 0; number < table->used; number++) {
+        char *entry = pymr_entry(table, number);
+        uint64_t digest = has_keys ? digest_key(table, entry + inner->key_offset) : 0;
+        inner->is_unsearchable |= !digest;
+        digest += !digest;
+        memcpy(entry, &digest, sizeof digest);
+    }
+    if (inner->is_unsearchable)
+        inner->index = NULL;
+    index_all(table);
+}
+
+/* ---- Finding and adding ---- */
+
+typedef struct {
+    uint64_t digest;
+    const char *key;
+    size_t bytes;
+    bool is_plain;
+    pymr_value value; /* if it is not */
+    int depth;
+} query;
+
+/* Gives the entry, PYMR_ABSENT if it holds another key, or PYMR_CANNOT_TELL. */
+PYMR_INLINE int64_t match(const pymr_table *table, const char *entry, query wanted) {
+    if (pymr_word(entry) != wanted.digest)
+        return PYMR_ABSENT;
+    if (!wanted.is_plain) {
+        pymr_relation relation = pymr_compare(pymr_key(table, entry), wanted.value, wanted.depth);
+        if (relation == PYMR_IN_DOUBT)
+            return PYMR_CANNOT_TELL;
+        return relation == PYMR_EQUAL ? (intptr_t)entry : PYMR_ABSENT;
+    }
+    const char *key = entry + pymr_inner(table)->key_offset;
+    for (size_t at = 0; at < wanted.bytes; at += PYMR_WORD)
+        if (pymr_word(key + at) != pymr_word(wanted.key + at))
+            return PYMR_ABSENT;
+    return (intptr_t)entry;
+}
+
+PYMR_INLINE int64_t search(const pymr_table *table, query wanted, uint32_t **vacancy) {
+    const pymr_table_inner *inner = pymr_inner(table);
+    int64_t found;
+    if (!inner->index) {
+        for (int64_t number = 0; number < table->used; number++)
+            if ((found = match(table, pymr_entry(table, number), wanted)) != PYMR_ABSENT)
+                return found;
+        *vacancy = NULL;
+        return PYMR_ABSENT;
+    }
+    uint32_t mask = inner->mask, at = home_of(inner, wanted.digest);
+    for (uint32_t cell; (cell = inner->index[at]); at = (at + 1) & mask)
+        if ((cell ^ (uint32_t)wanted.digest) <= mask &&
+            (found = match(table, pymr_entry(table, (cell & mask) - 1), wanted)) != PYMR_ABSENT)
+            return found;
+    *vacancy = &inner->index[at];
+    return PYMR_ABSENT;
+}
+
+PYMR_INLINE int64_t append(pymr_table *table, uint64_t digest, const char *key, size_t bytes,
+                           uint32_t *vacancy) {
+    const pymr_table_inner inner = *pymr_inner(table);
+    int64_t number = table->used++;
+    char *entry = table->entries + number * inner.stride;
+    table->length++;
+    table->changes++;
+    if (vacancy)
+        *vacancy = cell_for(&inner, digest, number);
+    /* Blocks of two words, which may overlap, cost less than a call of memset. */
+    for (int32_t end = inner.stride; end > PYMR_WORD; end -= 2 * PYMR_WORD) {
+        memset(entry + end - 2 * PYMR_WORD, 0, 2 * PYMR_WORD);
+        __asm__("");
+    }
+    memcpy(entry, &digest, sizeof digest);
+    for (size_t at = 0; at < bytes; at += PYMR_WORD)
+        memcpy(entry + inner.key_offset + at, key + at, PYMR_WORD);
+    return (intptr_t)entry;
+}
+
+__attribute__((noinline)) static int64_t grow_and_append(pymr_heap *heap, pymr_table *table,
+                                                         uint64_t digest, const char *key) {
+    if (!make_room(heap, table, 1))
+        return PYMR_CANNOT_TELL;
+    return append(table, digest, key, key_size(table), vacancy_for(pymr_inner(table), digest));
+}
+
+PYMR_INLINE int64_t find(const pymr_table *table, query wanted) {
+    uint32_t *vacancy;
+    return search(table, wanted, &vacancy);
+}
+
+PYMR_INLINE int64_t add(pymr_heap *heap, pymr_table *table, query wanted) {
+    uint32_t *vacancy = NULL;
+    int64_t found = search(table, wanted, &vacancy);
+    if (found != PYMR_ABSENT)
+        return found;
+    if (table->used == pymr_inner(table)->capacity)
+        return grow_and_append(heap, table, wanted.digest, wanted.key);
+    return append(table, wanted.digest, wanted.key, wanted.bytes, vacancy);
+}
+
+PYMR_INLINE query by_words(const void *key, size_t bytes) {
+    return (query){digest_words(key, bytes), key, bytes, .is_plain = true};
+}
+
+static int64_t add_digested(pymr_heap *heap, pymr_table *table, uint64_t digest, const char *key) {
+    const pymr_type *type = table->object.type;
+    if (type->has_plain_keys)
+        return add(heap, table, (query){digest, key, key_size(table), .is_plain = true});
+    if (!digest)
+        return PYMR_CANNOT_TELL;
+    pymr_value value = pymr_read(type->slots, key);
+    return add(heap, table, (query){digest, key, key_size(table), .value = value});
+}
+
+int64_t pymr_table_find_value(const pymr_table *table, pymr_value key, int depth) {
+    uint64_t digest = digest_value(key);
+    if (!digest || pymr_inner(table)->is_unsearchable)
+        return PYMR_CANNOT_TELL;
+    return find(table, (query){digest, .value = key, .depth = depth});
+}
+
+int64_t pymr_table_find(pymr_heap *heap, const pymr_table *table, const void *key) {
+    (void)heap;
+    if (table->object.type->has_plain_keys)
+        return find(table, by_words(key, key_size(table)));
+    return pymr_table_find_value(table, pymr_read(table->object.type->slots, key), 0);
+}
+
+int64_t pymr_table_add(pymr_heap *heap, pymr_table *table, const void *key) {
+    return add_digested(heap, table, digest_key(table, key), key);
+}
+
+int64_t pymr_table_find_1(pymr_heap *heap, const pymr_table *table, int64_t key) {
+    (void)heap;
+    return find(table, by_words(&key, sizeof key));
+}
+
+int64_t pymr_table_add_1(pymr_heap *heap, pymr_table *table, int64_t key) {
+    return add(heap, table, by_words(&key, sizeof key));
+}
+
+int64_t pymr_table_find_2(pymr_heap *heap, const pymr_table *table, int64_t first, int64_t second) {
+    (void)heap;
+    int64_t key[] = {first, second};
+    return find(table, by_words(key, sizeof key));
+}
+
+int64_t pymr_table_add_2(pymr_heap *heap, pymr_table *table, int64_t first, int64_t second) {
+    int64_t key[] = {first, second};
+    return add(heap, table, by_words(key, sizeof key));
+}
+
+/* ---- Removing ---- */
+
+int64_t pymr_table_remove(pymr_heap *heap, pymr_table *table, char *entry) {
+    pymr_table_inner *inner = pymr_inner(table);
+    if (pymr_keeps_order(table))
+        pymr_order_remove(heap, table, entry);
+    if (inner->index)
+        unindex(table, entry);
+    memset(entry, 0, PYMR_WORD);
+    table->length--;
+    table->changes++;
+    while (table->used && !pymr_word(pymr_entry(table, table->used - 1)))
+        table->used--;
+    if (inner->first > table->used)
+        inner->first = table->used;
+    return 1;
+}
+
+int64_t pymr_table_clear(pymr_heap *heap, pymr_table *table) {
+    int64_t changes = table->changes + (table->length > 0), finger = pymr_inner(table)->finger;
+    pymr_table_release(heap, table);
+    pymr_table_start(table, table->object.type);
+    table->changes = changes;
+    pymr_inner(table)->finger = finger;
+    return 1;
+}
+
+int64_t pymr_table_end(pymr_heap *heap, pymr_table *table, int64_t wants_last) {
+    (void)heap;
+    if (!table->length)
+        return PYMR_ABSENT;
+    if (wants_last)
+        return (intptr_t)pymr_entry(table, table->used - 1);
+    pymr_table_inner *inner = pymr_inner(table);
+    while (!pymr_word(pymr_entry(table, inner->first)))
+        inner->first++;
+    return (intptr_t)pymr_entry(table, inner->first);
+}
+
+/* ---- Two tables ---- */
+
+/* If `is_new`, the table has room for the key, and is known not to hold it. */
+static bool merge_entry(pymr_heap *heap, pymr_table *table, const pymr_table *other,
+                        const char *entry, bool is_new) {
+    const pymr_type *type = table->object.type, *other_type = other->object.type;
+    const char *key = entry + other_type->slots->offset;
+    bool is_alike = !type->has_plain_keys == !other_type->has_plain_keys;
+    uint64_t digest = is_alike ? pymr_word(entry) : digest_key(table, key);
+    int64_t added = is_new && digest ? append(table, digest, key, key_size(table),
+                                              vacancy_for(pymr_inner(table), digest))
+                                     : add_digested(heap, table, digest, key);
+    if (added && type->code == PYMR_TYPE_DICT)
+        memcpy((char *)(intptr_t)added + type->slots[1].offset, entry + other_type->slots[1].offset,
+               (size_t)type->slots[1].size);
+    return added != PYMR_CANNOT_TELL;
+}
+
+int64_t pymr_table_merge(pymr_heap *heap, pymr_table *table, const pymr_table *other) {
+    if (table == other || (!other->length && other->object.type->code != PYMR_TYPE_DICT))
+        return 1;
+    bool was_empty = !table->length;
+    if (pymr_inner(other)->is_unsearchable || (was_empty && !make_room(heap, table, other->length)))
+        return 0;
+    /* A new size moves the keys, even if none is added. */
+    table->changes += pymr_keeps_order(table);
+    const pymr_model *order = pymr_keeps_order(table) ? pymr_order_merge(heap, table, other) : NULL;
+    for (int64_t at = 0, end = order ? order->mask + 1 : other->used; at < end; at++) {
+        int64_t number = order ? order->slots[at].entry - 1 : at;
+        if (number >= 0 && pymr_word(pymr_entry(other, number)) &&
+            !merge_entry(heap, table, other, pymr_entry(other, number), was_empty))
+            return 0;
+    }
+    return 1;
+}
+
+int64_t pymr_set_swap(pymr_heap *heap, pymr_table *set, pymr_table *other) {
+    (void)heap;
+    if (set->object.origin || other->object.origin)
+        return 0;
+    pymr_table first, second;
+    memcpy(&first, set, sizeof first);
+    memcpy(&second, other, sizeof second);
+    memcpy(set, &second, sizeof second);
+    memcpy(other, &first, sizeof first);
+    set->object = first.object;
+    other->object = second.object;
+    set->changes = first.changes + 1;
+    other->changes = second.changes + 1;
+    pymr_inner(set)->finger = pymr_inner(&first)->finger;
+    pymr_inner(other)->finger = pymr_inner(&second)->finger;
+    return 1;
+}

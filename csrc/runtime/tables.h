@@ -1,0 +1,65 @@
+/* The runtime's own part of a dict or a set. Internal.
+ *
+ * An entry's first word is its key's digest. One block holds the entries and then the index, which
+ * is probed linearly and is at most half full. A cell of the index has one more than an entry's
+ * number under the mask, and bits of its digest above.
+ */
+#ifndef PYMR_TABLES_H
+#define PYMR_TABLES_H
+
+#include "values.h"
+
+typedef struct __attribute__((may_alias)) {
+    uint32_t *index; /* NULL while the entries are few enough to search */
+    uint32_t mask, shift;
+    int32_t stride, key_offset;
+    int64_t capacity;
+    int64_t first;            /* no entry before this one remains */
+    struct pymr_model *model; /* see set_order.h */
+    union {
+        int64_t finger;      /* where set.pop() starts to look */
+        int64_t origin_mask; /* of a copy: one less than the slots of its origin, or 0 */
+    };
+    bool has_lost_order;
+    bool is_unsearchable; /* a copy whose keys were not read, or have no hash here */
+} pymr_table_inner;
+
+_Static_assert(sizeof(pymr_table_inner) <= sizeof((pymr_table *)0)->rest, "it must fit");
+
+static inline pymr_table_inner *pymr_inner(const pymr_table *table) {
+    return (pymr_table_inner *)table->rest;
+}
+
+static inline void pymr_table_start(pymr_table *table, const pymr_type *type) {
+    table->length = table->used = table->changes = 0;
+    table->entries = NULL;
+    *pymr_inner(table) =
+        (pymr_table_inner){.stride = type->size, .key_offset = type->slots->offset};
+}
+
+static inline char *pymr_entry(const pymr_table *table, int64_t number) {
+    return table->entries + number * pymr_inner(table)->stride;
+}
+
+static inline pymr_value pymr_key(const pymr_table *table, const char *entry) {
+    return pymr_read(table->object.type->slots, entry + pymr_inner(table)->key_offset);
+}
+
+static inline size_t pymr_entries_size(const pymr_table *table) {
+    const pymr_table_inner *inner = pymr_inner(table);
+    size_t cells = inner->index ? (size_t)inner->mask + 1 : 0;
+    return (size_t)(inner->capacity * inner->stride) + cells * sizeof *inner->index;
+}
+
+/* Python's hash of an entry's key, as it was when the key was added. */
+int64_t pymr_entry_hash(const pymr_table *table, const char *entry);
+/* pymr_table_find for a key of any shape, in a table whose keys are not plain. */
+int64_t pymr_table_find_value(const pymr_table *table, pymr_value key, int depth);
+/* Gives back the table's blocks, and leaves its fields as they are. */
+void pymr_table_release(pymr_heap *heap, pymr_table *table);
+
+/* A copy gets `count` zeroed entries, and its index once their distinct keys are complete. */
+bool pymr_table_lay_out(pymr_heap *heap, pymr_table *table, int64_t count);
+void pymr_table_seal(pymr_table *table);
+
+#endif
