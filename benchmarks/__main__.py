@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import behaviour, breadth, cluster, versus_numba, wide
+from benchmarks.containers import section as containers
 from benchmarks.registry import RESULTS, ROOT, sections
 from benchmarks.report import publish
 
@@ -15,6 +16,7 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 # The sections that do their own timing, and the page of each.
 SCRIPTS: dict[str, tuple[Callable[[Path], str], Path]] = {
     breadth.NAME: (breadth.publish, PAGE),
+    containers.NAME: (containers.publish, PAGE),
     versus_numba.NAME: (versus_numba.publish, PAGE),
     wide.NAME: (wide.publish, PAGE),
     behaviour.NAME: (behaviour.publish, behaviour.PAGE),

@@ -1,5 +1,6 @@
 """Time every function of the corpus against the loop, and rewrite its table."""
 
+import gc
 import platform
 import statistics
 import sys
@@ -44,8 +45,8 @@ class Row(NamedTuple):
         ]
 
 
-def best_time(call: Callable[[], object], rounds: int) -> float:
-    return min(repeat(call, number=1, repeat=rounds))
+def best_time(call: Callable[[], object], rounds: int, *, with_gc: bool = False) -> float:
+    return min(repeat(call, gc.enable if with_gc else gc.disable, number=1, repeat=rounds))
 
 
 def measure(entry: Entry) -> Row:
@@ -69,7 +70,20 @@ def table(rows: list[Row]) -> str:
     cells = [*(row.cells() for row in rows), [""] * len(header)]
     lines = [header * 2, ["---", *["--:"] * (len(header) - 1)] * 2]
     lines += [cells[index] + cells[index + half] for index in range(half)]
+    return markdown(lines)
+
+
+def markdown(lines: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def rewrite(page: Path, section: str, block: str) -> None:
+    setting = (
+        f"<sub>{platform.machine()}, {CORES} cores, {platform.system()}; "
+        f"Python {platform.python_version()}, pymr {version('pymr')}.</sub>"
+    )
+    text = with_block(page.read_text(encoding="utf-8"), section, f"{block}\n\n{setting}")
+    page.write_text(text, encoding="utf-8")
 
 
 def publish(page: Path) -> str:
@@ -80,11 +94,6 @@ def publish(page: Path) -> str:
         f"natively and {sum(row.ratio >= GOAL for row in rows)} reach {GOAL}x the loop. "
         f"The geometric mean is {statistics.geometric_mean(row.ratio for row in rows):.0f}x."
     )
-    setting = (
-        f"<sub>{platform.machine()}, {CORES} cores, {platform.system()}; "
-        f"Python {platform.python_version()}, pymr {version('pymr')}.</sub>"
-    )
     block = f"{table(rows)}\n\n{summary}"
-    text = with_block(page.read_text(encoding="utf-8"), NAME, f"{block}\n\n{setting}")
-    page.write_text(text, encoding="utf-8")
+    rewrite(page, NAME, block)
     return block
