@@ -2,28 +2,106 @@
 
 import argparse
 import faulthandler
+import os
 import random
+import re
 import sys
+import traceback
+from collections import Counter
 
-from tests.compiler.oracle import check_program
+from tests.compiler import oracle
+from tests.compiler.typed import oracle as typed_oracle
+from tests.compiler.typed.oracle import Tally
 
-ITEMS_PER_PROGRAM = 2000
+FORMS = ["scalar", "lockstep", "refill", "skipping"]
+ITEMS_PER_SCALAR_PROGRAM = 2000
+HUNG_SECONDS = 120
+# Places and generated names, which would make each reason unique.
+PARTICULARS = re.compile(r"\S*(<generated>|\.py):\d+:? ?|(?<=\b[A-Za-z])\d+\b|\b\d[\d,.]*\b")
+
+
+def check_scalar(seed, options):
+    return Tally(ITEMS_PER_SCALAR_PROGRAM, oracle.check_program(seed, ITEMS_PER_SCALAR_PROGRAM))
+
+
+def check_typed(seed, options):
+    if options.interpret:
+        return typed_oracle.check_program(seed, run=lambda world, tally: None)
+    return typed_oracle.check_program(seed)
+
+
+GENERATORS = {"scalar": check_scalar, "typed": check_typed}
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(prog="python -m tests.compiler.fuzz", description=__doc__)
+    add = parser.add_argument
+    add("--generator", choices=GENERATORS, help="typed has containers and objects (default: both)")
+    add("--programs", type=int, default=500, help="for each generator")
+    add("--seed", type=int, default=random.randrange(10**9), help="the first one")
+    add("--form", choices=FORMS, default=os.environ.get("PYMR_FORM"), help="(default: in turn)")
+    add("--keep-going", action="store_true", help="go on after a failure, and list them at the end")
+    add("--reasons", type=int, nargs="?", const=15, default=0, help="show why items are not native")
+    add("--interpret", action="store_true", help="check the typed generator itself, without pymr")
+    return parser.parse_args()
+
+
+def show_reasons(title, seeds_by_reason, most):
+    print(f"\n{title}")
+    counts = Counter({reason: len(seeds) for reason, seeds in seeds_by_reason.items()})
+    for reason, programs in counts.most_common(most):
+        print(f"{programs:6}  {reason} (seed {min(seeds_by_reason[reason])})")
+
+
+def fuzz(generator, options):
+    """Return a line for each failure, with the options that repeat it."""
+    items = native = 0
+    refusals, bails, failures = {}, {}, []
+    for seed in range(options.seed, options.seed + options.programs):
+        form = os.environ["PYMR_FORM"] = options.form or FORMS[seed % len(FORMS)]
+        again = f"--generator {generator} --seed {seed} --programs 1 --form {form}"
+        # Shown beforehand, so that a crash leaves its seed on the screen.
+        print(f"{again:<79}", end="\r", file=sys.stderr, flush=True)
+        faulthandler.dump_traceback_later(HUNG_SECONDS, exit=True)
+        try:
+            tally = GENERATORS[generator](seed, options)
+        except Exception as error:
+            is_difference = isinstance(error, AssertionError) and not error.__cause__
+            print(f"\nFAILED {again}\n{error if is_difference else traceback.format_exc()}\n")
+            failures.append(f"{again}: {repr(error.__cause__ or error)[:90]}")
+            if not options.keep_going:
+                return failures
+            continue
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+        items, native = items + tally.items, native + tally.native
+        for reasons, seeds_by_reason in (tally.refusals, refusals), (tally.bails, bails):
+            for reason in reasons:
+                seeds_by_reason.setdefault(PARTICULARS.sub("", reason), set()).add(seed)
+    print(
+        f"\n{generator}: {len(failures)} of {options.programs:,} programs failed; "
+        f"{native / max(items, 1):.1%} of {items:,} items ran natively."
+    )
+    if options.reasons and generator == "typed":
+        show_reasons("Programs not compiled, by explain().reason:", refusals, options.reasons)
+        show_reasons("Programs partly interpreted, by last_run().reason:", bails, options.reasons)
+    return failures
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m tests.compiler.fuzz", description=__doc__)
-    parser.add_argument("--items", type=int, default=1_000_000)
-    parser.add_argument("--seed", type=int, default=random.randrange(10**9), help="the first one")
-    options = parser.parse_args()
+    options = parse_options()
+    if "PYTHONHASHSEED" not in os.environ:
+        # The order of a set of strings must be the same when a seed is run again.
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONHASHSEED": "1"})
     faulthandler.enable()
     print(f"First seed {options.seed}", flush=True)
-    starts = range(0, options.items, ITEMS_PER_PROGRAM)
-    native = 0
-    for seed, start in enumerate(starts, options.seed):
-        # Shown beforehand, so that a crash leaves its seed on the screen.
-        print(f"seed {seed}", end="\r", file=sys.stderr, flush=True)
-        native += check_program(seed, min(ITEMS_PER_PROGRAM, options.items - start))
-    print(f"No mismatch in {options.items:,} items of {len(starts):,} programs; {native:,} native.")
+    chosen = "typed" if options.interpret else options.generator
+    failures = []
+    for generator in [chosen] if chosen else GENERATORS:
+        if options.keep_going or not failures:
+            failures += fuzz(generator, options)
+    if failures:
+        sys.exit("\n".join(["\nFailures:", *failures]))
 
 
 if __name__ == "__main__":
