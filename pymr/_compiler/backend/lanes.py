@@ -24,6 +24,7 @@ from pymr._compiler.backend.lowering import (
 from pymr._compiler.backend.masked import Group, MaskedFlow
 from pymr._compiler.backend.ranges import Ranges, Span, within
 from pymr._compiler.backend.single import SingleLowering
+from pymr._compiler.backend.uniform import Sharing
 from pymr._compiler.ir import context
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import Node
@@ -48,7 +49,9 @@ class _Lanes(MaskedFlow):
         )
         count = 1 if not structure.loops else 4 if carried <= _FEW_CARRIED else 2
         groups = [Group(frame, self.ranges, host(), is_small) for _ in range(count)]
-        super().__init__(frame, structure, groups, self.is_resumable)
+        sharing = Sharing(structure, self.is_resumable)
+        sharing.find(self.ranges)
+        super().__init__(frame, structure, groups, sharing)
         self.width = host().lanes
         self.lanes = count * self.width
         self.words = max(1, program.result_size // 8)
@@ -56,11 +59,11 @@ class _Lanes(MaskedFlow):
         self.arguments: dict[Group, list[list[Any]]] = {}
         for group in groups:
             group.start(functools.partial(self._outside, group))
-        self.keep_values_that_outlive_their_trip()
+            group.kept = sharing.kept
 
     def _outside(self, group: Group, node: Node) -> Any:
-        if node.op == "variable":
-            return group.spread(self.frame.variable(node))
+        if node.op != "input":
+            return group.spread(self.scalars.value(node))
         number, part = node.detail
         return self.arguments[group][number][part]
 
@@ -201,7 +204,7 @@ class Refill(_Lanes):
         highest = b.select(has_more, b.shl(b.sub(at_entry, WORD(1)), WORD(3)), WORD(0))
         with b.if_then(b.icmp_unsigned("!=", at_entry, WORD(0))), frame.repeating() as after:
             self.emit(loop.body)
-            frame.count_trip()
+            self.count_trip(loop)
             raised = self.groups[0].intrinsic("smin", b.add(b.load(floor), WORD(1)), highest)
             b.store(raised, floor)
             least = self.groups[0].intrinsic("smax", raised, WORD(0))

@@ -2,10 +2,11 @@
 
 import functools
 import itertools
+import math
 import operator
 from collections.abc import Callable, Mapping
 
-from pymr._compiler.backend.loops import Structure
+from pymr._compiler.backend.loops import Loop, Structure, counter_step
 from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, UNSIGNED_MAX, Branch, Jump, Kind, Node
 
 Span = tuple[int, int]
@@ -286,3 +287,16 @@ class Ranges:
                 spans[result] = span
                 for reader in self._readers[result]:
                     is_due[reader] = True
+
+
+def most_trips(loop: Loop, structure: Structure, ranges: Ranges) -> float:
+    """For one item, each time that it comes to the loop, with those of the inner loops."""
+    if loop.header is None or len(latches := structure.latches(loop.header)) > 1:
+        return math.inf
+    trips = math.inf
+    for param, following in zip(loop.header.params, latches[0].exit.args, strict=False):
+        if step := counter_step(param, following):
+            low, high = ranges.operands(following)[0]
+            trips = min(trips, (high - low) // abs(step) + 1)
+    inner = (most_trips(part, structure, ranges) for part in loop.body if isinstance(part, Loop))
+    return trips * max(1, sum(inner))

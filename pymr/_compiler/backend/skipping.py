@@ -16,6 +16,7 @@ from pymr._compiler.backend.lowering import BIT, TYPES, WORD
 from pymr._compiler.backend.masked import Group, MaskedFlow
 from pymr._compiler.backend.ranges import Ranges, Span
 from pymr._compiler.backend.scalar import Scalar
+from pymr._compiler.backend.uniform import Sharing
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import Block, Jump, Kind, Node
 from pymr._compiler.runtime.forms import NEEDS_ONE_ITEM
@@ -62,7 +63,7 @@ class _Trips(MaskedFlow):
     def __init__(self, scalar: Scalar, loop: Loop, steps: dict[Node, int], is_small: bool) -> None:
         ranges: Ranges = scalar.ranges
         groups = [Group(scalar.frame, ranges, host(), is_small) for _ in range(_VECTORS)]
-        super().__init__(scalar.frame, scalar.structure, groups)
+        super().__init__(scalar.frame, scalar.structure, groups, Sharing(scalar.structure))
         self._scalar, self._loop, self._steps = scalar, loop, steps
         self.lanes = _VECTORS * host().lanes
         for group in groups:

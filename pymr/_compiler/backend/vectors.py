@@ -26,6 +26,7 @@ from pymr._compiler.backend.ranges import Ranges, Span, within
 from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind, Node
 
 _HALF_SPAN: Span = (-(2**31), 2**31 - 1)
+_LOW_HALF = 2**32 - 1
 # Adding this puts a small integer in a float's low bits, for machines with no conversion.
 _MAGIC = 1.5 * 2**52
 _MAGIC_BITS = 0x4338 << 48
@@ -192,7 +193,12 @@ class VectorLowering(Lowering):
     def _mul(self, node: Node, x: Any, y: Any) -> Any:
         if node.kind is Kind.FLOAT:
             return self.b.fmul(x, y)
-        if all(within(span, _HALF_SPAN) for span in self.ranges.operands(node)):
+        spans = self.ranges.operands(node)
+        if any(low == high and low.bit_count() <= 2 for low, high in spans):
+            pass  # It becomes shifts and an addition.
+        elif all(within(span, (0, _LOW_HALF)) for span in spans):
+            x, y = (self.b.and_(each, self.word(_LOW_HALF)) for each in (x, y))
+        elif all(within(span, _HALF_SPAN) for span in spans):
             x, y = self._as_half(x), self._as_half(y)
         return self.b.mul(x, y)
 
