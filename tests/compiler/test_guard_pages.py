@@ -101,7 +101,15 @@ def stop_at_a_failed_guard(x):
         return -1
 
 
+def share_a_failed_guard(x):
+    try:
+        return x + sum(int(TABLE[index]) for index in range(33))
+    except IndexError:
+        return -1
+
+
 READERS = [
+    share_a_failed_guard,
     member,
     position,
     position_from_the_end,

@@ -70,13 +70,13 @@ class _Lanes(MaskedFlow):
     def enter(self, group: Group, mask: Any) -> None:
         for number, span in self.spans.items():
             mask = self.b.and_(mask, group.is_within(self.arguments[group][number][0], span))
-        group.send(self.structure.blocks[0], mask)
+        group.send(self.structure.blocks[0], group.mask_of(mask))
 
     def take_tags(self, group: Group, item_type: Any) -> Any:
         tags = group.constant(item_type, context.PENDING)
         for index in range(len(self.frame.program.layouts)):
             done = group.take(("layout", index))
-            tags = self.b.select(done, group.constant(item_type, index + 1), tags)
+            tags = self.b.select(group.is_in(done), group.constant(item_type, index + 1), tags)
             bit = self.b.select(self.any_of([done]), WORD(context.tag_bit(index + 1)), WORD(0))
             self.frame.note_tags(bit)
         return tags

@@ -55,17 +55,19 @@ class Group(VectorLowering):
     def write(self, key: object, item_type: Any, value: Any, mask: Any = None) -> None:
         """In the lanes of `mask`, or in all."""
         slot = self.slot(key, item_type)
-        self.b.store(value if mask is None else self.b.select(mask, value, self.b.load(slot)), slot)
+        if mask is not None:
+            value = self.b.select(self.is_in(mask), value, self.b.load(slot))
+        self.b.store(value, slot)
 
     def send(self, target: object, mask: Any) -> None:
-        self.write(target, BIT, self.b.or_(self.waiting_at(target), mask))
+        self.write(target, self.mask_type, self.b.or_(self.waiting_at(target), mask))
 
     def waiting_at(self, target: object) -> Any:
-        return self.b.load(self.slot(target, BIT))
+        return self.b.load(self.slot(target, self.mask_type))
 
     def take(self, target: object) -> Any:
         mask = self.waiting_at(target)
-        self.write(target, BIT, self.constant(BIT, 0))
+        self.write(target, self.mask_type, self.constant(self.mask_type, 0))
         return mask
 
 
@@ -80,6 +82,8 @@ class MaskedFlow:
         self.ranges = groups[0].ranges
         self.scalars = UniformLowering(frame, self.ranges)
         self._sharing = sharing
+        # Or half of the vectors that spill would straddle two cache lines.
+        self.b.function.attributes.alignstack = 8 * groups[0].width
         self._written: set[tuple[Block, bool]] = set()
         self._after: dict[Loop, Any] = {}
 
@@ -208,7 +212,7 @@ class MaskedFlow:
     def _leave_together(self, block: Block, loop: Loop) -> None:
         stays_if_true = block.successors[0] in loop.blocks
         inside, outside = block.successors[:: 1 if stays_if_true else -1]
-        test = self.scalars.value(block.exit.args[0])  # type: ignore[misc]
+        test = self.scalars.value(block.exit.args[0])
         with self.b.if_then(self.b.not_(test) if stays_if_true else test):
             for group in self.groups:
                 group.send(outside, group.mask)
@@ -228,8 +232,9 @@ class MaskedFlow:
         for group in self.groups:
             args = [group.value(arg) for arg in end.args]
             if isinstance(end, Branch):
-                group.send(end.then, self.b.and_(group.mask, args[0]))
-                group.send(end.otherwise, self.b.and_(group.mask, self.b.not_(args[0])))
+                holds = group.mask_of(args[0])
+                group.send(end.then, self.b.and_(group.mask, holds))
+                group.send(end.otherwise, self.b.and_(group.mask, self.b.not_(holds)))
             elif isinstance(end, Jump):
                 self.jump(group, end, args, is_alone)
             elif isinstance(end, Return):

@@ -12,7 +12,7 @@ from typing import Any
 
 from pymr._compiler.backend.jit import host
 from pymr._compiler.backend.loops import Loop, Structure, counter_step
-from pymr._compiler.backend.lowering import BIT, TYPES, WORD
+from pymr._compiler.backend.lowering import TYPES, WORD
 from pymr._compiler.backend.masked import Group, MaskedFlow
 from pymr._compiler.backend.ranges import Ranges, Span
 from pymr._compiler.backend.scalar import Scalar
@@ -79,7 +79,7 @@ class _Trips(MaskedFlow):
                         value, b.mul(group.counting(index * group.width), group.word(step))
                     )
                 group.write(param, TYPES[param.kind], value)
-            group.send(self._loop.header, group.constant(BIT, 1))
+            group.send(self._loop.header, group.every_lane)
         for block in _blocks_to_try(self.structure, self._loop):
             self.emit_block(block)
         again = functools.reduce(b.and_, (group.take(_ROUND_AGAIN) for group in self.groups))
@@ -102,7 +102,7 @@ class _Trips(MaskedFlow):
             )
             if param.kind is Kind.FLOAT:
                 arg, expected = (self.b.bitcast(x, group.shaped(WORD)) for x in (arg, expected))
-            mask = self.b.and_(mask, self.b.icmp_unsigned("==", arg, expected))
+            mask = self.b.and_(mask, group.mask_of(self.b.icmp_unsigned("==", arg, expected)))
         group.send(_ROUND_AGAIN, mask)
 
 

@@ -45,7 +45,11 @@ class VectorLowering(Lowering):
     def __init__(self, frame: KernelFrame, ranges: Ranges, host: Host, expects_small: bool) -> None:
         super().__init__(frame, ranges)
         self.width = host.lanes
-        self.mask: Any = self.constant(BIT, 1)
+        # Before AVX-512, x86 has no register for a vector of bits, and LLVM packs and unpacks one
+        # around each use. So there a mask has a whole word for each lane.
+        self.mask_type = BIT if host.converts_words else WORD
+        self.every_lane = self.constant(self.mask_type, -1)
+        self.mask: Any = self.every_lane
         self._converts_words = host.converts_words
         # Whether dividends are likely to be below 2**42.
         self._expects_small = expects_small
@@ -63,7 +67,22 @@ class VectorLowering(Lowering):
         return llvm.Constant(self.shaped(item_type), [item_type(number)] * self.width)
 
     def guard(self, condition: Any) -> None:
-        self.mask = self.b.and_(self.mask, condition)
+        self.mask = self.b.and_(self.mask, self.mask_of(condition))
+
+    def mask_of(self, condition: Any) -> Any:
+        if self.mask_type is BIT:
+            return condition
+        words = self.b.sext(condition, self.shaped(WORD))
+        if isinstance(condition, llvm.Constant):
+            return words
+        # Empty assembly hides where the words came from, or LLVM would narrow them to bits again.
+        hidden = self.b.asm(llvm.FunctionType(words.type, [words.type]), "", "=x,0", [words], False)
+        hidden.attributes.add("readnone")
+        hidden.attributes.add("nounwind")
+        return hidden
+
+    def is_in(self, mask: Any) -> Any:
+        return mask if self.mask_type is BIT else self.b.icmp_signed("<", mask, self.word(0))
 
     def spread(self, scalar: Any) -> Any:
         vector = llvm.Constant(self.shaped(scalar.type), None)
@@ -74,7 +93,7 @@ class VectorLowering(Lowering):
         return llvm.Constant(self.shaped(WORD), list(range(first, first + self.width)))
 
     def bits_of(self, mask: Any) -> Any:
-        return self.b.zext(self.b.bitcast(mask, llvm.IntType(self.width)), WORD)
+        return self.b.zext(self.b.bitcast(self.is_in(mask), llvm.IntType(self.width)), WORD)
 
     def is_within(self, x: Any, span: Span) -> Any:
         low, high = span
@@ -102,7 +121,8 @@ class VectorLowering(Lowering):
         self, name: str, args: list[Any], unless: Any = None, otherwise: Any = None
     ) -> Any:
         frame, b = self.frame, self.b
-        wanted = self.bits_of(self.mask if unless is None else b.and_(self.mask, b.not_(unless)))
+        mask = self.mask if unless is None else b.and_(self.mask, self.mask_of(b.not_(unless)))
+        wanted = self.bits_of(mask)
         result = frame.slot(self.double(0.0))
         b.store(otherwise or args[0], result)
         with b.if_then(b.icmp_unsigned("!=", wanted, WORD(0)), likely=unless is None):
@@ -120,7 +140,7 @@ class VectorLowering(Lowering):
     def _load(self, node: Node, address: Any, offset: Any) -> Any:
         dtype = node.detail[0]
         readable = self.spread(self.b.ptrtoint(self.frame.context, WORD))
-        addresses = self.b.select(self.mask, self.b.add(address, offset), readable)
+        addresses = self.b.select(self.is_in(self.mask), self.b.add(address, offset), readable)
         return self.widen(self.gather(addresses, storage_type(dtype)), dtype)
 
     # ---- Conversions ----
@@ -195,8 +215,9 @@ class VectorLowering(Lowering):
             return self.b.fmul(x, y)
         spans = self.ranges.operands(node)
         if any(low == high and low.bit_count() <= 2 for low, high in spans):
-            pass  # It becomes shifts and an addition.
-        elif all(within(span, (0, _LOW_HALF)) for span in spans):
+            # LLVM makes this of shifts and an addition.
+            return self.b.mul(x, y)
+        if all(within(span, (0, _LOW_HALF)) for span in spans):
             x, y = (self.b.and_(each, self.word(_LOW_HALF)) for each in (x, y))
         elif all(within(span, _HALF_SPAN) for span in spans):
             x, y = self._as_half(x), self._as_half(y)
