@@ -1,13 +1,18 @@
 """The back end's analyses, on graphs that are too deep or too tangled for a naive walk."""
 
+import inspect
 import random
+import sys
 
 import pytest
 
+import pymr
+from pymr._compiler.backend.lanes import Lockstep, Refill
 from pymr._compiler.backend.loops import Structure
 from pymr._compiler.backend.ranges import Ranges
 from pymr._compiler.ir.nodes import Block, Branch, Builder, Jump, Kind, Node, ordered_blocks
-from tests.compiler.oracle import check_against_interpreter
+from pymr._history import record_for
+from tests.compiler.oracle import check_against_interpreter, define
 
 ITEM = Node("input", Kind.INT, detail=(0, 0))
 
@@ -71,3 +76,17 @@ def f(x, trips):
     return v23 + v23
 """
     assert check_against_interpreter(source, [(2**62, trips) for trips in range(30)]) == 24
+
+
+@pytest.mark.parametrize("form", [Lockstep, Refill])
+def test_nested_loops_take_no_room_on_the_stack(form):
+    nest = "".join(" " * depth + "while x > 0:\n" for depth in range(1, 16)) + " " * 16
+    helpers = (f"def g{n + 1}(x):\n{nest}x = g{n}(x)\n return x\n" for n in range(4))
+    f = define("g0 = lambda x: x - 1\n" + "".join(helpers) + "f = g4")
+    assert pymr.map(f, range(9), engine="native") == list(map(f, range(9)))
+    kernel, limit = record_for(f).catalog._kernels[0], sys.getrecursionlimit()
+    sys.setrecursionlimit(len(inspect.stack(0)) + 100)
+    try:
+        form(kernel.program, kernel.signature, {}).module()
+    finally:
+        sys.setrecursionlimit(limit)

@@ -4,6 +4,8 @@ They leave an item's tag pending if its lane fails, for the scalar form to take 
 """
 
 import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -188,9 +190,11 @@ class Refill(_Lanes):
         frame.start_leaving()
         return frame.finished()
 
-    def emit_loop(self, loop: Loop) -> None:
+    @contextmanager
+    def looping(self, loop: Loop) -> Iterator[None]:
         if loop.parent is not self.structure.whole:
-            super().emit_loop(loop)
+            with super().looping(loop):
+                yield
             return
         frame, b = self.frame, self.b
         at_entry = self._count(loop)
@@ -203,7 +207,7 @@ class Refill(_Lanes):
         )
         highest = b.select(has_more, b.shl(b.sub(at_entry, WORD(1)), WORD(3)), WORD(0))
         with b.if_then(b.icmp_unsigned("!=", at_entry, WORD(0))), frame.repeating() as after:
-            self.emit(loop.body)
+            yield
             self.count_trip(loop)
             raised = self.groups[0].intrinsic("smin", b.add(b.load(floor), WORD(1)), highest)
             b.store(raised, floor)

@@ -1,7 +1,8 @@
 """Control flow for vectors: every block runs in turn, under a mask of the lanes that reach it."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -82,6 +83,7 @@ class MaskedFlow:
         self.ranges = groups[0].ranges
         self.scalars = UniformLowering(frame, self.ranges)
         self._sharing = sharing
+        self._most_trips = most_trips(structure, self.ranges)
         # Or half of the vectors that spill would straddle two cache lines.
         self.b.function.attributes.alignstack = 8 * groups[0].width
         self._written: set[tuple[Block, bool]] = set()
@@ -92,21 +94,28 @@ class MaskedFlow:
         return self.b.icmp_unsigned("!=", bits, WORD(0))
 
     def emit(self, body: list[Block | Loop]) -> None:
-        for part in body:
-            if isinstance(part, Loop):
-                self.emit_loop(part)
+        """With no recursion, since the loops of inlined helpers can nest to any depth."""
+        levels = [(iter(body), ExitStack())]
+        while levels:
+            part = next(levels[-1][0], None)
+            if part is None:
+                levels.pop()[1].close()
+            elif isinstance(part, Loop):
+                levels.append((iter(part.body), ExitStack()))
+                levels[-1][1].enter_context(self.looping(part))
             else:
                 self.emit_block(part)
 
-    def emit_loop(self, loop: Loop) -> None:
+    @contextmanager
+    def looping(self, loop: Loop) -> Iterator[None]:
         carried_out = [(group, node) for node in self._carried_out(loop) for group in self.groups]
         for group, node in carried_out:
             group.write((loop, node), TYPES[node.kind], group.shaped(TYPES[node.kind])(None))
         with self.frame.repeating() as self._after[loop]:
             waiting = (group.waiting_at(loop.header) for group in self.groups)
             self.frame.break_unless(self.any_of(waiting), self._after[loop])
-            self.emit(loop.body)
-            if most_trips(loop, self.structure, self.ranges) > _SHORT_LOOP:
+            yield
+            if self._most_trips[loop] > _SHORT_LOOP:
                 self.count_trip(loop)
         for group in self.groups:
             group.take(loop.header)
@@ -115,8 +124,7 @@ class MaskedFlow:
 
     def count_trip(self, loop: Loop) -> None:
         """With those of the short loops inside it."""
-        inner = (part for part in loop.body if isinstance(part, Loop))
-        trips = (most_trips(part, self.structure, self.ranges) for part in inner)
+        trips = (self._most_trips[part] for part in loop.body if isinstance(part, Loop))
         self.frame.count_trip(1 + int(sum(count for count in trips if count <= _SHORT_LOOP)))
 
     def _carried_out(self, loop: Loop) -> list[Node]:

@@ -289,14 +289,17 @@ class Ranges:
                     is_due[reader] = True
 
 
-def most_trips(loop: Loop, structure: Structure, ranges: Ranges) -> float:
-    """For one item, each time that it comes to the loop, with those of the inner loops."""
-    if loop.header is None or len(latches := structure.latches(loop.header)) > 1:
-        return math.inf
-    trips = math.inf
-    for param, following in zip(loop.header.params, latches[0].exit.args, strict=False):
-        if step := counter_step(param, following):
-            low, high = ranges.operands(following)[0]
-            trips = min(trips, (high - low) // abs(step) + 1)
-    inner = (most_trips(part, structure, ranges) for part in loop.body if isinstance(part, Loop))
-    return trips * max(1, sum(inner))
+def most_trips(structure: Structure, ranges: Ranges) -> dict[Loop, float]:
+    """For one item, each time that it comes to a loop, with those of the inner loops."""
+    found = {structure.whole: math.inf}
+    for loop in reversed(structure.loops):
+        assert loop.header
+        latch, *others = structure.latches(loop.header)
+        trips = math.inf
+        for param, following in zip(loop.header.params, latch.exit.args, strict=False):
+            if not others and (step := counter_step(param, following)):
+                low, high = ranges.operands(following)[0]
+                trips = min(trips, float((high - low) // abs(step) + 1))
+        inner = sum(found[part] for part in loop.body if isinstance(part, Loop))
+        found[loop] = trips * max(1, inner)
+    return found
