@@ -2,7 +2,6 @@
 
 import dis
 import functools
-import sys
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType
 from typing import Any
 
@@ -24,13 +23,19 @@ class Record:
     def __init__(self, subject: object, code: CodeType | None) -> None:
         # Holding the subject keeps its id, which is the key, from being reused.
         self._subject = subject
+        self.code = code
         opcodes = set(code.co_code[::2]) if code else set()
         self.may_loop = not opcodes.isdisjoint(_LOOPS_OR_CALLS)
         self.reads_outside = not opcodes.isdisjoint(_READS_OUTSIDE)
         self.seconds_per_item: float | None = None
-        self.seconds_interpreted = 0.0
-        self.lines_traced = 0
-        self.seconds_to_bind = 0.0
+        self.seconds_interpreted = self.seconds_in_workers = 0.0
+        # How much of that time has been answered with a kernel already.
+        self.seconds_answered = 0.0
+        self.seconds_compiling = 0.0
+        # The least that its next kernel will take, as far as earlier attempts have shown.
+        self.seconds_to_translate = 0.0
+        self.size = 0
+        self.seconds_to_bind = self.last_binding = 0.0
         self.has_native_code = False
         # Whether it had no compiled loop when last looked at, so that timing it is enough.
         self.was_bounded = False
@@ -38,6 +43,14 @@ class Record:
         self.known: Any = None
         # Its kernels, once the compiler has looked at it.
         self.catalog: Any = None
+        # For each kind of item, how its kernels have done against the interpreter.
+        self.standings: dict[Any, Any] = {}
+        # For each kind of item that they do not take, its translations for such items.
+        self.strays: dict[Any, Any] = {}
+
+    @property
+    def seconds_uncompiled(self) -> float:
+        return self.seconds_interpreted + self.seconds_in_workers
 
 
 _records: dict[object, Record] = {}
@@ -90,7 +103,3 @@ def _subject(f: Any) -> object:
         return kind.__call__.__code__
     is_named = kind is BuiltinFunctionType or kind.__module__ in ("builtins", "numpy")
     return f"{kind.__name__} {getattr(f, '__name__', '')}" if is_named else kind
-
-
-def llvm_is_loaded() -> bool:
-    return "pymr._compiler.backend.jit" in sys.modules

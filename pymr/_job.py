@@ -46,6 +46,8 @@ class Job:
     selects = False
     # Whether no item matters after the first for which `f` is true.
     ends_at_truth = False
+    # Whether the results will be wanted as Python objects.
+    wants_objects = False
     convert: Callable[[Any], Any] | None = None
     # Whether workers could do anything but add the cost of moving the items.
     is_worth_moving = True

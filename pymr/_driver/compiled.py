@@ -1,105 +1,138 @@
-"""Runs a kernel, and has the interpreter repair the items that bail out, in index order."""
+"""One step of a kernel: its items in batches, so that their copies stay small.
+
+While the pool computes a long batch, the caller boxes its first results and copies in the next.
+"""
 
 from collections.abc import Callable
+from time import perf_counter
 from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
-from pymr._job import Job, Outcome
+from pymr._driver.repairs import Repair, Repairs
+from pymr._job import Outcome
 from pymr._plan.planner import Planner
+from pymr._plan.step import Step
 from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
-    from pymr._compiler.runtime.kernel import BoundKernel
+    from pymr._compiler.runtime.batch import Batch
 
-# While the kernel runs, the caller repairs at most this many items at a time.
-_REPAIRS_AT_ONCE = 4096
+# Sizes, as the seconds that a batch takes to copy in and to box. The first fits in cache.
+_SMALL_BATCH, _LARGE_BATCH = 0.001, 0.015
+# Threads wait for each other at the end of a batch, so each has at least this many items.
+_FEWEST_FOR_A_THREAD = 64
+# Computing that takes this share of the time at the boundary is worth overlapping with it.
+_WORTH_OVERLAPPING = 0.5
+_MEASURED_ITEMS = 64
+# Boxing a number takes about this long.
+_LEAST_BOUNDARY = 10e-9
 
 
-class CompiledRun:
-    """Repairs start while the kernel is still running.
-
-    Otherwise an item that should raise would wait for a later one that never ends.
-    """
-
+class CompiledStep:
     def __init__(
         self,
         planner: Planner,
-        bound: "BoundKernel",
-        chunk: Chunk,
-        repair: Callable[[Job, Chunk, Planner, object], Outcome],
-        report: Callable[[int], object],
+        step: Step,
+        repair: Repair,
+        report: Callable[[int], object] = int,
+        detached: Callable[[Chunk], Chunk] = lambda chunk: chunk,
     ) -> None:
+        assert step.kernel and step.account
         self._planner = planner
-        self._bound = bound
-        self._chunk = chunk
-        self._repair = repair
-        self._report = report
-        self._batch = bound.batch(chunk)
-        # The items below `_settled` have their results; the kernel is past those below `_finished`.
-        self._settled = self._finished = self._reported = 0
-        self._interpreted = self._failed = 0
-        self._error: BaseException | None = None
-        self._is_cut_short = False
-        self._end: int | None = None
+        self._step = step
+        self._bound, self._account = step.kernel, step.account
+        self._repairs = Repairs(planner, step.kernel, step.account, repair, report, detached)
+        job = planner.job
+        self._boxes = job.wants_objects and not job.selects
+        self._size = 0
+        self._next: Batch | None = None
+        self._boundary = 0.0
 
-    def outcome(self) -> Outcome:
-        batch = self._batch
-        if batch.run(self._planner.options.team, self._poll):
-            if batch.has_bailed:
-                stop = self._needed(len(batch))
-                self._settle(batch.bailed(self._settled, stop), stop)
-            else:
-                self._settled = len(batch)
-        if self._settled < len(batch):
-            batch.truncate(self._settled)
-        self._report(self._settled - self._reported)
-        outcome = self._planner.job.finish(Outcome(self._chunk, self._settled, batch, self._error))
-        outcome.native = min(outcome.done, self._settled - self._interpreted)
-        outcome.failed = self._failed
-        return outcome
+    def outcomes(self, chunk: Chunk, in_batches: bool) -> list[Outcome]:
+        started = perf_counter()
+        if self._step.items < len(chunk):
+            chunk = chunk.first(self._step.items)
+        try:
+            self._size = self._first_size(chunk) if in_batches else len(chunk)
+            finished = self._run(chunk)
+        finally:
+            self._account.close()
+            self._bound.release()
+        self._planner.observe(self._step, finished[-1], perf_counter() - started)
+        return finished
 
-    def _poll(self) -> bool:
-        self._finished = self._batch.first_pending(self._finished)
-        stop = self._needed(self._finished)
-        indices = self._batch.bailed(self._settled, stop, _REPAIRS_AT_ONCE)
-        if len(indices):
-            self._settle(indices, int(indices[-1]) + 1)
+    def _run(self, rest: Chunk) -> list[Outcome]:
+        finished: list[Outcome] = []
+        while True:
+            started, self._boundary = perf_counter(), 0.0
+            batch, self._next = self._next or self._loaded(rest), None
+            count, interpreted = len(batch), self._repairs.unforeseen
+            outcome, rest = self._repairs.run(batch, rest, self._while_computing)
+            if self._repairs.unforeseen != interpreted:
+                self._next = None
+            self._keep(outcome, finished)
+            self._account.judge_speed(self._account.settled, rest)
+            is_over = outcome.done < count or outcome.error is not None or not len(rest)
+            if is_over or self._repairs.is_cut_short or self._account.is_dropped:
+                return finished
+            self._resize(count, perf_counter() - started)
+
+    def _loaded(self, rest: Chunk) -> "Batch":
+        started = perf_counter()
+        # A short remnant would leave threads idle.
+        batch = self._bound.batch(rest if len(rest) < 1.5 * self._size else rest.first(self._size))
+        self._boundary += perf_counter() - started
+        return batch
+
+    def _while_computing(self, batch: "Batch", settled: int, onward: Chunk) -> None:
+        if self._planner.options.team.threads == 1:
+            return
+        if self._next is None and len(onward) > len(batch) and not self._repairs.unforeseen:
+            self._next = self._loaded(onward.after(len(batch)))
+        if self._boxes:
+            started = perf_counter()
+            batch.box_up_to(settled)
+            self._boundary += perf_counter() - started
+
+    def _keep(self, outcome: Outcome, finished: list[Outcome]) -> None:
+        if not self._boxes:
+            finished.append(outcome)
+            return
+        started = perf_counter()
+        outcome.results = outcome.results.tolist()
+        if finished:
+            # They are joined while they are still in cache.
+            whole = finished[0]
+            whole.results += outcome.results
+            whole.done += outcome.done
+            whole.native += outcome.native
+            whole.failed += outcome.failed
+            whole.error = outcome.error
+            start, stop = whole.chunk.start, outcome.chunk.stop
+            whole.chunk = Chunk(outcome.chunk.columns, start, stop, outcome.chunk.positions)
         else:
-            self._settled = stop
-        self._report(self._settled - self._reported)
-        self._reported = self._settled
-        may_continue = self._planner.job.may_continue
-        is_over = self._is_cut_short or self._settled == self._end
-        return is_over or (may_continue is not None and not may_continue())
+            finished.append(outcome)
+        self._boundary += perf_counter() - started
 
-    def _needed(self, stop: int) -> int:
-        """`stop`, or less if a result before it ends the job."""
-        if self._end is None and self._planner.job.ends_at_truth:
-            first = self._batch.first_true(self._settled, stop)
-            self._end = first + 1 if first < stop else None
-        return stop if self._end is None else self._end
+    def _first_size(self, chunk: Chunk) -> int:
+        count = len(chunk)
+        if count <= _FEWEST_FOR_A_THREAD * self._planner.options.team.threads:
+            return count
+        if not (self._boxes or any(isinstance(c, list | tuple) for c in chunk.columns)):
+            return count
+        standing = self._account.standing
+        if standing.boundary_seconds is None:
+            started = perf_counter()
+            self._bound.batch(chunk.first(_MEASURED_ITEMS))
+            standing.boundary_seconds = (perf_counter() - started) / _MEASURED_ITEMS
+        return self._size_for(_LARGE_BATCH if standing.computes_long else _SMALL_BATCH)
 
-    def _job(self) -> Job:
-        job = self._planner.job.for_repairs()
-        if not self._bound.program.is_pure:
-            # An item may change a global that the kernel has built in, and spoil later results.
-            outer, is_current = job.may_continue, self._bound.is_current
-            job.may_continue = (lambda: outer() and is_current()) if outer else is_current
-        return job
+    def _resize(self, count: int, seconds: float) -> None:
+        standing = self._account.standing
+        standing.boundary_seconds = self._boundary / count
+        standing.computes_long = seconds - self._boundary > _WORTH_OVERLAPPING * self._boundary
+        self._size = self._size_for(_LARGE_BATCH if standing.computes_long else _SMALL_BATCH)
 
-    def _settle(self, indices: NDArray[np.intp], stop: int) -> None:
-        items = self._chunk.selected(indices)
-        repaired = self._repair(self._job(), items, self._planner, self._bound.kernel)
-        done = repaired.done
-        self._batch.patch(indices, repaired.results)
-        self._error = repaired.error
-        self._interpreted += done - repaired.native
-        self._failed += repaired.failed
-        is_spoiled = not self._bound.program.is_pure and not self._bound.is_current()
-        self._is_cut_short = is_spoiled or self._error is not None
-        if is_spoiled and done and self._error is None:
-            self._settled = int(indices[done - 1]) + 1
-        else:
-            self._settled = int(indices[done]) if done < len(indices) else stop
+    def _size_for(self, seconds: float) -> int:
+        boundary = max(self._account.standing.boundary_seconds or 0.0, _LEAST_BOUNDARY)
+        fewest = _FEWEST_FOR_A_THREAD * self._planner.options.team.threads
+        return max(fewest, int(seconds / boundary))

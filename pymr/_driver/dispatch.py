@@ -180,6 +180,7 @@ class Dispatch:
     def _note_time(self, reply: Reply) -> None:
         log, workers = self._planner.log, self._placement.workers
         log.seconds_in_workers += reply.seconds
+        self._planner.record.seconds_in_workers += reply.seconds
         self._seconds += reply.seconds
         self._busy_seconds += reply.busy_seconds
         has_more_items = self._items_done + self._source.expected_items > 2 * workers

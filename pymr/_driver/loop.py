@@ -10,7 +10,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from pymr import _runs
-from pymr._driver.compiled import CompiledRun
+from pymr._driver.compiled import CompiledStep
 from pymr._errors import EarlyStop, note_place, note_position
 from pymr._job import Job, Outcome
 from pymr._options import Options
@@ -112,6 +112,17 @@ def _drive(
 def _steps(planner: Planner, source: Source, consumer: Consumer | None, report: Report) -> Outcomes:
     job = planner.job
     is_detached = source.is_detached
+
+    def detached(chunk: Chunk) -> Chunk:
+        """The same items, out of reach of the function."""
+        nonlocal is_detached
+        if source.is_detached or source.whole is None:
+            return chunk
+        if not is_detached and planner.may_change_input(source.rest):
+            source.detach()
+        is_detached = True
+        return Chunk(source.rest.columns, chunk.start, chunk.stop, chunk.positions)
+
     while job.may_continue is None or job.may_continue():
         if planner.reading and isinstance(source, Stream):
             planner.reading.before_step()
@@ -121,11 +132,8 @@ def _steps(planner: Planner, source: Source, consumer: Consumer | None, report: 
         if not len(chunk := source.peek()):
             break
         step = planner.next_step(source, chunk)
-        if not (is_detached or source.is_detached or step.kernel_is_pure or source.whole is None):
-            is_detached = True
-            if planner.may_change_input(chunk):
-                source.detach()
-                chunk = source.peek()
+        if not (is_detached or step.kernel_is_pure):
+            chunk = detached(chunk)
         if step.placement:
             ordered = consumer is None or consumer.wants_order
             if retreat := (
@@ -133,9 +141,14 @@ def _steps(planner: Planner, source: Source, consumer: Consumer | None, report: 
             ):
                 planner.came_back(retreat)
             continue
-        outcome = _take_step(planner, step, chunk, report)
-        yield outcome
-        source.advance(outcome.done)
+        if step.kernel:
+            compiled = CompiledStep(planner, step, _repair, report, detached)
+            finished = compiled.outcomes(chunk, in_batches=not planner.is_lazy)
+        else:
+            finished = [_interpret(planner, step, chunk, report)]
+        for outcome in finished:
+            yield outcome
+            source.advance(outcome.done)
     if source.failure is not None:
         yield Outcome(Chunk.whole(([],)), 0, [], source.failure)
 
@@ -174,28 +187,27 @@ def _pass_through(planner: Planner, stream: Stream, count: int) -> Outcomes:
         log.count(stream.items_read - before)
 
 
-def _take_step(planner: Planner, step: Step, chunk: Chunk, report: Report = int) -> Outcome:
-    job = planner.job
+def _interpret(planner: Planner, step: Step, chunk: Chunk, report: Report = int) -> Outcome:
     if step.items < len(chunk):
         chunk = chunk.first(step.items)
-    if step.kernel:
+    trial = step.trial
+    items = trial.counting(chunk) if trial else chunk
+    with trial or step.observation or step.meter or _UNWATCHED:
         started = perf_counter()
-        outcome = CompiledRun(planner, step.kernel, chunk, _repair, report).outcome()
+        outcome = planner.job.interpret(items, step.seconds, step.credit)
         seconds = perf_counter() - started
-    else:
-        with step.trial or step.observation or step.meter or _UNWATCHED:
-            started = perf_counter()
-            outcome = job.interpret(chunk, step.seconds, step.credit)
-            seconds = perf_counter() - started
-        report(outcome.done)
-    planner.observe(step, outcome, seconds)
+    outcome.chunk = chunk if outcome.chunk is items else outcome.chunk
+    report(outcome.done)
+    planner.observe(step, outcome, seconds - (trial.seconds_aside if trial else 0.0))
     return outcome
 
 
-def _repair(job: Job, items: Chunk, like: Planner, kernel: object) -> Outcome:
-    """Items that bailed out are a job of their own, for another kernel or for workers."""
+def _repair(job: Job, items: Chunk, like: Planner, kernel: object, has_strays: bool) -> Outcome:
+    """Items that bailed out are a job of their own, for workers or a kernel of their type."""
     tried = *like.tried, kernel
-    planner = Planner(job, like.options, like.log, may_leave=like.may_leave, tried=tried)
+    planner = Planner(
+        job, like.options, like.log, may_compile=has_strays, may_leave=like.may_leave, tried=tried
+    )
     finished = list(_drive(planner, Source(items), None))
     results = joined([outcome.results for outcome in finished])
     repaired = Outcome(items, len(results), results, finished[-1].error if finished else None)
@@ -218,9 +230,13 @@ class Task:
         )
         planner.slice = seconds
         source = Source(chunk)
-        step = planner.next_step(source, chunk)
-        outcome = _take_step(planner, step, chunk)
-        while step.trial and not outcome.done and outcome.error is None:
-            outcome = _take_step(planner, step := planner.next_step(source, chunk), chunk)
+        while True:
+            step = planner.next_step(source, chunk)
+            if step.kernel:
+                (outcome,) = CompiledStep(planner, step, _repair).outcomes(chunk, in_batches=False)
+            else:
+                outcome = _interpret(planner, step, chunk)
+            if outcome.done or not (step.trial and step.trial.has_abandoned):
+                break
         outcome.results = portable(outcome.results)
         return outcome

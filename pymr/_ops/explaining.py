@@ -1,13 +1,19 @@
-"""Says how a function would run, without running it."""
+"""Says how a function would run, without calling it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pymr._functions import checked_function, is_pointer_map
 from pymr._ops.jobs import make_job
-from pymr._plan.compiling import bind, why_not_compiled
+from pymr._plan.binding import bind, why_items_leave, why_not_compiled
 from pymr._sources.chunks import Chunk
 from pymr._sources.opening import open_source
+
+if TYPE_CHECKING:
+    from pymr._compiler.runtime.kernel import BoundKernel
+
+_SAMPLING_SECONDS = 0.2
+_STAND_INS = range(64)
 
 
 class Explanation(NamedTuple):
@@ -32,7 +38,8 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
     >>> pymr.explain(str.upper, ["a"]).compiled
     False
 
-    `f` is not called. An iterator is not advanced, and is taken to give integers.
+    `f` is not called, though its compiled code is tried on a few items. An iterator is not
+    advanced, and is taken to give integers.
     """
     function = checked_function(f)
     name = getattr(f, "__qualname__", None) or getattr(f, "__name__", None) or repr(function)
@@ -43,10 +50,11 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
         return Explanation(name, False, True, "it is a ufunc, and runs in blocks on threads")
     bound = bind(job, chunk)
     if bound and bound.program.compiles:
-        reason = "it runs on every core, unless the job is too small to repay compiling"
-        if bound.program.stops:
-            reason += f"; the interpreter takes an item at {why_not_compiled(bound, chunk)}"
-        return Explanation(name, True, True, reason)
+        is_native, reason = _try_out(bound, chunk)
+        if is_native:
+            return Explanation(name, True, True, reason)
+    else:
+        reason = why_not_compiled(bound, chunk)
 
     from pymr._plan.audition import obstacle_in_sight
 
@@ -56,12 +64,35 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
         if obstacle
         else "It moves to workers if the first items show that this is safe and pays"
     )
-    return Explanation(name, False, not obstacle, f"{why_not_compiled(bound, chunk)}. {place}")
+    return Explanation(name, False, not obstacle, f"{reason}. {place}")
+
+
+def _try_out(bound: "BoundKernel", chunk: Chunk) -> tuple[bool, str]:
+    """Whether items run natively, and what more there is to say."""
+    from pymr._compiler.runtime import sampling
+
+    reason = "it runs on every core, unless the job is too small to repay compiling"
+    if len(chunk) and not sampling.has_effects(bound):
+        fates = sampling.sample(bound, chunk, _SAMPLING_SECONDS)
+        why = why_items_leave(bound, fates.bailed, fates.strays)
+        if not fates.finished and not fates.unfinished:
+            return False, f"every sampled item leaves compiled code: {why}"
+        if not fates.finished:
+            reason = (
+                f"no sampled item finished within {_SAMPLING_SECONDS} s, so those that were still "
+                "running natively may yet need the interpreter"
+            )
+        if fates.bailed:
+            share = f"{fates.bailed} of {fates.bailed + fates.finished + fates.unfinished}"
+            return True, f"{reason}; the interpreter takes {share} sampled items: {why}"
+    if bound.program.stops:
+        reason += f"; the interpreter takes an item at {why_not_compiled(bound, chunk)}"
+    return True, reason
 
 
 def _sample(iterables: tuple[Iterable[Any], ...]) -> Chunk:
     whole = open_source(
-        [xs for xs in iterables if not isinstance(xs, Iterator)] or [range(1)]
+        [xs for xs in iterables if not isinstance(xs, Iterator)] or [_STAND_INS]
     ).peek()
     columns = iter(whole.columns)
     stand_in = range(len(whole))

@@ -103,6 +103,7 @@ def map(
         results = map_in_c(f, xs, source.rest, options.team)
         if results is not None:
             return results
+    job.wants_objects = not wants_array(xs)
     return like(xs, [outcome.results for outcome in loop.run(job, source, options)])
 
 
@@ -126,6 +127,7 @@ def starmap(
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
     source = open_source((rows,))
     job = seed_job(make_job(f, source, keep, star=True), seed, options)
+    job.wants_objects = not wants_array(rows)
     return like(rows, [outcome.results for outcome in loop.run(job, source, options)])
 
 
@@ -149,6 +151,7 @@ def imap(
     """
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
     job = seed_job(make_job(f, None, keep), seed, options)
+    job.wants_objects = True
     open_lazily = opener((xs, *more), is_lazy=True)
     return Results.of(_parts(job, open_lazily, options, loop.Consumer(ordered), _runs.current()))
 

@@ -1,26 +1,39 @@
-"""When a function is worth compiling."""
+"""When a function is worth compiling.
 
-from typing import TYPE_CHECKING, Any
+The costs come in turn: importing the compiler, translating, loading LLVM and generating code. None
+is begun until the job, with the function's earlier calls, can bear all that are known to be left.
+Until then it is interpreted, under a `Trial` if one item could take long.
+"""
+
+import math
+import sys
+from time import perf_counter, thread_time
+from typing import TYPE_CHECKING
 
 from pymr import _history
 from pymr._job import Job
+from pymr._plan import compile_costs as costs
+from pymr._plan.binding import bind_to, signature_for, why_not_compiled
+from pymr._plan.compile_costs import STARTING_A_KERNEL, Stake
+from pymr._plan.standing import Account, Standing
 from pymr._plan.step import Step
 from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
+    from pymr._compiler.ir.context import Signature
     from pymr._compiler.runtime.kernel import BoundKernel
+    from pymr._plan.long_items import LongItems
+    from pymr._plan.trial import Trial
 
-# Measured costs, in seconds. A step is taken only when it saves more than it costs.
-LOADING_LLVM = 0.06
-COMPILING = 0.015
-STARTING_A_KERNEL = 50e-6
-READING_A_LIST_ITEM = 10e-9
 _CLOSE_CALL = 5 * STARTING_A_KERNEL
-_DEAR_TO_BIND = 200e-6
-
-# A function with loops is compiled once the interpreter has run this many of its lines.
-TRIAL_LINES = 100_000
-_TRIAL_ITEMS = 1000
+_DEAR_TO_BIND = 500e-6
+# Items are timed for this share of the cost of compiling, since the first few are the slowest.
+_TIMING_SHARE = 0.03
+# An item that runs long is taken to speak for this many.
+_ITEMS_ALIKE = 4
+_SHORTEST_RESTART = 64
+_UNLIMITED = Stake(math.inf)
+_TOO_SHORT = "it is too short to repay compiling"
 
 
 class CompilePolicy:
@@ -32,109 +45,227 @@ class CompilePolicy:
         self._is_forced = is_forced
         self._tried = tried
         self._is_hopeless = False
-        self._may_try = True
-        # What stops the function, or some of its items, from running natively.
+        # Whether an item has been abandoned for a kernel, or none could be if it ran long.
+        self._is_urgent = False
+        self._is_few = False
+        self._items = 0
+        self._restart = sys.maxsize
+        self._binding = 0.0
+        self._standing: Standing | None = None
+        self._long_items: LongItems | None = None
+        # Whether the next step's time will settle the matter.
+        self.is_deciding = False
+        # What keeps the function, or some of its items, from running natively.
         self.reason = ""
 
-    def next_step(self, chunk: Chunk, items: int) -> Step | None:
+    @property
+    def may_yet_compile(self) -> bool:
+        """Workers never compile, so they must not take a job whose items could grow far longer."""
+        return self.is_deciding or (self._may_run_long and not self._is_resting)
+
+    @property
+    def _may_run_long(self) -> bool:
+        record = self._record
+        if self._is_hopeless or record.was_bounded or not record.may_loop:
+            return False
+        # Watching over a function that reads a long list would cost more than a short job does.
+        is_new = self._long_items is not None or record.seconds_per_item is None
+        return is_new or record.seconds_to_bind < _DEAR_TO_BIND
+
+    @property
+    def _is_resting(self) -> bool:
+        return self._standing is not None and self._standing.is_resting
+
+    def next_step(self, chunk: Chunk, items: int, is_few: bool) -> Step | None:
+        """With `is_few`, workers would want the first item to be watched."""
+        self.is_deciding, self._items, self._is_few = False, items, is_few
+        if self._is_hopeless:
+            return None
+        if self._is_resting:
+            return self._prepare_for_long_items(chunk)
+        if self._is_forced or self._is_urgent:
+            self._is_urgent = False
+            return self._step(self._bind(chunk, _UNLIMITED))
         record = self._record
         expected = ((record.seconds_per_item or 0.0) - self._job.seconds_to_finish) * items
-        pays = (
-            expected > STARTING_A_KERNEL + record.seconds_to_bind
-            if record.has_native_code
-            else self._repays(expected)
-        )
-        if self._is_hopeless or not (pays or self._is_forced or record.may_loop):
+        pays = expected > STARTING_A_KERNEL + record.seconds_to_bind
+        if not (pays or self._may_run_long):
             return None
-        if not pays and not self._is_forced and record.was_bounded:
-            return None
-        bound = self._bind(chunk)
-        # Reading a long captured list costs more than a short job does.
-        is_timed = (
-            bound is None or not bound.program.has_loops or record.seconds_to_bind > _DEAR_TO_BIND
-        )
-        record.was_bounded = is_timed
-        if bound is None:
-            self._is_hopeless = True
-            return None
-        if not self._is_forced and is_timed and not pays:
-            return None
-        if not self._is_forced and not bound.kernel.is_compiled:
-            if step := self._trial(bound, chunk, items):
-                return step
-            has_passed_trial = bound.program.has_loops and self._may_try
-            if not has_passed_trial and not self._repays(expected):
-                return None
-        if is_timed and record.seconds_per_item and expected < _CLOSE_CALL:
-            # Let the estimate fade, so that the interpreter gets to correct it now and then.
-            record.seconds_per_item *= 0.9
-        record.has_native_code = True
-        bound.is_forced = self._is_forced
-        return Step(kernel=bound)
+        # Time already spent counts too, so that many small calls end up compiled.
+        stake = Stake(max(0.0, expected) + self._seconds_unanswered)
+        if record.has_native_code or self._is_worth_translating(stake):
+            bound = self._bind(chunk, stake)
+            if bound and (pays or self._may_run_long) and self._can_have_code(bound, stake):
+                if not self._may_run_long and record.seconds_per_item and expected < _CLOSE_CALL:
+                    # Let the estimate fade, so that the interpreter corrects it now and then.
+                    record.seconds_per_item *= 0.9
+                return self._step(bound)
+        return self._prepare_for_long_items(chunk)
+
+    def trial(self) -> "Trial | None":
+        """For a step of the interpreter."""
+        if self._long_items and self._may_run_long:
+            return self._long_items.trial(self._abandons)
+        return None
+
+    def let_go(self) -> None:
+        """Of all that the function reaches, before a consumer has its turn."""
+        self._long_items = None
 
     def observe(self, step: Step) -> None:
-        if step.kernel:
-            # If the function changes what its kernel was built from, a new one would not last.
-            self._is_hopeless = not (step.kernel.program.is_pure or step.kernel.is_current())
-        elif step.trial:
-            self._record.lines_traced += TRIAL_LINES if step.trial.ran_out else step.trial.lines_run
-            self._may_try = not step.trial.left_compiled_code
+        """After a step of a kernel."""
+        account = step.account
+        assert account
+        # If the function changes what its kernel was built from, a new one would not last.
+        self._is_hopeless = account.is_spoiled
+        # What was read beyond an item that may have changed it is wasted, so less is read next.
+        reach = account.settled if account.is_stale else self._restart
+        self._restart = min(sys.maxsize, max(_SHORTEST_RESTART, 2 * reach))
+        if account.is_dropped:
+            self.reason = account.standing.reason
+        elif account.is_spoiled:
+            self.reason = "it left compiled code, since an item may change what that was built from"
+        elif account.interpreted and not (self.reason or self._tried):
+            self.reason = f"some items are interpreted: {account.why_items_left}"
 
-    def _repays(self, expected: float) -> bool:
-        # Time already spent counts too, so that many small calls end up compiled.
-        cost = COMPILING + (0 if _history.llvm_is_loaded() else LOADING_LLVM)
-        return expected > STARTING_A_KERNEL and expected + self._record.seconds_interpreted > cost
+    @property
+    def _seconds_unanswered(self) -> float:
+        return self._record.seconds_uncompiled - self._record.seconds_answered
 
-    def _bind(self, chunk: Chunk) -> "BoundKernel | None":
-        bound = bind(self._job, chunk)
-        self._record.seconds_to_bind = READING_A_LIST_ITEM * bound.list_items if bound else 0.0
+    def _is_worth_translating(self, stake: Stake) -> bool:
+        record = self._record
+        cost = costs.seconds_to_import() + record.seconds_to_translate
+        cost += costs.seconds_to_generate(record.size)
+        if not stake.covers(cost):
+            return False
+        self.is_deciding = not stake.is_a_guess and record.seconds_uncompiled < _TIMING_SHARE * cost
+        return not self.is_deciding
+
+    def _can_have_code(self, bound: "BoundKernel", stake: Stake) -> bool:
+        if bound.kernel.is_compiled or stake.covers(costs.seconds_to_generate(bound.program.size)):
+            return True
+        self._record.size = bound.program.size
+        self.reason = _TOO_SHORT
+        return False
+
+    def _step(self, bound: "BoundKernel | None") -> Step | None:
+        if bound is None:
+            return None
+        assert self._standing
+        record = self._record
+        if not bound.kernel.is_compiled:
+            started = perf_counter()
+            bound.kernel.compile()
+            record.seconds_compiling += perf_counter() - started
+            record.seconds_answered, record.size = record.seconds_uncompiled, 0
+        if self.reason in (_TOO_SHORT, self._standing.reason):
+            self.reason = ""
+        record.has_native_code, bound.is_forced, self._long_items = True, self._is_forced, None
+        account = Account(bound, record, self._standing, self._binding)
+        return Step(items=self._restart, kernel=bound, account=account)
+
+    def _prepare_for_long_items(self, chunk: Chunk) -> Step | None:
+        """Compiles now, if the first item could be neither abandoned nor foreseen."""
+        if self._long_items or not self._may_run_long:
+            return None
+        from pymr._plan.long_items import LongItems
+
+        record, started = self._record, perf_counter()
+        long_items = self._long_items = LongItems(self._job, chunk)
+        record.seconds_answered -= perf_counter() - started
+        if not long_items.are_possible:
+            record.was_bounded = True
+            return None
+        is_new = record.seconds_per_item is None
+        if not long_items.need_a_translation(self._is_few and is_new) or self._is_resting:
+            return None
+        bound = self._bind(chunk, _UNLIMITED)
+        if bound is None or not bound.program.has_loops or long_items.rely_on(bound):
+            return None
+        return self._step(bound)
+
+    def _abandons(self, rest: Chunk, seconds: float) -> bool:
+        """Asked from inside the first of `rest`, which has run that long."""
+        record, long_items = self._record, self._long_items
+        assert long_items
+        alike = min(self._items, len(rest), _ITEMS_ALIKE)
+        stake = Stake(seconds * alike + self._seconds_unanswered, is_a_guess=True)
+        if self._is_hopeless or not self._is_worth_translating(stake):
+            return False
+        if not long_items.has_left_no_sign(rest):
+            return False
+        known = record.seconds_per_item
+        # So that a kernel that is resting is weighed against this item.
+        record.seconds_per_item = max(known or 0.0, seconds)
+        bound = self._bind(rest, stake)
+        record.seconds_per_item = known
+        if bound and bound.program.has_loops and self._can_have_code(bound, stake):
+            self._is_urgent = long_items.may_abandon(rest, bound)
+            if self._is_urgent:
+                record.seconds_per_item = max(known or 0.0, seconds)
+            return self._is_urgent
+        # The first of a few items starts again, to be watched for workers.
+        is_wanted = self._is_few and known is None and not self._may_run_long
+        return is_wanted and long_items.may_abandon(rest, None)
+
+    def _bind(self, chunk: Chunk, stake: Stake) -> "BoundKernel | None":
+        """None unless it has a kernel worth running, or could have."""
+        record, signature = self._record, signature_for(self._job, chunk)
+        bound = None
+        if signature is not None:
+            standing = record.standings.get(signature) or Standing(record)
+            self._standing = record.standings[signature] = standing
+            if self._is_forced:
+                self._standing = Standing(record)
+                self._standing.boundary_seconds = standing.boundary_seconds
+            elif standing.is_resting:
+                self.reason = standing.reason
+                return None
+            if (bound := self._bind_in_time(signature, stake)) is None:
+                self.reason = _TOO_SHORT
+                return None
         if bound and bound.kernel.calls_off and not self._is_forced:
             bound.kernel.calls_off -= 1
         elif bound and bound.program.compiles and bound.kernel not in self._tried:
+            record.was_bounded = not bound.program.has_loops
             return bound
-        if bound and bound.kernel in self._tried and not _blockers(bound):
-            self.reason = "they raise, or a number outgrows what compiled code holds"
-        elif not (bound and bound.kernel.calls_off):
-            self.reason = why_not_compiled(bound, chunk)
-        if self._is_forced:
+        elif not self._tried:
             reason = why_not_compiled(bound, chunk)
-            raise TypeError(f'engine="native" needs a function that compiles: {reason}')
+            if self._is_forced:
+                raise TypeError(f'engine="native" needs a function that compiles: {reason}')
+            self.reason = f"it does not compile: {reason}"
+        self._is_hopeless = True
+        if not self._tried:
+            record.was_bounded = True
         return None
 
-    def _trial(self, bound: "BoundKernel", chunk: Chunk, items: int) -> Step | None:
-        from pymr._compiler.runtime.trial import Trial
+    def _bind_in_time(self, signature: "Signature", stake: Stake) -> "BoundKernel | None":
+        record, allowed = self._record, stake.seconds_to_translate
+        began: float | None = None
 
-        program, lines = bound.program, TRIAL_LINES - self._record.lines_traced
-        if self._may_try and items > lines:
+        def go_on() -> bool:
+            nonlocal began
+            began = thread_time() if began is None else began
+            return max(record.seconds_to_translate, thread_time() - began) <= allowed
+
+        started = perf_counter()
+        try:
+            bound = bind_to(self._job, signature, go_on)
+        except TimeoutError:
+            if began is None or go_on():
+                # A signal handler raised it.
+                raise
+            record.seconds_to_translate = max(
+                record.seconds_to_translate, 2 * (thread_time() - began)
+            )
             return None
-        if not (program.has_loops and self._may_try and lines > 0 and Trial.is_possible(program)):
-            return None
-        count = Trial.plain_items(chunk, _TRIAL_ITEMS)
-        return Step(items=count, trial=Trial(program, lines, items)) if count else None
-
-
-def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":
-    from pymr._compiler.runtime.inputs import signature_of
-
-    signature = signature_of(chunk.columns, job.star)
-    if signature is None:
-        return None
-    if job.record.catalog is None:
-        from pymr._compiler.runtime.catalog import Catalog
-
-        job.record.catalog = Catalog()
-    bound: BoundKernel = job.record.catalog.bind(job.f, signature)
-    return bound
-
-
-def why_not_compiled(bound: "BoundKernel | None", chunk: Chunk) -> str:
-    from pymr._compiler.runtime.inputs import name_of_items
-
-    if bound is None:
-        return f"its items are {name_of_items(chunk.columns)}"
-    blockers = _blockers(bound) or bound.program.stops
-    return str(min(blockers, key=lambda stop: stop.line)) if blockers else "it never returns"
-
-
-def _blockers(bound: "BoundKernel") -> list[Any]:
-    return [stop for stop in bound.program.stops if not stop.reason.startswith("raises")]
+        seconds = perf_counter() - started
+        if began is None:
+            # The quicker of the last two, since one may have been held up.
+            self._binding = min(seconds, record.last_binding)
+            record.last_binding = seconds
+        else:
+            record.seconds_compiling += seconds
+            record.seconds_to_translate = self._binding = 0.0
+        record.seconds_to_bind = max(self._binding, costs.READING_A_LIST_ITEM * bound.list_items)
+        return bound

@@ -90,11 +90,17 @@ class Planner:
             from pymr._plan.placement import named
 
             return Step(placement=named(self.options, self.is_lazy))
+        trial, is_deciding = None, False
         if chunk.is_loaded and not holds_iterators:
             items = source.expected_items
-            if self._compiling and (step := self._compiling.next_step(chunk, items)):
-                return step
             may_leave = self.may_leave and not source.is_lockstep
+            if compiling := self._compiling:
+                # Workers can take so few items only if the very first is watched.
+                is_few = may_leave and 2 < items <= FEW_ITEMS and self.options.workers > 1
+                if step := compiling.next_step(chunk, items, is_few):
+                    return step
+                trial, is_deciding = compiling.trial(), compiling.is_deciding
+                may_leave &= not compiling.may_yet_compile
             if may_leave and (step := self._step_toward_workers(source, chunk, items)):
                 return step
         if self.log.seconds_interpreted > LONG_JOB_SECONDS:
@@ -103,7 +109,8 @@ class Planner:
         self.slice = min(2 * seconds, max(seconds, LONGEST_SLICE))
         # Items too quick for any other plan need not report back, which saves joining their lists.
         runs_on = seconds > FIRST_SLICE and not self.options.progress and not self.is_lazy
-        return Step(seconds, credit=_TOO_QUICK_TO_MOVE if runs_on else 0.0)
+        credit = _TOO_QUICK_TO_MOVE if runs_on and not is_deciding else 0.0
+        return Step(seconds, credit=credit, trial=trial)
 
     def _step_toward_workers(self, source: Source, chunk: Chunk, items: int) -> Step | None:
         if self._leaving is None:
@@ -125,9 +132,11 @@ class Planner:
     def observe(self, step: Step, outcome: Outcome, seconds: float) -> None:
         if seconds < LONGEST_SLICE / 2:
             self._window = min(2 * self._window, self.job.window[1])
-        if self._compiling and (step.kernel or step.trial):
+        if self._compiling and self.is_lazy:
+            self._compiling.let_go()
+        if self._compiling and step.kernel:
             self._compiling.observe(step)
-        elif outcome.done:
+        elif outcome.done and not (step.trial and step.trial.has_abandoned):
             self._note_cost(step, outcome.done, seconds)
         if self._leaving and not step.kernel and outcome.error is None:
             self._leaving.observe(step, outcome, seconds)
@@ -158,9 +167,8 @@ class Planner:
     def report(self, source: Source) -> None:
         """Say why the job is no faster, and warn if it is a long one on one core."""
         log = self.log
-        if self._compiling and self._compiling.reason:
-            where = "some items are interpreted" if self.tried else "it does not compile"
-            log.not_compiled = f"{where}: {self._compiling.reason}"
+        if self._compiling and self._compiling.reason and not self.tried:
+            log.not_compiled = self._compiling.reason
         if not self.job.is_worth_moving or not log.seconds_interpreted:
             return
         log.not_parallel = self._why_in_the_caller(source)

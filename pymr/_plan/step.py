@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel
-    from pymr._compiler.runtime.trial import Trial
     from pymr._guard.obstacles import Obstacle
     from pymr._plan.codecs import GilMeter
     from pymr._plan.observation import Observation
     from pymr._plan.placement import Placement
+    from pymr._plan.standing import Account
+    from pymr._plan.trial import Trial
 
 
 class Step(NamedTuple):
@@ -21,6 +22,7 @@ class Step(NamedTuple):
     credit: float = 0.0
     placement: "Placement | None" = None
     kernel: "BoundKernel | None" = None
+    account: "Account | None" = None
     trial: "Trial | None" = None
     meter: "GilMeter | None" = None
     observation: "Observation | None" = None

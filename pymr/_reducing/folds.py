@@ -14,7 +14,7 @@ from pymr._job import Job
 from pymr._native import columns
 from pymr._options import Options
 from pymr._packing import joined
-from pymr._plan.compiling import bind
+from pymr._plan.binding import bind
 from pymr._reducing.summary import Items
 from pymr._runs import RunLog
 from pymr._sources.chunks import Chunk, as_array, iterate, pick

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from llvmlite import binding, ir
 
+from pymr._compiler.backend.aside import run_aside
 from pymr._interrupts import uninterrupted
 from pymr._native import pool
 
@@ -69,13 +70,17 @@ def _new_machine() -> Any:
 _host_machine = functools.cache(_new_machine)
 
 
-def _object_code(module: Any) -> bytes:
+@functools.cache
+@uninterrupted()
+def _target() -> tuple[str, str]:
+    return _host_machine().triple, str(_host_machine().target_data)
+
+
+def _object_code(assembly: str) -> bytes:
     machine = _host_machine()
-    module.triple = machine.triple
-    module.data_layout = str(machine.target_data)
     with (
         binding.create_context() as context,
-        binding.parse_assembly(str(module), context) as parsed,
+        binding.parse_assembly(assembly, context) as parsed,
     ):
         parsed.verify()
         builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
@@ -95,12 +100,15 @@ _unused: list[object] = []
 class MachineCode:
     """A module's `kernel` function. The code is freed by the first compile after this object is."""
 
-    @uninterrupted()
     def __init__(self, module: Any) -> None:
+        module.triple, module.data_layout = _target()
+        run_aside(functools.partial(self._load, str(module)))
+
+    def _load(self, assembly: str) -> None:
         with _llvm_lock:
             while _unused:
                 _engines.pop(_unused.pop()).close()
-        code = binding.ObjectFileRef.from_data(_object_code(module))
+        code = binding.ObjectFileRef.from_data(_object_code(assembly))
         # The engine only loads: a target machine that has generated code holds nearly a megabyte.
         engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _new_machine())
         _engines[weakref.ref(self, _unused.append)] = engine

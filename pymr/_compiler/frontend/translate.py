@@ -7,7 +7,7 @@ Where paths meet they share a block only if every live variable has the same typ
 import itertools
 import math
 from collections import defaultdict, deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from types import FunctionType
 from typing import Any
 
@@ -46,16 +46,23 @@ MOST_VERSIONS = 48
 MOST_LAYOUTS = 60
 # Past this many attempts to settle what its lists hold, the function is not compiled at all.
 MOST_ROUNDS = 8
+_INSTRUCTIONS_PER_ASKING = 200
 
 
 def translate(
-    function: object, signature: Signature, history: dict[Route, object]
+    function: object,
+    signature: Signature,
+    history: dict[Route, object],
+    go_on: Callable[[], bool] | None = None,
 ) -> tuple[Program, list[object]]:
-    """The program for `function` on such inputs, and the objects it captured."""
+    """The program for `function` on such inputs, and the objects it captured.
+
+    `go_on` is asked at the start and now and then. A false answer raises TimeoutError.
+    """
     recorder, sites = Recorder(function, history), Sites()
     for round_ in itertools.count(1):
         sites.has_grown = False
-        translation = _Translation(recorder, sites)
+        translation = _Translation(recorder, sites, go_on)
         program = translation.run(signature)
         if not sites.has_grown:
             break
@@ -67,7 +74,8 @@ def translate(
 
 
 class _Translation:
-    def __init__(self, recorder: Recorder, sites: Sites) -> None:
+    def __init__(self, recorder: Recorder, sites: Sites, go_on: Callable[[], bool] | None) -> None:
+        self._go_on = go_on
         self._entry = Block()
         self.recorder = recorder
         self.sites = sites
@@ -141,6 +149,9 @@ class _Translation:
             op, arg, line = frame.listing.instructions[frame.position]
             self._line = line if frame.is_users else self._line
             frame.position += 1
+            is_due = self.instructions_left % _INSTRUCTIONS_PER_ASKING == 0
+            if is_due and self._go_on and not self._go_on():
+                raise TimeoutError
             self.instructions_left -= 1
             if self.instructions_left < 0:
                 raise UnsupportedError(f"is longer than the budget of {MOST_INSTRUCTIONS} steps")

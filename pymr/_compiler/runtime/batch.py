@@ -1,5 +1,7 @@
 """The results of a kernel over a chunk."""
 
+from collections import deque
+from itertools import chain, compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,6 +9,7 @@ from numpy.typing import NDArray
 
 from pymr._compiler.frontend.layouts import Layout
 from pymr._compiler.ir import context
+from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.running import Run
 from pymr._native import _lists, pool
 from pymr._packing import uniform
@@ -16,6 +19,15 @@ if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import Kernel
 
 _SCAN_BLOCK = 1 << 16
+_CHANGEABLE = (list, dict, set, bytearray, deque)
+_PLAIN = {type(None), bool, int, float, complex, str, bytes, range, tuple, frozenset, *_CHANGEABLE}
+
+
+def _tests_itself(kind: type) -> bool:
+    """Whether `bool` of such an object runs any but Python's own code."""
+    owners = (base for base in kind.__mro__ if "__bool__" in vars(base) or "__len__" in vars(base))
+    is_number = kind.__module__ == "numpy" and issubclass(kind, np.number | np.bool_)
+    return not (is_number or _PLAIN.issuperset(owners))
 
 
 class Batch:
@@ -25,24 +37,64 @@ class Batch:
         self, kernel: "Kernel", chunk: Chunk, variables: list[int], constants: tuple[object, ...]
     ) -> None:
         self._program = kernel.program
+        self._signature = kernel.signature
         self._constants = constants
         self._run = run = Run(kernel, chunk, variables)
         self.run, self.first_pending = run.run, run.first_pending
+        self.try_out = run.try_out
         self._tags, self._values, self._context = run.tags, run.values, run.context
         self._patches: list[tuple[NDArray[np.intp], list[Any]]] = []
+        self.has_handed_back = False
+        # The first results, where they have been boxed while the kernel ran.
+        self._objects: list[Any] = []
 
     def __len__(self) -> int:
         return len(self._tags)
 
     @property
     def has_bailed(self) -> bool:
-        return bool(self._context[context.SEEN_WORD] & context.tag_bit(context.BAILED))
+        seen = self._context[context.SEEN_WORD]
+        return bool(seen & context.tag_bit(context.BAILED)) or self.has_handed_back
+
+    @property
+    def has_strays(self) -> bool:
+        """Whether the interpreter may take some item along a path that was never translated."""
+        return self._run.strays is not None
+
+    @property
+    def has_changeable_items(self) -> bool:
+        """Whether the interpreter could change an item after the kernel has read it."""
+        return any(map(inputs.is_changeable, self._signature.inputs))
+
+    def strays_among(self, indices: NDArray[np.intp]) -> NDArray[np.intp]:
+        strays = self._run.strays
+        return indices[:0] if strays is None else indices[strays[indices]]
 
     def bailed(self, start: int, stop: int, enough: int | None = None) -> NDArray[np.intp]:
         """The indices that bailed out: all of them, or some of the first, up to `enough`."""
         start = pool.find_tag(self._context, context.BAILED, start, stop)
         stop = min(stop, start + _SCAN_BLOCK) if enough else stop
         return np.flatnonzero(self._tags[start:stop] == context.BAILED)[:enough] + start
+
+    def hand_back_unclear_truths(self, start: int, stop: int) -> None:
+        """Leave an item to the interpreter if testing its result runs code, or could vary."""
+        if all(map(self._has_plain_truth, self._program.layouts)):
+            return
+        shared = {id(each) for each in self._constants if isinstance(each, _CHANGEABLE)}
+        for begin in range(start, stop, _SCAN_BLOCK):
+            results = self._boxed(begin, min(stop, begin + _SCAN_BLOCK))
+            unclear = set(filter(_tests_itself, set(map(type, results))))
+            if unclear or shared:
+                marks = [type(result) in unclear or id(result) in shared for result in results]
+                self._tags[np.flatnonzero(marks) + begin] = context.BAILED
+                self.has_handed_back |= any(marks)
+
+    def _has_plain_truth(self, layout: Layout) -> bool:
+        """Whether it is a number, or else is true for every item that gives it or for none."""
+        if layout.code[:1] == b"k":
+            constant = self._constants[layout.code[1]]
+            return not (isinstance(constant, _CHANGEABLE) or _tests_itself(type(constant)))
+        return layout.stored is not None or layout.code[:1] == b"t"
 
     def first_true(self, start: int, stop: int) -> int:
         """The lowest index for which the kernel gave a true result, or `stop`."""
@@ -53,10 +105,17 @@ class Batch:
                 is_true &= self._stored(layout)[start:stop].astype(bool, copy=False)
             if is_true.any():
                 first = start + int(is_true.argmax())
-                # A constant or a tuple is true for every item that gives it, or for none.
+                if not self._has_plain_truth(layout):
+                    return self._first_true_object(start, stop)
                 if is_number or self._boxed(first, first + 1)[0]:
                     stop = first
         return stop
+
+    def _first_true_object(self, start: int, stop: int) -> int:
+        # An item that bailed out is boxed as None.
+        blocks = range(start, stop, _SCAN_BLOCK)
+        results = (self._boxed(begin, min(stop, begin + _SCAN_BLOCK)) for begin in blocks)
+        return next(compress(range(start, stop), chain.from_iterable(results)), stop)
 
     def patch(self, indices: NDArray[np.intp], results: list[Any]) -> None:
         if results:
@@ -71,8 +130,16 @@ class Batch:
         values = self._values[start * size : stop * size]
         return _lists.box(values, size, self._tags[start:stop], codes, self._constants)
 
+    def box_up_to(self, stop: int) -> None:
+        """For a caller that has time to spare, and will want a list."""
+        self._objects += self._boxed(len(self._objects), stop)
+
     def tolist(self) -> list[Any]:
-        results = self._boxed(0, len(self))
+        results, self._objects = self._objects, []
+        if results:
+            results += self._boxed(len(results), len(self))
+        else:
+            results = self._boxed(0, len(self))
         for indices, patches in self._patches:
             for index, patch in zip(indices.tolist(), patches, strict=True):
                 results[index] = patch

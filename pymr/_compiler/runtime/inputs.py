@@ -95,6 +95,11 @@ def commonest_type(items: Column) -> type:
     )
 
 
+def is_changeable(source: Input) -> bool:
+    """Whether it is read from an object that a function could alter."""
+    return bool(source.row) or (source.field is not None and source.field[0] is not tuple)
+
+
 def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
     """For an integer input: a round range that, by a sample, holds its values."""
     if source.kind is not Kind.INT or source.row:

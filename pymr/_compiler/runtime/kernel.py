@@ -35,6 +35,9 @@ class Kernel:
     def tuner(self) -> Tuner:
         return Tuner(self.program, self.signature)
 
+    def compile(self) -> Tuner:
+        return self.tuner
+
     @property
     def is_compiled(self) -> bool:
         return "tuner" in vars(self)
@@ -62,15 +65,21 @@ class BoundKernel:
         tables = (each for each in self._captured if isinstance(each, Elements))
         return sum(table.numbers.size for table in tables if table.kinds[0] in (list, tuple))
 
+    def remember(self) -> None:
+        """Note what it reads, before anything is interpreted that could change that."""
+        self._state = self._state_of(self._captured)
+        self._seconds_checking, self._started = 0.0, perf_counter()
+
+    def release(self) -> None:
+        """A buffer cannot be resized while a view of it is alive."""
+        self._captured.clear()
+
     def batch(self, chunk: Chunk) -> Batch:
-        if not self.program.is_pure:
-            self._state = self._state_of(self._captured)
-            self._seconds_checking, self._started = 0.0, perf_counter()
         words = [_as_word(self._captured[place]) for place in self.program.variables]
         return Batch(self.kernel, chunk, words, self._constants(self._captured))
 
     def is_current(self) -> bool:
-        """For an impure program: whether all that it reads is as it was for the last batch."""
+        """Whether all that it reads is as it was at `remember`."""
         started = perf_counter()
         allowed = max(_CHECKING_SECONDS, _CHECKING_SHARE * (started - self._started))
         allowed = math.inf if self.is_forced else allowed

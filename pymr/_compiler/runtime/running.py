@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pymr._compiler.ir import context
 from pymr._compiler.runtime import inputs
@@ -39,17 +40,22 @@ class Run:
             words += inputs.load(source, chunk, self.tags, self._inputs)
         self.context = pool.words(words + variables)
         has_gaps = any(source.has_gaps for source in kernel.signature.inputs)
+        # Which items the kernel does not take, if there are any.
+        self.strays: NDArray[np.bool_] | None = None
         if has_gaps and pool.find_tag(self.context, context.BAILED, 0, len(chunk)) < len(chunk):
+            self.strays = self.tags == context.BAILED
             self.context[context.SEEN_WORD] = context.tag_bit(context.BAILED)
         if "keep" in kernel.program.operations:
             weakref.finalize(self, pool.free_scratch, self.context, context.KEPT_WORD)
         self._finished = 0
         self._moved_at, self._patience = 0.0, _STALL_SECONDS
         self._redone = 0
+        self._onward = chunk
 
-    def run(self, team: pool.Team, poll: Callable[[], bool]) -> bool:
-        """False if `poll` stopped it."""
+    def run(self, team: pool.Team, poll: Callable[[], bool], onward: Chunk) -> bool:
+        """False if `poll` stopped it. `onward` has its items, and those of the batches to come."""
         tuner, count = self._kernel.tuner, len(self.tags)
+        self._onward = onward
         if count < _TOO_FEW_TO_SHARE and self._kernel.is_quick:
             team = _ALONE
         tuner.start(self)
@@ -61,7 +67,7 @@ class Run:
             now = perf_counter()
             tuner.has_run(now - checked)
             per_item = (now - started) / max(1, self._finished)
-            left = per_item * (count - self._finished) if self._finished else 0.0
+            left = per_item * (len(onward) - self._finished) if self._finished else 0.0
             tuner.reconsider(self, self._finished, per_item * team.threads, left)
             checked = perf_counter()
             started += checked - now
@@ -83,13 +89,19 @@ class Run:
         account()
         return True
 
+    def try_out(self, deadline: float) -> bool:
+        """On one thread, and with no bearing on the choice of form. False if time ran out."""
+        items, scalar = range(len(self.tags)), self._kernel.tuner.scalar
+        self._launch(scalar, items, _ALONE, lambda: perf_counter() > deadline)
+        return self.first_pending(0) == len(items)
+
     def first_pending(self, start: int) -> int:
         """The lowest index, from `start`, that the kernel has not finished."""
         return pool.find_tag(self.context, context.PENDING, start, len(self.tags))
 
     def input_spans(self) -> Spans:
         sources = enumerate(self._kernel.signature.inputs)
-        spans = {number: inputs.span(source, self._chunk) for number, source in sources}
+        spans = {number: inputs.span(source, self._onward) for number, source in sources}
         return {number: span for number, span in spans.items() if span}
 
     def time(self, form: Form, blocks: list[range], limit: float) -> float:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Protocol
 
 from pymr._compiler.ir.context import Signature
@@ -37,6 +37,8 @@ class Tuner:
         self._spans: Spans | None = None
         self._seconds_run = self._seconds_invested = self._next_timing = 0.0
         self._is_forced = False
+        # The calling thread's time on compiling vector forms, and on timing them.
+        self.seconds_aside = 0.0
 
     def start(self, sample: Sample) -> None:
         """PYMR_FORM names a form to use wherever it is possible, for tests and measurements."""
@@ -83,13 +85,16 @@ class Tuner:
         elif len(self._forms) == 1 or self._seconds_run < self._next_timing:
             return
         self._next_timing = _BACK_OFF * self._seconds_run
+        started = thread_time()
         self._choose(sample, _spread(count, finished))
+        self.seconds_aside += thread_time() - started
 
     def _compile(self, name: str, sample: Sample) -> Form:
         self._spans = sample.input_spans() if self._spans is None else self._spans
-        started = perf_counter()
+        started, busy = perf_counter(), thread_time()
         form = self._forms[name] = Form(name, self._program, self._signature, self._spans)
         self._seconds_invested += perf_counter() - started
+        self.seconds_aside += thread_time() - busy
         return form
 
     def _choose(self, sample: Sample, blocks: list[range]) -> None:

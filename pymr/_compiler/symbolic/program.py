@@ -40,6 +40,11 @@ class Program:
         return any(isinstance(block.exit, Return) for block in self.blocks)
 
     @cached_property
+    def size(self) -> int:
+        """Its nodes, counting each block's exit as one. The time to compile follows this."""
+        return sum(len(block.nodes) + 1 for block in self.blocks)
+
+    @cached_property
     def has_loops(self) -> bool:
         return bool(latches(self.blocks))
 

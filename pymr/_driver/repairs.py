@@ -1,0 +1,219 @@
+"""Runs a batch, and has the interpreter repair the items that bail out, in index order.
+
+Repairs start while the kernel is still running. Otherwise an item that should raise would wait for
+a later one that never ends. A repair that may have an effect is checked, since the kernel has run
+ahead of it: the batch ends there if it has changed what the kernel was built from, or a later item.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._job import Job, Outcome
+from pymr._plan.planner import Planner
+from pymr._plan.standing import Account
+from pymr._sources.chunks import Chunk
+
+if TYPE_CHECKING:
+    from pymr._compiler.runtime.batch import Batch
+    from pymr._compiler.runtime.kernel import BoundKernel
+    from pymr._plan.footprint import Footprint
+
+Repair = Callable[[Job, Chunk, Planner, object, bool], Outcome]
+# Given a batch, how many of its items are settled, and its items with those that follow.
+Pastime = Callable[["Batch", int, Chunk], None]
+
+# While the kernel runs, the caller repairs at most this many items at a time.
+_REPAIRS_AT_ONCE = 4096
+# Where most items bail out, the kernel is judged after this many.
+_FIRST_REPAIRS = 512
+# It is quicker to check this many strays than to translate the function for them.
+_FEW_STRAYS = 32
+# Repairs that are checked one at a time are slow, so the kernel is judged after this many.
+_WARY_REPAIRS = 16
+
+
+class Repairs:
+    """For the batches of one step."""
+
+    _batch: "Batch"
+    # The items of the batch, and of those to come.
+    _onward: Chunk
+
+    def __init__(
+        self,
+        planner: Planner,
+        bound: "BoundKernel",
+        account: Account,
+        repair: Repair,
+        report: Callable[[int], object],
+        detached: Callable[[Chunk], Chunk],
+    ) -> None:
+        self._planner = planner
+        self._job = job = planner.job
+        self._bound = bound
+        self._account = account
+        self._repair = repair
+        self._report = report
+        self._detached = detached
+        self._tests_truth = job.ends_at_truth or job.selects or job.convert is operator.truth
+        self._harmless_shapes: dict[object, bool] = {}
+        # How many repairs may have had an effect.
+        self.unforeseen = 0
+        self.is_cut_short = False
+
+    def run(self, batch: "Batch", onward: Chunk, pastime: Pastime) -> tuple[Outcome, Chunk]:
+        """Also gives what is left of `onward`."""
+        self._batch, self._onward, account = batch, onward, self._account
+        # The items below `_settled` have their results; the kernel is past those below `_finished`.
+        self._settled = self._finished = self._reported = self._tested = 0
+        self._error: BaseException | None = None
+        self._end: int | None = None
+        count, interpreted, failed = len(batch), account.interpreted, account.failed
+        if batch.run(self._planner.options.team, lambda: self._poll(pastime), onward):
+            self._finished = count
+            self._settle_the_rest()
+        if self._settled < count:
+            batch.truncate(self._settled)
+        self._report(self._settled - self._reported)
+        chunk = self._onward if count == len(onward) else self._onward.first(count)
+        outcome = self._job.finish(Outcome(chunk, self._settled, batch, self._error))
+        outcome.native = min(outcome.done, self._settled - (account.interpreted - interpreted))
+        outcome.failed = account.failed - failed
+        del self._batch
+        return outcome, self._onward.after(self._settled)
+
+    def _poll(self, pastime: Pastime) -> bool:
+        self._finished = self._batch.first_pending(self._finished)
+        stop = self._needed(self._finished)
+        indices = self._batch.bailed(self._settled, stop, _REPAIRS_AT_ONCE)
+        self._settle(indices, int(indices[-1]) + 1 if len(indices) else stop)
+        self._report(self._settled - self._reported)
+        self._reported = self._settled
+        may_continue = self._job.may_continue
+        if self.is_cut_short or self._settled == self._end or (may_continue and not may_continue()):
+            return True
+        pastime(self._batch, self._settled, self._onward)
+        return False
+
+    def _settle_the_rest(self) -> None:
+        batch = self._batch
+        if not (batch.has_bailed or self._tests_truth):
+            self._advance(len(batch))
+            return
+        stop = self._needed(len(batch))
+        if not batch.has_bailed:
+            self._advance(stop)
+            return
+        indices = batch.bailed(self._settled, stop)
+        if 2 * len(indices) > max(stop - self._settled, 4 * _FIRST_REPAIRS):
+            first, indices = indices[:_FIRST_REPAIRS], indices[_FIRST_REPAIRS:]
+            self._settle(first, int(indices[0]))
+        if not self.is_cut_short:
+            self._settle(indices, stop)
+
+    def _needed(self, stop: int) -> int:
+        """`stop`, or less if a result before it ends the job."""
+        if self._tests_truth and self._end is None:
+            self._batch.hand_back_unclear_truths(self._tested, stop)
+            if self._job.ends_at_truth:
+                first = self._batch.first_true(self._tested, stop)
+                self._end = first + 1 if first < stop else None
+            self._tested = stop
+        return stop if self._end is None else self._end
+
+    def _advance(self, settled: int) -> None:
+        self._account.settled += settled - self._settled
+        self._settled = settled
+
+    def _settle(self, indices: NDArray[np.intp], stop: int) -> None:
+        """Repair these, which are all that have bailed out below `stop`."""
+        if not len(indices):
+            self._advance(stop)
+            return
+        account, strays = self._account, self._batch.strays_among(indices)
+        account.before_repairs()
+        is_harmless = self._are_harmless(strays)
+        account.after_repairs()
+        if is_harmless:
+            self._interpret(self._job.for_repairs(), indices, stop)
+        else:
+            self._interpret_warily(indices, stop)
+
+    def _are_harmless(self, strays: NDArray[np.intp]) -> bool:
+        """Whether no item that has bailed out can have an effect."""
+        if not self._bound.program.is_pure or self._batch.has_handed_back:
+            return False
+        if not len(strays) or self._job.is_thread_safe:
+            return True
+        if self._account.strays + len(strays) <= _FEW_STRAYS and not self._planner.record.strays:
+            return False
+        from pymr._plan.strays import is_harmless, shapes_of
+
+        shapes, known = shapes_of(self._onward.selected(strays)), self._harmless_shapes
+        if shapes is None:
+            return False
+        known.update({shape: is_harmless(self._job, shape) for shape in shapes - known.keys()})
+        return all(known[shape] for shape in shapes)
+
+    def _interpret_warily(self, indices: NDArray[np.intp], stop: int) -> None:
+        if not self.unforeseen:
+            self._onward = self._detached(self._onward)
+            self._bound.remember()
+        self.unforeseen += 1
+        self._harmless_shapes.clear()
+        job = self._job.for_repairs()
+        outer, is_current = job.may_continue, self._bound.is_current
+        job.may_continue = (lambda: outer() and is_current()) if outer else is_current
+        if not self._batch.has_changeable_items:
+            self._interpret(job, indices, stop, job.may_continue)
+            return
+        from pymr._plan.footprint import Footprint
+
+        for place, end in enumerate([*indices[1:].tolist(), stop]):
+            items = self._onward.after(int(indices[place])).first(1).iterators()
+            footprint = Footprint(job.f, *map(next, items))
+            self._interpret(job, indices[place : place + 1], end, job.may_continue, footprint)
+            if (place + 1) % _WARY_REPAIRS == 0:
+                self._judge(self._account.judge_speed)
+            if self.is_cut_short:
+                return
+
+    def _interpret(
+        self,
+        job: Job,
+        indices: NDArray[np.intp],
+        stop: int,
+        is_unspoiled: Callable[[], bool] | None = None,
+        footprint: "Footprint | None" = None,
+    ) -> None:
+        account = self._account
+        account.before_repairs()
+        items = self._onward.selected(indices)
+        has_strays = bool(len(self._batch.strays_among(indices)))
+        repaired = self._repair(job, items, self._planner, self._bound.kernel, has_strays)
+        done = repaired.done
+        self._batch.patch(indices, repaired.results)
+        self._error = repaired.error
+        account.interpreted += done - repaired.native
+        account.failed += repaired.failed
+        account.is_spoiled = is_unspoiled is not None and not is_unspoiled()
+        account.is_stale = footprint is not None and not footprint.is_unchanged()
+        account.strays += len(self._batch.strays_among(indices[:done]))
+        account.after_repairs()
+        has_changed = account.is_spoiled or account.is_stale
+        self.is_cut_short = has_changed or self._error is not None or done < len(indices)
+        if has_changed and done and self._error is None:
+            self._advance(int(indices[done - 1]) + 1)
+        else:
+            self._advance(int(indices[done]) if done < len(indices) else stop)
+        if self._error is None and not account.is_spoiled:
+            self._judge(account.judge_bailing)
+
+    def _judge(self, verdict: Callable[[int, Chunk], None]) -> None:
+        account = self._account
+        verdict(account.settled + self._finished - self._settled, self._onward.after(self._settled))
+        self.is_cut_short |= account.is_dropped

@@ -1,0 +1,62 @@
+"""Finds a job's kernel, and says what keeps items out of it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pymr._job import Job
+from pymr._sources.chunks import Chunk
+
+if TYPE_CHECKING:
+    from pymr._compiler.ir.context import Signature
+    from pymr._compiler.runtime.kernel import BoundKernel
+
+_STOPS_NAMED = 3
+
+
+def signature_for(job: Job, chunk: Chunk) -> "Signature | None":
+    from pymr._compiler.runtime.inputs import signature_of
+
+    return signature_of(chunk.columns, job.star)
+
+
+def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":
+    signature = signature_for(job, chunk)
+    return None if signature is None else bind_to(job, signature)
+
+
+def bind_to(
+    job: Job, signature: "Signature", go_on: Callable[[], bool] | None = None
+) -> "BoundKernel":
+    """TimeoutError if it needs translating, and `go_on` says no."""
+    if job.record.catalog is None:
+        from pymr._compiler.runtime.catalog import Catalog
+
+        job.record.catalog = Catalog()
+    bound: BoundKernel = job.record.catalog.bind(job.f, signature, go_on)
+    return bound
+
+
+def why_not_compiled(bound: "BoundKernel | None", chunk: Chunk) -> str:
+    from pymr._compiler.runtime.inputs import name_of_items
+
+    if bound is None:
+        return f"its items are {name_of_items(chunk.columns)}"
+    stops = _blockers(bound) or [str(stop) for stop in bound.program.stops]
+    return stops[0] if stops else "it never returns"
+
+
+def why_items_leave(bound: "BoundKernel", left: int, strays: int, raised: int = 0) -> str:
+    """Of the items that `left` a kernel, it never took the `strays`, and some have `raised`."""
+    if 2 * strays > left:
+        return "they differ in type or shape from the rest, or are beyond 64 bits"
+    if 2 * raised > left:
+        return "they raise"
+    # A kernel does not tell where an item left it.
+    otherwise = "they raise, or a number outgrows 64 bits"
+    stops = "; or ".join(_blockers(bound)[:_STOPS_NAMED])
+    return f"{stops}; or else {otherwise}" if stops else otherwise
+
+
+def _blockers(bound: "BoundKernel") -> list[str]:
+    stops = sorted(bound.program.stops, key=lambda stop: stop.line)
+    return list(dict.fromkeys(str(stop) for stop in stops if not stop.reason.startswith("raises")))

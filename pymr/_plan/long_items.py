@@ -1,0 +1,83 @@
+"""Whether an item that has run long may be abandoned: only if it has had no effect.
+
+A translation that is made after the item began is no proof, since the item may have changed what
+the translation reads. So there are three grounds:
+
+- The function can reach nothing outside its `Footprint`, and that is as it was.
+- Its footprint is as it was, and its program has no path with an effect.
+- Its footprint is as it was, and its kernel finishes this very item.
+
+Where the footprint is too large, a translation from before the item stands in for it.
+"""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pymr._job import Job
+from pymr._plan.footprint import Footprint, is_immutable
+from pymr._plan.trial import Trial
+from pymr._sources.chunks import Chunk
+
+if TYPE_CHECKING:
+    from pymr._compiler.runtime.kernel import BoundKernel, Kernel
+
+
+class LongItems:
+    def __init__(self, job: Job, chunk: Chunk) -> None:
+        self._job = job
+        self._first = chunk.position(0)
+        self._footprint = Footprint(job.f, *map(next, chunk.first(1).iterators()))
+        self._kernel: Kernel | None = None
+        # The position of an item that must run to its end.
+        self._refused = -1
+        self._is_watchable = Trial.is_possible() and job.streams is None
+
+    @property
+    def are_possible(self) -> bool:
+        return self._footprint.may_loop
+
+    @property
+    def _is_enough(self) -> bool:
+        """A handler could catch the abandonment of an item."""
+        footprint = self._footprint
+        return self._is_watchable and footprint.is_complete and not footprint.catches_everything
+
+    def need_a_translation(self, is_wanted_by_workers: bool) -> bool:
+        """Before the first item."""
+        return not self._is_enough or (is_wanted_by_workers and not self._footprint.is_closed)
+
+    def rely_on(self, bound: "BoundKernel") -> bool:
+        """Whether, with this translation, an item could be abandoned."""
+        if not self._is_enough and self._is_watchable and bound.program.is_pure:
+            self._kernel = bound.kernel
+        return self._is_enough or self._kernel is not None
+
+    def trial(self, abandons: Callable[[Chunk, float], bool]) -> Trial | None:
+        is_useful = self._is_enough or self._kernel is not None
+        return Trial(self._job.record.code, abandons) if is_useful else None
+
+    def has_left_no_sign(self, rest: Chunk) -> bool:
+        """For the first of `rest`."""
+        position = rest.position(0)
+        if position == self._refused:
+            return False
+        # Only the job's first item is in the footprint.
+        items = map(next, rest.first(1).iterators())
+        is_known = position == self._first or all(map(is_immutable, items))
+        if is_known and (self._kernel is not None or self._footprint.is_unchanged()):
+            return True
+        self._refused = position
+        return False
+
+    def may_abandon(self, rest: Chunk, bound: "BoundKernel | None") -> bool:
+        """For an item that has left no sign."""
+        if self._is_enough and self._footprint.is_closed:
+            return True
+        self._refused = rest.position(0)
+        if bound is None or self._kernel not in (None, bound.kernel):
+            return False
+        batch = bound.batch(rest.first(1))
+        if bound.program.is_pure or batch.has_strays:
+            return not batch.has_strays
+        return batch.try_out(math.inf) and not batch.has_bailed

@@ -1,0 +1,141 @@
+"""Whether a kernel is beating the interpreter, and for how long one that was not is left aside."""
+
+from time import perf_counter, thread_time
+from typing import TYPE_CHECKING
+
+from pymr._history import Record
+from pymr._plan.binding import why_items_leave
+from pymr._sources.chunks import Chunk
+
+if TYPE_CHECKING:
+    from pymr._compiler.runtime.kernel import BoundKernel
+
+# Less than this is mostly the cost of a call, which the interpreter has too.
+_TELLING_SECONDS = 300e-6
+_TELLING_ITEMS = 32
+# Of the interpreter's time: what a kernel may take, and what it may if most items leave it.
+_SLOWER, _NO_BETTER_THAN_WORKERS = 1.1, 0.6
+# One slow batch may have met a garbage collection.
+_STRIKES = 2
+_SAMPLING_SECONDS = 0.02
+# The time that a kernel has lost is made up this many times over before it is tried again.
+_PENANCE = 20
+_SHORTEST_REST = 0.02
+_MOST_DOUBLINGS = 5
+
+
+class Standing:
+    """Of one function's kernels for one kind of item."""
+
+    def __init__(self, record: Record) -> None:
+        self.reason = ""
+        self.strikes = 0
+        # What an item takes to copy in and to box, once a batch has shown it.
+        self.boundary_seconds: float | None = None
+        self.computes_long = False
+        self._record = record
+        self._drops = 0
+        self._rests_until = self._cost = 0.0
+
+    @property
+    def is_resting(self) -> bool:
+        """Items that have become far dearer than they were with the kernel end its rest early."""
+        record = self._record
+        is_due = record.seconds_uncompiled >= self._rests_until
+        return not is_due and (record.seconds_per_item or 0.0) < 3 * self._cost
+
+    def drop(self, reason: str, cost: float, seconds_lost: float) -> None:
+        rest = max(_SHORTEST_REST, _PENANCE * seconds_lost) * 2**self._drops
+        self._rests_until = self._record.seconds_uncompiled + rest
+        self._drops = min(self._drops + 1, _MOST_DOUBLINGS)
+        self.reason, self._cost = reason, cost
+
+    def has_won(self) -> None:
+        self.strikes = self._drops = 0
+
+
+class Account:
+    """One step of a kernel. The driver enters what it does, and asks whether to go on."""
+
+    def __init__(
+        self, bound: "BoundKernel", record: Record, standing: Standing, binding: float
+    ) -> None:
+        self.standing = standing
+        self.settled = self.interpreted = self.strays = self.failed = 0
+        # Whether an interpreted item changed what the kernel was built from, or may have changed
+        # an item that it had read.
+        self.is_spoiled = self.is_stale = False
+        self.is_dropped = False
+        self._bound = bound
+        self._record = record
+        self._binding = binding
+        self._rival = record.seconds_per_item
+        self._next_sampling = 0
+        self._repairing = 0.0
+        self._is_judged = not bound.is_forced and "call_c" not in bound.program.operations
+        self._tuner = bound.kernel.compile()
+        self._started = self._own_clock()
+
+    def _own_clock(self) -> float:
+        # The caller works as long as the pool does, and other programs cannot add to its time.
+        return thread_time() - self._tuner.seconds_aside
+
+    def before_repairs(self) -> None:
+        self._started -= self._own_clock()
+        self._repairing -= perf_counter() - self._record.seconds_compiling
+
+    def after_repairs(self) -> None:
+        self._started += self._own_clock()
+        self._repairing += perf_counter() - self._record.seconds_compiling
+
+    def close(self) -> None:
+        # The items that bail out are not typical of the rest.
+        self._record.seconds_per_item = self._rival or self._record.seconds_per_item
+
+    @property
+    def why_items_left(self) -> str:
+        return why_items_leave(self._bound, self.interpreted, self.strays, self.failed)
+
+    def judge_bailing(self, computed: int, rest: Chunk) -> None:
+        """The kernel has `computed` so many items, and `rest` has those not yet settled."""
+        is_many = self.interpreted >= _TELLING_ITEMS or self._repairing > _SAMPLING_SECONDS
+        is_telling = is_many or not len(rest)
+        if not (self._is_judged and is_telling and 2 * self.interpreted > self.settled):
+            return
+        cost, lost = self._cost(computed, rest)
+        if cost < _NO_BETTER_THAN_WORKERS * (self._rival or 0.0):
+            return
+        if len(rest):
+            from pymr._compiler.runtime.sampling import sample
+
+            if self.settled < self._next_sampling:
+                return
+            # The items that bail out may all be at the front.
+            self._next_sampling = 2 * self.settled
+            fates = sample(self._bound, rest, _SAMPLING_SECONDS)
+            if fates.bailed <= fates.finished:
+                return
+        self._drop(f"most items leave compiled code: {self.why_items_left}", cost, lost)
+
+    def judge_speed(self, computed: int, rest: Chunk) -> None:
+        if self.is_dropped or not (self._is_judged and self._rival and self.settled):
+            return
+        cost, lost = self._cost(computed, rest)
+        if cost < _SLOWER * self._rival:
+            self.standing.has_won()
+        elif cost * self.settled > _TELLING_SECONDS and 2 * self.interpreted <= self.settled:
+            self.standing.strikes += 1
+            if self.standing.strikes >= _STRIKES:
+                reason = "compiled code was slower, with the copying of items and results"
+                self._drop(reason, cost, min(lost, (cost - self._rival) * self.settled))
+
+    def _cost(self, computed: int, rest: Chunk) -> tuple[float, float]:
+        """The seconds for an item, all told, and those that the kernel has taken in all."""
+        own = self._own_clock() - self._started
+        served = self.settled + (0 if self.is_stale else len(rest))
+        cost = self._binding / served + own / max(1, computed) + self._repairing / self.settled
+        return cost, own + self._binding
+
+    def _drop(self, reason: str, cost: float, seconds_lost: float) -> None:
+        self.is_dropped = True
+        self.standing.drop(reason, cost, seconds_lost)
