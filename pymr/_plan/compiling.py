@@ -5,6 +5,7 @@ is begun until the job, with the function's earlier calls, can bear all that are
 Until then it is interpreted, under a `Trial` if one item could take long.
 """
 
+import gc
 import math
 import sys
 from time import perf_counter, thread_time
@@ -248,8 +249,10 @@ class CompilePolicy:
             began = thread_time() if began is None else began
             return max(record.seconds_to_translate, thread_time() - began) <= allowed
 
-        started = perf_counter()
+        started, was_collecting = perf_counter(), gc.isenabled()
         try:
+            # A full collection would be taken for the cost of translating.
+            gc.disable()
             bound = bind_to(self._job, signature, go_on)
         except TimeoutError:
             if began is None or go_on():
@@ -259,6 +262,9 @@ class CompilePolicy:
                 record.seconds_to_translate, 2 * (thread_time() - began)
             )
             return None
+        finally:
+            if was_collecting:
+                gc.enable()
         seconds = perf_counter() - started
         if began is None:
             # The quicker of the last two, since one may have been held up.
