@@ -188,7 +188,8 @@ static void arena_free(PyObject *self) {
     pymr_arena_forget(arena, 0);
     for (size_t i = 0; i < arena->held.count; i++)
         Py_DECREF(((PyObject **)arena->held.items)[i]);
-    pymr_heap_close(arena->heap);
+    if (arena->heap)
+        (arena->parent ? pymr_heap_close : pymr_heap_destroy)(arena->heap);
     pymr_heaps_trim();
     void *arrays[] = {arena->classes,      arena->readers,    arena->held.items,
                       arena->copies.items, arena->memo.cells, arena->symbols.cells};

@@ -6,6 +6,8 @@
 
 #include "../runtime/tables.h"
 
+enum { PYMR_RECENT_SYMBOLS = 128 };
+
 /* An open-addressed table of pointers, several of which may have one key. */
 typedef struct {
     struct pymr_pointer_cell {
@@ -26,6 +28,7 @@ typedef struct pymr_arena {
     pymr_vector copies; /* pymr_object *, which each hold their origin */
     size_t memoised;    /* how many of those the memo has met */
     pymr_pointer_table memo, symbols;
+    const pymr_symbol *recent[PYMR_RECENT_SYMBOLS]; /* by the address of their origin */
     unsigned long long checksum, values_copied;
     bool is_copying;
 } pymr_arena;

@@ -61,8 +61,10 @@ static bool copy_scalar(pymr_arena *arena, const pymr_shape *shape, PyObject *ob
 }
 
 static bool copy_symbol(pymr_arena *arena, PyObject *object, char *at) {
-    const pymr_symbol *symbol = pymr_arena_symbol(arena, object);
-    if (!symbol)
+    const pymr_symbol **recent = &arena->recent[((uintptr_t)object >> 4) % PYMR_RECENT_SYMBOLS];
+    const pymr_symbol *symbol = *recent;
+    if (!(symbol && symbol->origin == object) &&
+        !(*recent = symbol = pymr_arena_symbol(arena, object)))
         return false;
     memcpy(at, &symbol, sizeof symbol);
     note(arena, symbol->text ? (uint64_t)symbol->hash : (uintptr_t)object);

@@ -45,9 +45,8 @@ PYMR_INLINE int64_t hash_value(pymr_value value, int depth) {
     return hash_integer(word >> 63 ? -word : word, word >> 63);
 }
 
-static int64_t hash_tuple(pymr_value tuple, int depth) {
+PYMR_INLINE int64_t hash_parts(pymr_parts parts, int depth) {
     const uint64_t seed = 2870177450012600261u;
-    pymr_parts parts = pymr_parts_of(tuple);
     uint64_t state = seed, length = (uint64_t)parts.left;
     while (parts.left) {
         int64_t part = hash_value(pymr_next_part(&parts), depth + 1);
@@ -80,14 +79,14 @@ static int64_t hash_object(pymr_value value, int depth) {
         return PYMR_NO_HASH;
     const pymr_type *type = object->type;
     if (type->code == PYMR_TYPE_TUPLE)
-        return hash_tuple(value, depth);
+        return hash_parts(pymr_parts_of(value), depth);
     if (type->code == PYMR_TYPE_FROZENSET)
         return hash_frozenset((const pymr_table *)object, depth);
     if (type->code != PYMR_TYPE_INSTANCE || !type->is_hashable ||
         type->compared == PYMR_BY_USER_CODE)
         return PYMR_NO_HASH;
     if (type->compared != PYMR_BY_IDENTITY)
-        return hash_tuple(value, depth);
+        return hash_parts(pymr_parts_of(value), depth);
     uint64_t address = (uintptr_t)pymr_identity(object);
     return unless_reserved(address >> 4 | address << 60, -2);
 }
@@ -111,7 +110,7 @@ static int64_t hash_nested(pymr_value value, int depth) {
     case PYMR_SHAPE_SYMBOL:
         return ((const pymr_symbol *)pymr_pointer(value.words))->hash;
     case PYMR_SHAPE_TUPLE:
-        return hash_tuple(value, depth);
+        return hash_parts(pymr_parts_of(value), depth);
     case PYMR_SHAPE_OBJECT:
         return hash_object(value, depth);
     default:

@@ -200,6 +200,13 @@ static void trim(pymr_heap *heap, size_t most) {
     }
 }
 
+void pymr_heap_destroy(pymr_heap *heap) {
+    pymr_heap_reset(heap);
+    trim(heap, 0);
+    free(heap->first_chunk);
+    free(heap);
+}
+
 /* Closed heaps wait here. A thread goes back to the shelf that it last used, but owns none, so
  * nothing is lost when it ends, and there is no lock for a fork to catch. */
 static struct {
@@ -223,9 +230,7 @@ static unsigned shelve(pymr_heap *heap, unsigned first) {
                                         __ATOMIC_RELAXED))
             return shelf;
     }
-    trim(heap, 0);
-    free(heap->first_chunk);
-    free(heap);
+    pymr_heap_destroy(heap);
     return first;
 }
 

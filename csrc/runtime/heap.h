@@ -42,6 +42,7 @@ struct pymr_heap {
 
 /* One that shares no memory with those that were closed. */
 pymr_heap *pymr_heap_create(void);
+void pymr_heap_destroy(pymr_heap *heap);
 
 bool pymr_vector_grow(pymr_vector *vector, size_t more, size_t item_size);
 

@@ -106,10 +106,16 @@ static bool try_same_size(planner plan) {
     return gives_the_order(plan);
 }
 
+/* Fewer could not bring a set to that size. */
+static int64_t least_stand_ins(const pymr_model *model) { return (model->mask + 1) / 8 + 1; }
+
 /* A key that replaces a stand-in passes only full slots, and takes the one dummy that it meets. */
 static bool try_stand_ins(planner plan) {
     const pymr_model *model = plan.model;
     int64_t count = list_slots(plan, list_slots(plan, 0, false), true);
+    for (int64_t at = 0; count < least_stand_ins(model); at++)
+        if (model->slots[at].entry == PYMR_SLOT_UNUSED)
+            plan.order[count++] = at;
     for (int64_t i = 0; i < model->used; i++)
         if ((model->slots[plan.order[i]].hash & ~model->mask) == PYMR_STAND_IN)
             return false;
@@ -132,7 +138,7 @@ static bool has_arbitrary_order(const pymr_table *set) {
 
 int64_t pymr_plan_size(pymr_heap *heap, const pymr_table *set) {
     const pymr_model *model = pymr_inner(set)->model ? pymr_order_of(heap, set) : NULL;
-    return model ? model->fill : 0;
+    return model ? model->fill + least_stand_ins(model) : 0;
 }
 
 bool pymr_plan_set(pymr_heap *heap, const pymr_table *set, pymr_set_recipe *recipe, int64_t *keys,

@@ -192,12 +192,22 @@ typedef struct {
     int depth;
 } query;
 
+static inline bool is_spelt_alike(pymr_value left, pymr_value right) {
+    bool is_alike = left.shape == right.shape;
+    for (int32_t i = 0; is_alike && i < right.shape->words; i++)
+        is_alike = pymr_word(left.words + i * PYMR_WORD) == pymr_word(right.words + i * PYMR_WORD);
+    return is_alike;
+}
+
 /* Gives the entry, PYMR_ABSENT if it holds another key, or PYMR_CANNOT_TELL. */
 PYMR_INLINE int64_t match(const pymr_table *table, const char *entry, query wanted) {
     if (pymr_word(entry) != wanted.digest)
         return PYMR_ABSENT;
     if (!wanted.is_plain) {
-        pymr_relation relation = pymr_compare(pymr_key(table, entry), wanted.value, wanted.depth);
+        pymr_value held = pymr_key(table, entry);
+        if (is_spelt_alike(held, wanted.value))
+            return (intptr_t)entry;
+        pymr_relation relation = pymr_compare(held, wanted.value, wanted.depth);
         if (relation == PYMR_IN_DOUBT)
             return PYMR_CANNOT_TELL;
         return relation == PYMR_EQUAL ? (intptr_t)entry : PYMR_ABSENT;

@@ -55,7 +55,7 @@ typedef struct {
     int32_t item_step, slot_step;
 } pymr_parts;
 
-static inline pymr_parts pymr_parts_of(pymr_value value) {
+PYMR_INLINE pymr_parts pymr_parts_of(pymr_value value) {
     if (value.shape->code != PYMR_SHAPE_OBJECT)
         return (pymr_parts){value.shape->count, value.words, value.shape->parts, NULL, 0, 0};
     const pymr_object *object = pymr_pointer(value.words);
@@ -66,7 +66,7 @@ static inline pymr_parts pymr_parts_of(pymr_value value) {
     return (pymr_parts){list->length, list->items, NULL, type->slots, type->size, 0};
 }
 
-static inline pymr_value pymr_next_part(pymr_parts *parts) {
+PYMR_INLINE pymr_value pymr_next_part(pymr_parts *parts) {
     pymr_value value = {parts->part, parts->at};
     parts->left--;
     if (parts->part) {

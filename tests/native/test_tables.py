@@ -1,0 +1,255 @@
+import enum
+import math
+import random
+from collections import namedtuple
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from pymr._native._core import lib
+from tests.native.world import ABSENT, CANNOT_TELL, Of, Opaque, Row, World, as_table
+
+Pair = namedtuple("Pair", "first second")
+Colour = enum.Enum("Colour", "RED GREEN")
+
+
+@dataclass(frozen=True)
+class Point:
+    x: object
+    y: object
+
+
+NUMBER = [int, "unsigned", float, bool, complex, np.int64, np.float64]
+NUMBERS = [
+    *(0, 1, 2, -1, -2, 2**53, 2**53 + 1, 2**61 - 1, 2**61, 2**63, 2**64 - 1, -(2**63)),
+    *(0.0, -0.0, 1.0, 0.1, -2.5, 2.0**53, 2.0**63, 2.0**64, -(2.0**63), 1e300, 5e-324),
+    *(math.inf, -math.inf, True, False, 1 + 0j, 2.5 - 1j, np.int64(1), np.float64(0.1)),
+]
+ANYTHING = [
+    *NUMBER,
+    *(str, None, Colour, (int, int), Row(Pair, (float, int))),
+    Of(tuple, NUMBER),
+    Of(frozenset, NUMBER),
+    Of(Point, fields={"x": NUMBER, "y": NUMBER}, compared=2),
+]
+
+
+def anything(rng):
+    few = [rng.choice([0, 1, 2, 1.0, True, 0.5]) for _ in range(3)]
+    return rng.choice(
+        [
+            *rng.sample(NUMBERS, 4),
+            rng.choice(["", "a", "é", "word", None, Colour.RED, Colour.GREEN]),
+            rng.uniform(-1, 1) * 10.0 ** rng.randrange(-320, 300),
+            tuple(few[: rng.randrange(4)]),
+            Pair(float(few[0]), int(few[1])),
+            frozenset(few),
+            Point(*few[:2]),
+        ]
+    )
+
+
+KEYS = {
+    "small": (int, lambda rng: rng.randrange(12)),
+    "strided": (int, lambda rng: rng.randrange(-150, 150) * 1024),
+    "pairs": ((int, int), lambda rng: (rng.randrange(12), rng.randrange(12))),
+    "triples": ((int, str, int), lambda rng: (rng.randrange(9), rng.choice(["a", "bc"]), 1)),
+    "wordless": (None, lambda rng: None),
+    "anything": (ANYTHING, anything),
+}
+
+
+@pytest.mark.parametrize("keys", KEYS)
+def test_a_dict_follows_pythons(keys):
+    world, rng, (spec, draw) = World(), random.Random(1), KEYS[keys]
+    spec = Of(dict, spec, int)
+    ours, real = world.make(spec, {}), {}
+    for step in range(1500):
+        key, action = draw(rng), rng.random()
+        entry = world.look_up(ours, key)
+        assert entry > ABSENT if key in real else entry == ABSENT
+        if action < 0.55:
+            world.put(ours, key, real.setdefault(key, step))
+        elif action < 0.8 and key in real:
+            world.remove(ours, entry)
+            del real[key]
+        elif action < 0.9 and real:
+            key = list(real)[-(step % 2)]
+            entry = lib.pymr_table_end(world.heap, ours, step % 2)
+            assert world.key_of(ours, entry) == key
+            world.remove(ours, entry)
+            del real[key]
+        elif action > 0.998:
+            lib.pymr_table_clear(world.heap, ours)
+            real.clear()
+        elif action > 0.98:
+            other = {draw(rng): step for _ in range(rng.randrange(20))}
+            theirs = as_table(rng.choice([world.make, world.copy_of])(spec, other))
+            assert lib.pymr_table_merge(world.heap, ours, theirs)
+            real.update(other)
+            world.collect(ours)
+            assert world.box(ours) == real
+        assert ours.length == len(real)
+    assert [(type(key), key) for key in world.box(ours)] == [(type(key), key) for key in real]
+
+
+class Plain:
+    pass
+
+
+@pytest.mark.parametrize(
+    ("spec", "key"),
+    [
+        (float, math.nan),
+        ((int, float), (1, math.nan)),
+        (Of(list, int), []),
+        (Of(set, int), set()),
+        (Opaque(bytes), b""),
+        (Row(None, (int,)), (1,)),
+        (Of(Plain, fields={"x": [int]}, compared=1), Plain()),
+        (Of(Plain, fields={"x": [int]}, compared=-2), Plain()),
+        (Of(Plain, fields={"x": [int]}, is_hashable=0), Plain()),
+    ],
+)
+def test_a_doubtful_key_is_left_to_python(spec, key):
+    world = World()
+    table = world.make(Of(set, [spec]), set())
+    assert world.look_up(table, key) == world.look_up(table, key, "add") == CANNOT_TELL
+
+
+def test_a_copy_with_a_doubtful_key_cannot_be_searched():
+    world = World()
+    table = as_table(world.copy_of(Of(dict, float, int), {math.nan: 1, 2.0: 3}))
+    assert (table.length, world.look_up(table, 2.0)) == (2, CANNOT_TELL)
+
+
+def test_equal_frozensets_meet_across_layouts():
+    world, inner = World(), [Of(frozenset, spec) for spec in (int, int, float, [int, str])]
+    for first in inner:
+        for second in inner:
+            table = world.make(Of(set, [first, second]), set())
+            for tag, each in enumerate((first, second), 1):
+                members = frozenset(map(float if each.slots[0] is float else int, range(20)))
+                key = world.array("intptr_t", [tag, 0])
+                key[1] = int(world.copy(each, [members])[0][0, 0])
+                assert lib.pymr_table_add(world.heap, table, key) > ABSENT
+            assert table.length == 1
+
+
+def change_set(world, rng, spec, draw, ours, real):
+    """One operation on both. It gives the two, which may be new ones."""
+    action, heap = rng.random(), world.heap
+    keys = [draw(rng) for _ in range(rng.choice([0, 1, 2, 3, 5, 8, 20, 40]))]
+    if action < 0.3:
+        for key in keys:
+            world.put(ours, key)
+            real.add(key)
+    elif action < 0.5:
+        keys += rng.sample(list(real), rng.randrange(len(real) + 1))
+        for key in keys:
+            if (entry := world.look_up(ours, key)) != ABSENT:
+                world.remove(ours, entry)
+            if action < 0.4:
+                real.discard(key)
+        if action >= 0.4:
+            real.difference_update(keys)
+            lib.pymr_set_tidy(heap, ours)
+    elif action < 0.6 and real:
+        entry = lib.pymr_set_pop(heap, ours)
+        assert world.key_of(ours, entry) == real.pop()
+        world.remove(ours, entry)
+    elif action < 0.63:
+        lib.pymr_table_clear(heap, ours)
+        real.clear()
+    elif action < 0.7:
+        other = dict.fromkeys(keys)
+        assert lib.pymr_table_merge(heap, ours, world.make(Of(dict, spec.slots[0], None), other))
+        real.update(other)
+    elif action < 0.8:
+        copy = world.make(spec, set())
+        assert lib.pymr_table_merge(heap, copy, ours)
+        return copy, set(real)
+    else:
+        other = world.make(spec, set())
+        for key in keys:
+            if action < 0.95 or key in real:
+                world.put(other, key)
+        if action < 0.95:
+            assert lib.pymr_table_merge(heap, ours, other)
+            real.update(set(keys))
+        else:
+            lib.pymr_set_swap(heap, ours, other)
+            real.intersection_update(keys)
+    return ours, real
+
+
+@pytest.mark.parametrize("keys", KEYS)
+def test_a_set_and_its_result_iterate_as_pythons_does(keys):
+    world, rng, (spec, draw) = World(), random.Random(2), KEYS[keys]
+    spec = Of(set, spec)
+    ours, real = world.make(spec, set()), set()
+    for _ in range(300):
+        ours, real = change_set(world, rng, spec, draw, ours, real)
+        if rng.random() < 0.3:
+            assert list(world.box(ours)) == list(real)
+            assert world.iterate(ours) == list(real)
+            world.collect(ours)
+
+
+def test_a_large_set_grows_as_pythons_does():
+    world, keys = World(), [i * 7919**3 for i in range(80_000)]
+    ours, real = world.make(Of(set, int), set()), set(keys)
+    for key in keys:
+        lib.pymr_table_add_1(world.heap, ours, key)
+    world.remove(ours, lib.pymr_set_pop(world.heap, ours))
+    real.pop()
+    assert list(world.box(ours)) == list(real)
+
+
+@pytest.mark.parametrize("cls", [set, frozenset])
+def test_a_union_is_nearly_always_kept(cls):
+    world, rng, spec, failures = World(), random.Random(3), Of(cls, int), 0
+    for _ in range(200):
+        ours = world.make(spec, cls())
+        parts = [rng.sample(range(-500, 5000, 64), rng.randrange(40)) for _ in range(2)]
+        for part in parts:
+            theirs = world.make(spec, cls())
+            for key in part:
+                world.put(theirs, key)
+            assert lib.pymr_table_merge(world.heap, ours, theirs)
+        result = world.box(ours)
+        failures += result is NotImplemented
+        assert result is NotImplemented or list(result) == list(cls(parts[0]) | cls(parts[1]))
+    assert failures <= (0 if cls is set else 10)
+
+
+def test_a_merge_from_a_copy_has_pythons_order_or_none():
+    world, rng, spec, known = World(), random.Random(4), Of(set, int), 0
+    for _ in range(300):
+        real = set(rng.sample(range(rng.choice([32, 1000])), rng.randrange(24)))
+        for key in rng.sample(list(real), rng.choice([0, len(real) // 3])):
+            real.remove(key)
+        ours, theirs = world.make(spec, set()), as_table(world.copy_of(spec, real))
+        assert lib.pymr_table_merge(world.heap, ours, theirs)
+        assert world.iterate(theirs) == list(real)
+        assert world.iterate(ours) in (None, list(set(real)))
+        known += world.iterate(ours) is not None
+    assert known > 200
+
+
+def test_order_is_lost_by_a_merge_from_a_set_without_one():
+    world = World()
+    ours, theirs = world.make(Of(set, int), {1}), world.make(Of(set, int, keeps_order=0), {2, 3})
+    assert lib.pymr_table_merge(world.heap, ours, theirs)
+    assert (ours.length, world.iterate(ours), lib.pymr_set_pop(world.heap, ours)) == (3, None, 0)
+    assert world.box(ours) is world.box(theirs) is NotImplemented
+
+
+def test_copied_instances_are_ordered_by_their_origins_addresses():
+    world, real = World(), {Plain() for _ in range(50)}
+    spec = Of(set, Of(Plain))
+    ours = world.make(spec, set())
+    theirs = as_table(world.copy_of(Of(dict, spec.slots[0], None), dict.fromkeys(real)))
+    assert lib.pymr_table_merge(world.heap, ours, theirs)
+    assert world.iterate(ours) == list(set(dict.fromkeys(real)))
