@@ -15,6 +15,7 @@ def unbox(
     tags: _Buffer,
     /,
     field: tuple[type, int, int] | None = None,
+    *,
     numpy_type: type | None = None,
 ) -> None:
     """Copy `len(tags)` items, from `start`, into `values`.
@@ -23,7 +24,7 @@ def unbox(
     An item that is not exactly of that type, or does not fit, gets the value 0 and the tag 255.
     Other tags are left alone. With `field`, each item is a row of that type (list, tuple or a named
     tuple's class) and width, read at that index. With `numpy_type`, the values must be scalars of
-    exactly that class, and are widened to the kind. Both may be given by position or by keyword.
+    exactly that class, and are widened to the kind.
     """
 
 def box(
