@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from pymr._compiler.runtime.batch import Batch
 
 # Sizes, as the seconds that a batch takes to copy in and to box. The first fits in cache.
-_SMALL_BATCH, _LARGE_BATCH = 0.001, 0.015
+_SMALL_BATCH, _LARGE_BATCH = 0.003, 0.015
 # Threads wait for each other at the end of a batch, so each has at least this many items.
 _FEWEST_FOR_A_THREAD = 64
-# Computing that takes this share of the time at the boundary is worth overlapping with it.
-_WORTH_OVERLAPPING = 0.5
+# Computing that takes this many times as long as the boundary is worth overlapping with it.
+_WORTH_OVERLAPPING = 2.5
 _MEASURED_ITEMS = 64
 # Boxing a number takes about this long.
 _LEAST_BOUNDARY = 10e-9
@@ -84,7 +84,7 @@ class CompiledStep:
         return batch
 
     def _while_computing(self, batch: "Batch", settled: int, onward: Chunk) -> None:
-        if self._planner.options.team.threads == 1:
+        if self._repairs.team.threads == 1:
             return
         if self._next is None and len(onward) > len(batch) and not self._repairs.unforeseen:
             self._next = self._loaded(onward.after(len(batch)))
@@ -115,7 +115,7 @@ class CompiledStep:
 
     def _first_size(self, chunk: Chunk) -> int:
         count = len(chunk)
-        if count <= _FEWEST_FOR_A_THREAD * self._planner.options.team.threads:
+        if count <= _FEWEST_FOR_A_THREAD * self._repairs.team.threads:
             return count
         if not (self._boxes or any(isinstance(c, list | tuple) for c in chunk.columns)):
             return count
@@ -134,5 +134,5 @@ class CompiledStep:
 
     def _size_for(self, seconds: float) -> int:
         boundary = max(self._account.standing.boundary_seconds or 0.0, _LEAST_BOUNDARY)
-        fewest = _FEWEST_FOR_A_THREAD * self._planner.options.team.threads
+        fewest = _FEWEST_FOR_A_THREAD * self._repairs.team.threads
         return max(fewest, int(seconds / boundary))

@@ -54,6 +54,7 @@ class Repairs:
     ) -> None:
         self._planner = planner
         self._job = job = planner.job
+        self.team = planner.options.team
         self._bound = bound
         self._account = account
         self._repair = repair
@@ -73,7 +74,7 @@ class Repairs:
         self._error: BaseException | None = None
         self._end: int | None = None
         count, interpreted, failed = len(batch), account.interpreted, account.failed
-        if batch.run(self._planner.options.team, lambda: self._poll(pastime), onward):
+        if batch.run(self.team, lambda: self._poll(pastime), onward):
             self._finished = count
             self._settle_the_rest()
         if self._settled < count:
@@ -101,13 +102,12 @@ class Repairs:
 
     def _settle_the_rest(self) -> None:
         batch = self._batch
-        if not (batch.has_bailed or self._tests_truth):
-            self._advance(len(batch))
+        if self._tests_truth and self._end is None and not batch.has_bailed:
+            batch.hand_back_unclear_truths(self._tested, len(batch))
+        if not batch.has_bailed:
+            self._advance(self._end or len(batch))
             return
         stop = self._needed(len(batch))
-        if not batch.has_bailed:
-            self._advance(stop)
-            return
         indices = batch.bailed(self._settled, stop)
         if 2 * len(indices) > max(stop - self._settled, 4 * _FIRST_REPAIRS):
             first, indices = indices[:_FIRST_REPAIRS], indices[_FIRST_REPAIRS:]

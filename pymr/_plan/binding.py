@@ -36,11 +36,23 @@ def bind_to(
     return bound
 
 
+def has_lost_its_loops(bound: "BoundKernel") -> bool:
+    """Whether stops have cut every loop, so that only an item that makes no trip can finish."""
+    from pymr._plan.footprint import has_loops
+
+    codes = (stop.code for stop in bound.program.stops if not stop.reason.startswith("raises"))
+    return not bound.program.has_loops and any(code and has_loops(code) for code in codes)
+
+
 def why_not_compiled(bound: "BoundKernel | None", chunk: Chunk) -> str:
     from pymr._compiler.runtime.inputs import name_of_items
 
     if bound is None:
         return f"its items are {name_of_items(chunk.columns)}"
+    return first_stop(bound)
+
+
+def first_stop(bound: "BoundKernel") -> str:
     stops = _blockers(bound) or [str(stop) for stop in bound.program.stops]
     return stops[0] if stops else "it never returns"
 

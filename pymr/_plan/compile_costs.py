@@ -38,4 +38,6 @@ class Stake(NamedTuple):
 
     @property
     def seconds_to_translate(self) -> float:
-        return _SHORTEST_TRANSLATION + _TRANSLATING_SHARE * self.seconds
+        # A guess grows, and each attempt starts from the beginning.
+        share = _TRANSLATING_SHARE * (0.75 if self.is_a_guess else 1)
+        return _SHORTEST_TRANSLATION + share * self.seconds

@@ -14,7 +14,13 @@ from typing import TYPE_CHECKING
 from pymr import _history
 from pymr._job import Job
 from pymr._plan import compile_costs as costs
-from pymr._plan.binding import bind_to, signature_for, why_not_compiled
+from pymr._plan.binding import (
+    bind_to,
+    first_stop,
+    has_lost_its_loops,
+    signature_for,
+    why_not_compiled,
+)
 from pymr._plan.compile_costs import STARTING_A_KERNEL, Stake
 from pymr._plan.standing import Account, Standing
 from pymr._plan.step import Step
@@ -33,6 +39,8 @@ _TIMING_SHARE = 0.03
 # An item that runs long is taken to speak for this many.
 _ITEMS_ALIKE = 4
 _SHORTEST_RESTART = 64
+# Code that hardly any item is likely to finish may take this share of the job.
+_DOUBTFUL_SHARE = 0.05
 _UNLIMITED = Stake(math.inf)
 _TOO_SHORT = "it is too short to repay compiling"
 
@@ -67,7 +75,7 @@ class CompilePolicy:
     @property
     def _may_run_long(self) -> bool:
         record = self._record
-        if self._is_hopeless or record.was_bounded or not record.may_loop:
+        if not record.may_loop or self._is_hopeless or record.was_bounded:
             return False
         # Watching over a function that reads a long list would cost more than a short job does.
         is_new = self._long_items is not None or record.seconds_per_item is None
@@ -75,7 +83,7 @@ class CompilePolicy:
 
     @property
     def _is_resting(self) -> bool:
-        return self._standing is not None and self._standing.is_resting
+        return self._standing is not None and self._standing.is_resting and not self._is_forced
 
     def next_step(self, chunk: Chunk, items: int, is_few: bool) -> Step | None:
         """With `is_few`, workers would want the first item to be watched."""
@@ -143,7 +151,14 @@ class CompilePolicy:
         return not self.is_deciding
 
     def _can_have_code(self, bound: "BoundKernel", stake: Stake) -> bool:
-        if bound.kernel.is_compiled or stake.covers(costs.seconds_to_generate(bound.program.size)):
+        if bound.kernel.is_compiled:
+            return True
+        cost = costs.seconds_to_generate(bound.program.size)
+        if has_lost_its_loops(bound) and cost > _DOUBTFUL_SHARE * stake.seconds:
+            self.reason = f"it does not compile: {first_stop(bound)}"
+            self._is_hopeless = True
+            return False
+        if stake.covers(cost):
             return True
         self._record.size = bound.program.size
         self.reason = _TOO_SHORT
@@ -162,7 +177,7 @@ class CompilePolicy:
         if self.reason in (_TOO_SHORT, self._standing.reason):
             self.reason = ""
         record.has_native_code, bound.is_forced, self._long_items = True, self._is_forced, None
-        account = Account(bound, record, self._standing, self._binding)
+        account = Account(bound, record, self._standing, self._binding, self._items)
         return Step(items=self._restart, kernel=bound, account=account)
 
     def _prepare_for_long_items(self, chunk: Chunk) -> Step | None:
@@ -177,8 +192,7 @@ class CompilePolicy:
         if not long_items.are_possible:
             record.was_bounded = True
             return None
-        is_new = record.seconds_per_item is None
-        if not long_items.need_a_translation(self._is_few and is_new) or self._is_resting:
+        if not long_items.need_a_translation(self._is_few) or self._is_resting:
             return None
         bound = self._bind(chunk, _UNLIMITED)
         if bound is None or not bound.program.has_loops or long_items.rely_on(bound):
@@ -206,7 +220,7 @@ class CompilePolicy:
                 record.seconds_per_item = max(known or 0.0, seconds)
             return self._is_urgent
         # The first of a few items starts again, to be watched for workers.
-        is_wanted = self._is_few and known is None and not self._may_run_long
+        is_wanted = self._is_few and not self._may_run_long
         return is_wanted and long_items.may_abandon(rest, None)
 
     def _bind(self, chunk: Chunk, stake: Stake) -> "BoundKernel | None":
@@ -214,12 +228,10 @@ class CompilePolicy:
         record, signature = self._record, signature_for(self._job, chunk)
         bound = None
         if signature is not None:
-            standing = record.standings.get(signature) or Standing(record)
-            self._standing = record.standings[signature] = standing
-            if self._is_forced:
-                self._standing = Standing(record)
-                self._standing.boundary_seconds = standing.boundary_seconds
-            elif standing.is_resting:
+            if (standing := record.standings.get(signature)) is None:
+                standing = record.standings[signature] = Standing(record)
+            self._standing = standing
+            if standing.is_resting and not self._is_forced:
                 self.reason = standing.reason
                 return None
             if (bound := self._bind_in_time(signature, stake)) is None:

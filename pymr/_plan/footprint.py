@@ -88,6 +88,10 @@ def _catches_everything(code: CodeType) -> bool:
     return "BaseException" in code.co_names
 
 
+def has_loops(code: CodeType) -> bool:
+    return _read(code).has_loops
+
+
 def is_immutable(item: Any) -> bool:
     return type(item) in ATOMS or (type(item) is tuple and all(map(is_immutable, item)))
 

@@ -95,12 +95,11 @@ class Planner:
             items = source.expected_items
             may_leave = self.may_leave and not source.is_lockstep
             if compiling := self._compiling:
-                # Workers can take so few items only if the very first is watched.
-                is_few = may_leave and 2 < items <= FEW_ITEMS and self.options.workers > 1
-                if step := compiling.next_step(chunk, items, is_few):
+                if step := compiling.next_step(chunk, items, may_leave and self._is_few(items)):
                     return step
-                trial, is_deciding = compiling.trial(), compiling.is_deciding
-                may_leave &= not compiling.may_yet_compile
+                if compiling.may_yet_compile:
+                    may_leave, is_deciding = False, compiling.is_deciding
+                trial = compiling.trial()
             if may_leave and (step := self._step_toward_workers(source, chunk, items)):
                 return step
         if self.log.seconds_interpreted > LONG_JOB_SECONDS:
@@ -112,10 +111,15 @@ class Planner:
         credit = _TOO_QUICK_TO_MOVE if runs_on and not is_deciding else 0.0
         return Step(seconds, credit=credit, trial=trial)
 
+    def _is_few(self, items: int) -> bool:
+        """Whether workers could take the job only if its very first item is watched."""
+        is_new = self.record.seconds_per_item is None and self.record.may_loop
+        return is_new and 2 < items <= FEW_ITEMS and self.options.workers > 1
+
     def _step_toward_workers(self, source: Source, chunk: Chunk, items: int) -> Step | None:
         if self._leaving is None:
             cost = self._suspected_cost or self.record.seconds_per_item
-            if cost is None and not (self.record.may_loop and 2 < items <= FEW_ITEMS):
+            if cost is None and not self._is_few(items):
                 return None
             if cost is not None and cost * items < WORTH_CONSIDERING:
                 return None

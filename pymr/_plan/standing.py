@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 # Less than this is mostly the cost of a call, which the interpreter has too.
 _TELLING_SECONDS = 300e-6
 _TELLING_ITEMS = 32
+_SHORT_SECONDS = 0.005
 # Of the interpreter's time: what a kernel may take, and what it may if most items leave it.
 _SLOWER, _NO_BETTER_THAN_WORKERS = 1.1, 0.6
 # One slow batch may have met a garbage collection.
@@ -40,6 +41,8 @@ class Standing:
     @property
     def is_resting(self) -> bool:
         """Items that have become far dearer than they were with the kernel end its rest early."""
+        if not self.reason:
+            return False
         record = self._record
         is_due = record.seconds_uncompiled >= self._rests_until
         return not is_due and (record.seconds_per_item or 0.0) < 3 * self._cost
@@ -58,7 +61,7 @@ class Account:
     """One step of a kernel. The driver enters what it does, and asks whether to go on."""
 
     def __init__(
-        self, bound: "BoundKernel", record: Record, standing: Standing, binding: float
+        self, bound: "BoundKernel", record: Record, standing: Standing, binding: float, items: int
     ) -> None:
         self.standing = standing
         self.settled = self.interpreted = self.strays = self.failed = 0
@@ -74,11 +77,14 @@ class Account:
         self._repairing = 0.0
         self._is_judged = not bound.is_forced and "call_c" not in bound.program.operations
         self._tuner = bound.kernel.compile()
+        # The caller works as long as the pool does, and other programs cannot add to its own time.
+        # But that clock is slow to read, so a short step uses it only to confirm a doubt.
+        is_short = items * (self._rival or 0.0) < _SHORT_SECONDS and not standing.strikes
+        self._clock = perf_counter if is_short else thread_time
         self._started = self._own_clock()
 
     def _own_clock(self) -> float:
-        # The caller works as long as the pool does, and other programs cannot add to its time.
-        return thread_time() - self._tuner.seconds_aside
+        return self._clock() - self._tuner.seconds_aside
 
     def before_repairs(self) -> None:
         self._started -= self._own_clock()

@@ -58,6 +58,14 @@ def test_a_translation_that_runs_out_of_time_is_not_kept(eager, monkeypatch):
     assert pymr.last_run().native
 
 
+def test_no_code_is_generated_for_a_loop_that_no_item_gets_through(eager, monkeypatch):
+    monkeypatch.setattr("pymr._plan.compiling._TIMING_SHARE", 0.0)
+    monkeypatch.setattr("pymr._plan.compiling._DOUBTFUL_SHARE", 0.0)
+    f = define(COUNT.format("", "print(end='')"))
+    assert pymr.map(f, range(50), workers=1) == list(map(f, range(50)))
+    assert not record_for(f).has_native_code and "print" in pymr.last_run().reason
+
+
 def test_a_large_program_needs_a_longer_job():
     small, large = map(compile_costs.seconds_to_generate, (50, 5000))
     assert Stake(0.3).covers(small) and not Stake(0.3).covers(large) and Stake(3.0).covers(large)

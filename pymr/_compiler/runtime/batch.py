@@ -1,7 +1,8 @@
 """The results of a kernel over a chunk."""
 
+import operator
 from collections import deque
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -141,8 +142,7 @@ class Batch:
         else:
             results = self._boxed(0, len(self))
         for indices, patches in self._patches:
-            for index, patch in zip(indices.tolist(), patches, strict=True):
-                results[index] = patch
+            deque(map(operator.setitem, repeat(results), indices.tolist(), patches), maxlen=0)
         return results
 
     def numbers_except(self, marker: object) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
