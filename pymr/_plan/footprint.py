@@ -22,6 +22,8 @@ from pymr._native import pool
 _MOST_OBJECTS = 4000
 _MOST_VALUES = 200_000
 _BYTES_IN_A_VALUE = 128
+# What a byte of code counts for, and one of code that has to be searched for its handlers.
+_CODE_BYTE, _HANDLING_BYTE = 4, 30
 
 ATOMS = frozenset({int, float, bool, complex, str, bytes, range, type(None)})
 # The collector sees all that these hold.
@@ -102,6 +104,7 @@ class Footprint:
         self.is_complete = True
         # Whether, besides, the function has no way to do anything that it would not show.
         self.is_closed = True
+        # A handler that could catch the abandonment of an item ends the walk.
         self.may_loop = self.catches_everything = False
         self._roots = roots
         self._values: list[object] = []
@@ -129,7 +132,7 @@ class Footprint:
             if id(target) not in self._seen:
                 self._seen.add(id(target))
                 self._visit(target)
-            if self._values_left < 0 or len(self._seen) > _MOST_OBJECTS:
+            if self._values_left < 0 or len(self._seen) > _MOST_OBJECTS or self.catches_everything:
                 self.is_complete = self.is_closed = False
                 self._pending, self._values = [], []
             elif not self._pending:
@@ -172,6 +175,10 @@ class Footprint:
             self._visit_instance(target)
 
     def _visit_function(self, function: FunctionType) -> None:
+        weight = _HANDLING_BYTE if function.__code__.co_exceptiontable else _CODE_BYTE
+        self._values_left -= weight * len(function.__code__.co_code)
+        if self._values_left < 0:
+            return
         code = _read(function.__code__)
         self.may_loop |= code.has_loops
         self.is_closed &= not code.has_doors

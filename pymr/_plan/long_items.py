@@ -39,9 +39,7 @@ class LongItems:
 
     @property
     def _is_enough(self) -> bool:
-        """A handler could catch the abandonment of an item."""
-        footprint = self._footprint
-        return self._is_watchable and footprint.is_complete and not footprint.catches_everything
+        return self._is_watchable and self._footprint.is_complete
 
     def need_a_translation(self, is_wanted_by_workers: bool) -> bool:
         """Before the first item."""

@@ -162,6 +162,12 @@ def test_handlers_that_would_catch_an_abandonment_are_known(handler, catches):
     assert Footprint(f).catches_everything == catches
 
 
+def test_a_footprint_gives_up_before_it_has_read_a_whole_library():
+    helpers = "".join(f"def g{i}(x): return g{i + 1}(x) * x + {i}\n" for i in range(1500))
+    footprint = Footprint(define(helpers + "def f(x): return g0(x)"))
+    assert not footprint.is_complete and not footprint.is_unchanged()
+
+
 def test_a_kernel_that_most_items_leave_is_dropped_and_comes_back(eager, monkeypatch):
     monkeypatch.setattr(standing, "_NO_BETTER_THAN_WORKERS", 0.0)
     monkeypatch.setattr(standing, "_SHORTEST_REST", 1000.0)

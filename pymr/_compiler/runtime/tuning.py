@@ -10,7 +10,9 @@ from pymr._compiler.runtime.forms import Form, Spans, vector_forms
 from pymr._compiler.symbolic.program import Program
 
 # A vector form takes about this many times as long to compile as the scalar one.
-_COMPILING_A_VECTOR_FORM = 1.5
+_COMPILING_A_VECTOR_FORM = 2
+# The time left is judged from the first items, which are slow, and only part of it can be saved.
+_TRUST_IN_WHAT_IS_LEFT = 0.5
 _SAMPLE_SECONDS = 0.001
 _FEWEST_SAMPLED = 64
 _SAMPLED_BLOCKS = 4
@@ -67,7 +69,7 @@ class Tuner:
         """`finished` items are known to end, and took `per_item` seconds each on one thread."""
         if self._is_forced:
             return
-        at_stake = self._seconds_run + seconds_left
+        at_stake = self._seconds_run + _TRUST_IN_WHAT_IS_LEFT * seconds_left
         cost = _COMPILING_A_VECTOR_FORM * self.scalar.seconds_to_compile
         repays = at_stake > self._seconds_invested + cost
         if self._untried is None and repays:
