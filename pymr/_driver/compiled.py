@@ -117,22 +117,28 @@ class CompiledStep:
         count = len(chunk)
         if count <= _FEWEST_FOR_A_THREAD * self._repairs.team.threads:
             return count
-        if not (self._boxes or any(isinstance(c, list | tuple) for c in chunk.columns)):
+        # A buffer of numbers is smaller than their list, and joining lists has a cost.
+        layouts = self._bound.program.layouts
+        is_bulky = self._boxes and any(layout.stored is None or layout.width for layout in layouts)
+        if not (is_bulky or any(isinstance(c, list | tuple) for c in chunk.columns)):
             return count
         standing = self._account.standing
         if standing.boundary_seconds is None:
             started = perf_counter()
             self._bound.batch(chunk.first(_MEASURED_ITEMS))
             standing.boundary_seconds = (perf_counter() - started) / _MEASURED_ITEMS
-        return self._size_for(_LARGE_BATCH if standing.computes_long else _SMALL_BATCH)
+        return self._best_size()
 
     def _resize(self, count: int, seconds: float) -> None:
         standing = self._account.standing
         standing.boundary_seconds = self._boundary / count
         standing.computes_long = seconds - self._boundary > _WORTH_OVERLAPPING * self._boundary
-        self._size = self._size_for(_LARGE_BATCH if standing.computes_long else _SMALL_BATCH)
+        self._size = self._best_size()
 
-    def _size_for(self, seconds: float) -> int:
-        boundary = max(self._account.standing.boundary_seconds or 0.0, _LEAST_BOUNDARY)
-        fewest = _FEWEST_FOR_A_THREAD * self._repairs.team.threads
-        return max(fewest, int(seconds / boundary))
+    def _best_size(self) -> int:
+        standing = self._account.standing
+        boundary = max(standing.boundary_seconds or 0.0, _LEAST_BOUNDARY)
+        # Bare numbers gain less from the cache than more batches cost.
+        is_large = standing.computes_long or (boundary == _LEAST_BOUNDARY and not self._boxes)
+        seconds = _LARGE_BATCH if is_large else _SMALL_BATCH
+        return max(_FEWEST_FOR_A_THREAD * self._repairs.team.threads, int(seconds / boundary))

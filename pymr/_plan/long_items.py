@@ -12,6 +12,7 @@ Where the footprint is too large, a translation from before the item stands in f
 
 import math
 from collections.abc import Callable
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from pymr._job import Job
@@ -70,12 +71,15 @@ class LongItems:
 
     def may_abandon(self, rest: Chunk, bound: "BoundKernel | None") -> bool:
         """For an item that has left no sign."""
-        if self._is_enough and self._footprint.is_closed:
-            return True
+        is_closed = self._is_enough and self._footprint.is_closed
         self._refused = rest.position(0)
         if bound is None or self._kernel not in (None, bound.kernel):
-            return False
+            return is_closed
         batch = bound.batch(rest.first(1))
-        if bound.program.is_pure or batch.has_strays:
-            return not batch.has_strays
-        return batch.try_out(math.inf) and not batch.has_bailed
+        if batch.has_strays:
+            return is_closed
+        # A harmless item is tried only until the first poll, in case it would come straight back.
+        is_harmless = is_closed or bound.program.is_pure
+        bound.kernel.compile()
+        batch.try_out(perf_counter() if is_harmless else math.inf)
+        return not batch.has_bailed

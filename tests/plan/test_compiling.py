@@ -205,7 +205,7 @@ def test_a_kernel_that_is_slower_than_the_interpreter_is_dropped(eager, monkeypa
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_batches_join_up(monkeypatch, workers):
-    monkeypatch.setattr("pymr._driver.compiled.CompiledStep._size_for", lambda *_: 40_000)
+    monkeypatch.setattr("pymr._driver.compiled.CompiledStep._best_size", lambda *_: 40_000)
     xs = [2**62 + 1 if i % 9973 == 0 else i for i in range(1, 150_000)]
     small = [x for x in xs if x < 2000]
     results = pymr.map(collatz_steps, xs, engine="native", workers=workers)
