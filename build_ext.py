@@ -16,7 +16,6 @@ BOUND_HEADERS = (
     "pymr.h",
     "runtime/forms.h",
     "runtime/objects.h",
-    "runtime/scratch.h",
     "runtime/wide.h",
 )
 # The boundary builds objects too, but runs no kernels, so it has no pool.

@@ -5,7 +5,7 @@
 #include "pymr.h"
 #include "specialize.h"
 
-static inline bool pymr_is_float(pymr_dtype type) {
+static inline bool pymr_is_float(pymr_type type) {
     return type == PYMR_FLOAT32 || type == PYMR_FLOAT64;
 }
 
@@ -17,7 +17,7 @@ static inline bool pymr_is_float(pymr_dtype type) {
 
 /* `count` integers from `begin`: in place if they have 64 bits, and otherwise widened into `room`.
  * Those of PYMR_UINT64 keep their bits. */
-PYMR_INLINE const int64_t *pymr_integers(const void *column, pymr_dtype type, size_t begin,
+PYMR_INLINE const int64_t *pymr_integers(const void *column, pymr_type type, size_t begin,
                                          size_t count, int64_t *restrict room) {
     switch (type) {
         PYMR_WIDEN(PYMR_INT8, int8_t);
@@ -36,7 +36,7 @@ PYMR_INLINE const int64_t *pymr_integers(const void *column, pymr_dtype type, si
 }
 
 /* The same for a column of floats. */
-PYMR_INLINE const double *pymr_floats(const void *column, pymr_dtype type, size_t begin,
+PYMR_INLINE const double *pymr_floats(const void *column, pymr_type type, size_t begin,
                                       size_t count, double *restrict room) {
     switch (type) {
         PYMR_WIDEN(PYMR_FLOAT32, float);

@@ -239,8 +239,8 @@ static bool lay_out(group_layout *layout, const pymr_group_fold *folds, size_t f
     return true;
 }
 
-pymr_status pymr_group(const void *keys, pymr_dtype key_type, const void *values,
-                       pymr_dtype value_type, size_t n, const pymr_group_fold *folds,
+pymr_status pymr_group(const void *keys, pymr_type key_type, const void *values,
+                       pymr_type value_type, size_t n, const pymr_group_fold *folds,
                        size_t fold_count, pymr_groups **groups, const pymr_options *options) {
     const group_input input = {keys, values, key_type, value_type, NULL};
     const pymr_options defaults = {0};

@@ -14,7 +14,7 @@ enum { GROUP_BLOCK = 256 };
 /* Columns to group. If they have been scattered, `origins` has each row's number in the input. */
 typedef struct {
     const void *keys, *values;
-    pymr_dtype key_type, value_type;
+    pymr_type key_type, value_type;
     const uint32_t *origins;
 } group_input;
 
@@ -72,7 +72,7 @@ static inline group_record *table_record(const group_table *table, size_t positi
     return (group_record *)(table->slots + table->used[position] * table->layout->record_size);
 }
 
-static inline size_t type_width(pymr_dtype type) {
+static inline size_t type_width(pymr_type type) {
     static const unsigned char widths[] = {[PYMR_BOOL] = 1,    [PYMR_INT8] = 1,   [PYMR_INT16] = 2,
                                            [PYMR_INT32] = 4,   [PYMR_INT64] = 8,  [PYMR_UINT8] = 1,
                                            [PYMR_UINT16] = 2,  [PYMR_UINT32] = 4, [PYMR_UINT64] = 8,
@@ -81,7 +81,7 @@ static inline size_t type_width(pymr_dtype type) {
 }
 
 /* Up to GROUP_BLOCK keys as words that are equal when the keys belong together. */
-PYMR_INLINE const int64_t *key_words(const void *keys, pymr_dtype type, size_t begin, size_t count,
+PYMR_INLINE const int64_t *key_words(const void *keys, pymr_type type, size_t begin, size_t count,
                                      int64_t *restrict room) {
     if (!pymr_is_float(type))
         return pymr_integers(keys, type, begin, count, room);

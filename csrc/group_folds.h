@@ -19,7 +19,7 @@ typedef enum { SIGNED, UNSIGNED, FLOATING } number_kind;
 /* Welford's state, of distances from the first value so that a large mean costs no precision. */
 enum { ORIGIN, MEAN, SQUARES, SQUARES_ERROR, VARIANCE_WORDS };
 
-static inline number_kind kind_of(pymr_dtype type) {
+static inline number_kind kind_of(pymr_type type) {
     return pymr_is_float(type) ? FLOATING : type == PYMR_UINT64 ? UNSIGNED : SIGNED;
 }
 

@@ -91,7 +91,7 @@ pymr_status pymr_groups_read(const pymr_groups *groups, void *keys, void *const 
 
 typedef struct {
     const void *keys, *distinct;
-    pymr_dtype type;
+    pymr_type type;
     int64_t *words;          /* of the distinct keys */
     _Atomic uint32_t *slots; /* a group's number plus one; 0 if empty */
     size_t mask;
@@ -143,7 +143,7 @@ static void look_up_keys(void *context, size_t begin, size_t end) {
     }
 }
 
-pymr_status pymr_group_numbers(const void *keys, pymr_dtype type, size_t n, const void *distinct,
+pymr_status pymr_group_numbers(const void *keys, pymr_type type, size_t n, const void *distinct,
                                size_t count, uint32_t *numbers, const pymr_options *options) {
     if (!keys || !distinct || !numbers || count >= UINT32_MAX || (unsigned)type > PYMR_FLOAT64)
         return PYMR_INVALID;

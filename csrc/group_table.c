@@ -155,7 +155,7 @@ PYMR_INLINE void add_rows_body(group_table *table, const group_input *input, siz
         block.indices[i] = (uint32_t)(pymr_hash_word((uint64_t)keys[i]) >> shift);
     memset(block.indices + count, 0, SLOTS_AHEAD * sizeof *block.indices);
 
-    pymr_dtype type = input->value_type;
+    pymr_type type = input->value_type;
     if (!input->values)
         block.values = (const char *)keys;
     else if (pymr_is_float(type))

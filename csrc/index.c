@@ -21,7 +21,7 @@ PYMR_INLINE uint64_t hash_float(double value) {
     return pymr_hash_word(bits);
 }
 
-PYMR_INLINE void hash_batch(const void *keys, pymr_dtype type, size_t begin, size_t count,
+PYMR_INLINE void hash_batch(const void *keys, pymr_type type, size_t begin, size_t count,
                             uint64_t *restrict hashes) {
     if (pymr_is_float(type)) {
         double room[BATCH];
@@ -126,7 +126,7 @@ PYMR_INLINE bool seek_tag(probe *p) {
     return p->cells[p->at] != 0;
 }
 
-PYMR_INLINE bool equal(pymr_dtype type, const void *left, size_t i, const void *right, size_t j) {
+PYMR_INLINE bool equal(pymr_type type, const void *left, size_t i, const void *right, size_t j) {
     if (pymr_is_float(type)) {
         double a, b;
         return *pymr_floats(left, type, i, 1, &a) == *pymr_floats(right, type, j, 1, &b);

@@ -183,7 +183,7 @@ typedef enum {
     PYMR_UINT64,
     PYMR_FLOAT32,
     PYMR_FLOAT64
-} pymr_dtype;
+} pymr_type;
 
 /* ---- Scatter ---- */
 
@@ -244,8 +244,8 @@ typedef struct pymr_groups pymr_groups;
 /* Folds the values of each key, for fewer than 2^32 rows. 0.0 and -0.0 are one key, and so are all
  * NaNs. values may be NULL for a count. The results have the same bits for any options.
  * `keys` must last until *groups has been read. */
-pymr_status pymr_group(const void *keys, pymr_dtype key_type, const void *values,
-                       pymr_dtype value_type, size_t n, const pymr_group_fold *folds,
+pymr_status pymr_group(const void *keys, pymr_type key_type, const void *values,
+                       pymr_type value_type, size_t n, const pymr_group_fold *folds,
                        size_t fold_count, pymr_groups **groups, const pymr_options *options);
 size_t pymr_groups_count(const pymr_groups *groups);
 /* Fills a column of keys, and each fold's columns in turn, in order of first appearance. */
@@ -254,7 +254,7 @@ pymr_status pymr_groups_read(const pymr_groups *groups, void *keys, void *const 
 void pymr_groups_free(pymr_groups *groups);
 
 /* numbers[i] = the position of keys[i] among `count` distinct keys, or UINT32_MAX if absent. */
-pymr_status pymr_group_numbers(const void *keys, pymr_dtype type, size_t n, const void *distinct,
+pymr_status pymr_group_numbers(const void *keys, pymr_type type, size_t n, const void *distinct,
                                size_t count, uint32_t *numbers, const pymr_options *options);
 
 /* ---- Summaries ---- */
@@ -280,7 +280,7 @@ typedef struct {
 
 /* Counts the values where mask is true, or all of them if it is NULL, and finds the statistics in
  * `wanted`. Nothing is rounded, so the threads and the chunk size cannot change the result. */
-pymr_status pymr_summarize(const void *column, pymr_dtype type, size_t n, const bool *mask,
+pymr_status pymr_summarize(const void *column, pymr_type type, size_t n, const bool *mask,
                            unsigned wanted, pymr_summary *summary, const pymr_options *options);
 
 /* ---- Order ---- */
@@ -288,7 +288,7 @@ pymr_status pymr_summarize(const void *column, pymr_dtype type, size_t n, const 
 /* A column, and how it sorts. NaN comes last in either direction, and -0.0 equals 0.0. */
 typedef struct {
     const void *values;
-    pymr_dtype type;
+    pymr_type type;
     bool descending;
     bool is_time; /* PYMR_INT64 in which the least value means "missing", and comes last */
 } pymr_order;
@@ -322,7 +322,7 @@ typedef struct {
 } pymr_bracket;
 
 /* Adds n values to the tally of each bracket, eight to a pass. Sets *has_nan on a NaN. */
-pymr_status pymr_select(const void *values, pymr_dtype type, size_t n, pymr_bracket *brackets,
+pymr_status pymr_select(const void *values, pymr_type type, size_t n, pymr_bracket *brackets,
                         size_t bracket_count, bool *has_nan, const pymr_options *options);
 
 /* ---- Hash index ---- */
@@ -336,7 +336,7 @@ uint32_t pymr_part_of_hash(uint64_t hash, uint32_t parts);
 
 typedef struct {
     const void *keys;
-    pymr_dtype type;
+    pymr_type type;
     uint32_t parts;
 } pymr_hashed;
 
@@ -367,7 +367,7 @@ pymr_status pymr_index_find(const pymr_index *index, const void *values, size_t 
  * type, and low is not above high. NaN is in no interval. */
 typedef struct {
     const void *values;
-    pymr_dtype type;
+    pymr_type type;
     size_t n;
     uint64_t low, high; /* for integers, converted as by a cast */
     double low_float, high_float;

@@ -8,7 +8,7 @@ enum { BLOCK = 64, KEPT = 4 * BLOCK, BRACKETS_AT_ONCE = 8, READ_AHEAD = 4096 /* 
 
 typedef struct {
     const void *values;
-    pymr_dtype type;
+    pymr_type type;
     pymr_bracket *brackets;
     size_t bracket_count;
     atomic_bool has_nan;
@@ -107,7 +107,7 @@ PYMR_INLINE void select_chunk_body(void *context, size_t begin, size_t end) {
 }
 PYMR_SPECIALIZE(select_chunk, (void *context, size_t begin, size_t end), (context, begin, end))
 
-pymr_status pymr_select(const void *values, pymr_dtype type, size_t n, pymr_bracket *brackets,
+pymr_status pymr_select(const void *values, pymr_type type, size_t n, pymr_bracket *brackets,
                         size_t bracket_count, bool *has_nan, const pymr_options *options) {
     if ((!values && n > 0) || !brackets || !has_nan)
         return PYMR_INVALID;

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const void *column;
-    pymr_dtype type;
+    pymr_type type;
     size_t n;
     const bool *mask;
     unsigned wanted;
@@ -229,11 +229,11 @@ static void summarize_units(void *context, size_t first, size_t last) {
     pthread_mutex_unlock(&job->lock);
 }
 
-static pymr_number number_of(int64_t key, pymr_dtype type) {
+static pymr_number number_of(int64_t key, pymr_type type) {
     return (pymr_number){.as_int = key_of(key, pymr_is_float(type), type == PYMR_UINT64)};
 }
 
-pymr_status pymr_summarize(const void *column, pymr_dtype type, size_t n, const bool *mask,
+pymr_status pymr_summarize(const void *column, pymr_type type, size_t n, const bool *mask,
                            unsigned wanted, pymr_summary *summary, const pymr_options *options) {
     if (!summary || (n && !column) || (unsigned)type > PYMR_FLOAT64)
         return PYMR_INVALID;

@@ -126,7 +126,7 @@ static bool make_characters(void) {
 /* ---- Copies ---- */
 
 static pymr_object *look_up(const pymr_pointer_table *memo, PyObject *object,
-                            const pymr_type *type) {
+                            const pymr_class *type) {
     if (!memo->count)
         return NULL;
     pymr_object *copy;
@@ -138,7 +138,7 @@ static pymr_object *look_up(const pymr_pointer_table *memo, PyObject *object,
 }
 
 /* The memo catches up only when a search fails, so data that shares nothing never pays for it. */
-static bool recall(pymr_arena *arena, PyObject *object, const pymr_type *type, pymr_object **copy) {
+static bool recall(pymr_arena *arena, PyObject *object, const pymr_class *type, pymr_object **copy) {
     if (arena->parent && !recall(arena->parent, object, type, copy))
         return false;
     if (*copy || (*copy = look_up(&arena->memo, object, type)))
@@ -154,7 +154,7 @@ static bool recall(pymr_arena *arena, PyObject *object, const pymr_type *type, p
     return true;
 }
 
-pymr_object *pymr_arena_copy_of(pymr_arena *arena, PyObject *object, const pymr_type *type) {
+pymr_object *pymr_arena_copy_of(pymr_arena *arena, PyObject *object, const pymr_class *type) {
     pymr_object *copy = NULL;
     /* A copy holds its origin, so an object with one reference has none. */
     if (Py_REFCNT(object) > 1 && (!recall(arena, object, type, &copy) || copy))

@@ -38,7 +38,7 @@ typedef struct pymr_arena {
 bool pymr_arena_hold(pymr_arena *arena, PyObject *object);
 const pymr_symbol *pymr_arena_symbol(pymr_arena *arena, PyObject *object);
 /* The object's copy. A new one is empty, and is appended to `copies`. */
-pymr_object *pymr_arena_copy_of(pymr_arena *arena, PyObject *object, const pymr_type *type);
+pymr_object *pymr_arena_copy_of(pymr_arena *arena, PyObject *object, const pymr_class *type);
 /* Drops all but the first `count` copies. */
 void pymr_arena_forget(pymr_arena *arena, size_t count);
 

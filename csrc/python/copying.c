@@ -81,9 +81,9 @@ static bool has_factory(pymr_arena *arena, PyObject *dict, int32_t constant) {
     return is_same;
 }
 
-static bool copy_object(pymr_arena *arena, const pymr_type *type, PyObject *object, char *at) {
+static bool copy_object(pymr_arena *arena, const pymr_class *type, PyObject *object, char *at) {
     if (!is_of_class(arena, object, type->constant) ||
-        (type->code == PYMR_TYPE_DICT && type->factory >= 0 &&
+        (type->code == PYMR_CLASS_DICT && type->factory >= 0 &&
          !has_factory(arena, object, type->factory)))
         return false;
     pymr_object *copy = pymr_arena_copy_of(arena, object, type);
@@ -189,13 +189,13 @@ static bool read_maxlen(pymr_arena *arena, pymr_list *deque) {
 /* Fills the first slot of each row from an iterator over the origin. */
 static bool fill_by_iterating(pymr_arena *arena, const pymr_object *copy, char *rows,
                               int64_t count) {
-    const pymr_type *type = copy->type;
+    const pymr_class *type = copy->type;
     PyObject *iterator = PyObject_GetIter(copy->origin);
     bool fits = iterator != NULL;
     for (int64_t i = 0; fits && i < count; i++, rows += type->size) {
         PyObject *item = borrow(arena, PyIter_Next(iterator));
         fits = fill_slot(arena, type->slots, item, rows, 0);
-        if (fits && type->code == PYMR_TYPE_DICT && type->slots[1].count)
+        if (fits && type->code == PYMR_CLASS_DICT && type->slots[1].count)
             fits = fill_slot(arena, &type->slots[1], PyDict_GetItemWithError(copy->origin, item),
                              rows, 0);
     }
@@ -204,9 +204,9 @@ static bool fill_by_iterating(pymr_arena *arena, const pymr_object *copy, char *
 }
 
 static bool fill_list(pymr_arena *arena, pymr_list *list) {
-    const pymr_type *type = list->object.type;
+    const pymr_class *type = list->object.type;
     PyObject *origin = list->object.origin;
-    bool is_deque = type->code == PYMR_TYPE_DEQUE;
+    bool is_deque = type->code == PYMR_CLASS_DEQUE;
     int64_t length = is_deque ? PyObject_Size(origin) : Py_SIZE(origin);
     if (length < 0 || (is_deque && !read_maxlen(arena, list)))
         return false;
@@ -220,7 +220,7 @@ static bool fill_list(pymr_arena *arena, pymr_list *list) {
     if (is_deque)
         return fill_by_iterating(arena, &list->object, list->items, length);
     PyObject *(*get)(PyObject *, Py_ssize_t) =
-        type->code == PYMR_TYPE_LIST ? PyList_GetItem : PyTuple_GetItem;
+        type->code == PYMR_CLASS_LIST ? PyList_GetItem : PyTuple_GetItem;
     const pymr_slot slot = *type->slots;
     char *row = list->items;
     for (int64_t i = 0, size = type->size; i < length; i++, row += size)
@@ -283,8 +283,24 @@ static bool fill_set(pymr_arena *arena, pymr_table *set) {
            fill_by_iterating(arena, &set->object, set->entries, length);
 }
 
+static bool has_method(PyObject *instance, PyObject *name, PyObject *method) {
+    descrgetfunc bind = __extension__(descrgetfunc) PyType_GetSlot(Py_TYPE(method), Py_tp_descr_get);
+    PyObject *expected = bind ? bind(method, instance, (PyObject *)Py_TYPE(instance)) : NULL;
+    PyObject *found = expected ? PyObject_GenericGetAttr(instance, name) : NULL;
+    /* Comparing with an object of any other class might run the user's code. */
+    bool is_same = found && Py_TYPE(found) == Py_TYPE(expected) &&
+                   PyObject_RichCompareBool(found, expected, Py_EQ) == 1;
+    Py_XDECREF(expected);
+    Py_XDECREF(found);
+    return is_same;
+}
+
 static bool fill_instance(pymr_arena *arena, pymr_instance *instance) {
-    const pymr_type *type = instance->object.type;
+    const pymr_class *type = instance->object.type;
+    for (int32_t i = 0; i < 2 * type->method_count; i += 2)
+        if (!has_method(instance->object.origin, arena->classes[type->methods[i]],
+                        arena->classes[type->methods[i + 1]]))
+            return false;
     for (int32_t i = 0; i < type->count; i++) {
         const pymr_slot *slot = &type->slots[i];
         if (!slot->count)
@@ -305,9 +321,9 @@ static bool fill_instance(pymr_arena *arena, pymr_instance *instance) {
 static bool fill(pymr_arena *arena, pymr_object *copy) {
     if (pymr_is_list(copy->type))
         return fill_list(arena, (pymr_list *)copy);
-    if (copy->type->code == PYMR_TYPE_INSTANCE)
+    if (copy->type->code == PYMR_CLASS_INSTANCE)
         return fill_instance(arena, (pymr_instance *)copy);
-    return (copy->type->code == PYMR_TYPE_DICT ? fill_dict : fill_set)(arena, (pymr_table *)copy);
+    return (copy->type->code == PYMR_CLASS_DICT ? fill_dict : fill_set)(arena, (pymr_table *)copy);
 }
 
 /* ---- Items ---- */
@@ -317,7 +333,7 @@ static pymr_object *copy_at(const pymr_arena *arena, size_t number) {
 }
 
 static bool is_table(const pymr_object *copy) {
-    return !pymr_is_list(copy->type) && copy->type->code != PYMR_TYPE_INSTANCE;
+    return !pymr_is_list(copy->type) && copy->type->code != PYMR_CLASS_INSTANCE;
 }
 
 /* Keys are hashed last, when all that they refer to is there. */
@@ -328,7 +344,7 @@ static bool complete(pymr_arena *arena, size_t first) {
     /* Until then an entry would pass for a removed one, in a frozenset that is itself a key. */
     for (size_t number = first; number < arena->copies.count; number++) {
         pymr_table *set = (pymr_table *)copy_at(arena, number);
-        for (int64_t i = 0; set->object.type->code == PYMR_TYPE_FROZENSET && i < set->used; i++)
+        for (int64_t i = 0; set->object.type->code == PYMR_CLASS_FROZENSET && i < set->used; i++)
             *pymr_entry(set, i) = 1;
     }
     for (size_t number = first; number < arena->copies.count; number++)

@@ -196,15 +196,6 @@ static bool well_formed(layout_check *check, int depth) {
         return consume(check, 2, 2 * WORD);
     case 'k':
         return check->code < check->end && *check->code++ < check->constants;
-    case 'l': {
-        if (check->code == check->end)
-            return false;
-        Py_ssize_t item_size = *check->code++;
-        layout_check item = {check->code, check->end, check->constants, 0, 0};
-        bool fits = well_formed(&item, depth + 1) && item.bytes_read <= item_size;
-        check->code = item.code;
-        return fits && consume(check, 2, 2 * WORD);
-    }
     case 'n':
         return check->code < check->end && *check->code++ < check->constants &&
                well_formed(check, depth + 1);
@@ -260,33 +251,6 @@ static const char *take_word(box_cursor *cursor) {
     return cursor->data - WORD;
 }
 
-static const uint8_t *after_layout(const uint8_t *code) {
-    for (int left = 1; left > 0; left--) {
-        uint8_t kind = *code++;
-        left += kind == 't' ? *code : kind == 'n' || kind == 'l';
-        code += kind == 't' || kind == 'n' || kind == 'l' || kind == 'k';
-    }
-    return code;
-}
-
-static PyObject *box_layout(box_cursor *cursor);
-
-static PyObject *box_list(box_cursor *cursor) {
-    const char *items;
-    Py_ssize_t length, item_size = *cursor->code++;
-    memcpy(&items, take_word(cursor), sizeof items);
-    memcpy(&length, take_word(cursor), sizeof length);
-    PyObject *list = PyList_New(length);
-    for (Py_ssize_t i = 0; list && i < length; i++) {
-        PyObject *item =
-            box_layout(&(box_cursor){cursor->code, items + i * item_size, cursor->constants});
-        if (!item || PyList_SetItem(list, i, item) < 0)
-            Py_CLEAR(list);
-    }
-    cursor->code = after_layout(cursor->code);
-    return list;
-}
-
 static PyObject *box_layout(box_cursor *cursor) {
     switch (*cursor->code++) {
     case 'i':
@@ -299,8 +263,6 @@ static PyObject *box_layout(box_cursor *cursor) {
         double real = load_double(take_word(cursor));
         return PyComplex_FromDoubles(real, load_double(take_word(cursor)));
     }
-    case 'l':
-        return box_list(cursor);
     case 'o': {
         const void *kept;
         memcpy(&kept, take_word(cursor), sizeof kept);

@@ -3,8 +3,8 @@
 
 static bool is_marked(const pymr_object *object) { return (uintptr_t)object->type & 1; }
 
-static const pymr_type *with_mark_flipped(const pymr_type *type) {
-    return (const pymr_type *)((uintptr_t)type ^ 1);
+static const pymr_class *with_mark_flipped(const pymr_class *type) {
+    return (const pymr_class *)((uintptr_t)type ^ 1);
 }
 
 static inline void mark(pymr_vector *pending, pymr_object *object) {
@@ -25,14 +25,14 @@ static void mark_value(pymr_vector *pending, pymr_value value) {
 }
 
 static void mark_contents(pymr_vector *pending, const pymr_object *object) {
-    const pymr_type *type = with_mark_flipped(object->type);
+    const pymr_class *type = with_mark_flipped(object->type);
     const char *rows = (const char *)object;
     int64_t count = 1;
     bool has_removals = false;
     if (pymr_is_list(type)) {
         rows = ((const pymr_list *)object)->items;
         count = ((const pymr_list *)object)->length;
-    } else if (type->code != PYMR_TYPE_INSTANCE) {
+    } else if (type->code != PYMR_CLASS_INSTANCE) {
         rows = ((const pymr_table *)object)->entries;
         count = ((const pymr_table *)object)->used;
         has_removals = true;
@@ -51,7 +51,7 @@ static size_t bytes_of(const pymr_object *object) {
     size_t bytes = pymr_object_size(object->type);
     if (pymr_is_list(object->type))
         return bytes + pymr_buffer_size((const pymr_list *)object);
-    if (object->type->code == PYMR_TYPE_INSTANCE)
+    if (object->type->code == PYMR_CLASS_INSTANCE)
         return bytes;
     const pymr_table *table = (const pymr_table *)object;
     const pymr_model *model = pymr_inner(table)->model;
@@ -64,7 +64,7 @@ static void release(pymr_heap *heap, pymr_object *object) {
         size_t bytes = pymr_buffer_size(list);
         if (bytes)
             pymr_give(heap, list->buffer, bytes);
-    } else if (object->type->code != PYMR_TYPE_INSTANCE) {
+    } else if (object->type->code != PYMR_CLASS_INSTANCE) {
         pymr_table_release(heap, (pymr_table *)object);
     }
     pymr_give(heap, object, pymr_object_size(object->type));

@@ -25,10 +25,10 @@ typedef enum {
 #define RELATE(left, right) ((pymr_relation)(PYMR_EQUAL + ((left) > (right)) - ((left) < (right))))
 
 static family family_of_object(const pymr_object *object) {
-    static const family families[] = {[PYMR_TYPE_LIST] = LIST,        [PYMR_TYPE_TUPLE] = TUPLE,
-                                      [PYMR_TYPE_DEQUE] = DEQUE,      [PYMR_TYPE_DICT] = DICT,
-                                      [PYMR_TYPE_SET] = SET,          [PYMR_TYPE_FROZENSET] = SET,
-                                      [PYMR_TYPE_INSTANCE] = INSTANCE};
+    static const family families[] = {[PYMR_CLASS_LIST] = LIST,        [PYMR_CLASS_TUPLE] = TUPLE,
+                                      [PYMR_CLASS_DEQUE] = DEQUE,      [PYMR_CLASS_DICT] = DICT,
+                                      [PYMR_CLASS_SET] = SET,          [PYMR_CLASS_FROZENSET] = SET,
+                                      [PYMR_CLASS_INSTANCE] = INSTANCE};
     if (!object)
         return UNKNOWN;
     family found = families[object->type->code];

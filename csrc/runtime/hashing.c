@@ -77,12 +77,12 @@ static int64_t hash_object(pymr_value value, int depth) {
     const pymr_object *object = pymr_pointer(value.words);
     if (!object)
         return PYMR_NO_HASH;
-    const pymr_type *type = object->type;
-    if (type->code == PYMR_TYPE_TUPLE)
+    const pymr_class *type = object->type;
+    if (type->code == PYMR_CLASS_TUPLE)
         return hash_parts(pymr_parts_of(value), depth);
-    if (type->code == PYMR_TYPE_FROZENSET)
+    if (type->code == PYMR_CLASS_FROZENSET)
         return hash_frozenset((const pymr_table *)object, depth);
-    if (type->code != PYMR_TYPE_INSTANCE || !type->is_hashable ||
+    if (type->code != PYMR_CLASS_INSTANCE || !type->is_hashable ||
         type->compared == PYMR_BY_USER_CODE)
         return PYMR_NO_HASH;
     if (type->compared != PYMR_BY_IDENTITY)
@@ -125,10 +125,10 @@ static bool is_arbitrary(pymr_value value, int depth) {
         return false;
     if (value.shape->code == PYMR_SHAPE_OBJECT) {
         const pymr_object *object = pymr_pointer(value.words);
-        const pymr_type *type = object->type;
-        if (type->code == PYMR_TYPE_INSTANCE && type->compared < 0)
+        const pymr_class *type = object->type;
+        if (type->code == PYMR_CLASS_INSTANCE && type->compared < 0)
             return type->compared == PYMR_BY_IDENTITY && !pymr_is_copy(object);
-        if (type->code != PYMR_TYPE_INSTANCE && type->code != PYMR_TYPE_TUPLE)
+        if (type->code != PYMR_CLASS_INSTANCE && type->code != PYMR_CLASS_TUPLE)
             return false;
     } else if (value.shape->code != PYMR_SHAPE_TUPLE) {
         return false;

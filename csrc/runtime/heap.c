@@ -101,25 +101,25 @@ void pymr_give_large(pymr_heap *heap, void *bytes) {
 
 /* ---- Objects ---- */
 
-static void start_list(pymr_list *list, const pymr_type *type) {
+static void start_list(pymr_list *list, const pymr_class *type) {
     static const uint8_t capacities[] = {PYMR_INLINE_ITEMS, 4, 2, 1, 1};
     list->length = 0;
     list->capacity = type->size > PYMR_INLINE_ITEMS ? 0 : capacities[type->size / PYMR_WORD];
     list->items = list->buffer = (char *)list + pymr_list_header(type);
     memset(list->items, 0, PYMR_INLINE_ITEMS);
-    if (type->code == PYMR_TYPE_DEQUE) {
+    if (type->code == PYMR_CLASS_DEQUE) {
         list->maxlen = -1;
         list->changes = 0;
     }
 }
 
-PYMR_INLINE pymr_object *new_object(pymr_heap *heap, const pymr_type *type, void *origin) {
+PYMR_INLINE pymr_object *new_object(pymr_heap *heap, const pymr_class *type, void *origin) {
     pymr_object *object;
     if (pymr_is_list(type)) {
         if (!(object = pymr_take(heap, pymr_list_header(type) + PYMR_INLINE_ITEMS)))
             return NULL;
         start_list((pymr_list *)object, type);
-    } else if (type->code == PYMR_TYPE_INSTANCE) {
+    } else if (type->code == PYMR_CLASS_INSTANCE) {
         if (!(object = pymr_take(heap, (size_t)type->size)))
             return NULL;
         memset(object, 0, (size_t)type->size);
@@ -132,7 +132,7 @@ PYMR_INLINE pymr_object *new_object(pymr_heap *heap, const pymr_type *type, void
     return object;
 }
 
-pymr_object *pymr_new(pymr_heap *heap, const pymr_type *type) {
+pymr_object *pymr_new(pymr_heap *heap, const pymr_class *type) {
     if (!pymr_vector_reserve(&heap->objects, 1, sizeof(pymr_object *)))
         return NULL;
     pymr_object *object = new_object(heap, type, NULL);
@@ -141,7 +141,7 @@ pymr_object *pymr_new(pymr_heap *heap, const pymr_type *type) {
     return object;
 }
 
-pymr_object *pymr_new_copy(pymr_heap *heap, const pymr_type *type, void *origin) {
+pymr_object *pymr_new_copy(pymr_heap *heap, const pymr_class *type, void *origin) {
     return new_object(heap, type, origin);
 }
 

@@ -104,27 +104,27 @@ PYMR_INLINE void pymr_give(pymr_heap *heap, void *block, size_t bytes) {
     heap->freed_classes |= (uint64_t)1 << size_class;
 }
 
-static inline bool pymr_is_list(const pymr_type *type) { return type->code <= PYMR_TYPE_DEQUE; }
+static inline bool pymr_is_list(const pymr_class *type) { return type->code <= PYMR_CLASS_DEQUE; }
 
-static inline size_t pymr_list_header(const pymr_type *type) {
-    return type->code == PYMR_TYPE_DEQUE ? sizeof(pymr_list) : offsetof(pymr_list, maxlen);
+static inline size_t pymr_list_header(const pymr_class *type) {
+    return type->code == PYMR_CLASS_DEQUE ? sizeof(pymr_list) : offsetof(pymr_list, maxlen);
 }
 
-static inline size_t pymr_object_size(const pymr_type *type) {
+static inline size_t pymr_object_size(const pymr_class *type) {
     if (pymr_is_list(type))
         return pymr_list_header(type) + PYMR_INLINE_ITEMS;
-    return type->code == PYMR_TYPE_INSTANCE ? (size_t)type->size : sizeof(pymr_table);
+    return type->code == PYMR_CLASS_INSTANCE ? (size_t)type->size : sizeof(pymr_table);
 }
 
 /* The size of the block that holds a list's items, or 0 if they are inside the list. */
 static inline size_t pymr_buffer_size(const pymr_list *list) {
-    const pymr_type *type = list->object.type;
+    const pymr_class *type = list->object.type;
     if (list->buffer == (const char *)list + pymr_list_header(type))
         return 0;
     return (size_t)(list->items - list->buffer + list->capacity * type->size);
 }
 
 /* Like pymr_new, but unknown to the collector. */
-pymr_object *pymr_new_copy(pymr_heap *heap, const pymr_type *type, void *origin);
+pymr_object *pymr_new_copy(pymr_heap *heap, const pymr_class *type, void *origin);
 
 #endif

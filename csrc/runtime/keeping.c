@@ -68,11 +68,11 @@ static bool put_parts(keeper *keep, pymr_parts parts, int depth) {
 }
 
 static bool put_items(keeper *keep, const pymr_list *list, int depth) {
-    const pymr_type *type = list->object.type;
+    const pymr_class *type = list->object.type;
     const pymr_slot *slot = type->slots;
     if (!put_word(keep, list->length))
         return false;
-    if (type->code != PYMR_TYPE_TUPLE) {
+    if (type->code != PYMR_CLASS_TUPLE) {
         pymr_shape_code code = slot->count == 1 ? slot->variants->code : PYMR_SHAPE_OBJECT;
         if (code <= PYMR_SHAPE_BOOL && type->size == (code == PYMR_SHAPE_BOOL ? 1 : PYMR_WORD))
             return put_word(keep, code) &&
@@ -129,7 +129,7 @@ static int64_t rank_of(const pymr_object *instance, int32_t number) {
 }
 
 static bool put_attributes(keeper *keep, const pymr_object *instance, int depth) {
-    const pymr_type *type = instance->type;
+    const pymr_class *type = instance->type;
     size_t bytes = (size_t)(type->count + 1) * PYMR_WORD;
     int64_t *ranks = pymr_take(keep->heap, bytes), count = 0;
     if (!ranks)
@@ -155,21 +155,21 @@ static bool put_attributes(keeper *keep, const pymr_object *instance, int depth)
 static bool put_contents(keeper *keep, const pymr_object *object, int depth) {
     if (pymr_is_list(object->type))
         return put_items(keep, (const pymr_list *)object, depth);
-    if (object->type->code == PYMR_TYPE_INSTANCE)
+    if (object->type->code == PYMR_CLASS_INSTANCE)
         return put_attributes(keep, object, depth);
-    if (object->type->code == PYMR_TYPE_DICT)
+    if (object->type->code == PYMR_CLASS_DICT)
         return put_pairs(keep, (const pymr_table *)object, depth);
     return put_members(keep, (const pymr_table *)object, depth);
 }
 
 /* ---- Values ---- */
 
-static bool is_immutable(const pymr_type *type) {
-    return type->code == PYMR_TYPE_TUPLE || type->code == PYMR_TYPE_FROZENSET;
+static bool is_immutable(const pymr_class *type) {
+    return type->code == PYMR_CLASS_TUPLE || type->code == PYMR_CLASS_FROZENSET;
 }
 
-static bool is_hashed_by_fields(const pymr_type *type) {
-    return type->code == PYMR_TYPE_INSTANCE && type->is_hashable &&
+static bool is_hashed_by_fields(const pymr_class *type) {
+    return type->code == PYMR_CLASS_INSTANCE && type->is_hashable &&
            type->compared != PYMR_BY_IDENTITY;
 }
 
@@ -185,13 +185,13 @@ static bool put_shared(keeper *keep, const pymr_object *object) {
 
 static bool put_object(keeper *keep, pymr_object *object, int depth) {
     static const pymr_kept_code codes[] = {
-        [PYMR_TYPE_LIST] = PYMR_KEPT_LIST,        [PYMR_TYPE_TUPLE] = PYMR_KEPT_TUPLE,
-        [PYMR_TYPE_DEQUE] = PYMR_KEPT_DEQUE,      [PYMR_TYPE_DICT] = PYMR_KEPT_DICT,
-        [PYMR_TYPE_SET] = PYMR_KEPT_SET,          [PYMR_TYPE_FROZENSET] = PYMR_KEPT_FROZENSET,
-        [PYMR_TYPE_INSTANCE] = PYMR_KEPT_INSTANCE};
+        [PYMR_CLASS_LIST] = PYMR_KEPT_LIST,        [PYMR_CLASS_TUPLE] = PYMR_KEPT_TUPLE,
+        [PYMR_CLASS_DEQUE] = PYMR_KEPT_DEQUE,      [PYMR_CLASS_DICT] = PYMR_KEPT_DICT,
+        [PYMR_CLASS_SET] = PYMR_KEPT_SET,          [PYMR_CLASS_FROZENSET] = PYMR_KEPT_FROZENSET,
+        [PYMR_CLASS_INSTANCE] = PYMR_KEPT_INSTANCE};
     if (!object || pymr_is_copy(object))
         return object && put_origin(keep, object->origin);
-    const pymr_type *type = object->type;
+    const pymr_class *type = object->type;
     keep->has_objects_in_keys |= keep->keys_open > 0;
     if (object->origin)
         return put_shared(keep, object);
@@ -202,8 +202,8 @@ static bool put_object(keeper *keep, pymr_object *object, int depth) {
     ((pymr_object **)written->items)[written->count++] = object;
     object->origin = (void *)(keep->heap->stream.count << 1 | 1);
     if (!put_head(keep, codes[type->code], type->constant, 0) ||
-        (type->code == PYMR_TYPE_DEQUE && !put_word(keep, ((pymr_list *)object)->maxlen)) ||
-        (type->code == PYMR_TYPE_DICT && !put_word(keep, type->factory)))
+        (type->code == PYMR_CLASS_DEQUE && !put_word(keep, ((pymr_list *)object)->maxlen)) ||
+        (type->code == PYMR_CLASS_DICT && !put_word(keep, type->factory)))
         return false;
     if (depth > DEPTH_TO_PUT_OFF && !is_immutable(type)) {
         head_of(keep, object)->is_put_off = true;
@@ -294,7 +294,7 @@ int64_t pymr_keep(pymr_heap *heap, const pymr_shape *shape, const void *words) {
 }
 
 void pymr_hand_over(pymr_heap *heap, pymr_kept **owner) {
-    for (pymr_kept *block; (block = heap->kept);) {
+    for (pymr_kept *block; heap && (block = heap->kept);) {
         heap->kept = block->older;
         block->older = __atomic_exchange_n(owner, block, __ATOMIC_RELAXED);
     }

@@ -10,7 +10,7 @@ static void move_items(char *to, const char *from, int64_t count, int64_t size) 
 
 /* Makes room for `count` items, and for as many again as it has. Some of that goes `in_front`. */
 static bool make_room(pymr_heap *heap, pymr_list *list, int64_t count, bool in_front) {
-    const pymr_type *type = list->object.type;
+    const pymr_class *type = list->object.type;
     int64_t size = type->size, length = list->length;
     if (count > PYMR_MOST_BYTES)
         return false;

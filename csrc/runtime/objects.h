@@ -29,7 +29,7 @@ typedef enum {
     PYMR_SHAPE_HIDDEN    /* its parts in a row. It cannot be compared or leave native code */
 } pymr_shape_code;
 
-typedef struct pymr_type pymr_type;
+typedef struct pymr_class pymr_class;
 
 /* How a value of one Python type lies in consecutive words. */
 typedef struct pymr_shape {
@@ -40,7 +40,7 @@ typedef struct pymr_shape {
     int64_t hash;     /* of a constant: Python's hash, or -1 if it cannot be a key */
     int32_t count;
     const struct pymr_shape *parts;
-    const pymr_type *type;
+    const pymr_class *type;
 } pymr_shape;
 
 /* Room for one value, which has the shape of one of the variants.
@@ -59,20 +59,20 @@ typedef struct {
 } pymr_slot;
 
 typedef enum {
-    PYMR_TYPE_LIST, /* a pymr_list with one slot, as are the next two */
-    PYMR_TYPE_TUPLE,
-    PYMR_TYPE_DEQUE,
-    PYMR_TYPE_DICT, /* a pymr_table with slots for a key and a value */
-    PYMR_TYPE_SET,  /* a pymr_table with one slot, as is the next */
-    PYMR_TYPE_FROZENSET,
-    PYMR_TYPE_INSTANCE /* a pymr_object and then a tagged slot for each attribute */
-} pymr_type_code;
+    PYMR_CLASS_LIST, /* a pymr_list with one slot, as are the next two */
+    PYMR_CLASS_TUPLE,
+    PYMR_CLASS_DEQUE,
+    PYMR_CLASS_DICT, /* a pymr_table with slots for a key and a value */
+    PYMR_CLASS_SET,  /* a pymr_table with one slot, as is the next */
+    PYMR_CLASS_FROZENSET,
+    PYMR_CLASS_INSTANCE /* a pymr_object and then a tagged slot for each attribute */
+} pymr_class_code;
 
 /* What == and hash() mean for an instance. */
 enum { PYMR_BY_IDENTITY = -1, PYMR_BY_USER_CODE = -2 };
 
-struct pymr_type {
-    pymr_type_code code;
+struct pymr_class {
+    pymr_class_code code;
     int32_t constant; /* its exact class: also Counter, defaultdict or OrderedDict for a dict */
     int32_t factory;  /* a defaultdict's default_factory among the constants, or else -1 */
     int32_t size;     /* in bytes: of a list's item, a table's entry or a whole instance */
@@ -85,6 +85,10 @@ struct pymr_type {
     int32_t has_plain_keys;
     int32_t count;
     const pymr_slot *slots;
+    /* Of an instance: the methods that compiled code takes from its class, which its own attributes
+     * must not hide. Each is two indices into the constants: its name, and what the class has. */
+    int32_t method_count;
+    const int32_t *methods;
 };
 
 /* ---- Objects ---- */
@@ -99,7 +103,7 @@ typedef struct {
 } pymr_symbol;
 
 typedef struct {
-    const pymr_type *type;
+    const pymr_class *type;
     /* The PyObject that this is a copy of, or NULL if an item made it. Threads share a copy, so it
      * is never written to, not even by the collector, and it refers only to other copies. */
     void *origin;
@@ -155,7 +159,7 @@ void pymr_collect(pymr_heap *heap, const pymr_roots *roots);
 int64_t pymr_stack_limit(void);
 
 /* An empty container, or an instance with no attribute set. NULL at the limit on memory. */
-pymr_object *pymr_new(pymr_heap *heap, const pymr_type *type);
+pymr_object *pymr_new(pymr_heap *heap, const pymr_class *type);
 
 /* ---- Lists, tuples and deques. Two in one call have the same slot, and may be one. ---- */
 

@@ -126,7 +126,7 @@ const pymr_model *pymr_order_merge(pymr_heap *heap, pymr_table *set, const pymr_
     pymr_model **model = &pymr_inner(set)->model;
     if (!pymr_order_of(heap, set) || !pymr_model_expect(heap, model, other->length))
         return lose_order(heap, set);
-    if (other->object.type->code == PYMR_TYPE_DICT || other->length == 1)
+    if (other->object.type->code == PYMR_CLASS_DICT || other->length == 1)
         return NULL;
     /* An untouched set takes the very slots of one of its own size that has no dummies. */
     int64_t mask = (*model)->mask;

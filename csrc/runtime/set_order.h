@@ -58,7 +58,7 @@ bool pymr_model_add(pymr_heap *heap, pymr_model **model, pymr_model_slot key);
 bool pymr_model_expect(pymr_heap *heap, pymr_model **model, int64_t count);
 
 static inline bool pymr_keeps_order(const pymr_table *table) {
-    return table->object.type->keeps_order && table->object.type->code != PYMR_TYPE_DICT;
+    return table->object.type->keeps_order && table->object.type->code != PYMR_CLASS_DICT;
 }
 
 /* The model of a set that is not a copy, brought up to date. NULL if its order is not known. */

@@ -153,7 +153,7 @@ bool pymr_plan_set(pymr_heap *heap, const pymr_table *set, pymr_set_recipe *reci
         return true;
     }
     planner plan = {heap, model, recipe, slots};
-    bool can_discard = set->object.type->code == PYMR_TYPE_SET;
+    bool can_discard = set->object.type->code == PYMR_CLASS_SET;
     if (!model || !(try_same_size(plan) || try_entry_order(plan, set) || try_slot_order(plan) ||
                     (can_discard && try_stand_ins(plan))))
         return false;

@@ -25,7 +25,7 @@ static inline uint64_t digest_value(pymr_value key) { return mix((uint64_t)pymr_
 static size_t key_size(const pymr_table *table) { return (size_t)table->object.type->slots->size; }
 
 static uint64_t digest_key(const pymr_table *table, const char *key) {
-    const pymr_type *type = table->object.type;
+    const pymr_class *type = table->object.type;
     if (type->has_plain_keys)
         return digest_words(key, key_size(table));
     return digest_value(pymr_read(type->slots, key));
@@ -285,7 +285,7 @@ PYMR_INLINE query by_words(const void *key, size_t bytes) {
 }
 
 static int64_t add_digested(pymr_heap *heap, pymr_table *table, uint64_t digest, const char *key) {
-    const pymr_type *type = table->object.type;
+    const pymr_class *type = table->object.type;
     if (type->has_plain_keys)
         return add(heap, table, (query){digest, key, key_size(table), .is_plain = true});
     if (!digest)
@@ -376,21 +376,21 @@ int64_t pymr_table_end(pymr_heap *heap, pymr_table *table, int64_t wants_last) {
 /* If `is_new`, the table has room for the key, and is known not to hold it. */
 static bool merge_entry(pymr_heap *heap, pymr_table *table, const pymr_table *other,
                         const char *entry, bool is_new) {
-    const pymr_type *type = table->object.type, *other_type = other->object.type;
+    const pymr_class *type = table->object.type, *other_type = other->object.type;
     const char *key = entry + other_type->slots->offset;
     bool is_alike = !type->has_plain_keys == !other_type->has_plain_keys;
     uint64_t digest = is_alike ? pymr_word(entry) : digest_key(table, key);
     int64_t added = is_new && digest ? append(table, digest, key, key_size(table),
                                               vacancy_for(pymr_inner(table), digest))
                                      : add_digested(heap, table, digest, key);
-    if (added && type->code == PYMR_TYPE_DICT)
+    if (added && type->code == PYMR_CLASS_DICT)
         memcpy((char *)(intptr_t)added + type->slots[1].offset, entry + other_type->slots[1].offset,
                (size_t)type->slots[1].size);
     return added != PYMR_CANNOT_TELL;
 }
 
 int64_t pymr_table_merge(pymr_heap *heap, pymr_table *table, const pymr_table *other) {
-    if (table == other || (!other->length && other->object.type->code != PYMR_TYPE_DICT))
+    if (table == other || (!other->length && other->object.type->code != PYMR_CLASS_DICT))
         return 1;
     bool was_empty = !table->length;
     if (pymr_inner(other)->is_unsearchable || (was_empty && !make_room(heap, table, other->length)))

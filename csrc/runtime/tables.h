@@ -30,7 +30,7 @@ static inline pymr_table_inner *pymr_inner(const pymr_table *table) {
     return (pymr_table_inner *)table->rest;
 }
 
-static inline void pymr_table_start(pymr_table *table, const pymr_type *type) {
+static inline void pymr_table_start(pymr_table *table, const pymr_class *type) {
     table->length = table->used = table->changes = 0;
     table->entries = NULL;
     *pymr_inner(table) =

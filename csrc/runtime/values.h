@@ -59,8 +59,8 @@ PYMR_INLINE pymr_parts pymr_parts_of(pymr_value value) {
     if (value.shape->code != PYMR_SHAPE_OBJECT)
         return (pymr_parts){value.shape->count, value.words, value.shape->parts, NULL, 0, 0};
     const pymr_object *object = pymr_pointer(value.words);
-    const pymr_type *type = object->type;
-    if (type->code == PYMR_TYPE_INSTANCE)
+    const pymr_class *type = object->type;
+    if (type->code == PYMR_CLASS_INSTANCE)
         return (pymr_parts){type->compared, (const char *)object, NULL, type->slots, 0, 1};
     const pymr_list *list = (const pymr_list *)object;
     return (pymr_parts){list->length, list->items, NULL, type->slots, type->size, 0};

@@ -40,8 +40,7 @@ def box(
     A tag with no layout gives None. A layout is a prefix program that consumes 8-byte words:
     `i` an int64; `f` a double; `b` a bool, from the word's first byte; `c` a complex, from two
     words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts;
-    `u` a uint64; `n` and an index byte, that constant called on the next layout; `l` and a size
-    byte, a list of the next layout, from two words: its address and its length; `o` the value
+    `u` a uint64; `n` and an index byte, that constant called on the next layout; `o` the value
     at an address that `pymr_keep` gave, whose descriptions index the same `constants`. The arenas
     of the copies and symbols in that value must still be alive.
     """
@@ -50,7 +49,7 @@ class Arena:
     """Read-only copies of Python objects, laid out as csrc/runtime/objects.h says.
 
     It holds its parent, and every object that it has a copy, a symbol or the address of. An object
-    has one copy for each `pymr_type`, and equal strings have one symbol: a parent's, if it has one.
+    has one copy for each `pymr_class`, and equal strings have one symbol: a parent's, if it has one.
     So a parent should be complete before a child is used. Descriptions index `constants`.
     """
 

@@ -24,7 +24,7 @@ def is_typed(dtype: np.dtype[Any]) -> bool:
 
 
 def typed(array: NDArray[Any]) -> tuple[NDArray[Any], int]:
-    """The array as the core can read it, copied only if need be, and its `pymr_dtype`."""
+    """The array as the core can read it, copied only if need be, and its `pymr_type`."""
     if array.dtype not in _TYPES:
         array = array.astype(np.float32 if array.dtype.char == "e" else array.dtype.newbyteorder())
     elif not (array.flags.c_contiguous and array.flags.aligned):

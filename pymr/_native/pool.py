@@ -113,9 +113,5 @@ def words(values: list[int]) -> Any:
 find_tag: Callable[[Any, int, int, int], int] = lib.pymr_find_tag
 
 
-def free_scratch(context: Any, word: int) -> None:
-    lib.pymr_scratch_free(ffi.cast("pymr_scratch **", context + word))
-
-
 def as_kernel(entry: int) -> Any:
     return ffi.cast("pymr_kernel", entry)

@@ -21,18 +21,18 @@ def signature_for(job: Job, chunk: Chunk) -> "Signature | None":
 
 def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":
     signature = signature_for(job, chunk)
-    return None if signature is None else bind_to(job, signature)
+    return None if signature is None else bind_to(job, signature, chunk)
 
 
 def bind_to(
-    job: Job, signature: "Signature", go_on: Callable[[], bool] | None = None
+    job: Job, signature: "Signature", chunk: Chunk, go_on: Callable[[], bool] | None = None
 ) -> "BoundKernel":
     """TimeoutError if it needs translating, and `go_on` says no."""
     if job.record.catalog is None:
         from pymr._compiler.runtime.catalog import Catalog
 
         job.record.catalog = Catalog()
-    bound: BoundKernel = job.record.catalog.bind(job.f, signature, go_on)
+    bound: BoundKernel = job.record.catalog.bind(job.f, signature, chunk, go_on)
     return bound
 
 

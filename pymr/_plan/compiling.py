@@ -234,7 +234,7 @@ class CompilePolicy:
             if standing.is_resting and not self._is_forced:
                 self.reason = standing.reason
                 return None
-            if (bound := self._bind_in_time(signature, stake)) is None:
+            if (bound := self._bind_in_time(signature, chunk, stake)) is None:
                 self.reason = _TOO_SHORT
                 return None
         if bound and bound.kernel.calls_off and not self._is_forced:
@@ -252,7 +252,9 @@ class CompilePolicy:
             record.was_bounded = True
         return None
 
-    def _bind_in_time(self, signature: "Signature", stake: Stake) -> "BoundKernel | None":
+    def _bind_in_time(
+        self, signature: "Signature", chunk: Chunk, stake: Stake
+    ) -> "BoundKernel | None":
         record, allowed = self._record, stake.seconds_to_translate
         began: float | None = None
 
@@ -265,7 +267,7 @@ class CompilePolicy:
         try:
             # A full collection would be taken for the cost of translating.
             gc.disable()
-            bound = bind_to(self._job, signature, go_on)
+            bound = bind_to(self._job, signature, chunk, go_on)
         except TimeoutError:
             if began is None or go_on():
                 # A signal handler raised it.

@@ -59,8 +59,8 @@ def is_harmless(job: Job, shape: tuple[Hashable, ...]) -> bool:
         known[key] = eval(f"lambda f: lambda {names}: f({arguments})"), Catalog()
     caller_of: Callable[[object], object]
     caller_of, catalog = known[key]
-    signature = signature_of(tuple([number] for number in numbers), False)
-    bound = catalog.bind(caller_of(job.f), signature)
+    example = Chunk.whole(tuple([number] for number in numbers))
+    bound = catalog.bind(caller_of(job.f), signature_of(example.columns, False), example)
     bound.release()
     job.record.seconds_compiling += perf_counter() - started
     return bool(bound.program.is_pure)

@@ -67,7 +67,7 @@ def disown(root):
         if not copy.origin:
             return
         origins[copy], copy.origin, type = copy.origin, ffi.NULL, copy.type
-        start, count = (copy, 1) if type.code == lib.PYMR_TYPE_INSTANCE else rows_of(copy)
+        start, count = (copy, 1) if type.code == lib.PYMR_CLASS_INSTANCE else rows_of(copy)
         for row in range(count):
             for slot in type.slots[0 : type.count]:
                 at = objects.address(start) + row * type.size + slot.offset
@@ -80,7 +80,7 @@ def disown(root):
 
 
 def rows_of(copy):
-    is_list = copy.type.code <= lib.PYMR_TYPE_DEQUE
+    is_list = copy.type.code <= lib.PYMR_CLASS_DEQUE
     return as_list(copy).items if is_list else as_table(copy).entries, as_list(copy).length
 
 

@@ -124,7 +124,7 @@ class World:
     def type(self, spec):
         if spec in self.types:
             return self.types[spec]
-        made = self.types[spec] = objects.new("pymr_type *")
+        made = self.types[spec] = objects.new("pymr_class *")
         code = "DICT" if issubclass(spec.cls, dict) else CONTAINERS.get(spec.cls, "INSTANCE")
         size = {"INSTANCE": objects.size("pymr_instance"), "DICT": 8}.get(code, 8 * ("SET" in code))
         slots = []
@@ -134,7 +134,7 @@ class World:
                 slots[-1]["size"] = 1
             size += slots[-1]["size"]
         made[0] = {
-            "code": objects.constant(f"PYMR_TYPE_{code}"),
+            "code": objects.constant(f"PYMR_CLASS_{code}"),
             "constant": self.index(spec.cls),
             "factory": self.index(spec.factory) if spec.factory else -1,
             "size": size,

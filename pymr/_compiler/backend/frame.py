@@ -1,4 +1,4 @@
-"""What every form of kernel has: its context's words, its loop over items, and its polling."""
+"""What every function has: its variables, its branches and its polling. A kernel has items too."""
 
 import math
 from collections.abc import Iterator
@@ -14,34 +14,27 @@ from pymr._compiler.ir.nodes import Kind, Node
 from pymr._compiler.symbolic.program import Program
 
 # Trips round a loop between looks at whether the job was cancelled.
-_TRIPS_PER_POLL = 1 << 14
+TRIPS_PER_POLL = 1 << 14
 _NEARLY_ALWAYS = [1 << 20, 1]
 
 
-class KernelFrame:
-    """Builds `void kernel(int64_t *context, size_t begin, size_t end)` in a module of its own."""
+class FunctionFrame:
+    """`function` takes the kernel's context first. It goes to `leave` if the job is cancelled."""
 
-    def __init__(self, program: Program, signature: Signature) -> None:
+    def __init__(self, program: Program, signature: Signature, function: Any) -> None:
         self.program = program
-        self.inputs = signature.inputs
-        self.module = llvm.Module()
-        shape = llvm.FunctionType(llvm.VoidType(), [POINTER, WORD, WORD])
-        function = llvm.Function(self.module, shape, "kernel")
+        self.signature = signature
+        self.module = function.module
         function.attributes.add("nounwind")
-        self.context, self.begin, self.end = function.args
+        self.context = function.args[0]
         self.new_block = function.append_basic_block
         self._prologue = llvm.IRBuilder(self.new_block("prologue"))
         self._first, self.leave = self.new_block("first"), self.new_block("leave")
         self.b = llvm.IRBuilder(self._first)
-
-        self.tags = self._word(context.TAGS_WORD, POINTER)
-        self.results = self._word(context.RESULTS_WORD, POINTER)
-        first = context.FIRST_COLUMN_WORD
-        self._columns = [self._word(first + i, WORD) for i in range(2 * len(self.inputs))]
-        places = enumerate(program.variables, first + len(self._columns))
-        self._variables = {place: self._word(index, WORD) for index, place in places}
-        self._seen = self.slot(WORD(0))
-        self._trips_left = self.slot(WORD(_TRIPS_PER_POLL))
+        first = context.FIRST_COLUMN_WORD + 2 * len(signature.inputs)
+        self._indices = {place: index for index, place in enumerate(program.variables, first)}
+        self._variables: dict[int, Any] = {}
+        self._trips_left = self.slot(WORD(TRIPS_PER_POLL))
 
     def slot(self, initial: Any) -> Any:
         """A variable, which LLVM will keep in a register if it can."""
@@ -54,6 +47,9 @@ class KernelFrame:
         room.align = 64
         return self._prologue.inttoptr(self._prologue.ptrtoint(room, WORD), POINTER)
 
+    def words(self, count: int) -> Any:
+        return self._prologue.alloca(WORD, count)
+
     def at(self, pointer: Any, index: Any, item_type: Any) -> Any:
         return self.b.gep(pointer, [index], source_etype=item_type)
 
@@ -61,26 +57,10 @@ class KernelFrame:
         return self.at(self.context, WORD(index), WORD)
 
     def variable(self, node: Node) -> Any:
+        if node.detail not in self._variables:
+            self._variables[node.detail] = self._word(self._indices[node.detail], WORD)
         convert = self.b.trunc if node.kind is Kind.BOOL else self.b.bitcast
         return convert(self._variables[node.detail], TYPES[node.kind])
-
-    def step(self, number: int) -> Any:
-        """From one item of an input to the next: in bytes, or along a range."""
-        source: Input = self.inputs[number]
-        if source.dtype is None:
-            return self._columns[2 * number + 1]
-        return WORD(source.dtype.itemsize * math.prod(source.row))
-
-    def place(self, number: int, index: Any) -> Any:
-        """An item's address or, for a range, its value."""
-        return self.b.add(self._columns[2 * number], self.b.mul(index, self.step(number)))
-
-    def result_address(self, index: Any, word: int) -> Any:
-        start = self.b.mul(index, WORD(self.program.result_size))
-        return self.at(self.results, self.b.add(start, WORD(8 * word)), BYTE)
-
-    def note_tags(self, bits: Any) -> None:
-        self.b.store(self.b.or_(self.b.load(self._seen), bits), self._seen)
 
     def continue_if(self, condition: Any, otherwise: Any) -> None:
         onward = self.new_block()
@@ -121,11 +101,14 @@ class KernelFrame:
             self.b.store(self.b.and_(rest, self.b.sub(rest, WORD(1))), left)
             yield self.b.cttz(rest, llvm.IntType(1)(1))
 
-    def count_trip(self, weight: int = 1) -> None:
-        left = self.b.sub(self.b.load(self._trips_left), WORD(weight))
-        self.b.store(left, self._trips_left)
+    def count_trip(self, weight: Any = 1, counter: Any = None) -> None:
+        """`weight` is a number or a value. `counter` is the address of one other than its own."""
+        counter = counter or self._trips_left
+        spent = WORD(weight) if isinstance(weight, int) else weight
+        left = self.b.sub(self.b.load(counter, typ=WORD), spent)
+        self.b.store(left, counter)
         with self.rarely_unless(self.b.icmp_signed(">", left, WORD(0))):
-            self.b.store(WORD(_TRIPS_PER_POLL), self._trips_left)
+            self.b.store(WORD(TRIPS_PER_POLL), counter)
             self.poll()
 
     def poll(self) -> None:
@@ -141,6 +124,48 @@ class KernelFrame:
                 function.attributes.add(attribute)
         return self.b.call(function, args)
 
+    def close(self) -> None:
+        self._prologue.branch(self._first)
+
+    def _word(self, index: int, kind: Any) -> Any:
+        """Of the context."""
+        address = self._prologue.gep(self.context, [WORD(index)], source_etype=WORD)
+        return self._prologue.load(address, typ=kind)
+
+
+class KernelFrame(FunctionFrame):
+    """Builds `void kernel(int64_t *context, size_t begin, size_t end)` in a module of its own."""
+
+    def __init__(self, program: Program, signature: Signature) -> None:
+        shape = llvm.FunctionType(llvm.VoidType(), [POINTER, WORD, WORD])
+        function = llvm.Function(llvm.Module(), shape, "kernel")
+        super().__init__(program, signature, function)
+        self.inputs = signature.inputs
+        _, self.begin, self.end = function.args
+        self.tags = self._word(context.TAGS_WORD, POINTER)
+        self.results = self._word(context.RESULTS_WORD, POINTER)
+        first = context.FIRST_COLUMN_WORD
+        self._columns = [self._word(first + i, WORD) for i in range(2 * len(self.inputs))]
+        self._seen = self.slot(WORD(0))
+
+    def step(self, number: int) -> Any:
+        """From one item of an input to the next: in bytes, or along a range."""
+        source: Input = self.inputs[number]
+        if source.dtype is None:
+            return self._columns[2 * number + 1]
+        return WORD(source.dtype.itemsize * math.prod(source.row))
+
+    def place(self, number: int, index: Any) -> Any:
+        """An item's address or, for a range, its value."""
+        return self.b.add(self._columns[2 * number], self.b.mul(index, self.step(number)))
+
+    def result_address(self, index: Any, word: int) -> Any:
+        start = self.b.mul(index, WORD(self.program.result_size))
+        return self.at(self.results, self.b.add(start, WORD(8 * word)), BYTE)
+
+    def note_tags(self, bits: Any) -> None:
+        self.b.store(self.b.or_(self.b.load(self._seen), bits), self._seen)
+
     def start_leaving(self) -> None:
         self.b.branch(self.leave)
         self.b.position_at_end(self.leave)
@@ -150,8 +175,5 @@ class KernelFrame:
             "or", self.word_address(context.SEEN_WORD), self.b.load(self._seen), "monotonic"
         )
         self.b.ret_void()
-        self._prologue.branch(self._first)
+        self.close()
         return self.module
-
-    def _word(self, index: int, kind: Any) -> Any:
-        return self.b.load(self.word_address(index), typ=kind)

@@ -11,17 +11,6 @@ from pymr._compiler.backend.aside import run_aside
 from pymr._interrupts import uninterrupted
 from pymr._native import pool
 
-_RUNTIME = (
-    "pymr_cancelled",
-    "pymr_new_list",
-    "pymr_keep_items",
-    "pymr_scratch_hand_over",
-    "pymr_grow_list",
-    "pymr_scratch_reset",
-    "pymr_scratch_free",
-    "pymr_wide_divide",
-)
-
 # A fork in the middle of another thread's compile would leave the child with LLVM locked.
 _llvm_lock = binding.ffi.lib._lock._lock
 os.register_at_fork(
@@ -48,8 +37,6 @@ class Host(NamedTuple):
 def host() -> Host:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    for name in _RUNTIME:
-        binding.add_symbol(name, pool.function_address(name))
     features = binding.get_host_cpu_features()
     if os.environ.get("PYMR_NO_AVX512"):
         features.update({name: False for name in features if name.startswith(("avx512", "avx10"))})
@@ -102,9 +89,12 @@ class MachineCode:
 
     def __init__(self, module: Any) -> None:
         module.triple, module.data_layout = _target()
-        run_aside(functools.partial(self._load, str(module)))
+        called = [name for name in module.globals if name.startswith("pymr_")]
+        run_aside(functools.partial(self._load, str(module), called))
 
-    def _load(self, assembly: str) -> None:
+    def _load(self, assembly: str, called: list[str]) -> None:
+        for name in called:
+            binding.add_symbol(name, pool.function_address(name))
         with _llvm_lock:
             while _unused:
                 _engines.pop(_unused.pop()).close()

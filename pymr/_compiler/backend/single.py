@@ -1,4 +1,4 @@
-"""The operations for one item at a time: exact 128-bit arithmetic, lists, and calls into C."""
+"""The operations for one item at a time: exact 128-bit arithmetic, memory, and calls into C."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir as llvm
 
-from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.lowering import (
     BIT,
     BYTE,
@@ -20,14 +19,11 @@ from pymr._compiler.backend.lowering import (
 from pymr._compiler.backend.ranges import WORD as WORD_SPAN
 from pymr._compiler.backend.ranges import Ranges, within
 from pymr._compiler.ir.nodes import Kind, Node
-from pymr._compiler.types import lists
 
 
 class SingleLowering(Lowering):
-    def __init__(self, frame: KernelFrame, ranges: Ranges) -> None:
+    def __init__(self, frame: Any, ranges: Ranges) -> None:
         super().__init__(frame, ranges)
-        # For the item in hand, and for the lists that items return.
-        self.scratch, self.kept = frame.slot(WORD(0)), frame.slot(WORD(0))
         self._regions: dict[str, Any] = {}
 
     def shaped(self, item_type: Any) -> Any:
@@ -46,9 +42,6 @@ class SingleLowering(Lowering):
         with self.frame.rarely_unless(unless):
             self.b.store(self.libm_function(name, args), result)
         return self.b.load(result)
-
-    def call_runtime(self, name: str, *args: Any) -> Any:
-        return self.frame.call(name, WORD, list(args))
 
     def read(self, address: Any, offset: Any, dtype: np.dtype[Any], region: str) -> Any:
         stored = self.b.load(self._pointer(address, offset), typ=storage_type(dtype), align=1)
@@ -174,22 +167,6 @@ class SingleLowering(Lowering):
     def _store(self, node: Node, address: Any, offset: Any, value: Any) -> None:
         stored = self.b.zext(value, BYTE) if value.type == BIT else value
         self._in_region(self.b.store(stored, self._pointer(address, offset)), node.detail)
-
-    def _allocate(self, name: str, *args: Any) -> Any:
-        address = self.call_runtime(name, *args)
-        self.guard(self.b.icmp_unsigned("!=", address, WORD(0)))
-        return address
-
-    def _new_list(self, node: Node, _: Any) -> Any:
-        return self._allocate("pymr_new_list", self.scratch)
-
-    def _keep(self, node: Node, header: Any, item_size: Any) -> Any:
-        return self._allocate("pymr_keep_items", self.kept, header, item_size)
-
-    def _reserve(self, node: Node, header: Any, count: Any, item_size: Any) -> None:
-        capacity = self.read(header, WORD(lists.CAPACITY), np.dtype(np.int64), "headers")
-        with self.frame.rarely_unless(self.b.icmp_unsigned("<=", count, capacity)):
-            self._allocate("pymr_grow_list", self.scratch, header, count, item_size)
 
     # ---- C function pointers ----
 

@@ -1,165 +1,154 @@
-"""Calls from compiled code: a built-in becomes its rule, and a Python function is inlined."""
+"""Calls from compiled code: a built-in becomes its rule, and a Python function is followed."""
 
+import enum
 import functools
 import inspect
 from collections.abc import Callable
-from types import CodeType, FunctionType, MethodType
+from types import BuiltinFunctionType, FunctionType, MethodType
+from typing import Any
 
-from pymr._compiler.frontend.intrinsics import RULES, WRITTEN_IN_PYTHON
-from pymr._compiler.symbolic import bytecode, fetching
+from pymr._compiler.frontend.routines import Routines, calls_in_progress
+from pymr._compiler.symbolic import fetching, listings, rules
 from pymr._compiler.symbolic.captures import is_singular
-from pymr._compiler.symbolic.paths import Frame, Generator, Path
-from pymr._compiler.symbolic.values import (
-    Closure,
-    Known,
-    Method,
-    Tuple,
-    UnsupportedError,
-    Value,
-    make_tuple,
-)
-from pymr._compiler.types import sequences
+from pymr._compiler.symbolic.frames import Frame
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.values import Keywords, Known, Library, UnsupportedError, Value
+from pymr._compiler.types import instances
+from pymr._compiler.types.arguments import bind
+from pymr._compiler.types.functions import Generator
+from pymr._compiler.types.protocols import spread_tuple
 
-Keywords = dict[str, Value]
-
-_NEVER_INLINED = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR | inspect.CO_VARKEYWORDS
+_NEVER_FOLLOWED = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _DEEPEST_INLINING = 50
 # Of one built-in inside itself, as when comparing lists of lists.
 _DEEPEST_NESTING = 3
+# The instructions that all the copies of a helper may have. Without objects there may be a vector
+# form, which has no calls.
+_MOST_INLINED, _MOST_INLINED_FOR_NUMBERS = 150, 2000
 
-_signature = functools.cache(inspect.signature)
+
+def delegate(path: Path, function: Any, args: list[Value], keywords: Keywords) -> None:
+    callee = Library(function) if type(function) is FunctionType else Known(function)
+    call_known(path, callee, args, keywords)
 
 
-def call(path: Path, callee: Value, args: list[Value], keywords: Keywords) -> None:
-    if isinstance(callee, Method):
-        call(path, callee.function, [callee.receiver, *args], keywords)
-    elif isinstance(callee, Closure):
-        _call_closure(path, callee, args, keywords)
-    elif not isinstance(callee, Known):
-        raise UnsupportedError(f"calls a {callee.describe()}")
-    elif type(callee.target) is FunctionType and callee.target not in RULES:
-        _call_function(path, callee, args, keywords)
-    elif type(callee.target) is FunctionType or is_singular(callee.target):
-        _call_built_in(path, callee.target, args, keywords)
-    else:
+def call_known(path: Path, callee: Known, args: list[Value], keywords: Keywords) -> None:
+    target = callee.target
+    is_function = type(target) is FunctionType
+    if not is_function and not is_singular(target):
         _call_object(path, callee, args, keywords)
-
-
-def _call_built_in(
-    path: Path, target: Callable[..., object], args: list[Value], keywords: Keywords
-) -> None:
-    name = getattr(target, "__name__", target)
-    is_hashable = type(target).__hash__ is not None
-    if is_hashable and target in WRITTEN_IN_PYTHON:
-        _call_function(path, Known(WRITTEN_IN_PYTHON[target]), args, keywords)
         return
-    if isinstance(target, type) and issubclass(target, BaseException):
-        raise UnsupportedError(f"raises {name}")
-    if not is_hashable or target not in RULES:
-        raise UnsupportedError(f"calls `{name}`")
+    key = rules.key_of(target)
+    if type(target) in rules.DESCRIPTORS[:2] and not (
+        args and issubclass(args[0].python_type, target.__objclass__)
+    ):
+        raise UnsupportedError(f"calls `{target.__qualname__}` on another type")
+    if key in rules.RULES:
+        _apply(path, rules.RULES[key], target, args, keywords)
+    elif key in rules.REPLACEMENTS:
+        _call_function(path, Library(rules.REPLACEMENTS[key]), args, keywords)
+    elif is_function:
+        _call_function(path, callee, args, keywords)
+    elif type(target) is enum.EnumType:
+        path.call_method(callee, "__call__", *args, **keywords)
+    elif isinstance(target, type):
+        instances.construct(path, target, args, keywords)
+    else:
+        raise UnsupportedError(
+            f"calls `{getattr(target, '__qualname__', None) or getattr(target, '__name__', target)}`"
+        )
+
+
+def _apply(
+    path: Path, rule: Callable[..., Any], target: Any, args: list[Value], keywords: Keywords
+) -> None:
     try:
-        _signature(RULES[target]).bind(path, *args, **keywords)
-    except TypeError:
-        raise UnsupportedError(f"calls `{name}` with these arguments") from None
-    result = RULES[target](path, *args, **keywords)
-    if result is not None:
-        path.give(result)
+        result = rule(path, *args, **keywords)
+    except TypeError as error:
+        if error.__traceback__ and error.__traceback__.tb_next:
+            raise
+        raise UnsupportedError(f"calls `{target.__name__}` with these arguments") from None
+    path.give(result)
+
+
+def _fetch_owners_method(method: Any, _: None) -> object:
+    return getattr(type(method.__self__), method.__name__, fetching.MISSING)
 
 
 def _call_object(path: Path, callee: Known, args: list[Value], keywords: Keywords) -> None:
-    recorder = path.translation.recorder
+    recorder, kind = path.translation.recorder, type(callee.target)
 
-    def part(name: str) -> Value:
+    def part(name: str) -> Any:
         return recorder.read(callee, getattr, name, name)
 
-    if type(callee.target) is MethodType:
-        call(path, part("__func__"), [part("__self__"), *args], keywords)
-    elif type(callee.target) is functools.partial:
-        given = part("keywords")
-        assert isinstance(given, Known)
-        sequences.keys_of(path, given)
-        earlier = {key: recorder.read(given, fetching.fetch_item, key, key) for key in given.target}
-        call(path, part("func"), [*spread(path, part("args")), *args], earlier | keywords)
-    elif method := recorder.find(callee, fetching.fetch_call_method, None):
-        call(path, method, args, keywords)
+    if kind is MethodType:
+        part("__func__").call(path, [part("__self__"), *args], keywords)
+    elif kind is BuiltinFunctionType:
+        method = recorder.read(callee, _fetch_owners_method, None, f"`{callee.target.__name__}`")
+        method.call(path, [part("__self__"), *args], keywords)
+    elif kind is functools.partial:
+        given, earlier = spread_tuple(path, part("args")), captured_keywords(path, part("keywords"))
+        if given is None or earlier is None:
+            raise UnsupportedError("calls a partial with too many arguments")
+        part("func").call(path, [*given, *args], earlier | keywords)
+    elif kind.__name__ == "_lru_cache_wrapper":
+        raise UnsupportedError(f"calls `{callee.target.__name__}`, whose cache outlives the item")
+    elif (
+        (method := path.method(kind, "__call__"))
+        and isinstance(method, Known)
+        and _compiles(method)
+    ):
+        method.call(path, [callee, *args], keywords)
     else:
         name = f" `{callee.target.__name__}`," if inspect.isroutine(callee.target) else ""
         raise UnsupportedError(f"calls{name} a {callee.describe()} object")
 
 
-def spread(path: Path, arguments: Value) -> list[Value]:
-    """The values of `*arguments`."""
-    if isinstance(arguments, Known) and type(arguments.target) in (tuple, list):
-        arguments = sequences.itemwise(path, arguments)
-    if not isinstance(arguments, Tuple):
-        raise UnsupportedError(f"spreads a {arguments.describe()} with `*`")
-    return list(arguments.items)
+def _compiles(method: Known) -> bool:
+    return type(method.target) is FunctionType or (
+        is_singular(method.target) and rules.has_rule(method.target)
+    )
+
+
+def captured_keywords(path: Path, given: Known) -> Keywords | None:
+    recorder = path.translation.recorder
+    names = recorder.fact(given, fetching.fetch_keys) if given.python_type is dict else None
+    if names is None or not all(type(name) is str for name in names):
+        return None
+    return {name: recorder.read(given, fetching.fetch_item, name, name) for name in names}
 
 
 def _call_function(path: Path, function: Known, args: list[Value], keywords: Keywords) -> None:
     def default(key: int | str) -> Value | None:
         return path.translation.recorder.find(function, fetching.fetch_default, key)
 
-    code = function.target.__code__
-    _enter(path, Frame(function, bytecode.read(code), _bind(code, args, keywords, default)))
-
-
-def _call_closure(path: Path, closure: Closure, args: list[Value], keywords: Keywords) -> None:
-    def default(key: int | str) -> Value | None:
-        is_given = isinstance(key, int) and -key <= len(closure.defaults)
-        return closure.defaults[int(key)] if is_given else None
-
-    variables = _bind(closure.code, args, keywords, default)
-    _enter(path, Frame(closure.outer, bytecode.read(closure.code), variables, closure.cells))
-
-
-def _enter(path: Path, frame: Frame) -> None:
-    listing = frame.listing
-    if listing.code.co_flags & _NEVER_INLINED or len(path.frames) > _DEEPEST_INLINING:
-        raise UnsupportedError(f"calls `{listing.code.co_name}`, which cannot be inlined")
-    active = [index for index, each in enumerate(path.frames) if each.listing is listing]
-    is_endless = (
-        bool(active) and listing.is_generator if frame.is_users else len(active) > _DEEPEST_NESTING
+    listing = listings.read(function.target.__code__)
+    path.translation.enter(
+        path, Frame(function, listing, bind(path, listing, args, keywords, default))
     )
-    if is_endless:
-        raise UnsupportedError(f"nests `{listing.code.co_name}` inside itself")
+
+
+def enter(path: Path, frame: Frame, routines: Routines) -> None:
+    listing = frame.listing
+    if listing.code.co_flags & _NEVER_FOLLOWED or len(path.frames) > _DEEPEST_INLINING:
+        raise UnsupportedError(f"calls `{listing.code.co_name}`, which cannot be followed")
+    active = calls_in_progress(path, listing)
+    is_recursive = (active or listing.names_itself) if frame.is_users else active > _DEEPEST_NESTING
     if listing.is_generator:
-        if listing.has_handlers:
+        if listing.yields_in_a_try:
             raise UnsupportedError(
-                "makes a generator with a `try`, which may run when it is dropped"
+                "yields inside a `try`, which may run when the generator is dropped"
             )
-        path.give(Generator(frame))
-        return
-    if active and frame.is_users:
-        frame.function = path.translation.recorder.unified(
-            frame.function, path.frames[active[0]].function
-        )
-        path.translation.call_stack.call(path, active[0], frame)
+        path.give(Generator(frame).shared(path) if is_recursive else Generator(frame))
+    elif is_recursive or listing.code in rules.OUT_OF_LINE or _is_copied_too_often(path, frame):
+        routines.call(path, frame)
     else:
-        path.frames.append(frame)
+        path.start(frame)
 
 
-def _bind(
-    code: CodeType,
-    args: list[Value],
-    keywords: Keywords,
-    default: Callable[[int | str], Value | None],
-) -> dict[str, Value]:
-    positional_count = code.co_argcount
-    names = code.co_varnames[: positional_count + code.co_kwonlyargcount]
-    variables = dict(zip(names[:positional_count], args, strict=False))
-    if code.co_flags & inspect.CO_VARARGS:
-        variables[code.co_varnames[len(names)]] = make_tuple(args[positional_count:])
-    elif len(args) > positional_count:
-        raise UnsupportedError(f"calls `{code.co_name}` with too many arguments")
-    for name, value in keywords.items():
-        if name in variables or name not in names[code.co_posonlyargcount :]:
-            raise UnsupportedError(f"calls `{code.co_name}` with the keyword `{name}`")
-        variables[name] = value
-    for index, name in enumerate(names):
-        if name not in variables:
-            found = default(index - positional_count if index < positional_count else name)
-            if found is None:
-                raise UnsupportedError(f"calls `{code.co_name}` without the argument `{name}`")
-            variables[name] = found
-    return variables
+def _is_copied_too_often(path: Path, frame: Frame) -> bool:
+    if not frame.is_users:
+        return False
+    copies = path.translation.has_met(frame.listing, object())
+    most = _MOST_INLINED if path.translation.heap.slots else _MOST_INLINED_FOR_NUMBERS
+    return copies > 1 and copies * len(frame.listing.instructions) > most

@@ -1,84 +1,54 @@
-"""Nested functions, the variables that they share, and generators."""
+"""Defining nested functions, the variables that they share, and leaving a frame."""
 
 import dataclasses
 import itertools
-from types import CodeType
 
-from pymr._compiler.symbolic import fetching
-from pymr._compiler.symbolic.bytecode import SLOTS_LEFT_BY_FOR_ITER
-from pymr._compiler.symbolic.paths import Frame, Generator, Path
-from pymr._compiler.symbolic.values import (
-    NONE,
-    Cell,
-    Closure,
-    Cursor,
-    Known,
-    Tuple,
-    UnsupportedError,
-    Value,
-)
-from pymr._compiler.types import sequences
+from pymr._compiler.symbolic import cells, fetching, listings
+from pymr._compiler.symbolic.cells import Bound
+from pymr._compiler.symbolic.frames import Cell
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.values import NONE, Known, UnsupportedError, Value
+from pymr._compiler.types.functions import Closure, Generator
+from pymr._compiler.types.protocols import spread_tuple
 
 _DEFAULTS, _ANNOTATIONS, _CLOSURE, _LAZY_ANNOTATIONS = 1, 4, 8, 16
 
 
-def is_used_up_by_reading(value: Value) -> bool:
-    """An iterator is followed as a value, which is right only while nothing else refers to it."""
-    return any(isinstance(part, Generator | Cursor) for part in value.parts())
-
-
-def refuse_iterator(path: Path, item: Value) -> None:
-    """Whoever takes an item from a tuple may read it twice."""
-    if path.frame.is_users and is_used_up_by_reading(item):
-        raise UnsupportedError("puts an iterator in a tuple")
-
-
-def cell_for(path: Path, name: str) -> Cell:
-    frame, code = path.frame, path.frame.listing.code
+def cell_for(path: Path, name: str) -> Value:
+    frame = path.frame
+    code = frame.listing.code
     if name not in code.co_freevars:
-        return Cell(code, name)
+        return Cell(frame.listing, name)
     if frame.cells is None:
         return Cell(frame.function, name)
-    cell = frame.cells[code.co_freevars.index(name)]
-    assert isinstance(cell, Cell)
-    return cell
+    return frame.cells[code.co_freevars.index(name)]
 
 
-def _variables(path: Path, code: CodeType) -> dict[str, Value]:
-    return next(f.variables for f in reversed(path.frames) if f.listing.code is code)
-
-
-def load_cell(path: Path, name: str) -> None:
+def cell_value(path: Path, name: str) -> Value:
     cell = cell_for(path, name)
-    if isinstance(cell.owner, Known):
-        recorder = path.translation.recorder
-        path.push(recorder.read(cell.owner, fetching.fetch_cell, cell.name, f"`{name}`"))
-        return
-    value = _variables(path, cell.owner).get(cell.name)
-    if value is None or is_used_up_by_reading(value):
-        raise UnsupportedError(f"reads `{name}`, which is unbound or an iterator, from a closure")
-    path.push(value)
+    if isinstance(cell, Cell) and isinstance(cell.owner, Known):
+        return path.translation.recorder.read(
+            cell.owner, fetching.fetch_cell, cell.name, f"`{name}`"
+        )
+    value = cells.value_of(path, cell) if isinstance(cell, Cell) else None
+    if found := cell.contents if isinstance(cell, Bound) else value:
+        return found
+    raise UnsupportedError(f"reads `{name}` before it has a value")
 
 
 def store_cell(path: Path, name: str) -> None:
-    cell, value = cell_for(path, name), path.pop()
-    if isinstance(cell.owner, Known):
+    cell, value = cell_for(path, name), path.pop().shared(path)
+    if not isinstance(cell, Cell) or isinstance(cell.owner, Known):
         raise UnsupportedError(f"assigns to the nonlocal `{name}`")
-    for frame in itertools.takewhile(lambda f: f.listing.code is not cell.owner, path.frames[::-1]):
-        refuse_escape(frame, value)
-    _variables(path, cell.owner)[cell.name] = value
-
-
-def refuse_escape(frame: Frame, value: Value) -> None:
-    code = frame.listing.code
-    if any(isinstance(part, Cell) and part.owner is code for part in value.parts()):
-        raise UnsupportedError("lets a closure outlive the call whose variables it uses")
+    inner = itertools.takewhile(lambda frame: frame.listing is not cell.owner, path.frames[::-1])
+    variables, key = cells.home_of(path, cell)
+    variables[key] = cells.detached(path, value, tuple(frame.listing for frame in inner))
 
 
 def make_function(path: Path, _: None) -> None:
     code = path.pop()
     assert isinstance(code, Known)
-    path.push(Closure(code.target, path.frame.function))
+    path.push(Closure(listings.read(code.target), path.frame.function))
 
 
 def set_function_attribute(path: Path, flag: int) -> None:
@@ -87,35 +57,38 @@ def set_function_attribute(path: Path, flag: int) -> None:
     if flag in (_ANNOTATIONS, _LAZY_ANNOTATIONS):
         path.push(function)
         return
-    items = sequences.resolved(path, attribute)
-    if flag not in (_DEFAULTS, _CLOSURE) or not isinstance(items, Tuple):
+    items = spread_tuple(path, attribute)
+    if flag not in (_DEFAULTS, _CLOSURE) or items is None:
         raise UnsupportedError("defines a function with such defaults")
-    if is_used_up_by_reading(items):
-        raise UnsupportedError("has an iterator as a default")
     if flag == _CLOSURE:
-        path.push(dataclasses.replace(function, cells=items.items))
+        path.push(dataclasses.replace(function, cells=items))
     else:
-        path.push(dataclasses.replace(function, defaults=items.items))
-
-
-def resume(path: Path, generator: Generator) -> None:
-    path.frames.append(generator.frame.copy())
-    path.push(NONE)
+        path.push(
+            dataclasses.replace(function, defaults=tuple(item.shared(path) for item in items))
+        )
 
 
 def suspend(path: Path, _: object) -> None:
-    """Only a `for` loop resumes a generator, and it finds the generator and the item."""
-    item = path.pop()
-    refuse_escape(path.frame, item)
-    if is_used_up_by_reading(item):
-        raise UnsupportedError("yields an iterator")
+    """Only a loop resumes a generator, and it finds the generator and the item."""
+    item = cells.detached(path, path.pop().shared(path), (path.frame.listing,))
     generator = Generator(path.frames.pop())
-    path.push(generator, item)
+    path.go_round(generator, item)
     path.at_join = True
 
 
-def leave_loop(path: Path) -> None:
-    """From just after the `for_iter` whose iterator has ended."""
-    frame = path.frame
-    path.push(*[NONE] * SLOTS_LEFT_BY_FOR_ITER)
-    frame.position = frame.listing.instructions[frame.position - 1].arg
+def return_(path: Path, _: None) -> None:
+    listing = path.frame.listing
+    result = path.pop()
+    if listing.code.co_cellvars:
+        result = cells.detached(path, result, (listing,), listing)
+    if len(path.frames) == 1:
+        path.translation.leave(path, result, is_raised=False)
+        return
+    frame = path.frames.pop()
+    path.at_join |= frame.activation.has_branched
+    if not listing.is_generator:
+        path.give(result)
+    elif result != NONE and path.frame.listing.instructions[path.frame.position - 1].op == "send":
+        raise UnsupportedError("returns a value to `yield from`")
+    else:
+        path.leave_loop()

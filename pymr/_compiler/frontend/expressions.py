@@ -1,47 +1,61 @@
-"""Sends each operator and attribute to the rules for its operands' types."""
+"""Operators. Those of numbers have rules, and any other is a special method, found as Python does."""
 
-import numpy as np
+from collections import deque
+from types import GenericAlias, NoneType, UnionType
+from typing import Any
 
-from pymr._compiler.frontend.calls import call
-from pymr._compiler.frontend.intrinsics import RULES, WRITTEN_IN_PYTHON
-from pymr._compiler.ir.nodes import COMPARISONS, Kind
-from pymr._compiler.library import complexes, containers, operations
-from pymr._compiler.symbolic import fetching
-from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.ir.nodes import COMPARISONS
+from pymr._compiler.library import complexes, operations
+from pymr._compiler.symbolic.paths import Path, RaisesError
+from pymr._compiler.symbolic.rules import has_rule, primitive
 from pymr._compiler.symbolic.values import (
+    NONE,
     Complex,
     Known,
-    List,
-    Method,
+    Library,
     Number,
-    Range,
-    Table,
     Tuple,
-    UnsupportedError,
+    Unused,
     Value,
     constant_number,
     is_integer,
-    make_tuple,
     number,
+    unsupported,
 )
-from pymr._compiler.types import lists, numpy_scalars, operators, sequences
+from pymr._compiler.types import dicts, numpy_scalars, operators, protocols, sequences
+from pymr._compiler.types.protocols import is_in_c, is_in_python
 
-_SEQUENCES = (list, tuple)
+_NAMES = {
+    **{"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod"},
+    **{"**": "pow", "<<": "lshift", ">>": "rshift", "&": "and", "|": "or", "^": "xor"},
+    **{"@": "matmul", **sequences.COMPARISONS},
+}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_ANNOTATION = Unused(GenericAlias, "uses a type annotation")
+_UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
+
+# The built-in types whose comparisons answer only for others of the same family.
+_FAMILIES: dict[type, object] = {
+    **dict.fromkeys((int, float, complex), "numbers"),
+    **dict.fromkeys((set, frozenset, dicts.KEYS), "sets"),
+    **{kind: kind for kind in (str, tuple, list, dict, deque, range, type(None))},
+}
 
 
 def binary(path: Path, spelling: str) -> None:
     """Comparisons too."""
     symbol = spelling if spelling in COMPARISONS else spelling.removesuffix("=")
     left, right = path.pop_many(2)
+    if not (_is_number(left) and _is_number(right)):
+        _by_methods(path, symbol, symbol != spelling, left, right)
+        return
     has_numpy = numpy_scalars.is_scalar(left) or numpy_scalars.is_scalar(right)
     if folded := operators.fold(symbol, left, right):
         path.push(folded)
-    elif any(each.python_type in _SEQUENCES or isinstance(each, List) for each in (left, right)):
-        _on_sequences(path, spelling, left, right)
     elif isinstance(left, Complex) or isinstance(right, Complex):
         are_numbers = all(isinstance(each, Number | Complex) for each in (left, right))
         if has_numpy or not are_numbers or symbol not in complexes.OPERATORS:
-            raise operators.unsupported(symbol, left, right)
+            raise unsupported(symbol, left, right)
         path.delegate(complexes.OPERATORS[symbol], left, right)
     elif symbol == "**" and is_integer(left) and is_integer(right) and not _is_natural(right):
         path.delegate(operations.int_power, left, right)
@@ -52,54 +66,132 @@ def binary(path: Path, spelling: str) -> None:
         path.push(rules(path, symbol, left, right))
 
 
+def _is_number(value: Value) -> bool:
+    return isinstance(value, Number | Complex) or constant_number(value) is not None
+
+
 def _is_natural(exponent: Value) -> bool:
     fixed = constant_number(exponent)
     return fixed is not None and 0 <= fixed < 64
 
 
-def _on_sequences(path: Path, spelling: str, left: Value, right: Value) -> None:
-    left, right = sequences.resolved(path, left), sequences.resolved(path, right)
+def _family(value: Value) -> object:
+    return next((_FAMILIES[base] for base in value.python_type.__mro__ if base in _FAMILIES), None)
+
+
+def _declines(method: Known, symbol: str, owner: Value, other: Value) -> bool:
+    """Whether a built-in method is sure to give NotImplemented."""
+    family = _FAMILIES.get(method.target.__objclass__)
+    if method.target.__objclass__ is object:
+        return True
+    if numpy_scalars.is_scalar(owner):
+        # Against most other things, it would make an array.
+        return symbol in ("==", "!=") and other == NONE
+    if family == "numbers" or symbol in COMPARISONS:
+        return family is not None and family != _family(other)
+    return False
+
+
+def _attempts(path: Path, symbol: str, is_in_place: bool, left: Value, right: Value) -> list[Tuple]:
+    """Each is a method and its two arguments, in the order in which Python tries them."""
+    name, is_comparison = _NAMES[symbol], symbol in COMPARISONS
+    reflected = f"__{_NAMES[_MIRRORED[symbol]]}__" if is_comparison else f"__r{name}__"
     kinds = left.python_type, right.python_type
-    if spelling == "*" and is_integer(left) and not numpy_scalars.is_scalar(left):
-        left, right, kinds = right, left, kinds[::-1]
-    times = constant_number(right)
-    if spelling in COMPARISONS and kinds[0] is kinds[1]:
-        path.delegate(containers.COMPARISONS[spelling], left, right)
-    elif spelling in COMPARISONS:
-        path.push(operators.compare(path, spelling, left, right))
-    elif spelling == "+=" and kinds[0] is list and kinds[1] is not np.ndarray:
-        path.delegate(containers.extended, lists.own(left), right)
-    elif spelling == "+" and kinds == (list, list):
-        path.delegate(containers.joined, left, right)
-    elif spelling == "*" and kinds[0] is list and is_integer(right):
-        path.delegate(containers.repeated, left, right)
-    elif (
-        isinstance(left, Tuple)
-        and left.kind is tuple
-        and spelling[0] == "+"
-        and isinstance(right, Tuple)
-        and right.kind is tuple
+    order = [(f"__{name}__", left, right), (reflected, right, left)]
+    if kinds[0] is kinds[1]:
+        order = order[: 1 + is_comparison]
+    elif issubclass(kinds[1], kinds[0]) and (
+        is_comparison or path.method(kinds[0], reflected) != path.method(kinds[1], reflected)
     ):
-        path.push(make_tuple(left.items + right.items))
-    elif (
-        isinstance(left, Tuple)
-        and left.kind is tuple
-        and spelling in ("*", "*=")
-        and type(times) is int
-        and abs(times) < 64
-    ):
-        path.push(make_tuple(left.items * times))
-    else:
-        raise operators.unsupported(spelling, left, right)
+        order.reverse()
+    attempts = []
+    for method_name, owner, other in [(f"__i{name}__", left, right)] * is_in_place + order:
+        method = path.method(owner.python_type, method_name)
+        if (
+            method_name == "__ne__"
+            and method == path.method(object, "__ne__")
+            and is_in_python(path.method(owner.python_type, "__eq__"))
+        ):
+            method = Library(_unequal)
+        if isinstance(method, Known) and not (
+            is_in_c(method) and _declines(method, symbol, owner, other)
+        ):
+            attempts.append(Tuple((method, owner, other)))
+    # A built-in's arithmetic does not know the user's types, and joining sequences comes last.
+    written = [each for each in attempts if not is_in_c(each.items[0])]
+    is_unfamiliar = _family(left) != _family(right) or _family(left) in (tuple, list)
+    return (
+        written + [a for a in attempts if a not in written]
+        if is_unfamiliar and not is_comparison
+        else attempts
+    )
+
+
+def _unequal(a: Any, b: Any) -> Any:
+    equal = type(a).__eq__(a, b)
+    return equal if equal is NotImplemented else not equal
+
+
+def _by_methods(path: Path, symbol: str, is_in_place: bool, left: Value, right: Value) -> None:
+    if symbol == "|" and all(_is_a_type(each) for each in (left, right)):
+        path.push(_union(left, right))
+        return
+    attempts = _attempts(path, symbol, is_in_place, left, right)
+    path.give(_try_next(path, Known(symbol), left, right, Tuple(tuple(attempts))))
+
+
+def _is_a_type(value: Value) -> bool:
+    kinds = type, UnionType, GenericAlias, NoneType
+    return isinstance(value, Known | Unused) and value.python_type in kinds
+
+
+def _union(left: Value, right: Value) -> Value:
+    if left == right == NONE:
+        raise RaisesError(TypeError)
+    if type(left) is Known and type(right) is Known:
+        return Known(left.target | right.target)
+    return _ANNOTATION
+
+
+@primitive
+def _try_next(
+    path: Path, symbol: Known, left: Value, right: Value, attempts: Tuple, /
+) -> Value | None:
+    if attempts.items:
+        first, rest = attempts.items[0], Tuple(attempts.items[1:])
+        assert isinstance(first, Tuple)
+        method, owner, other = first.items
+        if not is_in_c(method):
+            path.delegate(_answer, method, owner, other, Tuple((symbol, left, right, rest)))
+        elif isinstance(method, Known) and has_rule(method.target):
+            method.call(path, [owner, other], {})
+        else:
+            raise unsupported(symbol.target, left, right)
+        return None
+    if symbol.target not in ("==", "!="):
+        raise RaisesError(TypeError)
+    same = protocols.identical(path, left, right)
+    return Number(same if symbol.target == "==" else path.negate(same))
+
+
+def _answer(method: Any, owner: Any, other: Any, others: Any) -> Any:
+    result = method(owner, other)
+    return _try_next(*others) if result is NotImplemented else result
 
 
 def unary(path: Path, symbol: str) -> None:
     operand = path.pop()
-    if symbol in ("bool", "not"):
-        truth = sequences.truth(path, operand)
-        path.push(Number(truth if symbol == "bool" else operators.logical_not(path, truth)))
+    if symbol == "bool":
+        path.give(protocols.truth(path, operand))
+    elif symbol == "not":
+        if isinstance(operand, Number):
+            path.push(Number(path.negate(operators.truth(path, operand))))
+        else:
+            path.again_with(bool, operand)
     elif isinstance(operand, Complex) and symbol in complexes.UNARY:
         path.delegate(complexes.UNARY[symbol], operand)
+    elif not _is_number(operand):
+        path.call_method(operand, _UNARY[symbol])
     elif isinstance(operand, Number) and operand.numpy_type:
         path.push(numpy_scalars.unary(path, symbol, operand))
     else:
@@ -107,67 +199,40 @@ def unary(path: Path, symbol: str) -> None:
 
 
 def identity(path: Path, inverted: int) -> None:
-    same = operators.identical(path, *path.pop_many(2))
-    path.push(Number(operators.logical_not(path, same) if inverted else same))
+    same = protocols.identical(path, *path.pop_many(2))
+    path.push(Number(path.negate(same) if inverted else same))
 
 
-def membership(path: Path, inverted: int) -> None:
+def membership(path: Path, _: None) -> None:
     wanted, container = path.pop_many(2)
-    if isinstance(container, Known) and type(container.target) in (set, frozenset, dict):
-        if wanted.python_type not in (int, float, bool, str):
-            raise operators.unsupported("in", wanted, container)
-        container = sequences.keys_of(path, container)
-    container = sequences.resolved(path, container)
-    is_special = container.python_type in (str, bytes, bytearray) or (
-        isinstance(container, Table) and container.kinds[:2] == (np.ndarray, np.ndarray)
+    if type(wanted) is Known and type(wanted.target) is type and isinstance(container, Known | Tuple) and not path.frame.is_users:
+        # The library asks this of nearly every argument.
+        path.push(number(wanted in (protocols.spread_tuple(path, container) or ())))
+    elif path.method(container.python_type, "__contains__"):
+        path.call_method(container, "__contains__", wanted)
+    else:
+        path.delegate(sequences.contains, container, wanted)
+
+
+def subscript(path: Path, _: None) -> None:
+    container, index = path.pop_many(2)
+    kind = container.python_type
+    if kind is type or kind.__module__ == "typing":
+        path.push(_annotation(container))
+    elif container == NONE or isinstance(container, Number) and not container.numpy_type:
+        raise RaisesError(TypeError)
+    else:
+        path.call_method(container, "__getitem__", index)
+
+
+def _annotation(generic: Any) -> Value:
+    """A nested function's annotations are computed, and then never read."""
+    is_standard = isinstance(generic, Known) and generic.target.__module__ in (
+        "builtins",
+        "collections",
+        "collections.abc",
+        "typing",
     )
-    if is_special:
-        raise operators.unsupported("in", wanted, container)
-    path.delegate(containers.lacks if inverted else containers.contains, container, wanted)
-
-
-def attribute(path: Path, name: str) -> None:
-    owner = path.pop()
-    if owner.python_type in (*_SEQUENCES, np.ndarray):
-        owner = sequences.resolved(path, owner)
-    if isinstance(owner, Known):
-        _captured_attribute(path, owner, name)
-    elif found := _field(path, owner, name) or _method(owner, name):
-        path.push(found)
-    else:
-        raise UnsupportedError(f"reads `.{name}` of a {owner.describe()}")
-
-
-def _captured_attribute(path: Path, owner: Known, name: str) -> None:
-    read = path.translation.recorder.read
-    found = read(owner, fetching.fetch_attribute, name, f"`.{name}` of a {owner.describe()}")
-    if isinstance(found, Known) and type(found.target) is fetching.Property:
-        call(path, read(found, getattr, "getter", name), [], {})
-    else:
-        path.push(found)
-
-
-def _field(path: Path, owner: Value, name: str) -> Value | None:
-    if isinstance(owner, Complex) and name in ("real", "imag"):
-        return Number(getattr(owner, name))
-    if isinstance(owner, Range) and name in ("start", "stop", "step"):
-        return number(getattr(owner, name))
-    if isinstance(owner, Number) and not owner.numpy_type and name in ("real", "imag"):
-        is_float = owner.node.kind is Kind.FLOAT
-        real = Number(operators.as_int(path, owner)) if owner.node.kind is Kind.BOOL else owner
-        return real if name == "real" else number(0.0 if is_float else 0)
-    if isinstance(owner, Table) and owner.python_type is np.ndarray:
-        fields = {"shape": Tuple(tuple(map(Number, owner.shape))), "ndim": number(len(owner.shape))}
-        return (
-            Number(owner.shape[0]) if name == "size" and len(owner.shape) == 1 else fields.get(name)
-        )
-    return None
-
-
-def _method(owner: Value, name: str) -> Value | None:
-    if isinstance(owner, Complex) and name == "conjugate":
-        return Method(Known(complexes.UNARY[name]), owner)
-    method = getattr(owner.python_type, name, None)
-    if callable(method) and (method in RULES or method in WRITTEN_IN_PYTHON):
-        return Method(Known(method), owner)
-    return None
+    if not is_standard:
+        raise unsupported("[]", generic)
+    return _ANNOTATION

@@ -6,17 +6,22 @@ import numpy as np
 
 from pymr._compiler.ir.nodes import INT_MAX, Builder, Kind, Node
 from pymr._compiler.symbolic.captures import Recorder
-from pymr._compiler.symbolic.values import NONE, Number, UnsupportedError, Value, kind_for
+from pymr._compiler.symbolic.values import NONE, Number, Tuple, UnsupportedError, Value, kind_for
 from pymr._compiler.types.operators import as_float, as_int
 
 
-def call_c_function(b: Builder, recorder: Recorder, args: list[Value]) -> Value:
+def call_c_function(b: Builder, recorder: Recorder, inputs: Tuple, is_starred: bool) -> Value:
     """Every guard comes before the call, so that an item that bails out is not run twice."""
-    function = recorder.root.target
+    function, row = recorder.root.target, inputs.items[0]
+    args = row.items if is_starred and isinstance(row, Tuple) else inputs.items
     address = recorder.read(recorder.root, getattr, "address", "its address")
     recorder.read(recorder.root, getattr, "declaration", "its signature")
     recorder.read(recorder.root, getattr, "domain", "its domain")
-    if not function.is_numeric or len(args) != len(function.params):
+    if (
+        not function.is_numeric
+        or not all(isinstance(arg, Number) for arg in args)
+        or len(args) != len(function.params)
+    ):
         raise UnsupportedError(f"is a C function of type {function.declaration}")
     nodes = [_argument(b, arg, dtype) for arg, dtype in zip(args, function.params, strict=True)]
     if function.domain:

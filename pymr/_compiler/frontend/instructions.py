@@ -3,64 +3,70 @@
 from collections.abc import Callable
 from typing import Any
 
-from pymr._compiler.frontend import closures, expressions
-from pymr._compiler.frontend.calls import call, spread
-from pymr._compiler.library import containers
+from pymr._compiler.frontend import (
+    attributes,
+    closures,
+    displays,
+    exceptions,
+    expressions,
+    patterns,
+    stars,
+)
+from pymr._compiler.ir.nodes import constant
 from pymr._compiler.symbolic import fetching
-from pymr._compiler.symbolic.paths import Generator, Path
+from pymr._compiler.symbolic.paths import Path, exact_type
 from pymr._compiler.symbolic.values import (
-    NONE,
     NULL,
-    Cursor,
-    Known,
+    Captured,
     Number,
-    Range,
-    Slice,
     Tuple,
     UnsupportedError,
+    Value,
+    constant_texts,
     literal,
-    make_tuple,
 )
-from pymr._compiler.types import lists, operators, sequences
-
-RAISES = "raises an exception"
+from pymr._compiler.types import instances, iterators, operators, sequences
 
 _PLAIN_WORDS = {
     "STORE_GLOBAL": "assigns to a global",
-    "STORE_ATTR": "assigns to an attribute",
-    "BUILD_MAP": "builds a dict",
-    "BUILD_CONST_KEY_MAP": "builds a dict",
-    "BUILD_SET": "builds a set",
+    "DELETE_ATTR": "deletes an attribute",
+    "LOAD_BUILD_CLASS": "defines a class",
+    "BEFORE_WITH": "has a `with` statement",
+    "LOAD_SPECIAL": "has a `with` statement",
     "FORMAT_VALUE": "formats a string",
-    "FORMAT_SIMPLE": "formats a string",
-    "FORMAT_WITH_SPEC": "formats a string",
-    "IMPORT_NAME": "imports a module",
 }
+# A loop over a tuple is not unrolled beyond this many instructions, if it need not be.
+_MOST_UNROLLED = 80
 
 
 def _unsupported(path: Path, name: str) -> None:
     raise UnsupportedError(_PLAIN_WORDS.get(name, f"uses the instruction {name}"))
 
 
-def _raise(path: Path, _: object) -> None:
-    raise UnsupportedError(RAISES)
-
-
 def _load_local(path: Path, name: str) -> None:
-    frame = path.frame
-    if name not in frame.variables:
+    frame = path.frames[-1]
+    value = frame.variables.get(name)
+    if value is None:
         raise UnsupportedError(f"reads `{name}` before it has a value")
-    value = frame.variables[name]
-    is_read_again = name in frame.listing.live[frame.position]
-    if is_read_again and frame.is_users and closures.is_used_up_by_reading(value):
-        raise UnsupportedError(f"uses the iterator `{name}` more than once")
-    path.push(value)
+    # The library's own code takes care to use an iterator only once.
+    if frame.is_users and name in frame.listing.live[frame.position]:
+        value = frame.variables[name] = value.shared(path)
+    frame.stack.append(value)
 
 
 def _store_local(path: Path, name: str) -> None:
-    path.frame.variables[name] = value = path.pop()
+    frame, value = path.frames[-1], path.pop()
     if value is NULL:
-        del path.frame.variables[name]
+        frame.variables.pop(name, None)
+        return
+    if (
+        type(value) is Captured
+        and value.python_type is tuple
+        and name not in frame.listing.assigned_once
+    ):
+        # What is assigned next will most likely be a tuple that the item has made.
+        value = value.widened(path)
+    frame.variables[name] = value
 
 
 def _delete_local(path: Path, name: str) -> None:
@@ -84,10 +90,10 @@ def _load_global(path: Path, name: str) -> None:
 
 
 def _copy(path: Path, depth: int) -> None:
-    value = path.frame.stack[-depth]
-    if closures.is_used_up_by_reading(value):
-        raise UnsupportedError("gives an iterator two names")
-    path.push(value)
+    stack = path.frame.stack
+    if path.frame.is_users:
+        stack[-depth] = stack[-depth].shared(path)
+    stack.append(stack[-depth])
 
 
 def _swap(path: Path, depth: int) -> None:
@@ -101,117 +107,72 @@ def _jump(path: Path, target: int) -> None:
 
 def _jump_if(wanted: bool) -> Callable[[Path, int], None]:
     def handler(path: Path, target: int) -> None:
-        holds, fails = path.split(sequences.truth(path, path.pop()))
+        condition = path.pop()
+        if not isinstance(condition, Number):
+            path.again_with(bool, condition)
+            return
+        holds, fails = path.split(operators.truth(path, condition))
         if jumper := holds if wanted else fails:
             _jump(jumper, target)
 
     return handler
 
 
-def _build_tuple(path: Path, count: int) -> None:
-    made = make_tuple(path.pop_many(count))
-    closures.refuse_iterator(path, made)
-    path.push(made)
-
-
-def _build_list(path: Path, count: int) -> None:
-    items, made = path.pop_many(count), lists.new_list(path)
-    for item in items:
-        lists.append(path, made, item)
-    path.push(made)
-
-
-def _list_append(path: Path, depth: int) -> None:
-    item, stack = path.pop(), path.frame.stack
-    if isinstance(display := stack[-depth], Tuple):
-        closures.refuse_iterator(path, item)
-        stack[-depth] = make_tuple((*display.items, item))
-    else:
-        lists.append(path, lists.own(display), item)
-
-
-def _list_extend(path: Path, _: int) -> None:
-    target, items = path.pop_many(2)
-    if isinstance(target, Tuple):
-        path.push(make_tuple((*target.items, *spread(path, items))))
-    else:
-        path.delegate(containers.extended, target, items)
-
-
-def _list_to_tuple(path: Path, _: None) -> None:
-    path.delegate(tuple, path.pop())
-
-
-def _build_slice(path: Path, count: int) -> None:
-    path.push(Slice((*path.pop_many(count), NONE)[:3]))
-
-
 def _store_subscript(path: Path, _: None) -> None:
     item, container, index = path.pop_many(3)
-    sequences.store_subscript(path, container, index, item)
+    path.call_method(container, "__setitem__", index, item)
 
 
-def _for_iter(path: Path, _: int) -> None:
-    iterator = path.pop()
-    if isinstance(iterator, Generator):
-        closures.resume(path, iterator)
-    elif not isinstance(iterator, Cursor):
-        raise UnsupportedError(f"loops over a {iterator.describe()}")
-    elif isinstance(rest := iterator.rest, Range):
-        _next_in_range(path, rest)
-    elif rest.items:
-        path.push(Cursor(Tuple(rest.items[1:])), rest.items[0])
-    else:
-        closures.leave_loop(path)
+def _delete_subscript(path: Path, _: None) -> None:
+    container, index = path.pop_many(2)
+    path.call_method(container, "__delitem__", index)
 
 
-def _next_in_range(path: Path, rest: Range) -> None:
-    going, ended = path.split(operators.range_has_items(path, rest))
-    if going:
-        # A step of one cannot pass the stop, so it cannot overflow.
-        following = going.emit(
-            "add" if rest.step in (1, -1) else "checked_add", rest.start, rest.step
-        )
-        going.push(Cursor(Range(following, rest.stop, rest.step)), Number(rest.start))
-    if ended:
-        closures.leave_loop(ended)
+def _store_attribute(path: Path, name: str) -> None:
+    value, owner = path.pop_many(2)
+    instances.assign(path, owner, name, value)
+
+
+def _get_iter(path: Path, _: None) -> None:
+    iterable, frame = path.pop(), path.frame
+    op, end, _ = frame.listing.instructions[frame.position]
+    if op == "for_iter" and frame.is_users and iterable.python_type in (tuple, list):
+        if rolled := _rolled(path, iterable.resolved(path), end - frame.position):
+            path.push(iterators.Walk(rolled, constant(0)))
+            return
+    path.delegate(iter, iterable)
+
+
+def _rolled(path: Path, items: Value, body: int) -> Tuple | None:
+    """The items, if one copy of a long loop's body can serve them all."""
+    if not isinstance(items, Tuple) or len(items.items) * body <= _MOST_UNROLLED:
+        return None
+    if not path.translation.heap.slots and all(isinstance(each, Number) for each in items.items):
+        return None
+    wide = tuple(item.widened(path) for item in items.items)
+    return (
+        Tuple(wide) if len(wide) > 1 and len({exact_type(each, []) for each in wide}) == 1 else None
+    )
 
 
 def _keywords(path: Path, names: tuple[str, ...]) -> None:
     path.keywords = names
 
 
-def _pop_keywords(path: Path, _: None) -> None:
-    names = path.pop()
-    assert isinstance(names, Known)
-    path.keywords = names.target
-
-
 def _call(path: Path, count: int) -> None:
-    callee, *args = (value for value in path.pop_many(count + 2) if value is not NULL)
+    callee, *args = [value for value in path.pop_many(count + 2) if value is not NULL]
     names, path.keywords = path.keywords, ()
     split = len(args) - len(names)
-    call(path, callee, args[:split], dict(zip(names, args[split:], strict=True)))
+    callee.call(path, args[:split], dict(zip(names, args[split:], strict=True)))
 
 
-def _call_starred(path: Path, has_keyword_slot: bool) -> None:
-    if has_keyword_slot and path.pop() is not NULL:
-        raise UnsupportedError("passes keywords together with `*` or `**`")
-    callee, arguments = (value for value in path.pop_many(3) if value is not NULL)
-    call(path, callee, spread(path, arguments), {})
+def _make_super(path: Path, _: None) -> None:
+    function, *args = path.pop_many(3)
+    function.call(path, args, {})
 
 
-def _return(path: Path, _: None) -> None:
-    result = path.pop()
-    closures.refuse_escape(path.frame, result)
-    frame = path.frames.pop()
-    path.at_join = frame.listing.has_branches
-    if frame.listing.is_generator:
-        closures.leave_loop(path)
-    elif frame.depth:
-        path.translation.call_stack.return_(path, result)
-    else:
-        path.give(result)
+def _step(path: Path, _: int) -> None:
+    iterators.step(path, path.pop())
 
 
 HANDLERS: dict[str, Callable[[Path, Any], object]] = {
@@ -220,11 +181,14 @@ HANDLERS: dict[str, Callable[[Path, Any], object]] = {
     "store_local": _store_local,
     "delete_local": _delete_local,
     "save_local": _save_local,
-    "load_cell": closures.load_cell,
+    "load_cell": lambda path, name: path.push(closures.cell_value(path, name)),
     "store_cell": closures.store_cell,
     "load_closure": lambda path, name: path.push(closures.cell_for(path, name)),
     "load_global": _load_global,
-    "load_attribute": expressions.attribute,
+    "import": attributes.import_module,
+    "load_attribute": lambda path, name: path.give(attributes.attribute(path, path.pop(), name)),
+    "store_attribute": _store_attribute,
+    "make_super": _make_super,
     "push_null": lambda path, _: path.push(NULL),
     "pop": lambda path, _: path.pop(),
     "copy": _copy,
@@ -234,29 +198,51 @@ HANDLERS: dict[str, Callable[[Path, Any], object]] = {
     "compare": expressions.binary,
     "is": expressions.identity,
     "contains": expressions.membership,
+    "length": lambda path, _: path.delegate(len, path.pop()),
     "jump": _jump,
     "jump_if_true": _jump_if(True),
     "jump_if_false": _jump_if(False),
-    "build_tuple": _build_tuple,
-    "build_display": _build_tuple,
-    "build_list": _build_list,
-    "list_append": _list_append,
-    "list_extend": _list_extend,
-    "list_to_tuple": _list_to_tuple,
-    "build_slice": _build_slice,
+    "build_tuple": displays.build_tuple,
+    "build_display": displays.build_display,
+    "build_list": displays.build_list,
+    "list_append": displays.list_append,
+    "list_extend": displays.list_extend,
+    "list_to_tuple": displays.list_to_tuple,
+    "build_slice": displays.build_slice,
+    "build_set": displays.build_set,
+    "build_map": displays.build_map,
+    "build_named_map": displays.build_named_map,
+    "add_to_display": displays.add_to_display,
+    "update_map": displays.update_map,
+    "format": displays.format_value,
+    "build_string": displays.build_string,
     "unpack": lambda path, count: sequences.unpack(path, path.pop(), count),
-    "subscript": lambda path, _: sequences.subscript(path, *path.pop_many(2)),
+    "split_starred": lambda path, counts: sequences.split_starred(path, path.pop(), *counts),
+    "subscript": expressions.subscript,
     "store_subscript": _store_subscript,
-    "get_iter": lambda path, _: path.delegate(iter, path.pop()),
-    "for_iter": _for_iter,
+    "delete_subscript": _delete_subscript,
+    "get_iter": _get_iter,
+    "for_iter": _step,
+    "send": _step,
     "yield": closures.suspend,
     "make_function": closures.make_function,
     "set_function_attribute": closures.set_function_attribute,
     "keywords": _keywords,
-    "pop_keywords": _pop_keywords,
+    "pop_keywords": lambda path, _: _keywords(path, constant_texts(path.pop())),
+    "build_keywords": stars.build_keywords,
+    "build_named_keywords": stars.build_named_keywords,
+    "merge_keywords": stars.merge_keywords,
     "call": _call,
-    "call_starred": _call_starred,
-    "return": _return,
-    "raise": _raise,
+    "call_starred": stars.call,
+    "return": closures.return_,
+    "raise": exceptions.raise_,
+    "reraise": exceptions.reraise,
+    "start_handling": exceptions.start_handling,
+    "stop_handling": exceptions.stop_handling,
+    "match_exception": exceptions.match_exception,
+    "match_sequence": patterns.match_sequence,
+    "match_mapping": patterns.match_mapping,
+    "match_keys": patterns.match_keys,
+    "match_class": patterns.match_class,
     "unsupported": _unsupported,
 }

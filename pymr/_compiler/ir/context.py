@@ -10,7 +10,7 @@ TAGS_WORD = 0
 RESULTS_WORD = 1
 # The kernel sets a bit for each tag that it has written: `tag_bit`.
 SEEN_WORD = 2
-# The memory that holds the lists among the results.
+# The memory that holds the objects among the results.
 KEPT_WORD = 3
 # Each input has two: an array's address and nothing, or a range's start and step.
 # The program's variables follow the inputs.
@@ -37,6 +37,10 @@ class Input(NamedTuple):
     field: tuple[type, int, int] | None = None
     # Where the column is an array of rows: their shape. The kernel gets a row's address.
     row: tuple[int, ...] = ()
+    # The class of the values, if they are NumPy's scalars in a list.
+    numpy_type: type | None = None
+    # Where the items are copied into native memory, and the kernel gets addresses: their usual type.
+    copied: type | None = None
 
 
 class Signature(NamedTuple):

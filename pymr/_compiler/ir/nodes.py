@@ -5,9 +5,11 @@ value or a vector of them, and what a failed guard does.
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import Any, NamedTuple
+
+import numpy as np
 
 INT_MIN = -(2**63)
 INT_MAX = 2**63 - 1
@@ -23,21 +25,35 @@ class Kind(Enum):
     # 128 bits, only ever between the steps of one expression.
     WIDE = auto()
 
+    # Enum's own is written in Python.
+    __hash__ = object.__hash__
+
     @property
     def python_type(self) -> type:
         return bool if self is Kind.BOOL else float if self is Kind.FLOAT else int
 
 
 class Node:
-    """One machine value: a constant, an input, a block's parameter, or an operation's result."""
+    """One machine value: a constant, an input, a block's parameter, or an operation's result.
 
-    __slots__ = ("args", "detail", "kind", "op")
+    Where it is the address of an object, `holder` is what is known of that object's contents.
+    """
 
-    def __init__(self, op: str, kind: Kind, args: tuple["Node", ...] = (), detail: Any = None):
+    __slots__ = ("args", "detail", "holder", "kind", "op")
+
+    def __init__(
+        self,
+        op: str,
+        kind: Kind,
+        args: tuple["Node", ...] = (),
+        detail: Any = None,
+        holder: Any = None,
+    ) -> None:
         self.op = op
         self.kind = kind
         self.args = args
         self.detail = detail
+        self.holder = holder
 
     @property
     def is_constant(self) -> bool:
@@ -77,6 +93,8 @@ class Branch(NamedTuple):
 
 
 class Return(NamedTuple):
+    """`layout` numbers the ways in which the kernel, or the routine, can end."""
+
     layout: int
     args: tuple[Node, ...]
 
@@ -100,6 +118,28 @@ class Block:
         if isinstance(self.exit, Branch):
             return (self.exit.then, self.exit.otherwise)
         return ()
+
+
+class Routine:
+    """A function that is called, not inlined. It reads its arguments through "argument" nodes."""
+
+    def __init__(self, parameters: list[Kind]) -> None:
+        self.parameters = parameters
+        self.blocks = [Block()]
+        # Whether the collector may run during a call, so that callers must list their objects.
+        self.collects = False
+
+    @property
+    def result_words(self) -> int:
+        exits = (block.exit for block in self.blocks)
+        return max((len(end.args) for end in exits if isinstance(end, Return)), default=0)
+
+
+class RuntimeFunction(NamedTuple):
+    """One of `csrc/runtime/objects.h`. It takes the heap and some words, and 0 means "bail out"."""
+
+    name: str
+    only_reads: bool = False
 
 
 def ordered_blocks(entry: Block) -> list[Block]:
@@ -133,7 +173,14 @@ COMPARISONS = frozenset({"<", "<=", "==", "!=", ">", ">="})
 _RESULT_KINDS = dict.fromkeys(COMPARISONS, Kind.BOOL) | {"to_int": Kind.INT, "to_float": Kind.FLOAT}
 
 # These stay even when nothing uses their result.
-EFFECTS = frozenset({"guard", "call_c", "store", "reserve"})
+EFFECTS = frozenset({"guard", "call_c", "call", "runtime", "store", "reserve", "spend"})
+
+_STORED_AS: dict[Kind, np.dtype[Any]] = {
+    Kind.BOOL: np.dtype(bool),
+    Kind.INT: np.dtype(np.int64),
+    Kind.UNSIGNED: np.dtype(np.uint64),
+    Kind.FLOAT: np.dtype(float),
+}
 
 
 class Builder:
@@ -145,21 +192,53 @@ class Builder:
     def emit(
         self, op: str, *operands: Operand, kind: Kind | None = None, detail: Any = None
     ) -> Node:
-        like = next((each.kind for each in reversed(operands) if isinstance(each, Node)), None)
-        args = tuple(constant(operand, like) for operand in operands)
+        like = None
+        for each in operands:
+            if type(each) is Node:
+                like = each.kind
+        args = tuple([each if type(each) is Node else constant(each, like) for each in operands])
         node = Node(op, kind or _RESULT_KINDS.get(op) or args[-1].kind, args, detail)
         self.block.nodes.append(node)
         return node
 
     def guard(self, condition: Node) -> None:
         """Bail out unless `condition` holds."""
-        self.emit("guard", condition)
+        if not (condition.is_constant and condition.detail):
+            self.emit("guard", condition)
+
+    def check(self, condition: Node, error: type[Exception]) -> None:
+        """Python raises `error` unless `condition` holds."""
+        self.guard(condition)
+
+    def later(self, expand: Callable[..., Any], *operands: Operand, kind: Kind = Kind.INT) -> Node:
+        """What `expand(builder, *operands)` will emit, once every type in the program is known."""
+        node = Node("later", kind, tuple(map(constant, operands)), expand)
+        self.block.nodes.append(node)
+        return node
+
+    def load(self, address: Node, offset: Operand, region: str, kind: Kind = Kind.INT) -> Node:
+        """Memory in different regions never overlaps, which lets LLVM keep more in registers."""
+        return self.emit("load", address, offset, kind=kind, detail=(_STORED_AS[kind], region))
+
+    def store(self, address: Node, offset: Operand, value: Operand, region: str) -> None:
+        self.emit("store", address, offset, constant(value), detail=region)
+
+    def run(self, function: RuntimeFunction, *words: Operand) -> Node:
+        return self.emit("runtime", *words, kind=Kind.INT, detail=function)
 
     def select(self, condition: Node, then: Operand, otherwise: Operand) -> Node:
         return self.emit("select", condition, then, otherwise)
 
     def negate(self, condition: Node) -> Node:
+        if condition.is_constant:
+            return constant(not condition.detail)
         return self.emit("xor", condition, True)
+
+    def is_below(self, index: Node, count: Node) -> Node:
+        """Whether 0 <= index < count."""
+        if index.is_constant and count.is_constant:
+            return constant(0 <= index.detail < count.detail)
+        return self.emit("is_below", index, count, kind=Kind.BOOL)
 
     def within(self, node: Node, low: float, high: float) -> Node:
         return self.emit("and", self.emit(">=", node, low), self.emit("<=", node, high))

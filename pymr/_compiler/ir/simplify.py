@@ -1,17 +1,76 @@
 """Tidies a translation, so that the back ends see which values are constant and which unused."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from typing import Any
 
-from pymr._compiler.ir.nodes import EFFECTS, Block, Jump, Node, ordered_blocks
+from pymr._compiler.ir.nodes import (
+    EFFECTS,
+    Bail,
+    Block,
+    Branch,
+    Builder,
+    Jump,
+    Node,
+    constant,
+    ordered_blocks,
+)
 
 Arrivals = dict[Node, list[Node]]
 
 
 def simplify(entry: Block) -> list[Block]:
+    _expand_what_was_put_off(ordered_blocks(entry))
+    _merge_straight_lines(ordered_blocks(entry))
     blocks = ordered_blocks(entry)
     _drop_unchanging_params(blocks)
     _drop_unused(blocks)
     return blocks
+
+
+def _expand_what_was_put_off(blocks: list[Block]) -> None:
+    """Many of these turn out to be constants, which decide a branch or a guard."""
+    results: dict[Node, Node] = {}
+    for block in blocks:
+        nodes, block.nodes = block.nodes, []
+        builder = Builder(block)
+        for node in nodes:
+            node.args = tuple([results.get(arg, arg) for arg in node.args])
+            if node.op == "later":
+                result = node.detail(builder, *node.args)
+                results[node] = constant(result if result is not None else 0)
+            else:
+                block.nodes.append(node)
+        end = block.exit = _with_args(block.exit, results)
+        if isinstance(end, Branch) and end.args[0].is_constant:
+            block.exit = Jump(end.then if end.args[0].detail else end.otherwise, ())
+        for index, node in enumerate(block.nodes):
+            if node.op == "guard" and node.args[0].is_constant and not node.args[0].detail:
+                block.nodes, block.exit = block.nodes[:index], Bail()
+                break
+
+
+def _with_args(end: Any, replacements: dict[Node, Node]) -> Any:
+    args = tuple([replacements.get(arg, arg) for arg in end.args])
+    return end if args == end.args else end._replace(args=args)
+
+
+def _merge_straight_lines(blocks: list[Block]) -> None:
+    ways_in = Counter(successor for block in blocks for successor in block.successors)
+    passed: dict[Node, Node] = {}
+    for block in blocks:
+        while isinstance(end := block.exit, Jump) and ways_in[end.target] == 1:
+            for param, arg in zip(end.target.params, end.args, strict=True):
+                passed[param] = passed.get(arg, arg)
+            block.nodes += end.target.nodes
+            block.exit, end.target.exit, end.target.nodes = end.target.exit, Bail(), []
+    _replace_args(blocks, passed)
+
+
+def _replace_args(blocks: list[Block], replacements: dict[Node, Node]) -> None:
+    for block in blocks:
+        for node in block.nodes:
+            node.args = tuple([replacements.get(arg, arg) for arg in node.args])
+        block.exit = _with_args(block.exit, replacements)
 
 
 def arrivals(blocks: list[Block]) -> Arrivals:
@@ -39,11 +98,7 @@ def _drop_unchanging_params(blocks: list[Block]) -> None:
             source = sources.pop() if len(sources) == 1 else param
             changed |= only.get(param) is not source
             only[param] = source
-    for block in blocks:
-        for node in block.nodes:
-            node.args = tuple(only.get(arg, arg) for arg in node.args)
-        args = tuple(only.get(arg, arg) for arg in block.exit.args)
-        block.exit = block.exit._replace(args=args)  # type: ignore[arg-type]
+    _replace_args(blocks, only)
 
 
 def _drop_unused(blocks: list[Block]) -> None:

@@ -1,12 +1,12 @@
 """Arithmetic on complex numbers, in CPython's order of operations."""
 
-import cmath
-import math
 import sys
 from collections.abc import Callable
 from typing import Any
 
-from pymr._compiler.library.primitives import c_hypot, real, require, round_down
+from pymr._compiler.library.primitives import c_hypot, math, real, round_down
+from pymr._compiler.symbolic.rules import replaces
+from pymr._compiler.types.protocols import require
 
 # Before 3.14, a real operand first became a complex number, which changes the signs of zeros.
 _KEEPS_REALS = sys.version_info >= (3, 14)
@@ -190,13 +190,10 @@ UNARY: dict[str, Callable[[Any], Any]] = {
     "-": lambda z: complex(-z.real, -z.imag),
     "+": lambda z: z,
     "abs": lambda z: c_hypot(z.real, z.imag),
-    "bool": lambda z: (z.real != 0.0) | (z.imag != 0.0),
     "conjugate": lambda z: complex(z.real, -z.imag),
 }
 
-REPLACES: dict[Any, Callable[..., Any]] = {
-    cmath.phase: phase,
-    cmath.rect: rect,
-    cmath.exp: exp,
-    cmath.sqrt: sqrt,
-}
+for _function in (phase, rect, exp, sqrt):
+    replaces(f"cmath.{_function.__name__}")(_function)
+replaces(complex.__abs__)(UNARY["abs"])
+replaces(complex.conjugate)(UNARY["conjugate"])

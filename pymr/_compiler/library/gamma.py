@@ -3,12 +3,12 @@
 The bits agree only with the same coefficients and the same order of operations.
 """
 
-import math
-from collections.abc import Callable
 from typing import Any
 
 from pymr._compiler.library.complexes import INTERPRETER_FUSES
-from pymr._compiler.library.primitives import choose, real, require, round_down
+from pymr._compiler.library.primitives import choose, math, real, round_down
+from pymr._compiler.symbolic.rules import replaces
+from pymr._compiler.types.protocols import require
 
 _G = 6.02468004077673
 # A rational function's numerator and denominator, from the constant term up.
@@ -100,6 +100,6 @@ def lgamma(argument: Any, /) -> float:
     return choose((x == 1.0) | (x == 2.0), 0.0, result)
 
 
-REPLACES: dict[Any, Callable[..., Any]] = (
-    {} if INTERPRETER_FUSES else {math.gamma: gamma, math.lgamma: lgamma}
-)
+if not INTERPRETER_FUSES:
+    replaces("math.gamma")(gamma)
+    replaces("math.lgamma")(lgamma)

@@ -1,30 +1,19 @@
 """Built-ins that make or consume iterators."""
 
-import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-_NOTHING: Any = object
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import primitive, replaces, replaces_starred, rule
+from pymr._compiler.symbolic.values import NONE, Tuple, Value, unsupported
+from pymr._compiler.types import sequences
+from pymr._compiler.types.iterators import NOTHING, Unrolled, advance
+from pymr._compiler.types.lists import add, blank
+from pymr._compiler.types.protocols import is_in_c, require, throw
+from pymr._compiler.types.sequences import is_indexable, item_at
 
 
-def each_item(items: Any) -> Iterator[Any]:
-    # A list may change its length on the way.
-    index = 0
-    while index < len(items):
-        yield item_at(items, index)
-        index += 1
-
-
-def item_at(items: Any, index: int) -> Any:
-    """`items[index]`, for an index that is known to be in range. It has a rule of its own."""
-    return items[index]
-
-
-def is_unrolled(items: Any) -> bool:
-    """Whether the length is known while compiling. It has a rule of its own."""
-    raise NotImplementedError
-
-
+@replaces(enumerate)
 def _enumerate(iterable: Any, start: Any = 0) -> Any:
     return _numbered(iter(iterable), range(start, 0).start)
 
@@ -35,58 +24,100 @@ def _numbered(iterator: Any, count: int) -> Iterator[Any]:
         count += 1
 
 
-def _reversed(items: Any, /) -> Any:
-    return iter(items[::-1]) if is_unrolled(items) else _backward(items, len(items) - 1)
+@rule(reversed)
+def _reversed(path: Path, items: Value, /) -> Value | None:
+    kind = items.python_type
+    if path.method(kind, "__reversed__"):
+        path.call_method(items, "__reversed__")
+        return None
+    if not all(is_in_c(path.method(kind, name)) for name in ("__len__", "__getitem__")):
+        raise unsupported("reversed", items)
+    return sequences.backward(path, items)  # type: ignore[no-any-return]
 
 
-def _backward(items: Any, index: int) -> Iterator[Any]:
-    while 0 <= index < len(items):
-        yield item_at(items, index)
-        index -= 1
+@primitive
+def _rows_if_unrolled(path: Path, iterators: Tuple, /) -> Value:
+    """An iterator over the rows, if there are equally many of each. Otherwise None."""
+    rests = [each.rest for each in iterators.items if isinstance(each, Unrolled)]
+    if len(rests) < len(iterators.items) or len(set(map(len, rests))) > 1:
+        return NONE
+    return Unrolled(tuple(map(Tuple, zip(*rests, strict=True))))
 
 
+def iterators_of(iterables: Any) -> Any:
+    iterators: Any = ()
+    for iterable in iterables:
+        iterators += (iter(iterable),)
+    return iterators
+
+
+@replaces(zip)
 def _zip(*columns: Any, strict: Any = False) -> Any:
-    for column in columns:
-        if len(column) != len(columns[0]) and strict:
-            raise ValueError
-    if not columns:
-        raise ValueError
-    for column in columns:
-        if not is_unrolled(column):
-            return _zip_by_index(columns, strict)
-    return _zip_unrolled(columns)
+    iterators = iterators_of(columns)
+    rows = _rows_if_unrolled(iterators)
+    if rows is not None:
+        return rows
+    if len(columns) == 2 and strict is False:
+        return _pairs(iterators[0], iterators[1])
+    return _rows(iterators, strict)
 
 
-def _zip_unrolled(columns: Any) -> Iterator[Any]:
+def _pairs(first: Any, second: Any) -> Iterator[Any]:
+    for a in first:
+        stepped = advance(second)
+        if stepped is None:
+            return
+        second, b = stepped
+        yield a, b
+
+
+def _rows(iterators: Any, strict: Any) -> Iterator[Any]:
     while True:
         row: Any = ()
         rests: Any = ()
-        for column in columns:
-            if not column:
+        for iterator in iterators:
+            stepped = advance(iterator)
+            if stepped is None:
+                if strict and (row or _has_more(iterators[1:])):
+                    throw(ValueError)
                 return
-            row += (column[0],)
-            rests += (column[1:],)
+            rests, row = rests + stepped[:1], row + stepped[1:]
+        iterators = rests
         yield row
-        columns = rests
 
 
-def _zip_by_index(columns: Any, strict: Any) -> Iterator[Any]:
+def _has_more(iterators: Any) -> bool:
+    for iterator in iterators:
+        for _ in iterator:
+            return True
+    return False
+
+
+@replaces_starred(zip)
+def _transposed(columns: Any, /, strict: Any = False) -> Any:
+    columns = list(columns)
+    for column in columns:
+        if not is_indexable(column) or (strict and len(column) != len(columns[0])):
+            raise ValueError
+    return _rows_by_index(columns, strict)
+
+
+def _rows_by_index(columns: Any, strict: Any) -> Iterator[Any]:
     index = 0
-    while True:
-        row: Any = ()
+    while columns:
+        row = blank(tuple)
         for column in columns:
-            if strict and len(column) != len(columns[0]):
-                raise ValueError
-        for column in columns:
+            require(not strict or len(column) == len(columns[0]))
             if index >= len(column):
                 return
-            row += (item_at(column, index),)
+            add(row, item_at(column, index))
         yield row
         index += 1
 
 
+@replaces(map)
 def _map(function: Any, iterable: Any, /, *more: Any) -> Any:
-    return _starred(function, _zip(iterable, *more)) if more else _mapped(function, iter(iterable))
+    return starred(function, _zip(iterable, *more)) if more else _mapped(function, iter(iterable))
 
 
 def _mapped(function: Any, iterator: Any) -> Iterator[Any]:
@@ -94,11 +125,12 @@ def _mapped(function: Any, iterator: Any) -> Iterator[Any]:
         yield function(item)
 
 
-def _starred(function: Any, rows: Any) -> Iterator[Any]:
-    for row in rows:
+def starred(function: Any, iterator: Any) -> Iterator[Any]:
+    for row in iterator:
         yield function(*row)
 
 
+@replaces(filter)
 def _filter(function: Any, iterable: Any, /) -> Any:
     return _kept(bool if function is None else function, iter(iterable))
 
@@ -109,6 +141,7 @@ def _kept(function: Any, iterator: Any) -> Iterator[Any]:
             yield item
 
 
+@replaces(any)
 def _any(iterable: Any, /) -> bool:
     for item in iterable:  # noqa: SIM110
         if item:
@@ -116,6 +149,7 @@ def _any(iterable: Any, /) -> bool:
     return False
 
 
+@replaces(all)
 def _all(iterable: Any, /) -> bool:
     for item in iterable:  # noqa: SIM110
         if not item:
@@ -124,61 +158,41 @@ def _all(iterable: Any, /) -> bool:
 
 
 def _extreme(is_max: bool, first: Any, others: Any, key: Any, default: Any) -> Any:
-    if others and default is not _NOTHING:
+    if others and default is not NOTHING:
         raise TypeError
-    best = best_rank = _NOTHING
-    for item in (first, *others) if others else first:
-        rank = item if key is None else key(item)
-        if best is _NOTHING or (rank > best_rank if is_max else rank < best_rank):
+    stepped = advance((first, *others) if others else first)
+    if stepped is None:
+        return throw(ValueError) if default is NOTHING else default
+    rest, best = stepped
+    if key is None:
+        for item in rest:
+            if item > best if is_max else item < best:
+                best = item
+        return best
+    best_rank = key(best)
+    for item in rest:
+        rank = key(item)
+        if rank > best_rank if is_max else rank < best_rank:
             best, best_rank = item, rank
-    if best is _NOTHING and default is _NOTHING:
-        raise ValueError
-    return default if best is _NOTHING else best
+    return best
 
 
-def _min(first: Any, /, *others: Any, key: Any = None, default: Any = _NOTHING) -> Any:
-    if len(others) == 1 and key is None and default is _NOTHING:
+@replaces(min)
+def _min(first: Any, /, *others: Any, key: Any = None, default: Any = NOTHING) -> Any:
+    if len(others) == 1 and key is None and default is NOTHING:
         return others[0] if others[0] < first else first
     return _extreme(False, first, others, key, default)
 
 
-def _max(first: Any, /, *others: Any, key: Any = None, default: Any = _NOTHING) -> Any:
-    if len(others) == 1 and key is None and default is _NOTHING:
+@replaces(max)
+def _max(first: Any, /, *others: Any, key: Any = None, default: Any = NOTHING) -> Any:
+    if len(others) == 1 and key is None and default is NOTHING:
         return others[0] if others[0] > first else first
     return _extreme(True, first, others, key, default)
 
 
-def _next(iterator: Any, default: Any = _NOTHING, /) -> Any:
-    for item in only_iterator(iterator):
-        return item
-    if default is _NOTHING:
-        raise StopIteration
-    return default
-
-
-def only_iterator(iterator: Any) -> Any:
-    """The argument, which must be a generator. It has a rule of its own."""
-    raise NotImplementedError
-
-
-def _reduce(function: Any, iterable: Any, total: Any = _NOTHING, /) -> Any:
+@replaces("_functools.reduce")
+def _reduce(function: Any, iterable: Any, total: Any = NOTHING, /) -> Any:
     for item in iterable:
-        total = item if total is _NOTHING else function(total, item)
-    if total is _NOTHING:
-        raise TypeError
-    return total
-
-
-REPLACES: dict[Any, Callable[..., Any]] = {
-    enumerate: _enumerate,
-    reversed: _reversed,
-    zip: _zip,
-    map: _map,
-    filter: _filter,
-    any: _any,
-    all: _all,
-    min: _min,
-    max: _max,
-    next: _next,
-    functools.reduce: _reduce,
-}
+        total = item if total is NOTHING else function(total, item)
+    return throw(TypeError) if total is NOTHING else total

@@ -1,6 +1,5 @@
 """The `math` functions that take more than one instruction or C call."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -12,12 +11,14 @@ from pymr._compiler.library.primitives import (
     choose,
     float_to_bits,
     fma,
+    math,
     real,
-    require,
     round_down,
     trailing_zeros,
     word,
 )
+from pymr._compiler.symbolic.rules import replaces
+from pymr._compiler.types.protocols import require
 
 _FACTORIALS = tuple(math.factorial(n) for n in range(21))
 
@@ -199,23 +200,25 @@ def ulp(x: Any, /) -> float:
     return gap
 
 
-REPLACES: dict[Any, Callable[..., Any]] = {
-    math.floor: floor,
-    math.ceil: ceil,
-    math.trunc: trunc,
-    math.gcd: gcd,
-    math.lcm: lcm,
-    math.isqrt: isqrt,
-    math.factorial: factorial,
-    math.comb: comb,
-    math.perm: perm,
-    math.prod: prod,
-    math.fsum: fsum,
-    math.hypot: lambda *coordinates: _norm(coordinates),
-    math.dist: dist,
-    math.isclose: isclose,
-    math.ldexp: ldexp,
-    math.frexp: frexp,
-    math.modf: modf,
-    math.ulp: ulp,
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "floor": floor,
+    "ceil": ceil,
+    "trunc": trunc,
+    "gcd": gcd,
+    "lcm": lcm,
+    "isqrt": isqrt,
+    "factorial": factorial,
+    "comb": comb,
+    "perm": perm,
+    "prod": prod,
+    "fsum": fsum,
+    "hypot": lambda *coordinates: _norm(coordinates),
+    "dist": dist,
+    "isclose": isclose,
+    "ldexp": ldexp,
+    "frexp": frexp,
+    "modf": modf,
+    "ulp": ulp,
 }
+for _name, _function in _FUNCTIONS.items():
+    replaces(f"math.{_name}")(_function)

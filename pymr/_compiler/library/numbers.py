@@ -1,8 +1,6 @@
 """The built-in functions and methods of integers and floats."""
 
-import math
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,13 +9,15 @@ from pymr._compiler.library.primitives import (
     choose,
     fma,
     leading_zeros,
+    math,
     popcount,
     real,
-    require,
     rint,
     round_down,
     word,
 )
+from pymr._compiler.symbolic.rules import replaces
+from pymr._compiler.types.protocols import require
 
 _EXACT_POWERS_OF_TEN = tuple(float(10**n) for n in range(23))
 _SUM_COMPENSATES_EVERY_NUMBER = sys.version_info >= (3, 14)
@@ -155,20 +155,23 @@ def _corrected(total: float, error: float) -> float:
     return choose((error != 0.0) & math.isfinite(error), total + error, total)
 
 
+def _number(x: Any) -> Any:
+    if not isinstance(x, (int, float, np.number)):
+        raise TypeError
+    return x
+
+
 def is_whole(x: Any, /) -> bool:
     if not isinstance(x, float):
         raise TypeError
     return real(x) - round_down(x) == 0.0
 
 
-REPLACES: dict[Any, Callable[..., Any]] = {
-    round: rounded,
-    divmod: lambda x, y, /: (x // y, x % y),
-    pow: power,
-    sum: compensated_sum if sys.version_info >= (3, 12) else plain_sum,
-    int.bit_length: lambda n, /: 64 - leading_zeros(abs(plain_int(n))),
-    int.bit_count: lambda n, /: popcount(abs(plain_int(n))),
-    float.is_integer: is_whole,
-}
-if sys.version_info >= (3, 12):
-    REPLACES[int.is_integer] = lambda n, /: is_whole(real(plain_int(n)))
+replaces(round)(rounded)
+replaces(divmod)(lambda x, y, /: (_number(x) // _number(y), x % y))
+replaces(pow)(power)
+replaces(sum)(compensated_sum if sys.version_info >= (3, 12) else plain_sum)
+replaces(int.bit_length)(lambda n, /: 64 - leading_zeros(abs(plain_int(n))))
+replaces(int.bit_count)(lambda n, /: popcount(abs(plain_int(n))))
+replaces(float.is_integer)(is_whole)
+replaces("builtins.int.is_integer")(lambda n, /: is_whole(real(plain_int(n))))

@@ -1,8 +1,9 @@
 """The `operator` module, and the operators that need a loop."""
 
-import operator
 from collections.abc import Callable
 from typing import Any
+
+from pymr._compiler.symbolic.rules import replaces
 
 
 def int_power(base: Any, exponent: Any) -> Any:
@@ -21,16 +22,30 @@ def int_power(base: Any, exponent: Any) -> Any:
     return result * base if exponent else result
 
 
-REPLACES: dict[Any, Callable[..., Any]] = {
-    operator.add: lambda a, b, /: a + b,
-    operator.sub: lambda a, b, /: a - b,
-    operator.mul: lambda a, b, /: a * b,
-    operator.truediv: lambda a, b, /: a / b,
-    operator.floordiv: lambda a, b, /: a // b,
-    operator.mod: lambda a, b, /: a % b,
-    operator.pow: lambda a, b, /: a**b,
-    operator.and_: lambda a, b, /: a & b,
-    operator.or_: lambda a, b, /: a | b,
-    operator.xor: lambda a, b, /: a ^ b,
-    operator.neg: lambda a, /: -a,
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "add": lambda a, b, /: a + b,
+    "sub": lambda a, b, /: a - b,
+    "mul": lambda a, b, /: a * b,
+    "truediv": lambda a, b, /: a / b,
+    "floordiv": lambda a, b, /: a // b,
+    "mod": lambda a, b, /: a % b,
+    "pow": lambda a, b, /: a**b,
+    "and_": lambda a, b, /: a & b,
+    "or_": lambda a, b, /: a | b,
+    "xor": lambda a, b, /: a ^ b,
+    "lshift": lambda a, b, /: a << b,
+    "rshift": lambda a, b, /: a >> b,
+    "neg": lambda a, /: -a,
+    "not_": lambda a, /: not a,
+    "truth": lambda a, /: bool(a),
+    "lt": lambda a, b, /: a < b,
+    "le": lambda a, b, /: a <= b,
+    "eq": lambda a, b, /: a == b,
+    "ne": lambda a, b, /: a != b,
+    "gt": lambda a, b, /: a > b,
+    "ge": lambda a, b, /: a >= b,
+    "getitem": lambda a, b, /: a[b],
+    "contains": lambda a, b, /: b in a,
 }
+for _name, _function in _OPERATORS.items():
+    replaces(f"_operator.{_name}")(_function)

@@ -1,74 +1,90 @@
-"""The machine operations that the library is written with.
+"""The machine operations that the numeric built-ins are written with."""
 
-Each body says what the operation means. Compiled code uses its rule in `math_rules.py` instead.
-"""
+from typing import TYPE_CHECKING
 
-import math
-import operator
-import struct
-from fractions import Fraction
-from typing import Any, TypeVar
+from pymr._compiler.ir.nodes import Kind
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import primitive, pristine
+from pymr._compiler.symbolic.values import Number, Value, is_kind
+from pymr._compiler.types.operators import as_float, as_int, is_finite, truth
 
-import numpy as np
+if TYPE_CHECKING:
+    import math
+else:
+    math = pristine("math")
 
-T = TypeVar("T", int, float)
-
-
-def require(condition: bool) -> None:
-    """Give the item to the interpreter unless `condition` holds."""
-    if not condition:
-        raise ArithmeticError
+__all__ = ["math"]
 
 
-def choose(condition: bool, then: T, otherwise: T) -> T:
+@primitive
+def choose(path: Path, condition: Number, then: Value, otherwise: Value, /) -> Value:
     """One of two numbers of the same type, without a branch."""
-    return then if condition else otherwise
+    convert = as_float if is_kind(then, Kind.FLOAT) else as_int
+    return Number(
+        path.select(truth(path, condition), convert(path, then), convert(path, otherwise))
+    )
 
 
-def real(x: Any) -> float:
+@primitive
+def real(path: Path, x: Value, /) -> Value:
     """The C double that `math` makes of an argument."""
-    return math.ldexp(x, 0)
+    return Number(as_float(path, x))
 
 
-def word(x: Any) -> int:
+@primitive
+def word(path: Path, n: Value, /) -> Value:
     """An integer that fits in 64 bits."""
-    return int(np.int64(operator.index(x)))
+    return Number(as_int(path, n))
 
 
-def fma(x: float, y: float, z: float) -> float:
+@primitive
+def fma(path: Path, x: Value, y: Value, z: Value, /) -> Number:
     """x * y + z, rounded once."""
-    return float(Fraction(x) * Fraction(y) + Fraction(z))
+    return Number(path.emit("fma", as_float(path, x), as_float(path, y), as_float(path, z)))
 
 
-def rint(x: float) -> float:
+@primitive
+def rint(path: Path, x: Value, /) -> Value:
     """The nearest whole number, and the even one at a tie."""
-    return float(np.rint(x))
+    return Number(path.emit("rint", as_float(path, x)))
 
 
-def round_down(x: float) -> float:
-    return float(np.floor(x))
+@primitive
+def round_down(path: Path, x: Value, /) -> Value:
+    return Number(path.emit("floor", as_float(path, x)))
 
 
-def c_hypot(x: float, y: float) -> float:
+@primitive
+def c_hypot(path: Path, x: Value, y: Value, /) -> Value:
     """C's `hypot`, whose last bit can differ from that of `math.hypot`."""
-    return abs(complex(x, y))
+    result = path.emit("libm", as_float(path, x), as_float(path, y), detail="hypot")
+    path.guard(is_finite(path, result))
+    return Number(result)
 
 
-def leading_zeros(n: int) -> int:
-    return 64 - (n % 2**64).bit_length()
+@primitive
+def leading_zeros(path: Path, n: Value, /) -> Value:
+    return Number(path.emit("ctlz", as_int(path, n)))
 
 
-def trailing_zeros(n: int) -> int:
-    return popcount(~n & (n - 1))
+@primitive
+def trailing_zeros(path: Path, n: Value, /) -> Value:
+    """LLVM makes one instruction of this."""
+    bits = as_int(path, n)
+    below = path.emit("and", path.emit("xor", bits, -1), path.emit("sub", bits, 1))
+    return Number(path.emit("ctpop", below))
 
 
-def popcount(n: int) -> int:
-    return (n % 2**64).bit_count()
+@primitive
+def popcount(path: Path, n: Value, /) -> Value:
+    return Number(path.emit("ctpop", as_int(path, n)))
 
 
-def float_to_bits(x: float) -> int:
-    return int(struct.unpack("q", struct.pack("d", x))[0])
+@primitive
+def float_to_bits(path: Path, x: Value, /) -> Value:
+    return Number(path.emit("bitcast", as_float(path, x), kind=Kind.INT))
 
 
-def bits_to_float(bits: int) -> float:
-    return float(struct.unpack("d", struct.pack("q", bits))[0])
+@primitive
+def bits_to_float(path: Path, bits: Value, /) -> Value:
+    return Number(path.emit("bitcast", as_int(path, bits), kind=Kind.FLOAT))

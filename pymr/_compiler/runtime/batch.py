@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._compiler.frontend.layouts import Layout
 from pymr._compiler.ir import context
 from pymr._compiler.runtime import inputs
+from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.runtime.running import Run
+from pymr._compiler.symbolic.layouts import Layout
 from pymr._native import _lists, pool
 from pymr._packing import uniform
 from pymr._sources.chunks import Chunk
@@ -34,13 +35,11 @@ def _tests_itself(kind: type) -> bool:
 class Batch:
     """Items that bail out are filled in through `patch`."""
 
-    def __init__(
-        self, kernel: "Kernel", chunk: Chunk, variables: list[int], constants: tuple[object, ...]
-    ) -> None:
+    def __init__(self, kernel: "Kernel", chunk: Chunk, bindings: Bindings) -> None:
         self._program = kernel.program
         self._signature = kernel.signature
-        self._constants = constants
-        self._run = run = Run(kernel, chunk, variables)
+        self._constants = bindings.constants
+        self._run = run = Run(kernel, chunk, bindings)
         self.run, self.first_pending = run.run, run.first_pending
         self.try_out = run.try_out
         self._tags, self._values, self._context = run.tags, run.values, run.context

@@ -4,8 +4,10 @@ from collections.abc import Callable
 
 from pymr._compiler.frontend.translate import translate
 from pymr._compiler.ir.context import Signature
+from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.kernel import BoundKernel, Kernel
 from pymr._compiler.symbolic.captures import Route, retrace
+from pymr._sources.chunks import Chunk
 
 _KERNELS_KEPT = 16
 
@@ -16,15 +18,52 @@ class Catalog:
         self._history: dict[Route, object] = {}
 
     def bind(
-        self, function: object, signature: Signature, go_on: Callable[[], bool] | None = None
+        self,
+        function: object,
+        signature: Signature,
+        chunk: Chunk,
+        go_on: Callable[[], bool] | None = None,
     ) -> BoundKernel:
-        """The kernel for `function` as it is now."""
+        """The kernel for `function` as it is now, and for such items as `chunk` has."""
         for kernel in self._kernels:
-            if kernel.signature == signature:
-                captured = retrace(kernel.program.captures, function)
-                if captured is not None:
-                    return BoundKernel(kernel, function, captured)
-        program, captured = translate(function, signature, self._history, go_on)
-        kernel = Kernel(program, signature)
-        self._kernels = [kernel, *self._kernels[: _KERNELS_KEPT - 1]]
-        return BoundKernel(kernel, function, captured)
+            captured = (
+                retrace(kernel.program.captures, function) if kernel.asked_for == signature else None
+            )
+            if captured is not None and _serves(
+                bound := BoundKernel(kernel, function, captured), chunk
+            ):
+                return bound
+        bound = self._translate(function, signature, chunk, go_on)
+        # A row that is read as separate numbers can be neither kept nor returned.
+        if (stops := _harmful_stops(bound)) and (
+            other := inputs.with_rows_copied(signature)
+        ) != signature:
+            copied = self._translate(function, other, chunk, go_on)
+            is_better = _harmful_stops(copied) < stops or not bound.program.compiles
+            bound = copied if is_better and copied.program.compiles else bound
+        bound.kernel.asked_for = signature
+        self._kernels = [bound.kernel, *self._kernels[: _KERNELS_KEPT - 1]]
+        return bound
+
+    def _translate(
+        self, function: object, signature: Signature, chunk: Chunk, go_on: Callable[[], bool] | None
+    ) -> BoundKernel:
+        examples = inputs.examples(signature, chunk)
+        program, captured = translate(function, signature, examples, self._history, go_on)
+        bound = BoundKernel(Kernel(program, signature), function, captured)
+        if not bound.fits_its_captures:
+            program = program.refused("reads a captured object that has too many types in it")
+            return BoundKernel(Kernel(program, signature), function, captured)
+        bound.kernel.is_choosy = bool(examples) and bound.takes(examples)
+        return bound
+
+
+def _serves(bound: BoundKernel, chunk: Chunk) -> bool:
+    kernel = bound.kernel
+    if not bound.fits_its_captures:
+        return False
+    return not kernel.is_choosy or bound.takes(inputs.examples(kernel.signature, chunk, 0))
+
+
+def _harmful_stops(bound: BoundKernel) -> int:
+    return sum(not stop.is_harmless for stop in bound.program.stops)

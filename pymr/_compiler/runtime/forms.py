@@ -10,7 +10,9 @@ from pymr._compiler.symbolic.program import Program
 from pymr._interrupts import uninterrupted
 
 # The operations that have no vector form.
-NEEDS_ONE_ITEM = frozenset({"new_list", "store", "reserve", "keep", "call_c"})
+NEEDS_ONE_ITEM = frozenset(
+    {"new", "runtime", "room", "store", "reserve", "spend", "call", "call_c"}
+)
 # A larger program would take too long to compile several times over.
 _MOST_NODES = 600
 

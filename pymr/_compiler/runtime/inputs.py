@@ -7,21 +7,29 @@ import numpy as np
 
 from pymr._compiler.ir.context import Input, Signature
 from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind
-from pymr._compiler.symbolic.values import is_numpy_number, kind_for
+from pymr._compiler.symbolic.values import NUMPY_TYPES, is_numpy_number, kind_for
 from pymr._native import _lists, pool
 from pymr._sources.chunks import Chunk, Column, iterate, pick
 
 _SAMPLES = 9
-_WIDEST_ROW = 32
+# A longer row is copied, and its loops are not unrolled.
+_WIDEST_ROW, _WIDEST_LIST = 32, 8
+_EXAMPLES = 60
 _SPAN_SAMPLES = 500
 _SPAN_SIZES = (2**15, 2**31, 2**41)
 
+_WIDENED = {Kind.BOOL: "?", Kind.INT: "i8", Kind.UNSIGNED: "u8", Kind.FLOAT: "f8"}
 _FROM_RANGE = Input(Kind.INT, None)
 _FROM_LIST: dict[type, Input] = {
     kind.python_type: Input(kind, np.dtype(kind.python_type), has_gaps=True)
     for kind in (Kind.BOOL, Kind.INT, Kind.FLOAT)
 }
 _FROM_LIST[complex] = Input(Kind.FLOAT, np.dtype(complex), has_gaps=True)
+_FROM_LIST |= {
+    kind: Input(words, np.dtype(_WIDENED[words]), has_gaps=True, numpy_type=kind)
+    for kind in NUMPY_TYPES
+    for words in [kind_for(np.dtype(kind))]
+}
 _FROM_ARRAY = {np.dtype(c): Input(kind_for(np.dtype(c)), np.dtype(c)) for c in "?bhiqBHIQfd"}
 _FROM_ARRAY[np.dtype("c8")] = _FROM_ARRAY[np.dtype("c16")] = Input(Kind.FLOAT, np.dtype(complex))
 _FROM_ARRAY[np.dtype(np.float16)] = _FROM_ARRAY[np.dtype(np.float32)]
@@ -46,18 +54,46 @@ def _describe_rows(column: Column, star: bool) -> list[Input]:
         )
         fits = is_readable and not (star and column.shape[1] > _WIDEST_ROW)
         return [Input(Kind.INT, column.dtype, row=column.shape[1:])] if fits else []
+    if isinstance(column, range):
+        return []
     row_type = commonest_type(column)
-    if row_type is not tuple and row_type is not list:
-        return []
     rows = [row for row in _sample(column) if type(row) is row_type]
-    width = len(rows[-1])
-    if width > _WIDEST_ROW:
-        return []
-    fields = zip(*(row for row in rows if len(row) == width), strict=True)
-    found = [source for values in fields if (source := describe(values))]
-    if len(found) < width:
-        return []
-    return [source._replace(field=(row_type, width, i)) for i, source in enumerate(found)]
+    widths = set(map(len, rows)) if row_type in (tuple, list) else set()
+    if len(widths) == 1 and 0 < (width := min(widths)) <= (
+        _WIDEST_ROW if row_type is tuple else _WIDEST_LIST
+    ):
+        fields = [
+            values
+            for values in zip(*rows, strict=True)
+            if len(set(map(type, values)) - {type(None)}) == 1
+        ]
+        found = [source for values in fields if (source := describe(values))]
+        if len(found) == width:
+            return [source._replace(field=(row_type, width, i)) for i, source in enumerate(found)]
+    return [_copied(row_type)]
+
+
+def _copied(usual_type: type, column: int = 0) -> Input:
+    return Input(Kind.INT, np.dtype(np.int64), has_gaps=True, column=column, copied=usual_type)
+
+
+def with_rows_copied(signature: Signature) -> Signature:
+    inputs = (
+        _copied(source.field[0], source.column) if source.field else source
+        for source in signature.inputs
+        if not (source.field and source.field[2])
+    )
+    return signature._replace(inputs=tuple(inputs))
+
+
+def examples(signature: Signature, chunk: Chunk, more: int = _EXAMPLES) -> dict[int, list[Any]]:
+    """Of each column that is copied: its middle item, its ends, and some `more` from all over."""
+    count = len(chunk)
+    # Uneven steps, so as not to fall in with a pattern among the items.
+    spread = (int((i + i * 0.618 % 1) * count / more) for i in range(more))
+    places = dict.fromkeys((count // 2, 0, count - 1, *spread)) if count else ()
+    columns = (source.column for source in signature.inputs if source.copied)
+    return {index: [chunk.columns[index][chunk.start + at] for at in places] for index in columns}
 
 
 def _sample(items: Column) -> Column:
@@ -97,12 +133,15 @@ def commonest_type(items: Column) -> type:
 
 def is_changeable(source: Input) -> bool:
     """Whether it is read from an object that a function could alter."""
-    return bool(source.row) or (source.field is not None and source.field[0] is not tuple)
+    is_copied = source.copied not in (None, str)
+    return (
+        is_copied or bool(source.row) or (source.field is not None and source.field[0] is not tuple)
+    )
 
 
 def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
     """For an integer input: a round range that, by a sample, holds its values."""
-    if source.kind is not Kind.INT or source.row:
+    if source.kind is not Kind.INT or source.row or source.copied:
         return None
     column, count = chunk.columns[source.column], len(chunk)
     picks = chunk.start + np.linspace(0, count - 1, min(count, _SPAN_SAMPLES), dtype=np.intp)
@@ -111,7 +150,7 @@ def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
         row_type: Any
         row_type, width, index = source.field
         items = [row[index] for row in items if type(row) is row_type and len(row) == width]
-    numbers = [item for item in items if type(item) is int] or [0]
+    numbers = [int(item) for item in items if type(item) is (source.numpy_type or int)] or [0]
     size = next((size for size in _SPAN_SIZES if max(map(abs, numbers)) < size // 2), 2**63)
     return 0 if min(numbers) >= 0 else -size, size - 1
 
@@ -126,7 +165,7 @@ def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, 
         values = values if values.flags.aligned else values.copy()
     else:
         values = np.empty(len(tags), source.dtype)
-        field = [source.field] if source.field else []
-        _lists.unbox(column, chunk.start, values.dtype.kind, values, tags, *field)
+        kind = values.dtype.kind
+        _lists.unbox(column, chunk.start, kind, values, tags, source.field, source.numpy_type)
     keep.append(values)
     return pool.address(values), 0

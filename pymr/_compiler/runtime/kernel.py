@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 
 from pymr._compiler.ir.context import Signature
+from pymr._compiler.runtime import copying
 from pymr._compiler.runtime.batch import Batch
+from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.runtime.tuning import Tuner
 from pymr._compiler.symbolic.captures import retrace
 from pymr._compiler.symbolic.fetching import Elements, fetch_layout
 from pymr._compiler.symbolic.program import Program
 from pymr._forks import cached_property
-from pymr._native import pool
+from pymr._native import _lists, pool
 from pymr._sources.chunks import Chunk
 
 # A kernel is dropped once checks that it is current take this long, and this share of the run.
 _CHECKING_SECONDS, _CHECKING_SHARE = 0.005, 0.25
 # It then sits out this many calls.
 _CALLS_OFF = 20
+_ITEMS_TRIED = 3
 
 
 class Kernel:
@@ -29,7 +32,11 @@ class Kernel:
     def __init__(self, program: Program, signature: Signature) -> None:
         self.program = program
         self.signature = signature
+        # Where rows are copied after all, this says that they were to be read as numbers.
+        self.asked_for = signature
         self.calls_off = 0
+        # Whether its own examples fitted the layouts of its inputs, so that others may be tested.
+        self.is_choosy = True
 
     @cached_property
     def tuner(self) -> Tuner:
@@ -45,7 +52,9 @@ class Kernel:
     @cached_property
     def is_quick(self) -> bool:
         """Whether an item takes only nanoseconds."""
-        return not self.program.has_loops and self.program.operations.isdisjoint({"call_c", "libm"})
+        return not self.program.has_loops and self.program.operations.isdisjoint(
+            {"call_c", "libm", "runtime"}
+        )
 
 
 class BoundKernel:
@@ -56,27 +65,54 @@ class BoundKernel:
         self.is_forced = False
         self._function = function
         self._captured = captured
+        self._copies = copying.copy_captures(kernel.program, captured)
         self._state: list[object] | None = None
         self._seconds_checking = self._started = 0.0
 
     @property
+    def fits_its_captures(self) -> bool:
+        return self._copies is not None
+
+    def takes(self, examples: dict[int, list[Any]]) -> bool:
+        """Whether most of these items fit the layouts that its inputs are copied into."""
+        bindings, inputs = self._bindings(), self.kernel.signature.inputs
+        arena = _lists.Arena(bindings.constants, bindings.arena)
+        for index, layout in self.program.copied_inputs.items():
+            items = examples[inputs[index].column][:_ITEMS_TRIED]
+            copying.copy_items(arena, layout, items, 0, tags := bytearray(len(items)))
+            if 2 * tags.count(0) < len(items):
+                return False
+        return True
+
+    @property
     def list_items(self) -> int:
-        """How many numbers binding has had to read out of captured lists."""
+        """How many values binding has had to read out of captured containers."""
         tables = (each for each in self._captured if isinstance(each, Elements))
-        return sum(table.numbers.size for table in tables if table.kinds[0] in (list, tuple))
+        copied = self._copies[0].values_copied if self._copies else 0
+        return copied + sum(
+            table.numbers.size for table in tables if table.kinds[0] in (list, tuple)
+        )
 
     def remember(self) -> None:
         """Note what it reads, before anything is interpreted that could change that."""
-        self._state = self._state_of(self._captured)
+        self._state = self._state_of(self._captured, self._copies)
         self._seconds_checking, self._started = 0.0, perf_counter()
 
     def release(self) -> None:
         """A buffer cannot be resized while a view of it is alive."""
         self._captured.clear()
+        self._copies = None
 
     def batch(self, chunk: Chunk) -> Batch:
-        words = [_as_word(self._captured[place]) for place in self.program.variables]
-        return Batch(self.kernel, chunk, words, self._constants(self._captured))
+        return Batch(self.kernel, chunk, self._bindings())
+
+    def _bindings(self) -> Bindings:
+        assert self._copies
+        (arena, addresses), captured = self._copies, self._captured
+        words = [
+            addresses.get(place) or _as_word(captured[place]) for place in self.program.variables
+        ]
+        return Bindings(words, copying.constants_of(self.program, captured), arena)
 
     def is_current(self) -> bool:
         """Whether all that it reads is as it was at `remember`."""
@@ -86,24 +122,23 @@ class BoundKernel:
         now = None if self._state is None else retrace(self.program.captures, self._function)
         if self._seconds_checking > allowed:
             self.kernel.calls_off = _CALLS_OFF
-        if now is None or self._state_of(now) != self._state or self._seconds_checking > allowed:
+        state = now and self._state_of(now, copying.copy_captures(self.program, now))
+        if state != self._state or self._seconds_checking > allowed:
             self._state = None
         self._seconds_checking += perf_counter() - started
         return self._state is not None
 
-    def _constants(self, captured: list[Any]) -> tuple[object, ...]:
-        constants = self.program.constants
-        return tuple(c.literal if c.place is None else captured[c.place] for c in constants)
-
-    def _state_of(self, captured: list[Any]) -> list[object]:
+    def _state_of(self, captured: list[Any], copies: tuple[Any, object] | None) -> list[object]:
         """What `retrace` lets vary."""
         program = self.program
-        numbers = (p for p in program.variables if program.captures[p].fetch is not fetch_layout)
+        places = (place for place in program.variables if place not in program.copied_captures)
+        numbers = (place for place in places if program.captures[place].fetch is not fetch_layout)
         tables = (each.numbers for each in captured if isinstance(each, Elements))
         return [
             *(_as_word(captured[place]) for place in numbers),
             *((table.shape, pool.checksum(np.ascontiguousarray(table))) for table in tables),
-            *map(id, self._constants(captured)),
+            *map(id, copying.constants_of(program, captured)),
+            copies and copies[0].checksum,
         ]
 
 

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from pymr._compiler.ir import context
 from pymr._compiler.runtime import inputs
+from pymr._compiler.runtime.copying import Bindings, copy_items
 from pymr._compiler.runtime.forms import Form, Spans
-from pymr._native import pool
+from pymr._compiler.symbolic.layouts import KEPT
+from pymr._native import _lists, objects, pool
 from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
@@ -28,25 +30,32 @@ _FAILING_SHARE = 0.1
 
 
 class Run:
-    def __init__(self, kernel: "Kernel", chunk: Chunk, variables: list[int]) -> None:
+    def __init__(self, kernel: "Kernel", chunk: Chunk, bindings: Bindings) -> None:
         self._kernel = kernel
         self._chunk = chunk
-        self._variables = variables
+        self._bindings = bindings
         self.tags = np.zeros(len(chunk), np.uint8)
         self.values = np.empty(len(chunk) * kernel.program.result_size, np.uint8)
         self._inputs: list[Any] = []
         words = [pool.address(self.tags), pool.address(self.values), 0, 0]
-        for source in kernel.signature.inputs:
-            words += inputs.load(source, chunk, self.tags, self._inputs)
-        self.context = pool.words(words + variables)
+        copied = kernel.program.copied_inputs
+        self._arena = arena = copied and _lists.Arena(bindings.constants, bindings.arena)
+        for index, source in enumerate(kernel.signature.inputs):
+            if index in copied:
+                column = chunk.columns[source.column]
+                self._inputs += copy_items(arena, copied[index], column, chunk.start, self.tags)
+                words += pool.address(self._inputs[-2]), 0
+            else:
+                words += inputs.load(source, chunk, self.tags, self._inputs)
+        self.context = pool.words(words + bindings.words)
         has_gaps = any(source.has_gaps for source in kernel.signature.inputs)
         # Which items the kernel does not take, if there are any.
         self.strays: NDArray[np.bool_] | None = None
         if has_gaps and pool.find_tag(self.context, context.BAILED, 0, len(chunk)) < len(chunk):
             self.strays = self.tags == context.BAILED
             self.context[context.SEEN_WORD] = context.tag_bit(context.BAILED)
-        if "keep" in kernel.program.operations:
-            weakref.finalize(self, pool.free_scratch, self.context, context.KEPT_WORD)
+        if KEPT in kernel.program.layouts:
+            weakref.finalize(self, objects.free_kept, self.context, context.KEPT_WORD)
         self._finished = 0
         self._moved_at, self._patience = 0.0, _STALL_SECONDS
         self._redone = 0
@@ -107,7 +116,7 @@ class Run:
     def time(self, form: Form, blocks: list[range], limit: float) -> float:
         """On one thread, into buffers of its own. It gives up some time after `limit`."""
         parts = (self._chunk.after(block.start).first(len(block)) for block in blocks)
-        runs = [Run(self._kernel, part, self._variables) for part in parts]
+        runs = [Run(self._kernel, part, self._bindings) for part in parts]
         for run in runs:
             run.values.fill(0)
         started = perf_counter()

@@ -1,10 +1,8 @@
 """Reads CPython bytecode into instructions that are the same for every Python version."""
 
 import dis
-import functools
-import inspect
+import itertools
 import sys
-from collections import Counter
 from collections.abc import Callable
 from types import CodeType
 from typing import Any, NamedTuple
@@ -21,88 +19,92 @@ class Instruction(NamedTuple):
     line: int
 
 
-class Listing:
-    """A code object's instructions, where a jump's argument is the index of its target."""
+class Handler(NamedTuple):
+    """Where an exception goes, and how much of the stack stays."""
 
-    def __init__(self, code: CodeType) -> None:
-        self.code = code
-        self.instructions = _read_instructions(code)
-        successors = [self._successors(index) for index in range(len(self.instructions))]
-        arrivals = Counter(target for targets in [[0], *successors] for target in targets)
-        self.joins = {index for index, count in arrivals.items() if count > 1}
-        self.live = self._live_variables(successors)
-        self.has_handlers = dis.opmap["PUSH_EXC_INFO"] in code.co_code[::2]
-        self.is_generator = bool(code.co_flags & inspect.CO_GENERATOR)
-        self.has_branches = any(step.op in JUMPS for step in self.instructions)
-        stores = Counter(arg for op, arg, _ in self.instructions if op == "store_local")
-        stores.update(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
-        once = {name for name, count in stores.items() if count == 1}
-        self.assigned_once = once - set(code.co_cellvars)
-
-    def _successors(self, index: int) -> list[int]:
-        op, arg, _ = self.instructions[index]
-        targets = [arg] if op in JUMPS else []
-        if op not in _ENDS_A_PATH and index + 1 < len(self.instructions):
-            targets.append(index + 1)
-        return targets
-
-    def _live_variables(self, successors: list[list[int]]) -> list[frozenset[str]]:
-        """For each instruction, the variables that may be read from there on."""
-        cells = frozenset(self.code.co_cellvars)
-        live = [cells] * len(self.instructions)
-        changed = True
-        while changed:
-            changed = False
-            for index in reversed(range(len(live))):
-                op, arg, _ = self.instructions[index]
-                names = cells.union(*(live[target] for target in successors[index]))
-                if op in ("load_local", "delete_local", "save_local"):
-                    names |= {arg}
-                elif op == "store_local":
-                    names -= {arg} - cells
-                if names != live[index]:
-                    live[index] = names
-                    changed = True
-        # While a generator runs, the loop that resumed it may yet go either way.
-        for index, (op, end, _) in enumerate(self.instructions):
-            if op == "for_iter":
-                live[index + 1] |= live[end]
-        return live
+    target: int
+    depth: int
+    pushes_position: bool
 
 
-@functools.lru_cache(maxsize=1024)
-def _read(code: CodeType, identity: int) -> Listing:
-    return Listing(code)
-
-
-def read(code: CodeType) -> Listing:
-    # Different code objects can compare equal.
-    return _read(code, id(code))
-
-
-def _read_instructions(code: CodeType) -> list[Instruction]:
+def read_instructions(code: CodeType) -> tuple[list[Instruction], dict[int, Handler]]:
+    """A jump's argument is the index of its target. Also gives each instruction's handler."""
     instructions: list[Instruction] = []
     index_at_offset = {}
     line = code.co_firstlineno
-    for raw in dis.get_instructions(code):
+    raws = list(dis.get_instructions(code))
+    entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
+    displays = _displays(raws, entries)
+    for raw in raws:
         index_at_offset[raw.offset] = len(instructions)
         line = (raw.positions and raw.positions.lineno) or line
         for op, arg in normalize(raw, code):
+            op = _AS_DISPLAYS.get(op, op) if raw.offset in displays else op  # noqa: PLW2901
             instructions.append(Instruction(_for_variable(op, arg, code), arg, line))
-    _mark_tuple_displays(instructions)
+    handlers = {}
+    for entry in entries:
+        handler = Handler(index_at_offset[entry.target], entry.depth, entry.lasti)
+        stop = index_at_offset.get(entry.end, len(instructions))
+        handlers |= dict.fromkeys(range(index_at_offset[entry.start], stop), handler)
     return [
         step._replace(arg=index_at_offset[step.arg]) if step.op in JUMPS else step
         for step in instructions
-    ]
+    ], handlers
 
 
-def _mark_tuple_displays(instructions: list[Instruction]) -> None:
-    """`(a, *rest)` and `f(a, *rest)` go by way of a list, which need not be built."""
-    for index, step in enumerate(instructions):
-        if step.op == "build_list":
-            later = (each.op for each in instructions[index + 1 :])
-            if next((op for op in later if op in _ENDS_A_DISPLAY), "") == "list_to_tuple":
-                instructions[index] = step._replace(op="build_display")
+def _displays(raws: list[dis.Instruction], entries: list[Any]) -> set[int]:
+    """`(a, *rest)` goes by way of a list, and `f(**named)` of a dict, which need not be built.
+
+    Gives the offsets that start these: each is the last to leave one at that height of the stack.
+    """
+    if not any(_ends_a_list(raw) or raw.opname == "CALL_FUNCTION_EX" for raw in raws):
+        return set()
+    heights = _stack_heights(raws, entries)
+    latest: dict[tuple[bool, int], int] = {}
+    found = set()
+    for raw, following in itertools.pairwise(raws):
+        if raw.offset not in heights:
+            continue
+        is_map = raw.opname in ("BUILD_MAP", "BUILD_CONST_KEY_MAP")
+        if is_map and following.opname == "DICT_MERGE":
+            found.add(raw.offset)
+        elif is_map or raw.opname == "BUILD_LIST":
+            latest[is_map, heights[following.offset]] = raw.offset
+        elif _ends_a_list(raw):
+            found.add(latest.pop((False, heights[raw.offset]), -1))
+        elif raw.opname == "DICT_MERGE":
+            found.add(latest.pop((True, heights[following.offset]), -1))
+        elif raw.opname == "CALL_FUNCTION_EX" and _has_keyword_slot(raw):
+            before = raws[raws.index(raw) - 1]
+            found.add(before.offset if "MAP" in before.opname else -1)
+    return found
+
+
+def _ends_a_list(raw: dis.Instruction) -> bool:
+    return raw.opname == "LIST_TO_TUPLE" or raw.argrepr == "INTRINSIC_LIST_TO_TUPLE"
+
+
+def _stack_heights(raws: list[dis.Instruction], entries: list[Any]) -> dict[int, int]:
+    """Before each instruction that can be reached."""
+    index_at = {raw.offset: index for index, raw in enumerate(raws)}
+    heights: dict[int, int] = {}
+    wanted = [(0, 0), *((e.target, e.depth + 1 + e.lasti) for e in entries)]
+    while wanted:
+        offset, height = wanted.pop()
+        for raw in itertools.islice(raws, index_at[offset], None):
+            if raw.offset in heights:
+                break
+            heights[raw.offset] = height
+            if raw.opcode in dis.hasjrel:
+                wanted.append(
+                    (raw.argval, height + dis.stack_effect(raw.opcode, raw.arg, jump=True))
+                )
+            if raw.opname in _NEVER_GO_ON:
+                break
+            # The value that is first sent to a generator is not counted by every version.
+            starts = raw.opname == "RETURN_GENERATOR"
+            height += 1 if starts else dis.stack_effect(raw.opcode, raw.arg, jump=False)
+    return heights
 
 
 def _for_variable(op: str, name: Any, code: CodeType) -> str:
@@ -129,14 +131,21 @@ def normalize(raw: dis.Instruction, code: CodeType) -> Steps:
     return [("unsupported", name)]
 
 
-JUMPS = frozenset({"jump", "jump_if_true", "jump_if_false", "for_iter"})
-_ENDS_A_DISPLAY = frozenset(
-    {"list_to_tuple", "build_list", "store_local", "return", "call", *JUMPS}
+JUMPS = frozenset({"jump", "jump_if_true", "jump_if_false", "for_iter", "send"})
+_NEVER_GO_ON = frozenset(
+    {
+        *("JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"),
+        *("RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"),
+    }
 )
-_ENDS_A_PATH = frozenset({"jump", "return", "raise"})
+_AS_DISPLAYS = {
+    "build_list": "build_display",
+    "build_map": "build_keywords",
+    "build_named_map": "build_named_keywords",
+}
 
-# When an iterator ends, 3.11 pops it. Later versions jump to instructions that pop two slots.
-SLOTS_LEFT_BY_FOR_ITER = 0 if VERSION == (3, 11) else 2
+# What is on the stack, in the iterator's place, at the target of an instruction that found its end.
+SLOTS_AT_THE_END = {"for_iter": 0, "send": 1} if VERSION == (3, 11) else {"for_iter": 2, "send": 2}
 
 _POP = ("pop", None)
 _NULL = ("push_null", None)
@@ -170,7 +179,6 @@ _RENAMED = {
     "LIST_APPEND": "list_append",
     "LIST_EXTEND": "list_extend",
     "BUILD_SLICE": "build_slice",
-    "CONTAINS_OP": "contains",
     "YIELD_VALUE": "yield",
     "COPY": "copy",
     "SWAP": "swap",
@@ -187,7 +195,21 @@ _RENAMED = {
     "CALL": "call",
     "RETURN_VALUE": "return",
     "RAISE_VARARGS": "raise",
-    "RERAISE": "raise",
+    "RERAISE": "reraise",
+    "PUSH_EXC_INFO": "start_handling",
+    "POP_EXCEPT": "stop_handling",
+    "CHECK_EXC_MATCH": "match_exception",
+    "GET_YIELD_FROM_ITER": "get_iter",
+    "BUILD_MAP": "build_map",
+    "BUILD_CONST_KEY_MAP": "build_named_map",
+    "BUILD_SET": "build_set",
+    "BUILD_STRING": "build_string",
+    "DICT_MERGE": "merge_keywords",
+    "MATCH_CLASS": "match_class",
+    "MATCH_KEYS": "match_keys",
+    "MATCH_MAPPING": "match_mapping",
+    "MATCH_SEQUENCE": "match_sequence",
+    "IMPORT_NAME": "import",
 }
 
 _FIXED: dict[str, Steps] = {
@@ -205,6 +227,12 @@ _FIXED: dict[str, Steps] = {
     "STORE_SUBSCR": [("store_subscript", None), _POP],
     "STORE_SLICE": [("build_slice", 2), ("store_subscript", None), _POP],
     "LIST_TO_TUPLE": [("list_to_tuple", None)],
+    "DELETE_SUBSCR": [("delete_subscript", None), _POP],
+    "GET_LEN": [("copy", 1), ("length", None)],
+    "END_SEND": [("swap", 2), _POP],
+    "FORMAT_SIMPLE": [("format", False)],
+    "FORMAT_WITH_SPEC": [("format", True)],
+    "CONVERT_VALUE": [("format", False)],
     "LOAD_ASSERTION_ERROR": [("load_const", AssertionError)],
 }
 
@@ -233,9 +261,28 @@ def _make_function(raw: dis.Instruction) -> Steps:
     return [("make_function", None), *(("set_function_attribute", flag) for flag in flags)]
 
 
-def _call_starred(raw: dis.Instruction) -> Steps:
-    # 3.14 always has a slot for the keywords.
-    return [("call_starred", VERSION >= (3, 14) or bool((raw.arg or 0) & 1))]
+def _has_keyword_slot(raw: dis.Instruction) -> bool:
+    return VERSION >= (3, 14) or bool((raw.arg or 0) & 1)
+
+
+def _load_super_attribute(raw: dis.Instruction) -> Steps:
+    """`super`, the class and the instance are on the stack."""
+    return [("make_super", None), ("load_attribute", raw.argval)] + [_NULL] * ((raw.arg or 0) & 1)
+
+
+def _unpack_starred(raw: dis.Instruction) -> Steps:
+    after, before = divmod(raw.argval, 256)
+    return [("split_starred", (before, after)), ("unpack", before + 1 + after)]
+
+
+def _format(raw: dis.Instruction) -> Steps:
+    """Before 3.13 one instruction converts, and then applies any specification."""
+    converts, has_spec = (raw.arg or 0) & 3, bool((raw.arg or 0) & 4)
+    return [("unsupported", raw.opname) if converts and has_spec else ("format", has_spec)]
+
+
+def _adding(method: str, count: int) -> Callable[[dis.Instruction], Steps]:
+    return lambda raw: [("add_to_display", (method, count, raw.arg)), _POP]
 
 
 def _pair(first: str, second: str) -> Callable[[dis.Instruction], Steps]:
@@ -249,7 +296,18 @@ _EXPANDED: dict[str, Callable[[dis.Instruction], Steps]] = {
     "BINARY_OP": _binary,
     "MAKE_FUNCTION": _make_function,
     "SET_FUNCTION_ATTRIBUTE": lambda raw: [("set_function_attribute", raw.arg)],
-    "CALL_FUNCTION_EX": _call_starred,
+    "CALL_FUNCTION_EX": lambda raw: [("call_starred", _has_keyword_slot(raw))],
+    "LOAD_SUPER_ATTR": _load_super_attribute,
+    "STORE_ATTR": lambda raw: [("store_attribute", raw.argval), _POP],
+    "IMPORT_FROM": lambda raw: [("copy", 1), ("load_attribute", raw.argval)],
+    "CONTAINS_OP": lambda raw: [("contains", None), ("unary", "not" if raw.arg else "bool")],
+    "UNPACK_EX": _unpack_starred,
+    "FORMAT_VALUE": _format,
+    "SEND": lambda raw: [_POP, ("send", raw.argval)],
+    "SET_ADD": _adding("add", 1),
+    "SET_UPDATE": _adding("update", 1),
+    "MAP_ADD": _adding("__setitem__", 2),
+    "DICT_UPDATE": lambda raw: [("update_map", raw.arg), _POP],
     "LOAD_FAST_LOAD_FAST": _pair("load_local", "load_local"),
     "STORE_FAST_LOAD_FAST": _pair("store_local", "load_local"),
     "STORE_FAST_STORE_FAST": _pair("store_local", "store_local"),

@@ -6,7 +6,7 @@ used again the steps are retraced, and it serves only if each still finds what i
 
 import enum
 from collections.abc import Callable, Hashable
-from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, ModuleType
+from types import BuiltinFunctionType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,39 +14,47 @@ import numpy as np
 from pymr._compiler.ir.nodes import Node
 from pymr._compiler.symbolic.fetching import (
     MISSING,
+    MOST_KEYS,
     Elements,
     Literal,
-    fetch_keys,
+    fetch_in_class,
     fetch_layout,
-    fetch_length,
     fetch_literal,
+    fetch_position,
+    fetch_short_length,
 )
+from pymr._compiler.symbolic.rules import DESCRIPTORS, is_built_in, key_of
 from pymr._compiler.symbolic.values import (
+    Captured,
     Known,
+    Library,
     Number,
     UnsupportedError,
     Value,
     as_number,
+    by_value,
     literal,
 )
 
 Fetch = Callable[[Any, Any], object]
 Route = tuple[tuple[Fetch, Hashable], ...]
 
-# What these give is always a constant.
-_DECIDE_THE_CODE = (fetch_length, fetch_keys, fetch_literal)
+_SINGULAR = (type, enum.Enum, np.ufunc, type(None), type(NotImplemented), type(...), GetSetDescriptorType, MemberDescriptorType, *DESCRIPTORS)
 
 
 def _fetch_itself(function: object, _: None) -> object:
     return function
 
 
+def _as_it_is(fact: object) -> object:
+    return fact
+
+
 def is_singular(target: Any) -> bool:
     """Whether compiled code may rely on this very object being the one that it reads."""
     if type(target) is BuiltinFunctionType:
-        return type(target.__self__) is ModuleType
-    kinds = type | enum.Enum | np.ufunc | MethodDescriptorType
-    return target is None or issubclass(type(target), kinds)
+        return issubclass(type(target.__self__), ModuleType | type)
+    return issubclass(type(target), _SINGULAR)
 
 
 def _essence(target: Any) -> object:
@@ -60,6 +68,8 @@ def _essence(target: Any) -> object:
         return kind, repr(target)
     if kind is Elements:
         return target.form
+    if kind is BuiltinFunctionType:
+        return kind, key_of(target), target.__name__
     # The object itself is there to keep its id from being reused.
     return (kind, id(target), [target]) if is_singular(target) else (kind, target is MISSING)
 
@@ -100,11 +110,15 @@ class Recorder:
     def __init__(self, function: object, history: dict[Route, object]) -> None:
         self.captures = [Capture(0, _fetch_itself, None, _essence, _essence(function))]
         self.captured = [function]
-        self.root = Known(function, 0)
+        self.root = Captured(function, 0)
         self._history = history
         self._routes: list[Route] = [()]
         self._values: dict[Route, Value] = {}
-        self._literals: dict[int, Literal] = {}
+        # Recursion reaches one object by endless routes. All but the first are its twins.
+        self._firsts: dict[int, Captured] = {id(function): self.root}
+        self._pinned: dict[int, Captured] = {}
+        self._in_classes: dict[tuple[type, str], Value | None] = {}
+        self._facts: dict[Route, Any] = {}
 
     def read(self, owner: Known, fetch: Fetch, key: Hashable, what: str) -> Value:
         value = self.find(owner, fetch, key)
@@ -113,52 +127,74 @@ class Recorder:
         return value
 
     def find(self, owner: Known, fetch: Fetch, key: Hashable) -> Value | None:
-        if owner.place is None:
-            value = literal(fetch(owner.target, key))
+        if type(owner) is Library or (type(owner.target) is type and is_built_in(owner.target)):
+            target = fetch(owner.target, key)
+            value = by_value(target) or (Known if is_singular(target) else Library)(target)
         else:
-            route = (*self._routes[owner.place], (fetch, key))
+            parent = self.pinned(owner).place
+            route = (*self._routes[parent], (fetch, key))
             if route not in self._values:
-                self._values[route] = self._record(owner.place, route, fetch(owner.target, key))
+                self._values[route] = self._record(parent, route, fetch(owner.target, key))
             value = self._values[route]
         return None if isinstance(value, Known) and value.target is MISSING else value
 
-    def unified(self, later: Known, earlier: Known) -> Known:
-        """`earlier`, if both are one object: recursion reaches a function by endless routes."""
-        if later.target is not earlier.target or later.place is None or earlier.place is None:
-            return later
-        first, second = sorted((earlier.place, later.place))
-        if first != second:
-            if self.captures[second].twin not in (None, first):
-                return later
-            self.captures[second] = self.captures[second]._replace(twin=first)
-        return earlier
+    def fact(self, owner: Known, fetch: Fetch, key: Hashable = None) -> Any:
+        """A plain result that the code is built on, and that must stay equal."""
+        parent = self.pinned(owner).place
+        route = (*self._routes[parent], (fetch, key))
+        if route not in self._facts:
+            self._facts[route] = fetch(owner.target, key)
+            self._add(parent, route, self._facts[route], _as_it_is)
+        return self._facts[route]
 
-    def adopted(self, value: Known) -> Known:
-        """`value` with a place, which a literal lacks."""
-        if value.place is not None:
+    def items_of(self, items: Known) -> tuple[Value, ...] | None:
+        """Those of a short tuple or list, with a capture for each."""
+        if type(items) is not Captured:
+            return tuple(map(literal, items.target)) if len(items.target) <= MOST_KEYS else None
+        count = self.fact(items, fetch_short_length)
+        if count is None:
+            return None
+        return tuple(self.read(items, fetch_position, index, "an item") for index in range(count))
+
+    def in_class(self, kind: type, name: str) -> Value | None:
+        if (kind, name) not in self._in_classes:
+            self._in_classes[kind, name] = self.find(Known(kind), fetch_in_class, name)
+        return self._in_classes[kind, name]
+
+    def pinned(self, value: Known) -> Captured:
+        """`value` with a place, from which what can change in it is read for each job."""
+        if type(value) is Captured:
             return value
-        key = self._literals.setdefault(id(value.target), Literal(value.target))
-        adopted = self.read(self.root, fetch_literal, key, "a literal")
-        assert isinstance(adopted, Known)
-        return adopted
+        if id(value.target) not in self._pinned:
+            route = ((fetch_literal, Literal(value.target)),)
+            place = self._add(0, route, value.target, _essence)
+            self._pinned[id(value.target)] = Captured(value.target, place)
+        return self._pinned[id(value.target)]
 
-    def _record(self, parent: int, route: Route, target: object) -> Value:
-        place = len(self.captures)
-        fixed = as_number(target)
-        varies = fixed is not None and self._has_varied(route, target)
-        summarize = _machine_type if varies else _essence
+    def _add(self, parent: int, route: Route, target: object, summarize: Any) -> int:
         self.captures.append(Capture(parent, *route[-1], summarize, summarize(target)))
         self.captured.append(target)
         self._routes.append(route)
+        return len(self.captures) - 1
+
+    def _record(self, parent: int, route: Route, target: object) -> Value:
+        fixed = as_number(target)
+        varies = fixed is not None and self._has_varied(route, target)
+        place = self._add(parent, route, target, _machine_type if varies else _essence)
         if fixed and varies:
             return Number(Node("variable", fixed.node.kind, detail=place), fixed.numpy_type)
-        return literal(target, place)
+        if value := by_value(target):
+            return value
+        if is_singular(target) or target is MISSING:
+            return Known(target)
+        first = self._firsts.setdefault(id(target), Captured(target, place))
+        if first.place != place and type(target) not in (str, int):
+            self.captures[place] = self.captures[place]._replace(twin=first.place)
+        return first
 
     def _has_varied(self, route: Route, target: object) -> bool:
         if route[-1][0] is fetch_layout:
             return True
-        if any(step[0] in _DECIDE_THE_CODE for step in route):
-            return False
         if self._history.setdefault(route, _essence(target)) == _essence(target):
             return False
         self._history[route] = None

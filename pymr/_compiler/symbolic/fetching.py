@@ -2,17 +2,18 @@
 
 import array
 import enum
-import itertools
 import sys
 from abc import ABCMeta
 from collections.abc import Hashable
 from types import (
+    ClassMethodDescriptorType,
     FunctionType,
     MemberDescriptorType,
     MethodDescriptorType,
     MethodType,
     ModuleType,
     SimpleNamespace,
+    WrapperDescriptorType,
 )
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ _PLAIN_LOOKUPS: tuple[object, ...] = (
     tuple.__getattribute__,
     SimpleNamespace.__getattribute__,
 )
-_MOST_KEYS = 32
+MOST_KEYS = 32
 
 
 def fetch_global(function: Any, name: str) -> object:
@@ -62,12 +63,24 @@ def fetch_item(items: Any, key: Any) -> object:
         return MISSING
 
 
-def fetch_length(items: Any, _: None) -> int:
-    return len(items)
+def fetch_short_length(items: Any, _: None) -> int | None:
+    """This and the next pass over whatever a subclass of tuple or list has overridden."""
+    count = (tuple if isinstance(items, tuple) else list).__len__(items)
+    return count if count <= MOST_KEYS else None
+
+
+def fetch_position(items: Any, index: int) -> object:
+    return (tuple if isinstance(items, tuple) else list).__getitem__(items, index)
 
 
 def fetch_keys(container: Any, _: None) -> object:
-    return tuple(container) if len(container) <= _MOST_KEYS else MISSING
+    """Of a small dict or set of integers and strings. None for any other."""
+    is_plain = len(container) <= MOST_KEYS and {int, str}.issuperset(map(type, container))
+    return tuple(container) if is_plain else None
+
+
+def fetch_module(_: object, name: str) -> object:
+    return sys.modules.get(name, MISSING)
 
 
 class Property(NamedTuple):
@@ -76,7 +89,7 @@ class Property(NamedTuple):
     getter: MethodType
 
 
-def _in_class(kind: type, name: str) -> Any:
+def fetch_in_class(kind: type, name: str) -> Any:
     return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), MISSING)
 
 
@@ -85,12 +98,18 @@ def fetch_attribute(owner: Any, name: str) -> object:
     if kind is ModuleType:
         return vars(owner).get(name, MISSING)
     if kind in (type, ABCMeta):
-        return MISSING if hasattr(type, name) else _bound(_in_class(owner, name), None, owner)
+        if name == "__name__":
+            return owner.__name__
+        is_the_metaclasses = hasattr(type(fetch_in_class(kind, name)), "__set__")
+        return MISSING if is_the_metaclasses else _bound(fetch_in_class(owner, name), None, owner)
     if kind is enum.EnumType:
         return owner.__members__.get(name, MISSING)
     if kind.__getattribute__ not in _PLAIN_LOOKUPS:
         return MISSING
-    found = _in_class(kind, name)
+    if isinstance(owner, enum.Enum) and name in ("name", "value"):
+        is_usual = fetch_in_class(kind, name) is vars(enum.Enum)[name]
+        name = f"_{name}_" if is_usual else name
+    found = fetch_in_class(kind, name)
     if type(found) is property:
         return Property(MethodType(found.fget, owner)) if found.fget else MISSING
     if type(found) is MemberDescriptorType or type(found).__name__ == "_tuplegetter":
@@ -109,16 +128,13 @@ def _bound(found: Any, instance: object, kind: type) -> object:
         return found.__func__
     if type(found) is classmethod:
         return MethodType(found.__func__, kind)
-    if type(found) is MethodDescriptorType and instance is None:
+    if type(found) in (MethodDescriptorType, WrapperDescriptorType) and instance is None:
         return found
+    if type(found) is ClassMethodDescriptorType:
+        return MethodType(found, kind)
     if type(found) is FunctionType:
         return found if instance is None else MethodType(found, instance)
     return MISSING if hasattr(type(found), "__get__") else found
-
-
-def fetch_call_method(instance: object, _: None) -> object:
-    found = _in_class(type(instance), "__call__")
-    return MethodType(found, instance) if type(found) is FunctionType else MISSING
 
 
 class Elements(NamedTuple):
@@ -156,19 +172,12 @@ def fetch_elements(container: Any, _: None) -> object:
 
 
 def _elements_of_sequence(items: Any) -> object:
-    kinds, shape = [type(items)], [len(items)]
-    while items and type(items[0]) in (list, tuple) and len(kinds) < 4:
-        if len(set(map(type, items))) > 1 or len(set(map(len, items))) > 1:
-            return MISSING
-        kinds.append(type(items[0]))
-        shape.append(len(items[0]))
-        items = list(itertools.chain.from_iterable(items))
     if not items or type(items[0]) not in (int, float, bool):
         return MISSING
     numbers = as_array(items, np.dtype(type(items[0])))
     if numbers is None and all(type(item) is int and 0 <= item < 2**64 for item in items):
         numbers = np.array(items, np.uint64)
-    return MISSING if numbers is None else Elements(numbers.reshape(shape), tuple(kinds))
+    return MISSING if numbers is None else Elements(numbers, (type(items),))
 
 
 def fetch_layout(elements: Elements, key: tuple[str, int]) -> int:
@@ -191,6 +200,12 @@ class Literal:
 
     def __init__(self, target: object) -> None:
         self.target = target
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Literal and self.target is other.target
+
+    def __hash__(self) -> int:
+        return id(self.target)
 
 
 def fetch_literal(_: object, key: Literal) -> object:

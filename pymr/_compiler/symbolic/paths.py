@@ -1,154 +1,138 @@
 """A path through the user's code: the interpreter's state, with nodes in place of values."""
 
-import copy
-from collections.abc import Hashable, Iterator, Sequence
-from types import GeneratorType
+import functools
+from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from pymr._compiler.ir.nodes import Block, Branch, Builder, Node
-from pymr._compiler.symbolic.bytecode import Listing
+from pymr._compiler.symbolic.bytecode import SLOTS_AT_THE_END
 from pymr._compiler.symbolic.captures import Recorder
-from pymr._compiler.symbolic.values import Known, Rewrite, Value, constant_number
+from pymr._compiler.symbolic.frames import Activation, Frame
+from pymr._compiler.symbolic.program import Stop
+from pymr._compiler.symbolic.values import (
+    NONE,
+    Keywords,
+    Known,
+    Leaves,
+    Raised,
+    UnsupportedError,
+    Value,
+    with_nodes,
+)
 
 if TYPE_CHECKING:
-    from pymr._compiler.frontend.recursion import CallStack
-    from pymr._compiler.types.lists import Sites
+    from pymr._compiler.symbolic.heap import Heap
 
-
-class Frame:
-    """One call in progress. A variable that is not in `variables` is unbound.
-
-    `function` has the globals. It is the frame's own function unless that is a nested one.
-    """
-
-    def __init__(
-        self,
-        function: Known,
-        listing: Listing,
-        variables: dict[str, Value],
-        cells: tuple[Value, ...] | None = None,
-    ) -> None:
-        self.function = function
-        self.listing = listing
-        self.variables = variables
-        # A nested function's free variables.
-        self.cells = cells
-        self.stack: list[Value] = []
-        self.position = 0
-        # For a recursive call, whose caller waits on the call stack: how deep it is.
-        self.depth: Node | None = None
-
-    @property
-    def is_users(self) -> bool:
-        return self.function.place is not None
-
-    def copy(self) -> "Frame":
-        frame = copy.copy(self)
-        frame.variables, frame.stack = dict(self.variables), list(self.stack)
-        return frame
-
-    def rewritten(self, rewrite: Rewrite) -> "Frame":
-        """A copy of what can still be read, with `rewrite` applied to each node.
-
-        A constant that is assigned only once stays as it is, for the rules to see.
-        """
-        frame = copy.copy(self)
-        frame.variables = {}
-        for name in sorted(self.variables.keys() & self.listing.live[self.position]):
-            value = self.variables[name]
-            is_fixed = name in self.listing.assigned_once and constant_number(value) is not None
-            frame.variables[name] = value if is_fixed else value.rewritten(rewrite)
-        frame.stack = [value.rewritten(rewrite) for value in self.stack]
-        frame.depth = self.depth and rewrite(self.depth)
-        return frame
-
-    @property
-    def place(self) -> Hashable:
-        return self.listing, self.position
-
-    def contents(self) -> Hashable:
-        variables = tuple(self.variables.items())
-        return self.place, self.function, self.cells, variables, tuple(self.stack), self.depth
-
-
-class Generator(Value):
-    """A suspended frame, which is never changed: resuming it takes a copy."""
-
-    python_type = GeneratorType
-
-    def __init__(self, frame: Frame) -> None:
-        self.frame = frame
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is Generator and self.frame.contents() == other.frame.contents()
-
-    def __hash__(self) -> int:
-        return hash(self.frame.place)
-
-    def rewritten(self, rewrite: Rewrite) -> Any:
-        return Generator(self.frame.rewritten(rewrite))
-
-    def parts(self) -> Iterator[Value]:
-        yield self
-        frame = self.frame
-        for value in (*frame.variables.values(), *frame.stack, *(frame.cells or ())):
-            yield from value.parts()
+# How a path goes on with a value that has been read for it.
+Then = Callable[["Path", Value], None]
 
 
 class Translation(Protocol):
+    """What values and rules need of the front end."""
+
     recorder: Recorder
-    sites: "Sites"
-    call_stack: "CallStack"
+    heap: "Heap"
 
     def queue(self, path: "Path") -> None: ...
 
-    def finish(self, path: "Path", result: Value) -> None: ...
+    def leave(self, path: "Path", outcome: Value, is_raised: bool) -> None: ...
 
-    def call(self, path: "Path", function: Any, *args: Value) -> None: ...
+    def delegate(self, path: "Path", function: Any, args: list[Value], named: Keywords) -> None: ...
+
+    def enter(self, path: "Path", frame: Frame) -> None: ...
+
+    def call_known(self, path: "Path", f: Known, args: list[Value], named: Keywords) -> None: ...
+
+    def attribute(self, path: "Path", owner: Value, name: str) -> Value | None: ...
+
+    def known_attribute(self, path: "Path", owner: Known, name: str) -> Value | None: ...
+
+    def class_attribute(self, path: "Path", owner: Value, name: str) -> Value | None: ...
+
+    def has_met(self, event: Hashable, detail: Hashable) -> int:
+        """With how many different details, this one included."""
 
 
 class Path(Builder):
-    """Helpers are inlined, so a path holds a frame for each call in progress."""
+    """Most helpers are inlined, so a path holds a frame for each call in progress."""
 
     def __init__(self, translation: Translation, block: Block, frames: list[Frame]) -> None:
         super().__init__(block)
         self.translation = translation
         self.frames = frames
         self.keywords: tuple[str, ...] = ()
+        # The routine that it is in, or None in the kernel itself.
+        self.scope: Any = None
+        # Whether a caller of that routine has a handler.
+        self.is_caught_outside = False
+        # The rest of the instruction in progress, for a path that has branched off within it.
+        self.first_step: Callable[[], object] | None = None
         # Set where other paths may arrive although the bytecode has no jump, as after a return.
         self.at_join = False
+        # Whether another path has parted from this one over a value's type.
+        self.has_sibling = False
         self.has_ended = False
 
     @property
     def frame(self) -> Frame:
         return self.frames[-1]
 
-    @property
-    def place(self) -> Hashable:
-        return tuple(frame.place for frame in self.frames)
-
     def push(self, *values: Value) -> None:
-        self.frame.stack.extend(values)
-
-    def give(self, result: Value) -> None:
-        """Hand a call's result to its caller."""
-        if self.frames:
-            self.push(result)
-        else:
-            self.translation.finish(self, result)
-
-    def delegate(self, function: Any, *args: Value) -> None:
-        """Have a function from `library` give the result."""
-        self.translation.call(self, function, *args)
+        self.frames[-1].stack.extend(values)
 
     def pop(self) -> Value:
-        return self.frame.stack.pop()
+        return self.frames[-1].stack.pop()
 
     def pop_many(self, count: int) -> list[Value]:
-        stack = self.frame.stack
+        stack = self.frames[-1].stack
         values = stack[len(stack) - count :]
         del stack[len(stack) - count :]
         return values
+
+    def stop_here(self, reason: str) -> Stop:
+        """At the line of the user's code that is in progress."""
+        frame = next((frame for frame in reversed(self.frames) if frame.is_users), None)
+        if frame is None:
+            return (
+                self.scope.called_at._replace(reason=reason)
+                if self.scope
+                else Stop(None, 0, reason)
+            )
+        line = frame.listing.instructions[max(0, frame.position - 1)].line
+        return Stop(frame.listing.code, line, reason)
+
+    # ---- Calls ----
+
+    def start(self, frame: Frame) -> None:
+        frame.activation = Activation()
+        self.frames.append(frame)
+
+    def give(self, result: Value | None) -> None:
+        """Hand a call's result to its caller. None is from a rule that has seen to this."""
+        if result is not None:
+            self.frames[-1].stack.append(result)
+
+    def delegate(self, function: Any, /, *args: Value, **keywords: Value) -> None:
+        """Have a built-in, or a function that replaces one, give the result."""
+        self.translation.delegate(self, function, list(args), keywords)
+
+    def again_with(self, function: Any, *args: Value) -> None:
+        """Repeat the instruction in progress, with that call's result on the stack."""
+        self.frame.position -= 1
+        self.delegate(function, *args)
+
+    def method(self, kind: type, name: str) -> Value | None:
+        """What the class has under that name."""
+        return self.translation.recorder.in_class(kind, name)
+
+    def call_method(self, receiver: Value, name: str, /, *args: Value, **keywords: Value) -> None:
+        """As an operator calls a special method."""
+        method = self.method(receiver.python_type, name)
+        if method is None or method == NONE or not callable(getattr(method, "target", None)):
+            raise UnsupportedError(f"needs `{name}` of a {receiver.describe()}")
+        method.call(self, [receiver, *args], keywords)
+
+    # ---- Branches ----
 
     def branch_off(self, condition: Node) -> "Path":
         """A new path for where `condition` holds. This one goes on where it does not."""
@@ -156,6 +140,8 @@ class Path(Builder):
         self.block.exit = Branch((condition,), then, otherwise)
         self.block = otherwise
         other = Path(self.translation, then, [frame.copy() for frame in self.frames])
+        other.scope, other.is_caught_outside = self.scope, self.is_caught_outside
+        other.has_sibling = self.has_sibling
         self.translation.queue(other)
         return other
 
@@ -163,11 +149,102 @@ class Path(Builder):
         """The paths on which `condition` holds and fails; None for one that cannot happen."""
         if condition.is_constant:
             return (self, None) if condition.detail else (None, self)
+        self.note_branch()
         return self.branch_off(condition), self
 
-    def cases(self, selector: Node, labels: Sequence[int]) -> Iterator["Path"]:
-        """A path for each label, one of which `selector` equals. They meet again at once."""
-        paths = [self.branch_off(self.emit("==", selector, label)) for label in labels[:-1]]
-        for path in (*paths, self):
-            path.at_join |= len(labels) > 1
-            yield path
+    def note_branch(self) -> None:
+        for frame in self.frames:
+            frame.activation.has_branched = True
+
+    def either(self, condition: Node, then: Callable[..., object], *args: Any) -> None:
+        """Within an instruction, both ways of which give its result. This path takes the other."""
+        self.note_branch()
+        self.when(condition, then, *args).at_join = self.at_join = True
+
+    def when(self, condition: Node, then: Callable[..., object], *args: Any) -> "Path":
+        """Have a new path go on with `then(path, *args)` where `condition` holds."""
+        other = self.branch_off(condition)
+        other.first_step = functools.partial(then, other, *args)
+        return other
+
+    def choose(self, position: Node, options: Sequence[Value], then: Then) -> None:
+        """Go on with the option at `position`: without branching, if they have one type."""
+        if len({exact_type(option, []) for option in options}) > 1:
+            options = [option.widened(self) for option in options]
+        rows: list[Leaves] = [[] for _ in options]
+        types = {exact_type(option, row) for option, row in zip(options, rows, strict=True)}
+        if len(types) != 1:
+            self.note_branch()
+            for index, option in enumerate(options):
+                case = self.when(self.emit("==", position, index), then, option)
+                case.at_join = case.has_sibling = True
+            self.has_ended = True
+            return
+        *others, chosen = ([leaf for leaf in row if type(leaf) is Node] for row in rows)
+        for index, nodes in enumerate(others):
+            is_it = self.emit("==", position, index)
+            chosen = [
+                self._selected(is_it, new, old) for new, old in zip(nodes, chosen, strict=True)
+            ]
+        then(self, options[0].refilled(with_nodes(rows[0], chosen)))
+
+    def _selected(self, condition: Node, then: Node, otherwise: Node) -> Node:
+        chosen = self.select(condition, then, otherwise)
+        chosen.holder = then.holder and then.holder.unite(otherwise.holder)
+        return chosen
+
+    # ---- Loops. The frame is just after the instruction that asked for an item. ----
+
+    def go_round(self, iterator: Value, item: Value) -> None:
+        self.push(iterator, item)
+
+    def leave_loop(self) -> None:
+        frame = self.frame
+        op, frame.position, _ = frame.listing.instructions[frame.position - 1]
+        self.push(*[NONE] * SLOTS_AT_THE_END[op])
+
+    # ---- Exceptions ----
+
+    @property
+    def may_catch(self) -> bool:
+        return self.is_caught_outside or any(
+            frame.position - 1 in frame.listing.in_a_try for frame in self.frames
+        )
+
+    def check(self, condition: Node, error: type[Exception]) -> None:
+        if self.may_catch and not (condition.is_constant and condition.detail):
+            self.note_branch()
+            self.when(self.negate(condition), Path.throw, Raised(error))
+        else:
+            self.guard(condition)
+
+    def throw(self, exception: Value | type[Exception]) -> None:
+        """Go to the nearest handler. Without one, the interpreter raises it."""
+        exception = Raised(exception) if isinstance(exception, type) else exception
+        if not self.may_catch:
+            raise RaisesError(exception.python_type)
+        self.keywords = ()
+        while self.frame.position - 1 not in self.frame.listing.in_a_try:
+            if self.frame.listing.is_generator and issubclass(exception.python_type, StopIteration):
+                raise UnsupportedError("lets a StopIteration out of a generator")
+            if len(self.frames) == 1:
+                self.translation.leave(self, exception, is_raised=True)
+                return
+            self.frames.pop()
+        frame = self.frame
+        frame.position, depth, pushes_position = frame.listing.handlers[frame.position - 1]
+        frame.stack[depth:] = [NONE] * pushes_position + [exception]
+
+
+class RaisesError(UnsupportedError):
+    """Python is sure to raise this here. A rule may raise it in place of calling `Path.throw`."""
+
+    def __init__(self, kind: type) -> None:
+        super().__init__(f"raises {kind.__name__}")
+        self.kind = kind
+
+
+def exact_type(value: Value, leaves: Leaves) -> Hashable:
+    """Equal for values that differ only in their nodes. `leaves` starts empty, and is filled."""
+    key = value.flatten(leaves)
+    return key, *[leaf for leaf in leaves if type(leaf) is not Node]

@@ -1,14 +1,16 @@
 """A translated function: what the front end hands to the back ends."""
 
 import linecache
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import NamedTuple
 
-from pymr._compiler.frontend.layouts import Constant, Layout
-from pymr._compiler.ir.nodes import Block, Return, latches
-from pymr._compiler.symbolic.bytecode import Listing
+from pymr._compiler.ir.nodes import Block, Node, Return, Routine, latches
 from pymr._compiler.symbolic.captures import Capture
+from pymr._compiler.symbolic.descriptions import Descriptions
+from pymr._compiler.symbolic.layouts import Layout
+from pymr._compiler.symbolic.listings import Listing
 from pymr._forks import cached_property
 
 
@@ -18,6 +20,8 @@ class Stop(NamedTuple):
     code: CodeType | None
     line: int
     reason: str
+    # Whether the interpreter goes on from there only to raise an exception.
+    is_harmless: bool = False
 
     def __str__(self) -> str:
         place = f"{self.code.co_filename}:{self.line}: " if self.code else ""
@@ -28,12 +32,37 @@ class Stop(NamedTuple):
 @dataclass
 class Program:
     captures: list[Capture]
+    descriptions: Descriptions
+    # Of the kernel itself.
     blocks: list[Block] = field(default_factory=list)
+    routines: list[Routine] = field(default_factory=list)
     layouts: list[Layout] = field(default_factory=list)
-    constants: list[Constant] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
-    # The user's functions that were inlined.
+    # The user's functions that were followed.
     listings: set[Listing] = field(default_factory=set)
+    # How to copy each captured object, by its place, and each input: a `pymr_slot` and its size.
+    copied_captures: dict[int, tuple[int, int]] = field(default_factory=dict)
+    copied_inputs: dict[int, tuple[int, int]] = field(default_factory=dict)
+    # Whether an item may bail out onto a path that was never followed, though there is no stop.
+    has_blind_spots: bool = False
+
+    def _all_blocks(self) -> Iterator[Block]:
+        yield from self.blocks
+        for routine in self.routines:
+            yield from routine.blocks
+
+    def refused(self, reason: str) -> "Program":
+        """One for the same captures that takes no item."""
+        return Program(self.captures, self.descriptions, [Block()], stops=[Stop(None, 0, reason)])
+
+    def forget_types(self) -> None:
+        """They lead to the user's objects, which a kernel must not keep alive."""
+        for block in self._all_blocks():
+            for user in (*block.params, *block.nodes, block.exit):
+                for node in (user, *user.args):
+                    if type(node) is Node:
+                        node.holder = None
+        self.descriptions.forget_types()
 
     @cached_property
     def compiles(self) -> bool:
@@ -42,11 +71,11 @@ class Program:
     @cached_property
     def size(self) -> int:
         """Its nodes, counting each block's exit as one. The time to compile follows this."""
-        return sum(len(block.nodes) + 1 for block in self.blocks)
+        return sum(len(block.nodes) + 1 for block in self._all_blocks())
 
     @cached_property
     def has_loops(self) -> bool:
-        return bool(latches(self.blocks))
+        return bool(self.routines or latches(self.blocks))
 
     @cached_property
     def has_handlers(self) -> bool:
@@ -55,7 +84,8 @@ class Program:
     @cached_property
     def is_pure(self) -> bool:
         """Whether an item that bails out is free of side effects in the interpreter too."""
-        return not self.stops and not self.has_handlers
+        is_harmless = all(stop.is_harmless for stop in self.stops)
+        return is_harmless and not self.has_handlers and not self.has_blind_spots
 
     @cached_property
     def result_size(self) -> int:
@@ -67,11 +97,11 @@ class Program:
 
     @cached_property
     def operations(self) -> set[str]:
-        return {node.op for block in self.blocks for node in block.nodes}
+        return {node.op for block in self._all_blocks() for node in block.nodes}
 
     @cached_property
     def variables(self) -> list[int]:
         """The captures whose values are passed in with each job."""
-        users = [*(node for block in self.blocks for node in block.nodes)]
-        args = [arg for user in (*users, *(b.exit for b in self.blocks)) for arg in user.args]
+        users = [user for block in self._all_blocks() for user in (*block.nodes, block.exit)]
+        args = [arg for user in users for arg in user.args]
         return sorted({arg.detail for arg in args if arg.op == "variable"})

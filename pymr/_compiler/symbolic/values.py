@@ -1,27 +1,61 @@
-"""What the translator knows about a Python value: its type, and the nodes that hold it."""
+"""What the translator knows about a Python value: its type, and the nodes that hold it.
 
-from collections.abc import Callable, Hashable, Iterator
+These are the values that every stage needs. Each module of `types` adds its own.
+"""
+
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from types import CodeType, FunctionType, MethodType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, dataclass_transform
 
 import numpy as np
 
 from pymr._compiler.ir.nodes import INT_MIN, UNSIGNED_MAX, Kind, Node, Operand, constant
 
+if TYPE_CHECKING:
+    from pymr._compiler.symbolic.paths import Path
+
 LARGEST_TUPLE = 128
 
-Rewrite = Callable[[Node], Node]
+T = TypeVar("T")
 
-_PLACEHOLDERS = {kind: Node("placeholder", kind) for kind in Kind}
+# The nodes of a value, and the parts of it that are fixed while compiling.
+Leaves = list[Any]
+Keywords = dict[str, "Value"]
 
 
 class UnsupportedError(Exception):
     """The path being translated has no native form. The message completes "it ..."."""
 
 
+def unsupported(symbol: str, *operands: "Value") -> UnsupportedError:
+    names = " and ".join(operand.describe() for operand in operands)
+    return UnsupportedError(f"applies `{symbol}` to {names}")
+
+
+class Shape(NamedTuple):
+    """How a value lies in memory: a `pymr_shape` of `csrc/runtime/objects.h`."""
+
+    code: str
+    constant: "Known | None" = None
+    parts: tuple["Shape", ...] = ()
+    holder: Any = None
+
+
+_NUMBER_SHAPES = {kind: Shape(kind.name) for kind in Kind}
+
+
+def shape_of(node: Node) -> Shape:
+    return Shape("OBJECT", holder=node.holder) if node.holder else _NUMBER_SHAPES[node.kind]
+
+
+@dataclass_transform()
+def value_class(cls: type[T]) -> type[T]:
+    """For a subclass of `Value`. Its fields may hold nodes, values and tuples of them."""
+    return dataclass(eq=False, repr=False, match_args=False)(cls)
+
+
 class Value:
-    """Subclasses are frozen dataclasses, whose fields may hold nodes, values and tuples of them."""
+    """A value is never changed. What Python does through special methods is left to the rules."""
 
     @property
     def python_type(self) -> type:
@@ -30,43 +64,74 @@ class Value:
     def describe(self) -> str:
         return self.python_type.__name__
 
-    def rewritten(self, rewrite: Rewrite) -> Self:
-        """A copy with `rewrite` applied to each node, always in the same order."""
-        return type(self)(*(_rewritten(field, rewrite) for field in vars(self).values()))
+    def flatten(self, leaves: Leaves) -> Hashable:
+        """Adds its leaves to `leaves`. Values that differ only in those give equal results."""
+        return (type(self), *[_flatten(field, leaves) for field in vars(self).values()])
 
-    def parts(self) -> Iterator["Value"]:
-        """This value, and every value inside it."""
-        yield self
-        for field in vars(self).values():
-            for part in field if isinstance(field, tuple) else [field]:
-                if isinstance(part, Value):
-                    yield from part.parts()
+    def refilled(self, leaves: Iterator[Any]) -> Self:
+        """A copy with other leaves."""
+        return type(self)(*[_refilled(field, leaves) for field in vars(self).values()])
+
+    def leaves(self) -> Leaves:
+        found: Leaves = []
+        self.flatten(found)
+        return found
+
+    def nodes(self) -> list[Node]:
+        return [leaf for leaf in self.leaves() if type(leaf) is Node]
+
+    def shape(self) -> Shape:
+        """By default it can be stored, but neither compared there nor returned."""
+        return Shape("HIDDEN", parts=tuple(map(shape_of, self.nodes())))
+
+    def resolved(self, path: "Path") -> "Value":
+        """The form in which rules read it."""
+        return self
+
+    def widened(self, path: "Path") -> "Value":
+        """The form that it has in common with other values of its type."""
+        return self
+
+    def shared(self, path: "Path") -> "Value":
+        """The form in which it can have two names. Only an iterator needs another."""
+        return self
+
+    def attribute(self, path: "Path", name: str) -> "Value | None":
+        """Like a rule: None means that it has given the result."""
+        return path.translation.class_attribute(path, self, name)
+
+    def call(self, path: "Path", args: list["Value"], keywords: Keywords) -> None:
+        path.call_method(self, "__call__", *args, **keywords)
+
+    def step(self, path: "Path") -> None:
+        """For an iterator: go on with `Path.go_round`, or with `Path.leave_loop`."""
+        raise UnsupportedError(f"loops over a {self.describe()}")
 
 
-def _rewritten(field: Any, rewrite: Rewrite) -> Any:
-    if isinstance(field, Node):
-        return rewrite(field)
-    if isinstance(field, tuple):
-        return tuple(_rewritten(each, rewrite) for each in field)
-    return field.rewritten(rewrite) if isinstance(field, Value) else field
+def _flatten(field: Any, leaves: Leaves) -> Hashable:
+    if type(field) is Node:
+        leaves.append(field)
+        return field.kind
+    if isinstance(field, Value):
+        return field.flatten(leaves)
+    return tuple([_flatten(each, leaves) for each in field]) if type(field) is tuple else field
 
 
-def taking_nodes(nodes: list[Node]) -> Rewrite:
-    """A rewrite that moves each node to `nodes`, so that values of one type become equal."""
-
-    def take(node: Node) -> Node:
-        nodes.append(node)
-        return _PLACEHOLDERS[node.kind]
-
-    return take
+def _refilled(field: Any, leaves: Iterator[Any]) -> Any:
+    if type(field) is Node:
+        return next(leaves)
+    if isinstance(field, Value):
+        return field.refilled(leaves)
+    return tuple([_refilled(each, leaves) for each in field]) if type(field) is tuple else field
 
 
-def giving_nodes(nodes: list[Node]) -> Rewrite:
+def with_nodes(leaves: Leaves, nodes: list[Node]) -> Iterator[Any]:
+    """`leaves`, with `nodes` in place of its own."""
     supply = iter(nodes)
-    return lambda _: next(supply)
+    return iter([next(supply) if type(leaf) is Node else leaf for leaf in leaves])
 
 
-@dataclass(frozen=True)
+@value_class
 class Number(Value):
     """A Python number or, with `numpy_type`, a NumPy scalar."""
 
@@ -77,26 +142,54 @@ class Number(Value):
     def python_type(self) -> type:
         return self.numpy_type or self.node.kind.python_type
 
+    def flatten(self, leaves: Leaves) -> Hashable:
+        leaves.append(self.node)
+        return self.node.kind if self.numpy_type is None else (self.node.kind, self.numpy_type)
 
-@dataclass(frozen=True)
+    def refilled(self, leaves: Iterator[Any]) -> Any:
+        return Number(next(leaves), self.numpy_type)
+
+    def shape(self) -> Shape:
+        plain = shape_of(self.node)
+        return Shape("NUMPY", Known(self.numpy_type), (plain,)) if self.numpy_type else plain
+
+
+@value_class
 class Complex(Value):
     real: Node
     imag: Node
     python_type = complex
 
+    def shape(self) -> Shape:
+        return Shape("COMPLEX")
 
-class Known(Value):
-    """An object that is fixed while the job runs: None, a function, a module, a string.
 
-    `place` says where it was captured from, and is None for a literal.
-    """
+class Leaf(Value):
+    """A value that has no nodes. Subclasses say which are equal."""
 
-    def __init__(self, target: Any, place: int | None = None) -> None:
+    def flatten(self, leaves: Leaves) -> Hashable:
+        leaves.append(self)
+        return self.python_type
+
+    def refilled(self, leaves: Iterator[Any]) -> Any:
+        return next(leaves)
+
+
+class Known(Leaf):
+    """This very object: None, a class, a built-in function, or a constant in the code."""
+
+    def __init__(self, target: Any) -> None:
         self.target = target
-        self.place = place
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is Known and self.target is other.target and self.place == other.place
+        if not isinstance(other, Known) or self.target is not other.target:
+            return False
+        # A capture may find another object next time, but a string only an equal one.
+        return type(self.target) is str or self._place == other._place
+
+    @property
+    def _place(self) -> int | None:
+        return getattr(self, "place", None)
 
     def __hash__(self) -> int:
         return id(self.target)
@@ -108,15 +201,49 @@ class Known(Value):
     def describe(self) -> str:
         return "huge int" if type(self.target) is int else super().describe()
 
-    def rewritten(self, rewrite: Rewrite) -> Self:
-        return self
+    def shape(self) -> Shape:
+        return Shape("CONSTANT", self)
 
-    def parts(self) -> Iterator[Value]:
-        yield self
+    def resolved(self, path: "Path") -> Value:
+        return path.translation.heap.form_of(path, self, is_to_be_read=True)
+
+    def widened(self, path: "Path") -> Value:
+        return path.translation.heap.form_of(path, self, is_to_be_read=False)
+
+    def attribute(self, path: "Path", name: str) -> Value | None:
+        return path.translation.known_attribute(path, self, name)
+
+    def call(self, path: "Path", args: list[Value], keywords: Keywords) -> None:
+        path.translation.call_known(path, self, args, keywords)
 
 
-@dataclass(frozen=True)
-class Tuple(Value):
+class Captured(Known):
+    """Whatever the capture numbered `place` finds for each job. `target` is what it found first."""
+
+    def __init__(self, target: Any, place: int) -> None:
+        self.target = target
+        self.place = place
+
+
+class Library(Known):
+    """One of the compiler's own objects. Nothing changes these, so reading them is not recorded."""
+
+
+class Collection(Value):
+    def length(self, path: "Path") -> Node:
+        raise NotImplementedError
+
+
+class Sequence(Collection):
+    """Items that are read by their positions."""
+
+    def read(self, path: "Path", position: Node, then: Any) -> None:
+        """Go on with `then(path, item)`. The position is in range, and not negative."""
+        raise NotImplementedError
+
+
+@value_class
+class Tuple(Sequence):
     """Items whose number is known while compiling. It also stands for a list that is only read."""
 
     items: tuple[Value, ...]
@@ -126,103 +253,85 @@ class Tuple(Value):
     def python_type(self) -> type:
         return self.kind
 
+    def shape(self) -> Shape:
+        if self.kind is list:
+            raise UnsupportedError("keeps a list that was given to it")
+        return Shape("TUPLE", Known(self.kind), tuple(item.shape() for item in self.items))
+
+    def widened(self, path: "Path") -> Value:
+        if self.kind is list:
+            raise UnsupportedError("keeps a list that was given to it")
+        return Tuple(tuple([item.widened(path) for item in self.items]), self.kind)
+
+    def shared(self, path: "Path") -> Value:
+        items = tuple([item.shared(path) for item in self.items])
+        return self if items == self.items else Tuple(items, self.kind)
+
+    def length(self, path: "Path") -> Node:
+        return constant(len(self.items))
+
+    def read(self, path: "Path", position: Node, then: Any) -> None:
+        if position.is_constant and position.detail < len(self.items):
+            then(path, self.items[position.detail])
+        else:
+            path.choose(position, self.items, then)
+
 
 def make_tuple(items: Any, kind: type = tuple) -> Tuple:
     made = Tuple(tuple(items), kind)
-    if sum(1 for _ in made.parts()) > LARGEST_TUPLE:
+    if len(made.items) + len(made.leaves()) > 2 * LARGEST_TUPLE:
         raise UnsupportedError(f"builds a tuple of over {LARGEST_TUPLE} values")
     return made
 
 
-@dataclass(frozen=True)
+@value_class
 class Range(Value):
     """A literal step stays out of the nodes."""
 
     start: Node
     stop: Node
-    step: Node | int
+    step_size: Node | int
     python_type = range
 
 
-@dataclass(frozen=True)
-class Cursor(Value):
-    """An iterator over what is left of a tuple or a range."""
-
-    rest: Tuple | Range
-    python_type = Iterator
-
-
-@dataclass(frozen=True)
+@value_class
 class Slice(Value):
     bounds: tuple[Value, ...]
     python_type = slice
 
 
-@dataclass(frozen=True)
-class Table(Value):
-    """Numbers in memory that compiled code only reads. `kinds` has the type of each level."""
+@value_class
+class Raised(Value):
+    """An exception. Its arguments are not kept where a built-in made it."""
 
-    address: Node
-    shape: tuple[Node, ...]
-    # In bytes.
-    strides: tuple[Node | int, ...]
-    dtype: np.dtype[Any]
-    kinds: tuple[type, ...]
-
-    @property
-    def python_type(self) -> type:
-        return self.kinds[0]
-
-
-@dataclass(frozen=True)
-class List(Value):
-    """A list made by the item. All those from one `site` in the code store their items alike."""
-
-    header: Node
-    site: Hashable
-    # It can also stand for a str or bytes, and is then only read.
-    kind: type = list
+    kind: type
+    args: Tuple | None = None
 
     @property
     def python_type(self) -> type:
         return self.kind
 
 
-@dataclass(frozen=True)
-class Character(Value):
-    code: Node
-    python_type = str
+@value_class
+class Unused(Value):
+    """What need not be computed unless it is looked at, such as the message of an exception."""
 
+    kind: type
+    reason: str
 
-@dataclass(frozen=True)
-class Cell(Value):
-    """The variable `name` of a call in progress, or of a captured function's closure."""
+    @property
+    def python_type(self) -> type:
+        return self.kind
 
-    owner: CodeType | Known
-    name: str
+    def _refuse(self, *_: object) -> Any:
+        raise UnsupportedError(self.reason)
 
-
-@dataclass(frozen=True)
-class Closure(Value):
-    """A function defined inside compiled code. It has the globals of `outer`."""
-
-    code: CodeType
-    outer: Known
-    cells: tuple[Value, ...] = ()
-    defaults: tuple[Value, ...] = ()
-    python_type = FunctionType
-
-
-@dataclass(frozen=True)
-class Method(Value):
-    function: Value
-    receiver: Value
-    python_type = MethodType
+    shape = resolved = widened = attribute = call = _refuse
 
 
 NONE = Known(None)
 # The filler that CPython keeps beside a callable on the stack, and in place of an unbound variable.
-NULL = Known(object())
+NULL = Known(type("Null", (), {}))
 
 
 def number(value: Operand) -> Number:
@@ -235,11 +344,11 @@ def kind_for(dtype: np.dtype[Any]) -> Kind:
     return Kind.UNSIGNED if dtype.kind == "u" and dtype.itemsize == 8 else Kind.INT
 
 
-_NUMPY_TYPES = frozenset(np.dtype(code).type for code in "?bhilBHILfd")
+NUMPY_TYPES = frozenset(np.dtype(code).type for code in "?bhilBHILfd")
 
 
 def is_numpy_number(kind: type) -> bool:
-    return kind in _NUMPY_TYPES
+    return kind in NUMPY_TYPES
 
 
 def as_number(target: Any) -> Number | None:
@@ -247,19 +356,29 @@ def as_number(target: Any) -> Number | None:
     kind = type(target)
     if kind is float or kind is bool or (kind is int and INT_MIN <= target <= UNSIGNED_MAX):
         return number(target)
-    if isinstance(target, np.generic) and is_numpy_number(kind):
+    if issubclass(kind, np.generic) and is_numpy_number(kind):
         return Number(constant(target.item()), kind)
     return None
 
 
-def literal(target: Any, place: int | None = None) -> Value:
+def by_value(target: Any) -> Value | None:
+    """`target` as nodes, if nothing but its value matters."""
     if type(target) is complex:
         return Complex(constant(target.real), constant(target.imag))
     if type(target) is range and all(map(_is_int64, (target.start, target.stop, target.step))):
         return Range(constant(target.start), constant(target.stop), target.step)
-    if type(target) is slice and place is None:
+    return as_number(target)
+
+
+_LONGEST_LITERAL_TUPLE = 4
+
+
+def literal(target: Any) -> Value:
+    if type(target) is slice:
         return Slice((literal(target.start), literal(target.stop), literal(target.step)))
-    return as_number(target) or Known(target, place)
+    if type(target) is tuple and len(target) <= _LONGEST_LITERAL_TUPLE:
+        return Tuple(tuple(map(literal, target)))
+    return by_value(target) or Known(target)
 
 
 def _is_int64(integer: int) -> bool:
@@ -268,11 +387,21 @@ def _is_int64(integer: int) -> bool:
 
 def constant_number(value: Value) -> Any:
     """The Python number that `value` always is, of any size, or None."""
-    if isinstance(value, Number) and value.node.is_constant and not value.numpy_type:
-        return value.node.detail
-    if isinstance(value, Known) and type(value.target) is int:
-        return value.target
-    return None
+    if type(value) is Number:
+        return value.node.detail if value.node.op == "constant" and not value.numpy_type else None
+    return value.target if isinstance(value, Known) and type(value.target) is int else None
+
+
+def constant_text(value: Value) -> str | None:
+    return value.target if isinstance(value, Known) and type(value.target) is str else None
+
+
+def constant_texts(value: Value) -> tuple[str, ...]:
+    """Of a constant tuple of names."""
+    if isinstance(value, Known):
+        return tuple(value.target)
+    assert isinstance(value, Tuple)
+    return tuple(item.target for item in value.items if isinstance(item, Known))
 
 
 def is_kind(value: Value, *kinds: Kind) -> bool:

@@ -106,7 +106,7 @@ def beyond_64_bits(b: Builder, symbol: str, x: Node, y: Node) -> Node | None:
         return _large_shift(b, x, y)
     if symbol in _DIVISIONS and (_is_large(x) or _unsigned(y)):
         divisor = _extended(b, y)
-        b.guard(b.emit("!=", divisor, 0))
+        b.check(b.emit("!=", divisor, 0), ZeroDivisionError)
         result = b.emit(_DIVISIONS[symbol], _wide(b, x), divisor)
         if symbol == "%" and _unsigned(y):
             return b.emit("recast", result, kind=Kind.UNSIGNED)

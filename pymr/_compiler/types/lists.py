@@ -1,150 +1,406 @@
-"""Lists that an item builds for itself, in the worker's scratch memory.
+"""list, and the storage that tuples of unknown length and deques share with it."""
 
-A list's layout depends on every type that is stored in any list from the same site. Those types
-are only known at the end, so the translation is repeated until no site gains one.
-"""
-
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
+import itertools
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from pymr._compiler.ir.nodes import Builder, Kind, Node, Operand
-from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.ir.nodes import Node, Operand, RuntimeFunction, constant
+from pymr._compiler.symbolic import fetching
+from pymr._compiler.symbolic.heap import Heap, Object, distinct, stand_in
+from pymr._compiler.symbolic.paths import Path, Then
+from pymr._compiler.symbolic.rules import copies, forms, primitive, replaces, rule
+from pymr._compiler.symbolic.slots import Slot
 from pymr._compiler.symbolic.values import (
-    Character,
-    Complex,
+    NONE,
     Known,
-    List,
-    Number,
-    Range,
-    Table,
+    Sequence,
+    Slice,
     Tuple,
     UnsupportedError,
     Value,
-    giving_nodes,
-    taking_nodes,
+    constant_number,
+    is_integer,
+    make_tuple,
+    number,
+    unsupported,
+    value_class,
 )
+from pymr._compiler.types import arrays, sequences
+from pymr._compiler.types.operators import as_index, as_int
+from pymr._compiler.types.protocols import throw
+from pymr._compiler.types.sequences import indices, item_at
+from pymr._native import objects
 
-# The words of a list's header, which `csrc/runtime.h` declares.
-LENGTH, CAPACITY, ITEMS = 0, 8, 16
-WORD = 8
+LENGTH, CAPACITY, ITEMS = (objects.offset("pymr_list", f) for f in ("length", "capacity", "items"))
 
-_MOST_TYPES = 4
-_STORED_AS: dict[Kind, np.dtype[Any]] = {
-    Kind.BOOL: np.dtype(bool),
-    Kind.INT: np.dtype(np.int64),
-    Kind.UNSIGNED: np.dtype(np.uint64),
-    Kind.FLOAT: np.dtype(float),
-}
+_SPLICE = RuntimeFunction("pymr_list_splice")
+_REPEAT = RuntimeFunction("pymr_list_repeat")
+_REVERSE = RuntimeFunction("pymr_list_reverse")
 
-
-def load(b: Builder, address: Node, offset: Operand, kind: Kind, region: str = "items") -> Node:
-    """Memory in different regions never overlaps, which lets LLVM keep more in registers."""
-    return b.emit("load", address, offset, kind=kind, detail=(_STORED_AS[kind], region))
+# A captured sequence this short is built into the code, and a loop over it is unrolled.
+SHORT = 4
+_BUILT_IN = frozenset({int, float, bool, complex})
 
 
-def store(
-    b: Builder, address: Node, offset: Operand, value: Operand, region: str = "items"
-) -> None:
-    b.emit("store", address, offset, value, detail=region)
+@value_class
+class List(Object, Sequence):
+    header: Node
+    kind: type = list
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
+
+    @property
+    def slot(self) -> Slot:
+        return self.holder.slot("items")
+
+    def field(self, path: Path, offset: int) -> Node:
+        return path.load(self.header, offset, "headers")
+
+    def set_field(self, path: Path, offset: int, value: Operand) -> None:
+        path.store(self.header, offset, value, "headers")
+
+    def length(self, path: Path) -> Node:
+        return self.field(path, LENGTH)
+
+    def address(self, path: Path, position: Operand) -> Node:
+        offset = path.emit("mul", constant(position), self.holder.size(path))
+        return path.emit("add", self.field(path, ITEMS), offset)
+
+    def read(self, path: Path, position: Node, then: Then) -> None:
+        self.slot.read(path, self.address(path, position), then)
+
+    def write(self, path: Path, position: Operand, item: Value) -> None:
+        """`item` is storable already."""
+        self.slot.write(path, self.address(path, position), item)
+
+    def append(self, path: Path, *items: Value) -> None:
+        stored = [path.translation.heap.storable(path, item) for item in items]
+        start = self.length(path)
+        count = path.emit("add", start, len(items))
+        path.emit("reserve", self.header, count)
+        for index, item in enumerate(stored):
+            self.write(path, path.emit("add", start, index), item)
+        self.set_field(path, LENGTH, count)
+
+    def splice(
+        self,
+        path: Path,
+        start: Operand,
+        stop: Operand,
+        source: "List | None" = None,
+        first: Operand = 0,
+        count: Operand = 0,
+    ) -> None:
+        """`self[start:stop] = source[first : first + count]`, or without a source, blank items."""
+        if source:
+            self.slot.unite(source.slot)
+            self.slot.mark("needed")
+        path.run(_SPLICE, self.header, start, stop, source.header if source else 0, first, count)
+        path.emit("spend", self.length(path))
+
+    def extend(self, path: Path, source: "List") -> None:
+        end = self.length(path)
+        self.splice(path, end, end, source, 0, source.length(path))
+
+    def drop_first(self, path: Path, count: Operand = 1) -> None:
+        self.set_field(path, ITEMS, self.address(path, count))
+        for offset in (LENGTH, CAPACITY):
+            self.set_field(path, offset, path.emit("sub", self.field(path, offset), count))
+
+    def reverse(self, path: Path) -> None:
+        path.run(_REVERSE, self.header)
+        path.emit("spend", self.length(path))
+
+    def repeat(self, path: Path, times: Value) -> None:
+        count = as_index(path, times)
+        path.run(_REPEAT, self.header, path.select(path.emit("<", count, 0), 0, count))
+        path.emit("spend", self.length(path))
 
 
-def length(b: Builder, header: Node) -> Node:
-    return load(b, header, LENGTH, Kind.INT, "headers")
-
-
-def set_length(b: Builder, header: Node, count: Operand) -> None:
-    store(b, header, LENGTH, count, "headers")
-
-
-def resize(b: Builder, header: Node, count: Node, item_size: int) -> None:
-    b.emit("reserve", header, count, item_size)
-    set_length(b, header, count)
-
-
-def item_address(b: Builder, header: Node, index: Node, item_size: int) -> Node:
-    return b.emit(
-        "add", load(b, header, ITEMS, Kind.INT, "headers"), b.emit("mul", index, item_size)
-    )
-
-
-class Sites:
-    """The types of item that the lists from each place in the code hold."""
-
-    def __init__(self) -> None:
-        self._types: dict[Hashable, list[tuple[Value, list[Kind]]]] = defaultdict(list)
-        self.has_grown = False
-
-    def types(self, site: Hashable) -> list[tuple[Value, list[Kind]]]:
-        return self._types[site]
-
-    def tag(self, site: Hashable, item: Value, nodes: list[Node]) -> int:
-        """Which of the site's types `item` has. Its nodes are added to `nodes`."""
-        for part in item.parts():
-            if not isinstance(
-                part, Number | Complex | Known | Character | Tuple | List | Range | Table
-            ):
-                raise UnsupportedError(f"puts a {part.describe()} in a list")
-        entry = item.rewritten(taking_nodes(nodes)), [node.kind for node in nodes]
-        types = self._types[site]
-        if entry not in types:
-            if len(types) == _MOST_TYPES:
-                raise UnsupportedError(f"puts over {_MOST_TYPES} types of item in one list")
-            types.append(entry)
-            self.has_grown = True
-        return types.index(entry)
-
-    def item_size(self, site: Hashable) -> int:
-        """Several types take a word for a tag. Bools alone take a byte, which suits a sieve."""
-        kinds = [kinds for _, kinds in self._types[site]]
-        if kinds == [[Kind.BOOL]]:
-            return 1
-        return WORD * max(1, max(map(len, kinds), default=0) + (len(kinds) > 1))
-
-
-def new_list(path: Path, count: Node | None = None) -> List:
-    made = List(path.emit("new_list", 0), path.place)
-    if count is not None:
-        resize(path, made.header, count, path.translation.sites.item_size(made.site))
+def make(path: Path, *items: Value, kind: type = list) -> List:
+    heap = path.translation.heap
+    made = List(heap.new(path, heap.holder(kind.__name__.upper(), kind, "items")), kind)
+    if items:
+        made.append(path, *items)
     return made
 
 
-def set_item(path: Path, target: List, index: Node, item: Value) -> None:
-    sites = path.translation.sites
-    nodes: list[Node] = []
-    tag = sites.tag(target.site, item, nodes)
-    words: list[Operand] = [tag, *nodes] if len(sites.types(target.site)) > 1 else [*nodes]
-    address = item_address(path, target.header, index, sites.item_size(target.site))
-    for slot, word in enumerate(words):
-        store(path, address, WORD * slot, word)
-
-
-def append(path: Path, target: List, item: Value) -> None:
-    index = length(path, target.header)
-    size = path.translation.sites.item_size(target.site)
-    resize(path, target.header, path.emit("add", index, 1), size)
-    set_item(path, target, index, item)
-
-
-def get_item(path: Path, source: List, index: Node) -> Iterator[tuple[Path, Value]]:
-    """A path for each type that the item may have."""
-    sites = path.translation.sites
-    types = list(sites.types(source.site))
-    if not types:
-        path.has_ended = True
-        return
-    address = item_address(path, source.header, index, sites.item_size(source.site))
-    first = int(len(types) > 1)
-    cases = path.cases(load(path, address, 0, Kind.INT), range(len(types))) if first else [path]
-    for case, (shape, kinds) in zip(cases, types, strict=True):
-        nodes = [load(case, address, WORD * slot, kind) for slot, kind in enumerate(kinds, first)]
-        yield case, shape.rewritten(giving_nodes(nodes))
-
-
-def own(value: Value) -> List:
-    """Changing any other list would be a side effect."""
-    if not isinstance(value, List) or value.kind is not list:
+def own(path: Path, value: Value) -> List:
+    """`value`, which is about to change."""
+    if not isinstance(value, List):
         raise UnsupportedError(f"changes a {value.describe()} that it did not make")
+    path.translation.heap.will_change(path, value)
     return value
+
+
+def stored(path: Path, value: Value) -> List | None:
+    """A list or a tuple in the form from which many items are copied at once."""
+    if value.python_type not in (list, tuple):
+        return None
+    form = value.resolved(path)
+    if isinstance(form, Tuple):
+        return make(path, *form.items, kind=tuple)
+    form = value.widened(path)
+    return form if isinstance(form, List) else None
+
+
+def extended(path: Path, target: List, iterable: Value) -> Value | None:
+    """Gives `target`."""
+    form = iterable.resolved(path) if iterable.python_type in (list, tuple) else None
+    if isinstance(form, Tuple):
+        target.append(path, *form.items)
+    elif source := stored(path, iterable):
+        target.extend(path, source)
+    else:
+        path.delegate(_with_each, target, iterable)
+        return None
+    return target
+
+
+def _with_each(items: Any, iterable: Any) -> Any:
+    for item in iterable:
+        add(items, item)
+    return items
+
+
+@primitive
+def add(path: Path, items: List, item: Value, /) -> Value:
+    """Append to what is known to be the item's own, even a tuple that is being built."""
+    items.append(path, item)
+    return NONE
+
+
+@primitive
+def blank(path: Path, kind: Known, /) -> Value:
+    """An empty list or tuple, to `add` to."""
+    return make(path, kind=kind.target)
+
+
+@primitive
+def put_at(path: Path, items: Value, index: Value, item: Value, /) -> Value:
+    """`items[index] = item`, for an index that should be in range, and not negative."""
+    target, position = own(path, items), as_int(path, index)
+    item = path.translation.heap.storable(path, item)
+    path.guard(path.is_below(position, target.length(path)))
+    target.write(path, position, item)
+    return NONE
+
+
+# ---- Captured lists, and lists among the items ----
+
+
+@forms(list)
+def form(path: Path, known: Known, is_to_be_read: bool) -> Value | None:
+    """A list of numbers, or a short one, is read without the layers of a copy."""
+    kind, items = known.python_type, known.target
+    if kind not in (list, tuple) or not is_to_be_read:
+        return None
+    is_short = len(items) <= SHORT and (kind is tuple or all(map(_is_immutable, items)))
+    if not is_short and (table := arrays.table_of(path, known)):
+        return table
+    if is_short or (len(items) <= fetching.MOST_KEYS and _BUILT_IN.issuperset(map(type, items))):
+        return make_tuple(path.translation.recorder.items_of(known), kind)
+    return None
+
+
+def _is_immutable(item: object) -> bool:
+    return callable(item) or type(item) in (*_BUILT_IN, tuple, str, type(None))
+
+
+@copies(list)
+def copied(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> list[Value]:
+    if kind.__module__ not in ("builtins", "collections") or kind.__base__ is not object:
+        return []
+    holder = heap.holder(kind.__name__.upper(), kind, "items")
+    holder.mark("copied")
+    holder.slot("items").expect(
+        lambda: [(None, [*itertools.chain.from_iterable(distinct(examples))])]
+    )
+    return [List(stand_in(holder=holder), kind)]
+
+
+# ---- Rules ----
+
+
+@rule(list, list.copy)
+def _list(path: Path, iterable: Value | None = None, /) -> Value | None:
+    return make(path) if iterable is None else extended(path, make(path), iterable)
+
+
+@rule(list.__getitem__)
+def getitem(path: Path, container: Value, index: Value, /) -> Value | None:
+    if not isinstance(index, Slice):
+        sequences.index_into(path, sequences.resolved(path, container), index)
+        return None
+    kind, (start, stop, step) = list if container.python_type is list else tuple, index.bounds
+    is_reversal = start == stop == NONE and constant_number(step) == -1
+    if step != NONE and not is_reversal:
+        path.delegate(_stepped_slice, make(path, kind=kind), container, index)
+        return None
+    source = stored(path, container)
+    if source is None:
+        raise UnsupportedError(f"takes this slice of a {container.describe()}")
+    result = make(path, kind=kind)
+    first, last = sequences.span_of(path, index, source.length(path))
+    result.splice(path, 0, 0, source, first, path.emit("sub", last, first))
+    if is_reversal:
+        result.reverse(path)
+    return result
+
+
+def _stepped_slice(result: Any, items: Any, part: slice) -> Any:
+    for index in indices(part, len(items)):
+        add(result, item_at(items, index))
+    return result
+
+
+@rule(list.__setitem__)
+def setitem(path: Path, items: Value, index: Value, item: Value, /) -> Value | None:
+    target = own(path, items)
+    if not isinstance(index, Slice):
+        item = path.translation.heap.storable(path, item)
+        target.write(path, sequences.checked_index(path, index, target.length(path)), item)
+    elif index.bounds[2] == NONE and (source := stored(path, item)):
+        span = sequences.span_of(path, index, target.length(path))
+        target.splice(path, *span, source, 0, source.length(path))
+    else:
+        path.delegate(
+            _set_slice if index.bounds[2] == NONE else _set_stepped_slice, target, index, item
+        )
+        return None
+    return NONE
+
+
+def _set_slice(items: Any, part: slice, iterable: Any) -> None:
+    count, values = len(items), list(iterable)
+    if len(items) != count:
+        raise ValueError
+    items[part] = values
+
+
+def _set_stepped_slice(items: Any, part: slice, iterable: Any) -> None:
+    positions, values = indices(part, len(items)), list(iterable)
+    if len(values) != len(positions):
+        if positions.step != 1:
+            throw(ValueError)
+        items[positions.start : positions.stop] = values
+        return
+    for index, position in enumerate(positions):
+        put_at(items, position, item_at(values, index))
+
+
+@rule(list.__delitem__)
+def delitem(path: Path, items: Value, index: Value, /) -> Value | None:
+    target = own(path, items)
+    if not isinstance(index, Slice):
+        position = sequences.checked_index(path, index, target.length(path))
+        target.splice(path, position, path.emit("add", position, 1))
+    elif index.bounds[2] == NONE:
+        target.splice(path, *sequences.span_of(path, index, target.length(path)))
+    else:
+        path.delegate(_delete_stepped_slice, target, index)
+        return None
+    return NONE
+
+
+def _delete_stepped_slice(items: Any, part: slice) -> None:
+    positions = indices(part, len(items))
+    items[:] = [item for index, item in enumerate(items) if index not in positions]
+
+
+@rule(list.append)
+def _append(path: Path, items: Value, item: Value, /) -> Value:
+    own(path, items).append(path, item)
+    return NONE
+
+
+@rule(list.__iadd__)
+def _iadd(path: Path, items: Value, iterable: Value, /) -> Value | None:
+    if iterable.python_type.__module__ == "numpy":
+        raise unsupported("+=", items, iterable)
+    return extended(path, own(path, items), iterable)
+
+
+@replaces(list.extend)
+def _extend(items: Any, iterable: Any, /) -> None:
+    _extended(items, iterable)
+
+
+@primitive
+def _extended(path: Path, items: Value, iterable: Value, /) -> Value | None:
+    return extended(path, own(path, items), iterable)
+
+
+@rule(list.__add__)
+def concatenate(path: Path, left: Value, right: Value, /) -> Value | None:
+    kind = list if left.python_type is list else tuple
+    if not issubclass(right.python_type, kind):
+        raise unsupported("+", left, right)
+    result = make(path, kind=kind)
+    for part in (left, right):
+        if isinstance(items := part.resolved(path), Tuple):
+            result.append(path, *items.items)
+        elif source := stored(path, part):
+            result.extend(path, source)
+        else:
+            raise unsupported("+", left, right)
+    return result
+
+
+@rule(list.__mul__, list.__rmul__)
+def repeat(path: Path, items: Value, times: Value, /) -> Value:
+    if not is_integer(times):
+        raise unsupported("*", items, times)
+    result = concatenate(path, items, Tuple((), list if items.python_type is list else tuple))
+    assert isinstance(result, List)
+    result.repeat(path, times)
+    return result
+
+
+@rule(list.__imul__)
+def _imul(path: Path, items: Value, times: Value, /) -> Value:
+    own(path, items).repeat(path, times)
+    return items
+
+
+@rule(list.pop)
+def pop(path: Path, items: Value, index: Value = number(-1), /) -> None:  # noqa: B008
+    target, fixed = own(path, items), constant_number(index)
+    position = sequences.checked_index(path, index, target.length(path))
+
+    def remove(path: Path, item: Value) -> None:
+        if fixed == -1:
+            target.set_field(path, LENGTH, position)
+        elif fixed == 0:
+            target.drop_first(path)
+        else:
+            target.splice(path, position, path.emit("add", position, 1))
+        path.give(item)
+
+    target.read(path, position, remove)
+
+
+@rule(list.insert)
+def insert(path: Path, items: Value, index: Value, item: Value, /) -> Value:
+    target, item = own(path, items), path.translation.heap.storable(path, item)
+    as_index(path, index)
+    position, _ = sequences.span_of(path, Slice((index, NONE, NONE)), target.length(path))
+    target.splice(path, position, position, count=1)
+    target.write(path, position, item)
+    return NONE
+
+
+@replaces(list.remove)
+def remove(items: Any, wanted: Any, /) -> None:
+    del items[items.index(wanted)]
+
+
+def _in_place(change: Callable[[List, Path], None]) -> Callable[[Path, Value], Value]:
+    return lambda path, items, /: change(own(path, items), path) or NONE
+
+
+reverse = rule(list.reverse)(_in_place(List.reverse))
+clear = rule(list.clear)(_in_place(lambda items, path: items.set_field(path, LENGTH, 0)))
+rule(list.__reversed__)(sequences.backward)

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from pymr._compiler.ir.nodes import COMPARISONS, INT_MAX, Kind, Node
+from pymr._compiler.ir.nodes import COMPARISONS, INT_MAX, Builder, Kind, Node
 from pymr._compiler.symbolic.fetching import fetch_underflow_mode
+from pymr._compiler.symbolic.heap import Heap, stand_in
 from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import copies, rule
 from pymr._compiler.symbolic.values import (
     Known,
     Number,
@@ -15,6 +17,9 @@ from pymr._compiler.symbolic.values import (
     Value,
     constant_number,
     is_kind,
+    is_numpy_number,
+    kind_for,
+    unsupported,
 )
 from pymr._compiler.types import operators
 
@@ -25,7 +30,7 @@ def is_scalar(value: Value) -> bool:
 
 def _common_dtype(symbol: str, *operands: Value) -> np.dtype[Any]:
     if not all(isinstance(operand, Number) for operand in operands):
-        raise operators.unsupported(symbol, *operands)
+        raise unsupported(symbol, *operands)
     return np.result_type(*(operand.python_type(0) for operand in operands))
 
 
@@ -71,19 +76,21 @@ def binary(path: Path, symbol: str, left: Value, right: Value) -> Value:
     # Rounding a double to a single gives the single's own result only for + - * and /.
     is_inexact = dtype == np.float32 and symbol not in ("+", "-", "*", "/")
     if is_inexact or (dtype.kind == "b" and symbol not in ("&", "|", "^")):
-        raise operators.unsupported(symbol, left, right)
+        raise unsupported(symbol, left, right)
     x, y = _cast(path, left, dtype), _cast(path, right, dtype)
     if symbol == "**" and dtype.kind != "f" and (constant_number(y) is None or y.node.detail < 0):
-        raise operators.unsupported(symbol, left, right)
-    return _result(path, operators.binary(path, symbol, x, y), dtype)
+        raise unsupported(symbol, left, right)
+    # NumPy only warns of a zero divisor, so no handler may see that.
+    plain = Builder(path.block)
+    return _result(path, operators.binary(plain, symbol, x, y), dtype)
 
 
 def unary(path: Path, symbol: str, operand: Number) -> Value:
     dtype = np.dtype(operand.numpy_type)
     if dtype.kind == "b":
         if symbol != "~":
-            raise operators.unsupported(symbol, operand)
-        return Number(operators.logical_not(path, operand.node), np.bool_)
+            raise unsupported(symbol, operand)
+        return Number(path.negate(operand.node), np.bool_)
     return _result(path, operators.unary(path, symbol, _plain(operand)), dtype)
 
 
@@ -98,15 +105,15 @@ def with_type_of(path: Path, original: Number, result: Node) -> Number:
 def _float_function(op: str) -> Callable[[Path, Value], Value]:
     """For the ufuncs whose results are exact or correctly rounded, as no SIMD sine is."""
 
-    def rule(path: Path, x: Value, /) -> Value:
+    def compute(path: Path, x: Value, /) -> Value:
         dtype = _common_dtype(op, x)
         # NumPy gives small integers a narrow float, and leaves integers whole when rounding.
         if dtype.kind != "f" and (dtype.kind == "b" or dtype.itemsize < 4 or op in _ROUNDINGS):
-            raise operators.unsupported(f"np.{op}", x)
+            raise unsupported(f"np.{op}", x)
         dtype = dtype if dtype.kind == "f" else np.dtype(float)
         return _result(path, Number(path.emit(op, operators.as_float(path, x))), dtype)
 
-    return rule
+    return compute
 
 
 def _test(holds: Callable[[Path, Node], Node]) -> Callable[[Path, Value], Value]:
@@ -129,21 +136,31 @@ def _square(path: Path, x: Value, /) -> Value:
 
 
 def _constructor(kind: type) -> Callable[[Path, Value], Value]:
-    def rule(path: Path, x: Value, /) -> Value:
+    def compute(path: Path, x: Value, /) -> Value:
         if not isinstance(x, Number) or (x.node.kind is Kind.FLOAT and np.dtype(kind).kind != "f"):
-            raise operators.unsupported(f"np.{kind.__name__}", x)
+            raise unsupported(f"np.{kind.__name__}", x)
         return Number(_cast(path, x, np.dtype(kind)).node, kind)
 
-    return rule
+    return compute
 
 
 _ROUNDINGS = ("floor", "ceil", "trunc")
 
-RULES: dict[Any, Callable[..., Value | None]] = {
-    **{getattr(np, op): _float_function(op) for op in ("sqrt", "fabs", *_ROUNDINGS)},
-    **{kind: _constructor(kind) for kind in (np.float64, np.float32, np.int64, np.int32)},
-    np.absolute: _absolute,
-    np.square: _square,
-    np.isnan: _test(lambda path, x: path.emit("!=", x, x)),
-    np.isfinite: _test(operators.is_finite),
+_FUNCTIONS: dict[str, Callable[..., Value | None]] = {
+    **{op: _float_function(op) for op in ("sqrt", "fabs", *_ROUNDINGS)},
+    "absolute": _absolute,
+    "square": _square,
+    "isnan": _test(lambda path, x: path.emit("!=", x, x)),
+    "isfinite": _test(operators.is_finite),
 }
+for _name, _function in _FUNCTIONS.items():
+    # It may have been patched.
+    if type(_ufunc := getattr(np, _name)) is np.ufunc and _ufunc.__name__ == _name:
+        rule(_ufunc)(_function)
+for _code in ("f8", "f4", "i8", "i4"):
+    rule(np.dtype(_code).type)(_constructor(np.dtype(_code).type))
+
+
+@copies(np.generic)
+def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> list[Value]:
+    return [Number(stand_in(kind_for(np.dtype(kind))), kind)] if is_numpy_number(kind) else []

@@ -1,23 +1,16 @@
 """Python's operators on numbers. Each rule gives CPython's bits, or guards and bails out."""
 
-import enum
 import operator
 import sys
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from pymr._compiler.ir.nodes import INT_MIN, Builder, Kind, Node, constant
-from pymr._compiler.symbolic.captures import is_singular
+from pymr._compiler.symbolic.paths import RaisesError
 from pymr._compiler.symbolic.values import (
-    Character,
-    Complex,
-    Known,
     Number,
-    Range,
-    Tuple,
     UnsupportedError,
     Value,
     constant_number,
@@ -25,6 +18,7 @@ from pymr._compiler.symbolic.values import (
     is_kind,
     literal,
     number,
+    unsupported,
 )
 from pymr._compiler.types import integers
 
@@ -33,7 +27,7 @@ Rule = Callable[[Builder, Node, Node], Node]
 EXACT_IN_FLOAT = 2**53
 _LARGEST_FOLDED_BITS = 4096
 
-_PYTHON: dict[str, Callable[[Any, Any], Any]] = {
+IN_PYTHON: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -100,7 +94,7 @@ def _primitive(op: str) -> Rule:
 
 def _int_division(op: str) -> Rule:
     def rule(b: Builder, x: Node, y: Node) -> Node:
-        b.guard(b.emit("!=", y, 0))
+        b.check(b.emit("!=", y, 0), ZeroDivisionError)
         b.guard(b.emit("or", b.emit("!=", x, INT_MIN), b.emit("!=", y, -1)))
         return b.emit(op, x, y)
 
@@ -132,13 +126,13 @@ def _shift_right(b: Builder, x: Node, count: Node) -> Node:
 
 
 def _float_divide(b: Builder, x: Node, y: Node) -> Node:
-    b.guard(b.emit("!=", y, 0.0))
+    b.check(b.emit("!=", y, 0.0), ZeroDivisionError)
     return b.emit("div", x, y)
 
 
 def _c_remainder(b: Builder, x: Node, y: Node) -> tuple[Node, Node]:
     """C's remainder, and whether Python's differs from it by taking the divisor's sign."""
-    b.guard(b.emit("!=", y, 0.0))
+    b.check(b.emit("!=", y, 0.0), ZeroDivisionError)
     remainder = b.emit("libm", x, y, detail="fmod")
     signs_differ = b.emit("xor", b.emit("<", y, 0.0), b.emit("<", remainder, 0.0))
     return remainder, b.emit("and", b.emit("!=", remainder, 0.0), signs_differ)
@@ -199,21 +193,16 @@ _FLOAT_RULES: dict[str, Rule] = {
 def fold(symbol: str, left: Value, right: Value) -> Value | None:
     """The result, when both operands are constants and Python gives one quickly."""
     x, y = constant_number(left), constant_number(right)
-    if x is None or y is None or symbol not in _PYTHON:
+    if x is None or y is None or symbol not in IN_PYTHON:
         return None
     if type(x) is not float and type(y) is not float:
         bits = {"**": x.bit_length() * y, "<<": y}.get(symbol, x.bit_length())
         if bits > _LARGEST_FOLDED_BITS:
             return None
     try:
-        return literal(_PYTHON[symbol](x, y))
+        return literal(IN_PYTHON[symbol](x, y))
     except (ArithmeticError, TypeError, ValueError) as error:
-        raise UnsupportedError(f"raises {type(error).__name__}") from None
-
-
-def unsupported(symbol: str, *operands: Value) -> UnsupportedError:
-    names = " and ".join(operand.describe() for operand in operands)
-    return UnsupportedError(f"applies `{symbol}` to {names}")
+        raise RaisesError(type(error)) from None
 
 
 def binary(b: Builder, symbol: str, left: Value, right: Value) -> Number:
@@ -234,78 +223,19 @@ def binary(b: Builder, symbol: str, left: Value, right: Value) -> Number:
     raise unsupported(symbol, left, right)
 
 
-def _is_inert(value: Value) -> bool:
-    """Whether its contents are fixed, and comparing it runs none of the user's code."""
-    if not isinstance(value, Known):
-        return False
-    kind = type(value.target)
-    is_enum = issubclass(kind, enum.Enum) and kind.__eq__ is enum.Enum.__eq__
-    return is_enum or kind in (type(None), str, type)
-
-
-def _code_point(symbol: str, value: Value) -> Node:
-    if isinstance(value, Known) and type(value.target) is str and len(value.target) == 1:
-        return constant(ord(value.target))
-    if not isinstance(value, Character):
-        raise UnsupportedError(f"applies `{symbol}` to a character and a {value.describe()}")
-    return value.code
-
-
 def compare(b: Builder, symbol: str, left: Value, right: Value) -> Number:
     if is_integer(left) and is_integer(right):
         return Number(integers.compare(b, symbol, as_int(b, left), as_int(b, right)))
     if all(isinstance(x, Number) or constant_number(x) is not None for x in (left, right)):
         return Number(b.emit(symbol, exact_float(b, left), exact_float(b, right)))
-    if isinstance(left, Character) or isinstance(right, Character):
-        return Number(b.emit(symbol, _code_point(symbol, left), _code_point(symbol, right)))
-    if symbol in ("==", "!="):
-        if isinstance(left, Known) and isinstance(right, Known):
-            if _is_inert(left) and _is_inert(right):
-                return number(_PYTHON[symbol](left.target, right.target))
-        elif _is_inert(left) or _is_inert(right):
-            other = right if _is_inert(left) else left
-            if other.python_type in (int, float, bool, complex, tuple, list):
-                return number(symbol == "!=")
     raise unsupported(symbol, left, right)
 
 
-def identical(b: Builder, left: Value, right: Value) -> Node:
-    if left.python_type is not right.python_type:
-        return constant(False)
-    if is_kind(left, Kind.BOOL):
-        return b.emit("==", as_int(b, left), as_int(b, right))
-    if isinstance(left, Known) and isinstance(right, Known) and is_singular(left.target):
-        return constant(left.target is right.target)
-    raise unsupported("is", left, right)
-
-
-def range_has_items(b: Builder, span: Range) -> Node:
-    if isinstance(span.step, int):
-        return b.emit("<" if span.step > 0 else ">", span.start, span.stop)
-    upward = b.emit("<", span.start, span.stop)
-    downward = b.emit(">", span.start, span.stop)
-    return b.select(b.emit(">", span.step, 0), upward, downward)
-
-
-def truth(b: Builder, value: Value) -> Node:
-    if isinstance(value, Number):
-        node = value.node
-        if node.is_constant:
-            return constant(bool(node.detail))
-        return node if node.kind is Kind.BOOL else b.emit("!=", node, node.kind.python_type(0))
-    if isinstance(value, Complex):
-        return b.emit("or", b.emit("!=", value.real, 0.0), b.emit("!=", value.imag, 0.0))
-    if isinstance(value, Tuple):
-        return constant(bool(value.items))
-    if isinstance(value, Range):
-        return range_has_items(b, value)
-    if isinstance(value, Known) and type(value.target) in (type(None), int, str, FunctionType):
-        return constant(bool(value.target))
-    raise unsupported("bool", value)
-
-
-def logical_not(b: Builder, condition: Node) -> Node:
-    return constant(not condition.detail) if condition.is_constant else b.negate(condition)
+def truth(b: Builder, value: Number) -> Node:
+    node = value.node
+    if node.is_constant:
+        return constant(bool(node.detail))
+    return node if node.kind is Kind.BOOL else b.emit("!=", node, node.kind.python_type(0))
 
 
 def unary(b: Builder, symbol: str, operand: Value) -> Value:

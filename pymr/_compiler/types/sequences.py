@@ -1,269 +1,318 @@
-"""Length, indexing, unpacking and iteration, for every kind of sequence."""
+"""What all sequences do alike: indexing, slices, searching, comparing and unpacking."""
 
-import numpy as np
+import array
+import operator
+from collections import deque
+from collections.abc import Callable
+from typing import Any
 
 from pymr._compiler.ir.nodes import Kind, Node, constant
-from pymr._compiler.library import containers, iteration, texts
-from pymr._compiler.symbolic import fetching
-from pymr._compiler.symbolic.paths import Generator, Path
+from pymr._compiler.symbolic.paths import Path, RaisesError
+from pymr._compiler.symbolic.rules import methods, primitive, replaces, rule
 from pymr._compiler.symbolic.values import (
     NONE,
-    Cursor,
     Known,
-    List,
+    Library,
     Number,
-    Range,
+    Sequence,
     Slice,
-    Table,
     Tuple,
     UnsupportedError,
     Value,
-    constant_number,
-    giving_nodes,
-    kind_for,
-    make_tuple,
+    is_kind,
     number,
-    taking_nodes,
+    unsupported,
 )
-from pymr._compiler.types import lists, operators
+from pymr._compiler.types import iterators, operators
+from pymr._compiler.types.operators import as_index, as_int
+from pymr._compiler.types.protocols import is_in_python, same, spread_tuple, throw
 
-# A captured sequence this short is built into the code, and a loop over it is unrolled.
-_SHORT = 4
-# So is one of mixed types, up to this length.
-_LONGEST_MIXED = 32
-
-
-def resolved(path: Path, value: Value) -> Value:
-    """A captured container as a `Tuple` or a `Table`, where it can be either."""
-    if not isinstance(value, Known) or not hasattr(type(value.target), "__getitem__"):
-        return value
-    recorder = path.translation.recorder
-    is_plain = type(value.target) in (list, tuple)
-    if not is_plain or len(value.target) > _SHORT:
-        elements = recorder.find(recorder.adopted(value), fetching.fetch_elements, None)
-        if isinstance(elements, Known):
-            return _table(path, elements)
-    return itemwise(path, value) if is_plain else value
+BUFFERS = (bytes, bytearray, memoryview, array.array)
+COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
-def itemwise(path: Path, value: Known) -> Tuple:
-    """A captured list or tuple, with a capture for each item."""
-    read, count = path.translation.recorder.read, len(value.target)
-    read(value, fetching.fetch_length, None, "a length")
-    if count > _LONGEST_MIXED:
-        raise UnsupportedError(
-            f"reads a long {value.describe()} that is not all of one number type"
-        )
-    items = (read(value, fetching.fetch_item, index, "an item") for index in range(count))
-    return make_tuple(items, type(value.target))
-
-
-def _table(path: Path, elements: Known) -> Table:
-    def layout(part: str, axis: int) -> Node:
-        found = path.translation.recorder.read(elements, fetching.fetch_layout, (part, axis), part)
-        return operators.as_int(path, found)
-
-    numbers, kinds = elements.target
-    shape = tuple(layout("shape", axis) for axis in range(numbers.ndim))
-    strides: list[Node | int] = [layout("strides", axis) for axis in range(numbers.ndim)]
-    if elements.target.is_packed:
-        strides[-1] = numbers.itemsize
-    return Table(layout("address", 0), shape, tuple(strides), numbers.dtype, kinds)
-
-
-def known_length(path: Path, value: Value) -> Node | None:
-    """Of a resolved sequence other than a range."""
-    if isinstance(value, Tuple):
-        return constant(len(value.items))
-    if isinstance(value, List):
-        return lists.length(path, value.header)
-    return value.shape[0] if isinstance(value, Table) else None
-
-
-def length(path: Path, value: Value, /) -> Value | None:
-    value = resolved(path, value)
-    if isinstance(value, Range):
-        path.delegate(containers.range_length, value)
-        return None
-    if isinstance(value, Known) and type(value.target) is str:
-        return number(len(value.target))
-    count = known_length(path, value)
-    if count is None:
-        raise operators.unsupported("len", value)
-    return Number(count)
-
-
-def truth(path: Path, value: Value) -> Node:
-    value = resolved(path, value)
-    if isinstance(value, List | Table) and value.python_type is not np.ndarray:
-        return path.emit("!=", known_length(path, value) or 0, 0)
-    return operators.truth(path, value)
+def resolved(path: Path, value: Value) -> Sequence:
+    form = value.resolved(path)
+    if not isinstance(form, Sequence):
+        raise UnsupportedError(f"reads the items of this {value.describe()}")
+    return form
 
 
 def checked_index(path: Path, index: Value, count: Node) -> Node:
-    position = operators.as_index(path, index)
-    position = path.select(path.emit("<", position, 0), path.emit("add", position, count), position)
-    path.guard(path.emit("is_below", position, count, kind=Kind.BOOL))
+    if index == NONE or is_kind(index, Kind.FLOAT):
+        raise RaisesError(TypeError)
+    position = as_index(path, index)
+    if not position.is_constant:
+        position = path.select(
+            path.emit("<", position, 0), path.emit("add", position, count), position
+        )
+    elif position.detail < 0:
+        is_fixed = count.is_constant
+        position = (
+            constant(position.detail + count.detail)
+            if is_fixed
+            else path.emit("add", position, count)
+        )
+    path.check(path.is_below(position, count), IndexError)
     return position
 
 
-def item_at(path: Path, container: Value, index: Value, /) -> None:
-    """Gives the item at an index that is in range, and not negative."""
-    container, position = resolved(path, container), operators.as_int(path, index)
-    if isinstance(container, Range):
-        step = path.emit("mul", position, container.step)
-        path.give(Number(path.emit("add", container.start, step)))
-    elif isinstance(container, Table):
-        path.give(row_of(path, container, position))
-    elif isinstance(container, List):
-        for case, item in lists.get_item(path, container, position):
-            case.give(item)
-    elif isinstance(container, Tuple) and container.items:
-        _choose(path, position, list(range(len(container.items))), container.items)
-    elif isinstance(container, Tuple):
+def index_into(path: Path, items: Sequence, index: Value) -> None:
+    position = checked_index(path, index, items.length(path))
+    if position.is_constant and position.detail < 0:
         path.has_ended = True
     else:
-        raise UnsupportedError(f"indexes a {container.describe()}")
+        items.read(path, position, Path.give)
 
 
-def row_of(path: Path, table: Table, position: Node) -> Value:
-    offset = path.emit("mul", position, table.strides[0])
-    if len(table.shape) > 1:
-        address = path.emit("add", table.address, offset)
-        return Table(address, table.shape[1:], table.strides[1:], table.dtype, table.kinds[1:])
-    detail = table.dtype, "tables"
-    item = path.emit("load", table.address, offset, kind=kind_for(table.dtype), detail=detail)
-    is_numpy = table.kinds[0] is np.ndarray
-    return Number(item, table.dtype.type if is_numpy else None)
+@primitive
+def item_at(path: Path, container: Value, index: Value, /) -> None:
+    """`container[index]`, for an index that should be in range, and not negative."""
+    items, position = resolved(path, container), as_int(path, index)
+    path.guard(path.is_below(position, items.length(path)))
+    items.read(path, position, Path.give)
 
 
-def _choose(path: Path, selector: Node, labels: list[int], items: tuple[Value, ...]) -> None:
-    """Gives the item whose label `selector` equals: without branching, if they have one type."""
-    nodes: list[list[Node]] = [[] for _ in items]
-    shapes = {item.rewritten(taking_nodes(own)) for item, own in zip(items, nodes, strict=True)}
-    if len(shapes) > 1:
-        for case, item in zip(path.cases(selector, labels), items, strict=True):
-            case.give(item)
-        return
-    chosen = nodes[-1]
-    for label, own in zip(labels[:-1], nodes, strict=False):
-        is_it = path.emit("==", selector, label)
-        chosen = [path.select(is_it, new, old) for new, old in zip(own, chosen, strict=True)]
-    path.give(shapes.pop().rewritten(giving_nodes(chosen)))
+@rule(*methods("__iter__", list, tuple, str, bytes, bytearray, array.array))
+def _iter(path: Path, items: Value, /) -> Value:
+    return iterators.over(resolved(path, items))
 
 
-def subscript(path: Path, container: Value, index: Value) -> None:
-    if container.python_type is dict and isinstance(container, Known):
-        _look_up(path, container, index)
-        return
-    container = resolved(path, container)
-    fixed = constant_number(index)
-    if isinstance(index, Slice):
-        _slice(path, container, index)
-    elif isinstance(container, Range):
-        path.delegate(containers.range_item, container, index)
-    elif isinstance(container, Tuple) and type(fixed) is int:
-        if not -len(container.items) <= fixed < len(container.items):
-            raise UnsupportedError("raises IndexError")
-        path.give(container.items[fixed])
-    elif container.python_type is np.ndarray:
-        _index_array(path, container, index)
-    elif (count := known_length(path, container)) is not None:
-        item_at(path, container, Number(checked_index(path, index, count)))
+@primitive
+def backward(path: Path, container: Value, /) -> Value:
+    items = resolved(path, container)
+    if isinstance(items, Tuple):
+        return iterators.Unrolled(items.items[::-1])
+    return iterators.Walk(items, path.emit("sub", items.length(path), 1), -1)
+
+
+# ---- Slices ----
+
+
+def _bound(path: Path, bound: Value, default: Node, count: Node, lowest: Node) -> Node:
+    if bound == NONE:
+        return default
+    index, highest = as_index(path, bound), path.emit("add", count, lowest)
+    from_the_end = path.emit("add", index, count)
+    from_the_end = path.select(path.emit("<", from_the_end, lowest), lowest, from_the_end)
+    clipped = path.select(path.emit("<", index, highest), index, highest)
+    return path.select(path.emit("<", index, 0), from_the_end, clipped)
+
+
+def span_of(path: Path, part: Slice, count: Node) -> tuple[Node, Node]:
+    """The start and the stop, in order, of a slice that has no step."""
+    zero = constant(0)
+    start = _bound(path, part.bounds[0], zero, count, zero)
+    stop = _bound(path, part.bounds[1], count, count, zero)
+    return start, path.select(path.emit("<", stop, start), start, stop)
+
+
+@primitive
+def indices(path: Path, part: Slice, length: Value, /) -> None:
+    """`range(*part.indices(length))`."""
+    count, step = as_int(path, length), number(1) if part.bounds[2] == NONE else part.bounds[2]
+    is_backward = path.emit("<", as_index(path, step), 0)
+    lowest, last = path.select(is_backward, -1, 0), path.emit("sub", count, 1)
+    start = _bound(path, part.bounds[0], path.select(is_backward, last, 0), count, lowest)
+    stop = _bound(path, part.bounds[1], path.select(is_backward, -1, count), count, lowest)
+    path.delegate(range, Number(start), Number(stop), step)
+
+
+@rule(slice)
+def _slice(path: Path, first: Value, stop: Value | None = None, step: Value = NONE, /) -> Value:
+    return Slice((NONE, first, NONE) if stop is None else (first, stop, step))
+
+
+# ---- Searching ----
+
+
+@replaces(*methods("__contains__", list, tuple, deque))
+def contains(items: Any, wanted: Any, /) -> bool:
+    for item in items:  # noqa: SIM110
+        if same(item, wanted):
+            return True
+    return False
+
+
+@replaces(*methods("index", list, tuple, deque))
+def _index(items: Any, wanted: Any, start: Any = None, stop: Any = None, /) -> Any:
+    for index in range(len(items)) if start is None else indices(slice(start, stop), len(items)):
+        if same(item_at(items, index), wanted):
+            return index
+    return throw(ValueError)
+
+
+@replaces(*methods("count", list, tuple, deque))
+def _count(items: Any, wanted: Any, /) -> int:
+    count = 0
+    for item in items:
+        count += same(item, wanted)
+    return count
+
+
+# ---- Comparing ----
+
+
+def _are_equal(left: Any, right: Any) -> bool:
+    if len(left) != len(right):
+        return False
+    for index in range(len(left)):  # noqa: SIM110
+        if not same(item_at(left, index), item_at(right, index)):
+            return False
+    return True
+
+
+def _are_unequal(left: Any, right: Any) -> bool:
+    return not _are_equal(left, right)
+
+
+def _by_first_difference(test: Any, left: Any, right: Any) -> Any:
+    for index in range(min(len(left), len(right))):
+        a, b = item_at(left, index), item_at(right, index)
+        if not same(a, b):
+            return test(a, b)
+    return test(len(left), len(right))
+
+
+def _by_pairs(test: Any, pairs: Any, otherwise: bool) -> Any:
+    for a, b in pairs:
+        if not same(a, b):
+            return test(a, b)
+    return otherwise
+
+
+_AT_A_DIFFERENCE: dict[str, Callable[[Any, Any], Any]] = {
+    "==": lambda a, b: False,
+    "!=": lambda a, b: True,
+    "<": lambda a, b: a < b,
+    "<=": lambda a, b: a <= b,
+    ">": lambda a, b: a > b,
+    ">=": lambda a, b: a >= b,
+}
+
+
+def _is_plain(value: Value) -> bool:
+    return isinstance(value, Number) and not value.numpy_type
+
+
+def _without_branches(
+    path: Path, symbol: str, pairs: list[tuple[Value, Value]], otherwise: bool
+) -> Node:
+    result = constant(otherwise)
+    for a, b in reversed(pairs):
+        equal = same(path, a, b).node
+        differing = (
+            constant(symbol == "!=")
+            if symbol in ("==", "!=")
+            else operators.compare(path, symbol, a, b).node
+        )
+        result = path.select(equal, result, differing)
+    return result
+
+
+def compare(path: Path, symbol: str, left: Value, right: Value) -> Value | None:
+    test = Library(_AT_A_DIFFERENCE[symbol])
+    forms = resolved(path, left), resolved(path, right)
+    if isinstance(forms[0], Tuple) and isinstance(forms[1], Tuple):
+        pairs = list(zip(forms[0].items, forms[1].items, strict=False))
+        otherwise = getattr(operator, COMPARISONS[symbol])(len(forms[0].items), len(forms[1].items))
+        if all(_is_plain(a) and _is_plain(b) for a, b in pairs):
+            return Number(_without_branches(path, symbol, pairs, otherwise))
+        path.delegate(_by_pairs, test, Tuple(tuple(map(Tuple, pairs))), number(otherwise))
+    elif symbol in ("==", "!="):
+        path.delegate(_are_equal if symbol == "==" else _are_unequal, left, right)
     else:
-        raise UnsupportedError(f"indexes a {container.describe()}")
+        path.delegate(_by_first_difference, test, left, right)
+    return None
 
 
-def _index_array(path: Path, array: Value, index: Value) -> None:
-    index = resolved(path, index)
-    for each in index.items if isinstance(index, Tuple) and index.kind is tuple else [index]:
-        if not isinstance(array, Table) or each.python_type is bool:
-            raise UnsupportedError(f"indexes a {array.describe()} with a {each.describe()}")
-        array = row_of(path, array, checked_index(path, each, array.shape[0]))
-    path.give(array)
+def _comparing(symbol: str) -> Callable[..., Value | None]:
+    def compare_them(path: Path, left: Value, right: Value, /) -> Value | None:
+        if not any(
+            issubclass(left.python_type, k) and issubclass(right.python_type, k) for k in _ORDERED
+        ):
+            raise unsupported(symbol, left, right)
+        return compare(path, symbol, left, right)
+
+    return compare_them
 
 
-def _slice(path: Path, container: Value, index: Slice) -> None:
-    bounds = [None if bound == NONE else constant_number(bound) for bound in index.bounds]
-    is_fixed = all(b == NONE or type(n) is int for b, n in zip(index.bounds, bounds, strict=True))
-    if isinstance(container, Tuple) and container.kind is tuple and is_fixed and bounds[2] != 0:
-        path.give(Tuple(container.items[slice(*bounds)]))
-    elif isinstance(container, Table):
-        path.delegate(containers.slice_of_table, container, *index.bounds)
-    elif isinstance(container, List) and container.kind is not list:
-        path.delegate(texts.slice_of, container, *index.bounds)
-    elif container.python_type is list:
-        path.delegate(containers.slice_of_list, container, *index.bounds)
-    else:
-        raise UnsupportedError(f"takes this slice of a {container.describe()}")
+_ORDERED = (list, tuple, deque, bytes)
+for _symbol, _name in COMPARISONS.items():
+    rule(*methods(f"__{_name}__", *_ORDERED))(_comparing(_symbol))
 
 
-def view(path: Path, table: Value, start: Value, count: Value, step: Value, /) -> Value:
-    table = resolved(path, table)
-    assert isinstance(table, Table)
-    first, rows, stride = (operators.as_int(path, each) for each in (start, count, step))
-    address = path.emit("add", table.address, path.emit("mul", first, table.strides[0]))
-    strides = path.emit("mul", stride, table.strides[0]), *table.strides[1:]
-    return Table(address, (rows, *table.shape[1:]), strides, table.dtype, table.kinds)
-
-
-def keys_of(path: Path, container: Known) -> Tuple:
-    """Of a small dict or set, which are built into the code."""
-    recorder = path.translation.recorder
-    keys = recorder.read(container, fetching.fetch_keys, None, f"a large {container.describe()}")
-    assert isinstance(keys, Known)
-    return itemwise(path, keys)
-
-
-def _look_up(path: Path, table: Known, key: Value) -> None:
-    read = path.translation.recorder.read
-    if isinstance(key, Known) and type(key.target) is str:
-        path.give(read(table, fetching.fetch_item, key.target, f"the key {key.target!r}"))
-        return
-    labels = [constant_number(each) for each in keys_of(path, table).items]
-    if not labels or not all(type(label) is int and abs(label) < 2**62 for label in labels):
-        raise UnsupportedError("looks up a dict whose keys are not all integers")
-    selector, is_present = operators.as_int(path, key), constant(False)
-    for label in labels:
-        is_present = path.emit("or", is_present, path.emit("==", selector, label))
-    path.guard(is_present)
-    values = tuple(read(table, fetching.fetch_item, label, "a value") for label in labels)
-    _choose(path, selector, labels, values)
-
-
-def store_subscript(path: Path, container: Value, index: Value, item: Value) -> None:
-    target = lists.own(container)
-    if isinstance(index, Slice):
-        path.delegate(containers.set_slice, target, *index.bounds, item)
-        return
-    lists.set_item(
-        path, target, checked_index(path, index, lists.length(path, target.header)), item
-    )
-    path.give(NONE)
+# ---- Unpacking ----
 
 
 def unpack(path: Path, value: Value, count: int) -> None:
-    value = resolved(path, value)
-    if isinstance(value, Tuple):
-        if len(value.items) != count:
-            raise UnsupportedError(f"unpacks {len(value.items)} values into {count} names")
-        path.push(*reversed(value.items))
-    elif isinstance(value, Table):
-        path.guard(path.emit("==", value.shape[0], count))
-        path.push(*(row_of(path, value, constant(index)) for index in reversed(range(count))))
+    is_plain = path.method(value.python_type, "__iter__") == path.method(tuple, "__iter__")
+    items = spread_tuple(path, value) if is_plain or value.python_type is list else None
+    if items is None:
+        path.again_with(as_tuple, value, Tuple((NONE,) * count), Known(ValueError))
+    elif len(items) != count:
+        raise RaisesError(ValueError)
     else:
-        # Come back to this instruction with a tuple.
-        path.frame.position -= 1
-        path.delegate(containers.as_tuple, value, Tuple(tuple(map(number, range(count)))))
+        path.push(*reversed(items))
 
 
-def iterator(path: Path, iterable: Value, /) -> Value | None:
-    iterable = resolved(path, iterable)
-    if isinstance(iterable, Tuple | Range):
-        return Cursor(iterable)
-    if isinstance(iterable, Cursor | Generator):
-        return iterable
-    if not isinstance(iterable, List | Table):
-        raise UnsupportedError(f"loops over a {iterable.describe()}")
-    path.delegate(iteration.each_item, iterable)
-    return None
+@primitive
+def is_indexable(path: Path, value: Value, /) -> Value:
+    """Whether looping over it would only read its items by their positions."""
+    has_own_way = is_in_python(path.method(value.python_type, "__iter__"))
+    return number(not has_own_way and isinstance(value.resolved(path), Sequence))
+
+
+def as_tuple(iterable: Any, positions: Any, error: type) -> Any:
+    """With as many items as the tuple `positions` has."""
+    result: Any = ()
+    if is_indexable(iterable):
+        if len(iterable) != len(positions):
+            throw(error)
+        return _items_at(iterable, positions)
+    # It takes one more than it needs, and no more.
+    iterator = iter(iterable)
+    for _ in positions:
+        stepped = iterators.advance(iterator)
+        if stepped is None:
+            throw(error)
+        iterator, result = stepped[0], result + stepped[1:]
+    for _ in iterator:
+        throw(error)
+    return result
+
+
+@primitive
+def _items_at(path: Path, container: Value, positions: Tuple, /) -> None:
+    items = resolved(path, container)
+
+    def read(path: Path, *found: Value) -> None:
+        if len(found) == len(positions.items):
+            path.give(Tuple(found))
+        else:
+            items.read(path, constant(len(found)), lambda case, item: read(case, *found, item))
+
+    read(path)
+
+
+def split_starred(path: Path, value: Value, before: int, after: int) -> None:
+    """Gives a tuple with a value for each name of `a, *rest, z = value`."""
+    if isinstance(value, Tuple) and value.kind is tuple and len(value.items) >= before + after:
+        items, end = value.items, len(value.items) - after
+        path.delegate(_with_a_list, *map(Tuple, (items[:before], items[before:end], items[end:])))
+    else:
+        positions = (Tuple((NONE,) * count) for count in (before, after))
+        path.delegate(_split, value, *positions)
+
+
+def _with_a_list(first: Any, middle: Any, last: Any) -> Any:
+    return first + (list(middle),) + last  # noqa: RUF005
+
+
+def _split(iterable: Any, before: Any, after: Any) -> Any:
+    items = list(iterable)
+    end = len(items) - len(after)
+    if end < len(before):
+        throw(ValueError)
+    last = _items_at(items[end:], after) if after else ()
+    return _items_at(items, before) + (items[len(before) : end],) + last  # noqa: RUF005

@@ -1,0 +1,133 @@
+"""How an item becomes the function's arguments, and its result the kernel's."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pymr._compiler.frontend import stars
+from pymr._compiler.ir.context import Input, Signature
+from pymr._compiler.ir.nodes import Builder, Kind, Node, Return, RuntimeFunction, constant
+from pymr._compiler.symbolic import layouts
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.program import Program
+from pymr._compiler.symbolic.rules import primitive
+from pymr._compiler.symbolic.slots import WORD, Slot
+from pymr._compiler.symbolic.values import (
+    Complex,
+    Known,
+    Number,
+    Tuple,
+    UnsupportedError,
+    Value,
+    value_class,
+)
+from pymr._compiler.types.arrays import Table
+
+MOST_LAYOUTS = 60
+
+_KEEP = RuntimeFunction("pymr_keep")
+
+
+@value_class
+class _Unread(Value):
+    """An item that has been copied into `slot`."""
+
+    address: Node
+    slot: Slot
+
+
+def arguments(
+    path: Path, signature: Signature, examples: dict[int, list[Any]]
+) -> tuple[Tuple, dict[int, Slot]]:
+    """Also gives the slot of each input that is copied."""
+    args: list[Value] = []
+    slots: dict[int, Slot] = {}
+    for index, source in enumerate(signature.inputs):
+        node = Node("input", source.kind, detail=(index, 0))
+        if source.copied:
+            slot = slots[index] = Slot(path.translation.heap, "inputs")
+            slot.expect(lambda column=examples[source.column]: [(None, column)])  # type: ignore[misc]
+            args.append(_Unread(node, slot))
+            continue
+        args.append(_argument(node, source))
+        if source.field and source.field[2] == source.field[1] - 1:
+            row_type, width, _ = source.field
+            args[-width:] = [Tuple(tuple(args[-width:]), row_type)]
+    if signature.star and isinstance(row := args[0], Table):
+        args = [Tuple(tuple(row.row(path, constant(i)) for i in range(signature.inputs[0].row[0])))]
+    return Tuple(tuple(args)), slots
+
+
+def _argument(node: Node, source: Input) -> Value:
+    if source.dtype is not None and source.row:
+        strides = [
+            source.dtype.itemsize * math.prod(source.row[i + 1 :]) for i in range(len(source.row))
+        ]
+        sizes = tuple(map(constant, source.row))
+        return Table(node, sizes, tuple(strides), source.dtype, (np.ndarray,) * len(sizes))
+    if source.dtype == complex:
+        return Complex(node, Node("input", Kind.FLOAT, detail=(node.detail[0], 1)))
+    return Number(node, source.numpy_type)
+
+
+def run_item(function: Any, inputs: Any, is_starred: bool) -> Any:
+    """The frame beneath all others."""
+    return _call(function, _read(inputs), is_starred)
+
+
+@primitive
+def _read(path: Path, inputs: Tuple, /) -> None:
+    def go_on(path: Path, *found: Value) -> None:
+        if len(found) == len(inputs.items):
+            path.give(Tuple(found))
+        elif isinstance(following := inputs.items[len(found)], _Unread):
+            following.slot.read(
+                path, following.address, lambda case, item: go_on(case, *found, item)
+            )
+        else:
+            go_on(path, *found, following)
+
+    go_on(path)
+
+
+@primitive
+def _call(path: Path, function: Value, args: Tuple, is_starred: Number, /) -> None:
+    if is_starred.node.detail:
+        stars.call_spread(path, function, args.items[0], {})
+    else:
+        function.call(path, list(args.items), {})
+
+
+def _as_returned(path: Path, result: Value) -> Value:
+    """A captured object is returned as itself, which needs no copy."""
+    if isinstance(result, Tuple) and result.kind is not list:
+        return Tuple(tuple(_as_returned(path, item) for item in result.items), result.kind)
+    return result if isinstance(result, Known) else result.widened(path)
+
+
+def finish(path: Path, result: Value, program: Program) -> None:
+    heap, result = path.translation.heap, _as_returned(path, result)
+    shape, nodes = result.shape(), result.nodes()
+    layout = layouts.flat_layout(shape, heap.descriptions)
+    if layout is None:
+        reason = f"returns a {result.describe()}"
+        if heap.cannot_leave(shape, is_deep=False):
+            raise UnsupportedError(reason)
+
+        def keep(b: Builder, *words: Node) -> Node:
+            room = b.emit("room", WORD * max(1, len(words)))
+            for index, word in enumerate(words):
+                b.store(room, WORD * index, word, "results")
+            return b.run(_KEEP, heap.descriptions.of_shape(shape), room)
+
+        layout, nodes = layouts.KEPT, [path.later(keep, *nodes)]
+        heap.returned.append(shape)
+        stop = path.stop_here(f"{reason} of values that stay in compiled code")
+        heap.late_stops.append(lambda: stop if heap.cannot_leave(shape, is_deep=True) else None)
+    if layout not in program.layouts:
+        if len(program.layouts) == MOST_LAYOUTS:
+            raise UnsupportedError(f"returns over {MOST_LAYOUTS} different kinds of result")
+        program.layouts.append(layout)
+    path.block.exit = Return(program.layouts.index(layout), tuple(nodes))
+    path.has_ended = True

@@ -1,0 +1,123 @@
+"""The instructions that build a tuple, a list, a set, a dict or a string."""
+
+from typing import Any
+
+from pymr._compiler.frontend.stars import fixed_items
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.values import (
+    NONE,
+    Number,
+    Slice,
+    Tuple,
+    UnsupportedError,
+    Unused,
+    Value,
+    constant_text,
+    make_tuple,
+)
+from pymr._compiler.types import dicts, lists, sets, tuples
+from pymr._compiler.types.lists import List
+from pymr._compiler.types.protocols import spread_tuple
+
+_MESSAGE = Unused(str, "formats a string")
+
+
+def build_tuple(path: Path, count: int) -> None:
+    items = path.pop_many(count)
+    path.push(tuples.make(path, items) if path.frame.is_users else make_tuple(items))
+
+
+def build_display(path: Path, count: int) -> None:
+    """The start of `(a, *rest)`."""
+    path.push(make_tuple(item.shared(path) for item in path.pop_many(count)))
+
+
+def build_list(path: Path, count: int) -> None:
+    path.push(lists.make(path, *path.pop_many(count)))
+
+
+def list_append(path: Path, depth: int) -> None:
+    item, stack = path.pop(), path.frame.stack
+    display = stack[-depth]
+    if isinstance(display, List):
+        display.append(path, item)
+    else:
+        assert isinstance(display, Tuple)
+        stack[-depth] = make_tuple((*display.items, item.shared(path)))
+
+
+def list_extend(path: Path, _: int) -> None:
+    display, source = path.pop_many(2)
+    if isinstance(display, Tuple):
+        items = fixed_items(path, source)
+        is_for_a_call = path.frame.listing.ends_in_a_call(path.frame.position)
+        if items is not None and (is_for_a_call or not tuples.grows(path, len(items))):
+            path.push(make_tuple((*display.items, *items)))
+            return
+        display = lists.make(path, *display.items, kind=tuple)
+    assert isinstance(display, List)
+    path.give(lists.extended(path, display, source))
+
+
+def list_to_tuple(path: Path, _: None) -> None:
+    path.delegate(tuple, path.pop())
+
+
+def build_slice(path: Path, count: int) -> None:
+    path.push(Slice((*path.pop_many(count), NONE)[:3]))
+
+
+def build_set(path: Path, count: int) -> None:
+    path.push(sets.make(path, *path.pop_many(count)))
+
+
+def build_map(path: Path, count: int) -> None:
+    items = path.pop_many(2 * count)
+    path.push(dicts.make(path, zip(items[::2], items[1::2], strict=True)))
+
+
+def build_named_map(path: Path, count: int) -> None:
+    keys = spread_tuple(path, path.pop())
+    if keys is None:
+        raise UnsupportedError("builds such a large dict")
+    path.push(dicts.make(path, zip(keys, path.pop_many(count), strict=True)))
+
+
+def add_to_display(path: Path, arg: tuple[str, int, int]) -> None:
+    method, count, depth = arg
+    items = path.pop_many(count)
+    path.call_method(path.frame.stack[-depth], method, *items)
+
+
+def update_map(path: Path, depth: int) -> None:
+    source = path.pop()
+    if source.python_type not in dicts.KINDS:
+        raise UnsupportedError(f"spreads a {source.describe()} with `**`")
+    path.call_method(path.frame.stack[-depth], "update", source)
+
+
+def _formats_quietly(value: Value, spec: str | None) -> bool:
+    """Whether formatting it runs none of the user's code, and cannot fail."""
+    kind: Any = value.python_type
+    if isinstance(value, Tuple) and kind is tuple and not spec:
+        return all(_formats_quietly(item, "") for item in value.items)
+    if spec is None or "c" in spec or not (isinstance(value, Number) or kind in (str, type(None))):
+        return False
+    try:
+        format(kind(), spec)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def format_value(path: Path, has_spec: bool) -> None:
+    """Such a string is most often the message of an exception, and is never read."""
+    spec = constant_text(path.pop()) if has_spec else ""
+    if not _formats_quietly(path.pop(), spec):
+        raise UnsupportedError(_MESSAGE.reason)
+    path.push(_MESSAGE)
+
+
+def build_string(path: Path, count: int) -> None:
+    path.pop_many(count)
+    path.push(_MESSAGE)

@@ -1,0 +1,59 @@
+"""`raise` and `except`. An exception that no compiled handler takes is the interpreter's to raise."""
+
+from typing import Any
+
+from pymr._compiler.symbolic.listings import HANDLED
+from pymr._compiler.symbolic.paths import Path, RaisesError
+from pymr._compiler.symbolic.rules import primitive
+from pymr._compiler.symbolic.values import NONE, Known, UnsupportedError, Value, number
+from pymr._compiler.types.protocols import is_subclass
+
+
+class GaveUpError(UnsupportedError):
+    """A built-in that is written in Python does not cover its arguments."""
+
+
+def raise_(path: Path, count: int) -> None:
+    if not path.frame.is_users:
+        raise GaveUpError("calls a built-in with arguments that do not compile")
+    exception, *causes = path.pop_many(count) or [path.frame.variables.get(HANDLED, NONE)]
+    if any(cause != NONE and not issubclass(cause.python_type, BaseException) for cause in causes):
+        raise UnsupportedError("gives an exception such a cause")
+    if isinstance(exception, Known) and isinstance(exception.target, type):
+        path.delegate(_raise_new, exception)
+    elif isinstance(exception, Known) or not issubclass(exception.python_type, BaseException):
+        raise UnsupportedError(f"throws a {exception.describe()} that it did not make")
+    else:
+        path.throw(exception)
+
+
+def _raise_new(kind: Any) -> None:
+    _throw(kind())
+
+
+@primitive
+def _throw(path: Path, exception: Value, /) -> None:
+    if not issubclass(exception.python_type, BaseException):
+        raise RaisesError(TypeError)
+    path.throw(exception)
+
+
+def reraise(path: Path, _: int) -> None:
+    path.throw(path.pop())
+
+
+def start_handling(path: Path, _: None) -> None:
+    exception, variables = path.pop(), path.frame.variables
+    path.push(variables.get(HANDLED, NONE), exception)
+    variables[HANDLED] = exception
+
+
+def stop_handling(path: Path, _: None) -> None:
+    path.frame.variables[HANDLED] = earlier = path.pop()
+    if earlier == NONE:
+        del path.frame.variables[HANDLED]
+
+
+def match_exception(path: Path, _: None) -> None:
+    classes = path.pop()
+    path.push(number(is_subclass(path, path.frame.stack[-1].python_type, classes)))

@@ -1,0 +1,89 @@
+"""Where paths meet.
+
+They share a block only if every live variable has the same type on both. So `total = 0;
+total += 0.5` gets one block for the int and one for the float, and is exact.
+"""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from pymr._compiler.ir.nodes import Block, Jump, Node
+from pymr._compiler.symbolic.frames import Frame
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.slots import unite_all
+from pymr._compiler.symbolic.values import Leaves, UnsupportedError, with_nodes
+from pymr._compiler.types.iterators import Unrolled
+
+MOST_VERSIONS = 48
+
+
+class State(NamedTuple):
+    """Some frames, taken apart."""
+
+    frames: list[Frame]
+    key: Hashable
+    leaves: Leaves
+    nodes: list[Node]
+
+
+class Versions:
+    """What has been made for one place, for each mix of types."""
+
+    def __init__(self) -> None:
+        self.made: dict[Hashable, Any] = {}
+        self._first_objects: dict[Hashable, Leaves] = {}
+
+    def state(self, path: Path, frames: list[Frame], keeps_constants: bool = True) -> State:
+        """A second string, or captured object, in one variable makes that variable a general one."""
+        for is_last_try in (False, False, True):
+            leaves: Leaves = []
+            types = tuple([frame.flatten(leaves, keeps_constants) for frame in frames])
+            objects = [leaf for leaf in leaves if type(leaf) is not Node]
+            first = self._first_objects.setdefault(types, objects)
+            if first == objects or is_last_try:
+                break
+            earlier = iter(first)
+            wider = [
+                x if type(x) is Node or x == next(earlier) else x.widened(path) for x in leaves
+            ]
+            if wider == leaves:
+                break
+            supply = iter(wider)
+            frames = [frame.refilled(supply, keeps_constants) for frame in frames]
+        key = types, *objects
+        if key not in self.made and len(self.made) == MOST_VERSIONS:
+            raise UnsupportedError(f"has over {MOST_VERSIONS} mixes of types at one place")
+        return State(frames, key, leaves, [leaf for leaf in leaves if type(leaf) is Node])
+
+
+def meet(path: Path) -> None:
+    """Join, unless no other path can come here. Constants then stay what they are."""
+    frame = path.frame
+    listing, position = frame.listing, frame.position
+    is_unrolled = bool(frame.stack) and type(frame.stack[-1]) is Unrolled
+    may_return = position in listing.loop_heads and not (is_unrolled and listing.instructions[position].op == "for_iter")
+    if path.at_join or may_return or frame.activation.has_branched:
+        path.has_sibling &= not (frame.is_users and position in listing.joins)
+        _join(path)
+
+
+def _join(path: Path) -> None:
+    """Jump to the block for the path's place and types. The path ends if that exists."""
+    # A frame's callers are the same on all its paths, unless it can assign to their variables.
+    frames = path.frames
+    base = next((i for i, frame in enumerate(frames) if frame.is_changed_by_calls), len(frames) - 1)
+    joins, place = frames[base].activation.joins, tuple([frame.place for frame in frames[base:]])
+    versions = joins.get(place) or joins.setdefault(place, Versions())
+    state = versions.state(path, frames[base:])
+    block = versions.made.get(state.key)
+    path.has_ended = block is not None
+    if block is not None:
+        unite_all(block.params, state.nodes)
+    else:
+        block = versions.made[state.key] = Block()
+        block.params = [Node("param", node.kind, holder=node.holder) for node in state.nodes]
+        supply = with_nodes(state.leaves, block.params)
+        frames[base:] = [frame.refilled(supply) for frame in state.frames]
+    path.block.exit = Jump(block, tuple(state.nodes))
+    if not path.has_ended:
+        path.block, path.at_join = block, False

@@ -1,0 +1,156 @@
+"""Calls with `*` and `**`."""
+
+import inspect
+from types import FunctionType
+from typing import Any
+
+from pymr._compiler.frontend.calls import captured_keywords
+from pymr._compiler.symbolic import rules
+from pymr._compiler.symbolic.captures import is_singular
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.values import (
+    NONE,
+    NULL,
+    Keywords,
+    Known,
+    Tuple,
+    UnsupportedError,
+    Value,
+    constant_text,
+    constant_texts,
+)
+from pymr._compiler.types import sequences, tables
+from pymr._compiler.types.arguments import Named, named
+from pymr._compiler.types.functions import Closure
+from pymr._compiler.types.protocols import is_in_python, require, spread_tuple
+from pymr._compiler.types.sequences import item_at
+
+# Where a function takes any number of arguments, each of these counts gets its own copy of the call.
+_MOST_SPREAD = 6
+# With more possible keywords than this, an item must have them all.
+_MOST_OPTIONAL = 3
+
+
+def fixed_items(path: Path, value: Value) -> tuple[Value, ...] | None:
+    """Those that `*value` gives, if they are known while compiling."""
+    return (
+        None
+        if is_in_python(path.method(value.python_type, "__iter__"))
+        else spread_tuple(path, value)
+    )
+
+
+def call(path: Path, has_keyword_slot: bool) -> None:
+    given = path.pop() if has_keyword_slot else NULL
+    if given is not NULL and not isinstance(given, Named):
+        raise UnsupportedError(f"passes a {given.describe()} with `**`")
+    callee, arguments = (value for value in path.pop_many(3) if value is not NULL)
+    call_spread(path, callee, arguments, given.keywords if isinstance(given, Named) else {})
+
+
+def call_spread(path: Path, callee: Value, arguments: Value, keywords: Keywords) -> None:
+    is_built_in = isinstance(callee, Known) and is_singular(callee.target)
+    variadic = (
+        rules.STARRED.get(rules.key_of(callee.target))
+        if isinstance(callee, Known) and is_built_in
+        else None
+    )
+    if (items := fixed_items(path, arguments)) is not None:
+        callee.call(path, list(items), keywords)
+    elif variadic:
+        path.delegate(variadic, arguments, **keywords)
+    else:
+        forms = tuple(
+            Tuple((NONE,) * count) for count in _likely_counts(path, callee, len(keywords))
+        )
+        path.delegate(_call_with_any_count, callee, arguments, Tuple(forms), **keywords)
+
+
+def _likely_counts(path: Path, callee: Value, keywords: int) -> range:
+    """How many arguments it could take. With any other number, the item bails out."""
+    bound = 0
+    if isinstance(callee, Known) and isinstance(callee.target, type):
+        makers = [getattr(callee.target, name) for name in ("__init__", "__new__")]
+        callee, bound = Known(next((f for f in makers if type(f) is FunctionType), None)), 1
+    if isinstance(callee, Closure):
+        code, optional = callee.listing.code, len(callee.defaults)
+    elif isinstance(callee, Known) and type(callee.target) is FunctionType:
+        code, optional = callee.target.__code__, len(callee.target.__defaults__ or ())
+    else:
+        return range(1, _MOST_SPREAD + 1)
+    most = code.co_argcount - bound
+    least = max(0, most - optional - keywords)
+    return range(
+        least, (max(most, _MOST_SPREAD) if code.co_flags & inspect.CO_VARARGS else most) + 1
+    )
+
+
+def _call_with_any_count(function: Any, iterable: Any, forms: Any, /, **keywords: Any) -> Any:
+    items = iterable if sequences.is_indexable(iterable) else list(iterable)
+    for form in forms:
+        if len(items) == len(form):
+            return function(*sequences.as_tuple(items, form, TypeError), **keywords)
+    return _leave_the_rest()
+
+
+@rules.primitive
+def _leave_the_rest(path: Path, /) -> None:
+    path.translation.heap.is_partly_followed = path.has_ended = True
+
+
+def build_keywords(path: Path, count: int) -> None:
+    pairs = path.pop_many(2 * count)
+    path.push(Named(tuple(str(constant_text(name)) for name in pairs[::2]), tuple(pairs[1::2])))
+
+
+def build_named_keywords(path: Path, count: int) -> None:
+    names = constant_texts(path.pop())
+    path.push(Named(names, tuple(path.pop_many(count))))
+
+
+def merge_keywords(path: Path, _: int) -> None:
+    earlier, source = path.pop_many(2)
+    more = source.keywords if isinstance(source, Named) else None
+    if isinstance(source, Known):
+        more = captured_keywords(path, source)
+    if not isinstance(earlier, Named):
+        raise UnsupportedError("passes so many keywords")
+    if more is None:
+        path.push(earlier)
+        path.again_with(_as_keywords, source)
+    elif more.keys() & set(earlier.names):
+        raise UnsupportedError("passes a keyword twice")
+    else:
+        path.push(named(earlier.keywords | more))
+
+
+@rules.primitive
+def _labels(path: Path, mapping: Value, /) -> Value:
+    """The constant keys that such a dict has been seen with."""
+    heap, slot = path.translation.heap, tables.resolved(path, mapping).holder.slot("values")
+    slot.mark("needed")
+    heap.learn()
+    heap.is_partly_followed = True
+    return Tuple(tuple(Known(label) for label in slot.root.labels if label))
+
+
+@rules.primitive
+def _with(path: Path, earlier: Value, name: Known, value: Value, /) -> Value:
+    return named((earlier.keywords if isinstance(earlier, Named) else {}) | {name.target: value})
+
+
+@rules.primitive
+def _or_none(path: Path, found: Value, /) -> Value:
+    return found if isinstance(found, Named) else Named()
+
+
+def _as_keywords(mapping: Any) -> Any:
+    """The dict must have its keys in the order in which they were first seen."""
+    found, keys, count = None, list(mapping), 0
+    names = _labels(mapping)
+    for name in names:
+        if len(names) > _MOST_OPTIONAL or name in mapping:
+            require(item_at(keys, count) == name)
+            found, count = _with(found, name, mapping[name]), count + 1
+    require(count == len(keys))
+    return _or_none(found)

@@ -1,0 +1,170 @@
+"""What `functools` and `operator` make of other functions, and `copy`."""
+
+from collections import deque
+from typing import Any
+
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import primitive, replaces, rule
+from pymr._compiler.symbolic.values import (
+    NONE,
+    Keywords,
+    Tuple,
+    UnsupportedError,
+    Value,
+    make_tuple,
+    value_class,
+)
+from pymr._compiler.types.arguments import Named, named
+from pymr._compiler.types.dicts import KINDS, pop_end, pop_entry
+from pymr._compiler.types.iterators import NOTHING
+from pymr._compiler.types.protocols import shared
+
+
+class Wrapper(Value):
+    """A callable object of a built-in class, which is not followed any further than that."""
+
+    python_type = type("wrapper", (), {"__call__": None})
+
+    def attribute(self, path: Path, name: str) -> Value | None:
+        raise UnsupportedError(f"reads `.{name}` of a wrapped function")
+
+
+@value_class
+class Partial(Wrapper):
+    function: Value
+    args: Tuple
+    keywords: Named
+
+    def call(self, path: Path, args: list[Value], keywords: Keywords) -> None:
+        self.function.call(path, [*self.args.items, *args], self.keywords.keywords | keywords)
+
+
+@rule("functools.partial")
+@primitive
+def _partial(path: Path, function: Value, /, *args: Value, **keywords: Value) -> Value:
+    if not any("__call__" in vars(base) for base in function.python_type.__mro__):
+        raise UnsupportedError(f"calls a {function.describe()}")
+    given = {name: value.shared(path) for name, value in keywords.items()}
+    return Partial(
+        function.shared(path), make_tuple(arg.shared(path) for arg in args), named(given)
+    )
+
+
+def _items_of(keys: Any, container: Any, /) -> Any:
+    items: Any = ()
+    for key in keys:
+        items += (container[key],)
+    return items if len(keys) > 1 else items[0]
+
+
+def _attributes_of(names: Any, owner: Any, /) -> Any:
+    values: Any = ()
+    for name in names:
+        values += (getattr(owner, name),)
+    return values if len(names) > 1 else values[0]
+
+
+replaces("operator.itemgetter")(lambda key, /, *more: _partial(_items_of, (key, *more)))
+replaces("operator.attrgetter")(lambda name, /, *more: _partial(_attributes_of, (name, *more)))
+
+
+def _fetch_arguments(getter: Any, _: None) -> Any:
+    return getter.__reduce__()[1]
+
+
+def _call_getter(function: Any) -> Any:
+    def call(path: Path, getter: Any, subject: Value, /) -> None:
+        arguments = path.translation.recorder.read(getter, _fetch_arguments, None, "its arguments")
+        path.delegate(function, arguments, subject)
+
+    return call
+
+
+rule("operator.itemgetter.__call__")(_call_getter(_items_of))
+rule("operator.attrgetter.__call__")(_call_getter(_attributes_of))
+replaces("functools.wraps")(lambda wrapped, /: _itself)
+
+
+def _itself(wrapper: Any, /) -> Any:
+    return wrapper
+
+
+# ---- A cache that the item makes for itself ----
+
+
+@value_class
+class Memo(Wrapper):
+    """`limit` is None, or the most results that `results` keeps, the least recently used first."""
+
+    function: Value
+    results: Value
+    limit: Value
+
+    def call(self, path: Path, args: list[Value], keywords: Keywords) -> None:
+        if keywords:
+            raise UnsupportedError("passes keywords to a cached function")
+        arguments = make_tuple(arg.shared(path) for arg in args)
+        # As in `functools`, where f(1) and f(1.0) are cached apart, but f(1, 2) and f(1.0, 2) not.
+        is_bare = len(args) == 1 and args[0].python_type in (int, str)
+        key = arguments.items[0] if is_bare else arguments
+        remember = _remembered if self.limit == NONE else _remembered_for_a_time
+        path.delegate(remember, self.function, self.results, self.limit, key, arguments)
+
+    def attribute(self, path: Path, name: str) -> Value | None:
+        if name == "cache_clear":
+            return self.results.attribute(path, "clear")
+        return self.function if name == "__wrapped__" else super().attribute(path, name)
+
+
+@primitive
+def _memo(path: Path, function: Value, results: Value, limit: Value, /) -> Value:
+    return Memo(function, results, limit)
+
+
+def _remembered(function: Any, results: Any, limit: None, key: Any, args: Any) -> Any:
+    result = results.get(key, NOTHING)
+    if result is NOTHING:
+        results[key] = result = shared(function(*args))
+    return result
+
+
+def _remembered_for_a_time(function: Any, results: Any, limit: int, key: Any, args: Any) -> Any:
+    if limit > 0 and key in results:
+        key, result = pop_entry(results, key)
+        results[key] = result
+        return result
+    result = shared(function(*args))
+    if limit > 0 and key not in results:
+        if len(results) >= limit:
+            pop_end(results, False)
+        results[key] = result
+    return result
+
+
+def _cached(limit: Any, function: Any, /) -> Any:
+    if not callable(function):
+        raise TypeError
+    return _memo(function, {}, limit)
+
+
+replaces("functools.cache")(lambda user_function, /: _cached(None, user_function))
+
+
+@replaces("functools.lru_cache")
+def _lru_cache(maxsize: Any = 128, typed: Any = False) -> Any:
+    if typed:
+        raise TypeError
+    return (
+        _partial(_cached, maxsize)
+        if maxsize is None or type(maxsize) is int
+        else _cached(128, maxsize)
+    )
+
+
+@replaces("copy.copy")
+def _copy(x: Any) -> Any:
+    if type(x) in (list, set, deque) or type(x) in KINDS:
+        return x.copy()
+    if type(x) not in (int, float, bool, str, tuple) and x is not None:
+        raise TypeError
+    return x

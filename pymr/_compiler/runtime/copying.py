@@ -1,0 +1,47 @@
+"""Copies Python's objects into native memory, as a program's descriptions lay them out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pymr._compiler.symbolic.program import Program
+from pymr._native import _lists, pool
+from pymr._sources.chunks import Column
+
+
+class Bindings(NamedTuple):
+    """What a kernel is given of its function's captured objects."""
+
+    words: list[int]
+    constants: tuple[object, ...]
+    # It has the copies, and every object that a result may refer to.
+    arena: Any
+
+
+def constants_of(program: Program, captured: list[Any]) -> tuple[object, ...]:
+    constants = program.descriptions.constants
+    return tuple(c.literal if c.place is None else captured[c.place] for c in constants)
+
+
+def copy_captures(program: Program, captured: list[Any]) -> tuple[Any, dict[int, int]] | None:
+    """An arena, and the address of each copy in it. None if one has a type that is new to it."""
+    if not program.copied_captures:
+        return program.descriptions.symbols, {}
+    arena = _lists.Arena(constants_of(program, captured), program.descriptions.symbols)
+    address, tag, addresses = np.zeros(1, np.int64), bytearray(1), {}
+    for place, (slot, _) in program.copied_captures.items():
+        if arena.copy(slot, [captured[place]], 0, address, tag):
+            return None
+        addresses[place] = int(address[0])
+    return arena, addresses
+
+
+def copy_items(
+    arena: Any, layout: tuple[int, int], items: Column, start: int, tags: Any
+) -> tuple[Any, Any]:
+    """Each item's address, and the memory that those are in. One that does not fit is tagged."""
+    slot, size = layout
+    rows = np.empty(len(tags) * size, np.uint8)
+    arena.copy(slot, items, start, rows, tags)
+    first = pool.address(rows)
+    return np.arange(first, first + len(rows), size), rows

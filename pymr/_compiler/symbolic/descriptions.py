@@ -1,0 +1,148 @@
+"""Describes a program's objects to the C runtime, in the structs of `csrc/runtime/objects.h`."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pymr._compiler.symbolic.values import Captured, Known, Shape
+from pymr._native import _lists, objects
+
+if TYPE_CHECKING:
+    from pymr._compiler.symbolic.heap import Holder
+    from pymr._compiler.symbolic.slots import Slot
+
+_WORDS = {"CONSTANT": 0, "COMPLEX": 2}
+_EQUAL_BY_WORDS = frozenset({"INT", "UNSIGNED", "SYMBOL"})
+
+
+class Constant(NamedTuple):
+    """An object that results or copies refer to: a literal, or the capture numbered `place`."""
+
+    literal: object
+    place: int | None
+
+
+def words_of(shape: Shape) -> int:
+    if shape.code in ("TUPLE", "HIDDEN", "NUMPY"):
+        return sum(map(words_of, shape.parts))
+    return _WORDS.get(shape.code, 1)
+
+
+def _hash_of(known: Known | None) -> int:
+    is_fixed = known is not None and (known.target is None or type(known.target) is type)
+    return hash(known.target) if known and is_fixed else -1
+
+
+def _is_plain(shape: Shape) -> bool:
+    if shape.code in ("TUPLE", "NUMPY"):
+        return all(map(_is_plain, shape.parts))
+    if shape.holder:
+        holder = shape.holder.root
+        return holder.code == "INSTANCE" and holder.compared == "BY_IDENTITY" and holder.is_hashable
+    return shape.code in _EQUAL_BY_WORDS or (
+        shape.code == "CONSTANT" and _hash_of(shape.constant) != -1
+    )
+
+
+def has_plain_keys(slot: "Slot") -> bool:
+    """Whether two keys are equal exactly if their words are."""
+    variants = list(slot.root.variants.values())
+    return len(variants) == 1 and _is_plain(variants[0].value.shape())
+
+
+class Descriptions:
+    """Machine code has their addresses built in, so `memory` must live as long as it does."""
+
+    def __init__(self) -> None:
+        self.constants: list[Constant] = []
+        self.symbols = _lists.Arena((), None)
+        self.memory: list[Any] = []
+        self._indices: dict[object, int] = {}
+        self._types: dict[Holder, Any] = {}
+
+    def index(self, known: Known) -> int:
+        """Among the constants."""
+        key = (known.place,) if isinstance(known, Captured) else id(known.target)
+        if key not in self._indices:
+            self._indices[key] = len(self.constants)
+            is_captured = isinstance(key, tuple)
+            self.constants.append(
+                Constant(None, key[0]) if is_captured else Constant(known.target, None)
+            )  # type: ignore[index]
+        return self._indices[key]
+
+    def forget_types(self) -> None:
+        self._types.clear()
+
+    def of_type(self, holder: "Holder") -> int:
+        return objects.address(self._type(holder.root))
+
+    def of_slot(self, slot: "Slot") -> int:
+        return objects.address(self._array("pymr_slot", [self._slot(slot.root, 0, None)]))
+
+    def of_shape(self, shape: Shape) -> int:
+        return objects.address(self._array("pymr_shape", [self._shape(shape)]))
+
+    def _array(self, struct: str, rows: list[Any]) -> Any:
+        self.memory.append(objects.new(f"{struct}[]", rows))
+        return self.memory[-1]
+
+    def _type(self, holder: "Holder") -> Any:
+        if holder in self._types:
+            return self._types[holder]
+        # It may hold objects of its own type, so it needs an address first.
+        struct = self._types[holder] = self._array("pymr_class", [{}])
+        offsets, is_instance = holder.offsets(), holder.code == "INSTANCE"
+        slots = [
+            self._slot(holder.slot(n), offsets[n], n if is_instance else None) for n in holder.slots
+        ]
+        keys = holder.slot("keys") if not is_instance and "keys" in holder.slots else None
+        compared = holder.compared
+        struct[0] = {
+            "code": objects.constant(f"PYMR_CLASS_{holder.code}"),
+            "constant": self.index(Known(holder.kind)),
+            "factory": self.index(holder.factory) if holder.factory else -1,
+            "size": offsets[None],
+            "compared": compared
+            if isinstance(compared, int)
+            else objects.constant(f"PYMR_{compared}"),
+            "is_hashable": holder.is_hashable,
+            "keeps_order": holder.code != "DICT" and keys is not None and "ordered" in keys.flags,
+            "has_plain_keys": keys is not None and has_plain_keys(keys),
+            "count": len(slots),
+            "slots": self._array("pymr_slot", slots),
+            "method_count": len(holder.methods),
+            "methods": self._array(
+                "int32_t",
+                [
+                    self.index(each)
+                    for name, method in holder.methods.items()
+                    for each in (Known(name), method)
+                ],
+            ),
+        }
+        return struct
+
+    def _slot(self, slot: "Slot", offset: int, name: str | None) -> dict[str, Any]:
+        variants = list(slot.variants.values())
+        shapes = [
+            self._shape(each.value.shape()) | {"tag": tag} for tag, each in enumerate(variants, 1)
+        ]
+        return {
+            "offset": offset,
+            "size": slot.size,
+            "is_tagged": slot.is_tagged,
+            "has_objects": any(node.holder for each in variants for node in each.nodes),
+            "name": self.index(Known(name)) if name else -1,
+            "count": len(shapes),
+            "variants": self._array("pymr_shape", shapes),
+        }
+
+    def _shape(self, shape: Shape) -> dict[str, Any]:
+        return {
+            "code": objects.constant(f"PYMR_SHAPE_{shape.code}"),
+            "words": words_of(shape),
+            "constant": self.index(shape.constant) if shape.constant else -1,
+            "hash": _hash_of(shape.constant),
+            "count": len(shape.parts),
+            "parts": self._array("pymr_shape", list(map(self._shape, shape.parts))),
+            "type": self._type(shape.holder.root) if shape.holder else objects.NULL,
+        }

@@ -1,0 +1,61 @@
+"""Counter. Its other methods compile as the standard library has written them."""
+
+from collections import Counter
+from typing import Any
+
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import primitive, replaces
+from pymr._compiler.symbolic.values import Value, number
+from pymr._compiler.types.dicts import KINDS, empty
+from pymr._compiler.types.tables import merge
+
+
+@replaces(Counter)
+def _counter(source: Any = None, /, **named: Any) -> Any:
+    counter = empty(Counter)
+    _update(counter, source, **named)
+    return counter
+
+
+@replaces("collections.Counter.update")
+def _update(counter: Any, source: Any = None, /, **named: Any) -> None:
+    if type(source) in KINDS:
+        _add_counts(counter, source)
+    elif hasattr(source, "items"):
+        raise TypeError
+    elif source is not None:
+        for key in source:
+            counter[key] = counter.get(key, 0) + 1
+    if _has_any(**named):
+        _add_counts(counter, dict(**named))
+
+
+def _add_counts(counter: Any, counts: Any) -> None:
+    if not counter:
+        merge(counter, counts)
+        return
+    for key, count in counts.items():
+        counter[key] = count + counter.get(key, 0)
+
+
+@replaces("collections.Counter.subtract")
+def _subtract(counter: Any, source: Any, /) -> None:
+    if type(source) in KINDS:
+        for key, count in source.items():
+            counter[key] = counter.get(key, 0) - count
+    elif hasattr(source, "items"):
+        raise TypeError
+    else:
+        for key in source:
+            counter[key] = counter.get(key, 0) - 1
+
+
+@replaces("collections.Counter.most_common")
+def _most_common(counter: Any, /, n: Any = None) -> Any:
+    pairs = sorted(counter.items(), key=lambda pair: pair[1], reverse=True)
+    return pairs if n is None else pairs[: max(range(n).stop, 0)]
+
+
+@primitive
+def _has_any(path: Path, /, **named: Value) -> Value:
+    return number(bool(named))

@@ -1,0 +1,386 @@
+"""dict, with its views, and the subclasses that `collections` has."""
+
+import itertools
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from pymr._compiler.ir.nodes import Kind, Node, RuntimeFunction, constant
+from pymr._compiler.symbolic import fetching
+from pymr._compiler.symbolic.heap import Heap, distinct, stand_in
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import copies, methods, primitive, replaces, rule
+from pymr._compiler.symbolic.values import (
+    NONE,
+    Collection,
+    Known,
+    Number,
+    Shape,
+    UnsupportedError,
+    Value,
+    constant_text,
+    is_kind,
+    value_class,
+)
+from pymr._compiler.types import tables
+from pymr._compiler.types.iterators import NOTHING
+from pymr._compiler.types.protocols import same, shared, throw
+from pymr._compiler.types.sequences import as_tuple
+from pymr._compiler.types.tables import Table, discard, merge
+
+KINDS = (dict, defaultdict, Counter, OrderedDict)
+_END = RuntimeFunction("pymr_table_end")
+
+
+@value_class
+class Dict(Table):
+    header: Node
+    kind: type = dict
+    factory: Value = NONE
+
+    def shape(self) -> Shape:
+        if isinstance(self.factory, Known):
+            return super().shape()
+        return Value.shape(self)
+
+    def attribute(self, path: Path, name: str) -> Value | None:
+        is_factory = self.kind is defaultdict and name == "default_factory"
+        return self.factory if is_factory else super().attribute(path, name)
+
+    def put(self, path: Path, key: Value, value: Value) -> None:
+        value = path.translation.heap.storable(path, value)
+        address = self.holder.address(path, self.add(path, key), "values")
+        self.holder.slot("values").write(path, address, value, constant_text(key))
+
+
+def _holder(heap: Heap, kind: type, factory: Value) -> Any:
+    holder = heap.holder("DICT", kind, "keys", "values")
+    if kind is defaultdict and isinstance(factory, Known):
+        holder.factory = factory
+    return holder
+
+
+def make(
+    path: Path, pairs: Iterable[tuple[Value, Value]] = (), kind: type = dict, factory: Value = NONE
+) -> Dict:
+    heap = path.translation.heap
+    made = Dict(heap.new(path, _holder(heap, kind, factory)), kind, factory)
+    for key, value in pairs:
+        made.put(path, key, value)
+    return made
+
+
+def _values_by_label(examples: list[Any]) -> list[tuple[str | None, list[Any]]]:
+    """Dicts that are records have a type of value for each key."""
+    keys = itertools.chain.from_iterable(examples)
+    if {str}.issuperset(map(type, keys)) and max(map(len, examples)) <= fetching.MOST_KEYS:
+        labels = dict.fromkeys(itertools.chain.from_iterable(examples))
+        if len(labels) <= fetching.MOST_KEYS:
+            return [(key, [each[key] for each in examples if key in each]) for key in labels]
+    return [(None, [*itertools.chain.from_iterable(map(dict.values, examples))])]
+
+
+@copies(dict)
+def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> list[Value]:
+    if kind not in KINDS:
+        return []
+    factory = heap.values_like([examples[0].default_factory])[0] if kind is defaultdict else NONE
+    if not isinstance(factory, Known):
+        return []
+    holder = _holder(heap, kind, factory)
+    holder.mark("copied")
+    holder.slot("keys").expect(
+        lambda: [(None, [*itertools.chain.from_iterable(distinct(examples))])]
+    )
+    holder.slot("values").expect(lambda: _values_by_label(distinct(examples)))
+    # An entry is there only if its key is.
+    holder.slot("keys").mark("needed", "compared")
+    return [Dict(stand_in(holder=holder), kind, factory)]
+
+
+def _both(name: str) -> list[Any]:
+    """An OrderedDict has methods of its own, which mean the same."""
+    return methods(name, dict, OrderedDict)
+
+
+rule(*_both("__contains__"))(tables.contains)
+rule(*_both("clear"))(tables.clear)
+
+
+@primitive
+def empty(path: Path, kind: Known, factory: Value = NONE, /) -> Value:
+    return make(path, (), kind.target, path.translation.heap.storable(path, factory))
+
+
+@primitive
+def empty_like(path: Path, model: Value, /) -> Value:
+    table = tables.resolved(path, model)
+    return make(path, (), table.kind, table.factory)
+
+
+def _built_in_value(path: Path, table: Value, key: Value) -> bool:
+    """Gives the value, if a captured dict's entries can be built into the code."""
+    if not isinstance(table, Known) or table.python_type is not dict:
+        return False
+    find = path.translation.recorder.find
+    if (text := constant_text(key)) is not None:
+        path.give(value := find(table, fetching.fetch_item, text))
+        return value is not None
+    keys = tables.small_keys(path, table) if is_kind(key, Kind.INT) else None
+    if not keys or not {int, float}.issuperset(map(type, (*keys, *table.target.values()))):
+        return False
+    assert isinstance(key, Number)
+    position = constant(-1)
+    for index, each in enumerate(keys):
+        position = path.select(path.emit("==", key.node, constant(int(each))), index, position)
+    path.check(path.emit(">=", position, 0), KeyError)
+    path.choose(
+        position, [find(table, fetching.fetch_item, each) or NONE for each in keys], Path.give
+    )
+    return True
+
+
+@rule(dict.__getitem__)
+def _getitem(path: Path, container: Value, key: Value, /) -> None:
+    if _built_in_value(path, container, key):
+        return
+    table, key = tables.resolved(path, container), key.shared(path)
+    entry, is_present = table.find(path, key)
+    if table.kind in (defaultdict, Counter):
+        path.either(path.negate(is_present), Path.call_method, table, "__missing__", key)
+    else:
+        path.check(is_present, KeyError)
+    table.read(path, entry, "values", Path.give, key)
+
+
+@rule(dict.get)
+def _get(path: Path, container: Value, key: Value, default: Value = NONE, /) -> Value | None:
+    if (
+        (text := constant_text(key)) is not None
+        and isinstance(container, Known)
+        and container.python_type is dict
+    ):
+        return path.translation.recorder.find(container, fetching.fetch_item, text) or default
+    table = tables.resolved(path, container)
+    entry, is_present = table.find(path, key)
+    path.either(path.negate(is_present), Path.give, default)
+    table.read(path, entry, "values", Path.give, key)
+    return None
+
+
+@rule(*_both("__setitem__"))
+def _setitem(path: Path, container: Value, key: Value, value: Value, /) -> Value:
+    tables.own(path, container).put(path, key, value)
+    return NONE
+
+
+@replaces(*_both("__delitem__"))
+def _delitem(table: Any, key: Any, /) -> None:
+    if not discard(table, key):
+        throw(KeyError)
+
+
+@rule(*_both("pop"))
+def _pop(path: Path, container: Value, key: Value, default: Value | None = None, /) -> None:
+    table = tables.own(path, container)
+    entry, is_present = table.find(path, key)
+    if default is None:
+        path.check(is_present, KeyError)
+    else:
+        path.either(path.negate(is_present), Path.give, default)
+    path.run(tables.REMOVE, table.header, entry)
+    table.read(path, entry, "values", Path.give, key)
+
+
+@rule(dict.popitem)
+def _popitem(path: Path, container: Value, /) -> None:
+    pop_end(path, container, Number(constant(True)))
+
+
+@rule(OrderedDict.popitem)
+@primitive
+def pop_end(path: Path, container: Value, /, last: Value = Number(constant(True))) -> None:  # noqa: B008
+    table = tables.own(path, container)
+    if not is_kind(last, Kind.BOOL):
+        raise UnsupportedError("calls `popitem` with this argument")
+    path.check(path.emit("!=", table.length(path), 0), KeyError)
+    entry = path.run(_END, table.header, path.emit("to_int", *last.nodes()))
+    path.run(tables.REMOVE, table.header, entry)
+    table.read(path, entry, "items", Path.give)
+
+
+@primitive
+def pop_entry(path: Path, container: Value, key: Value, /) -> None:
+    """The key as it was first spelled, and its value."""
+    table = tables.own(path, container)
+    entry, is_present = table.find(path, key)
+    path.check(is_present, KeyError)
+    path.run(tables.REMOVE, table.header, entry)
+    table.read(path, entry, "items", Path.give)
+
+
+@replaces(OrderedDict.move_to_end)
+def _move_to_end(table: Any, /, key: Any, last: Any = True) -> None:
+    key, value = pop_entry(table, key)
+    if last:
+        table[key] = value
+        return
+    rest = dict(table)
+    table.clear()
+    table[key] = value
+    merge(table, rest)
+
+
+@replaces(*_both("setdefault"))
+def _setdefault(table: Any, key: Any, default: Any = None, /) -> Any:
+    found = table.get(key, NOTHING)
+    if found is not NOTHING:
+        return found
+    table[key] = default = shared(default)
+    return default
+
+
+def fill(table: Any, source: Any) -> Any:
+    """As `dict.update` does."""
+    if source is NOTHING:
+        return table
+    if type(source) in KINDS:
+        merge(table, source)
+    elif hasattr(source, "keys"):
+        raise TypeError
+    else:
+        for pair in source:
+            key, value = as_tuple(pair, (None, None), ValueError)
+            table[key] = value
+    return table
+
+
+@primitive
+def _with_keywords(path: Path, table: Dict, /, **named: Value) -> Value:
+    for name, value in named.items():
+        tables.own(path, table).put(path, Known(name), value)
+    return table
+
+
+@replaces(*_both("update"))
+def _update(table: Any, source: Any = NOTHING, /, **named: Any) -> None:
+    _with_keywords(fill(table, source), **named)
+
+
+@replaces(dict)
+def _dict(source: Any = NOTHING, /, **named: Any) -> Any:
+    return _with_keywords(fill({}, source), **named)
+
+
+@replaces(OrderedDict)
+def _ordered_dict(source: Any = NOTHING, /, **named: Any) -> Any:
+    return _with_keywords(fill(empty(OrderedDict), source), **named)
+
+
+@replaces(defaultdict)
+def _defaultdict(factory: Any = None, source: Any = NOTHING, /, **named: Any) -> Any:
+    if factory is not None and not callable(factory):
+        raise TypeError
+    return _with_keywords(fill(empty(defaultdict, factory), source), **named)
+
+
+@replaces(defaultdict.__missing__)
+def _missing(table: Any, key: Any, /) -> Any:
+    factory = table.default_factory
+    if factory is None:
+        throw(KeyError)
+    table[key] = value = shared(factory())
+    return value
+
+
+@replaces(*methods("copy", dict, defaultdict, OrderedDict))
+def _copy(table: Any, /) -> Any:
+    return fill({} if type(table) is Counter else empty_like(table), table)
+
+
+@replaces("builtins.dict.fromkeys", "collections.OrderedDict.fromkeys")
+def _fromkeys(kind: Any, keys: Any, value: Any = None, /) -> Any:
+    table, value = kind(), shared(value)
+    for key in keys:
+        table[key] = value
+    return table
+
+
+@replaces(*methods("__or__", dict, defaultdict))
+def _or(left: Any, right: Any, /) -> Any:
+    if type(right) not in KINDS:
+        raise TypeError
+    return fill(_copy(left), right)
+
+
+replaces(*_both("__ior__"))(fill)
+
+
+@replaces(dict.__eq__)
+def _eq(left: Any, right: Any, /) -> bool:
+    if len(left) != len(right):
+        return False
+    for key, value in left.items():
+        other = right.get(key, NOTHING)
+        if other is NOTHING or not same(value, other):
+            return False
+    return True
+
+
+replaces(dict.__ne__)(lambda left, right, /: not _eq(left, right))
+
+# ---- Views ----
+
+_VIEWS = {
+    (kind is OrderedDict, part): type(getattr(kind(), part)())
+    for kind in (dict, OrderedDict)
+    for part in ("keys", "values", "items")
+}
+KEYS, ITEMS = _VIEWS[False, "keys"], _VIEWS[False, "items"]
+
+
+@value_class
+class View(Collection):
+    table: Dict
+    part: str
+
+    @property
+    def python_type(self) -> type:
+        return _VIEWS[self.table.kind is OrderedDict, self.part]
+
+    def length(self, path: Path) -> Node:
+        return self.table.length(path)
+
+
+def _viewing(part: str) -> Callable[[Path, Value], Value]:
+    return lambda path, table, /: View(tables.resolved(path, table), part)
+
+
+def _iterating(direction: int) -> Callable[[Path, Value], Value]:
+    def iterate(path: Path, source: Value, /) -> Value:
+        view = source if isinstance(source, View) else View(tables.resolved(path, source), "keys")
+        return view.table.entries(path, view.part, direction)
+
+    return iterate
+
+
+for _part in ("keys", "values", "items"):
+    rule(*_both(_part))(_viewing(_part))
+rule(*methods("__iter__", dict, OrderedDict, *_VIEWS.values()))(_iterating(1))
+rule(*methods("__reversed__", dict, OrderedDict, *_VIEWS.values()))(_iterating(-1))
+
+
+@primitive
+def viewed(path: Path, view: View, /) -> Value:
+    return view.table
+
+
+replaces(KEYS.__contains__)(lambda view, key, /: key in viewed(view))
+
+
+@replaces(ITEMS.__contains__)
+def _has_item(view: Any, pair: Any, /) -> bool:
+    if not isinstance(pair, tuple) or len(pair) != 2:
+        return False
+    found = viewed(view).get(pair[0], NOTHING)
+    return found is not NOTHING and same(found, pair[1])

@@ -1,0 +1,85 @@
+"""Enums. A member is a constant until it is stored, and then the address of a `pymr_symbol`."""
+
+import enum
+from typing import Any
+
+from pymr._compiler.ir.nodes import Node, constant
+from pymr._compiler.symbolic.heap import Heap, stand_in
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import copies, forms, primitive, replaces
+from pymr._compiler.symbolic.values import Known, Shape, Tuple, Value, make_tuple, value_class
+from pymr._compiler.types.protocols import same
+
+_USUAL = {name: getattr(enum.Enum, name) for name in ("__eq__", "__hash__", "__lt__")}
+
+
+def _fetch_members(kind: Any, _: None) -> tuple[int, ...] | None:
+    """Their ids, if they compare by identity and no more can appear."""
+    is_usual = all(getattr(kind, name) is method for name, method in _USUAL.items())
+    return tuple(map(id, kind)) if is_usual and not issubclass(kind, enum.Flag) else None
+
+
+def _is_plain(heap: Heap, kind: type) -> bool:
+    return heap.recorder.fact(Known(kind), _fetch_members) is not None
+
+
+def _address(path: Path, member: enum.Enum) -> Node:
+    return constant(path.translation.heap.descriptions.symbols.symbol(member))
+
+
+@value_class
+class Member(Value):
+    address: Node
+    kind: type[enum.Enum]
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
+
+    def shape(self) -> Shape:
+        return Shape("SYMBOL", Known(self.kind))
+
+    def attribute(self, path: Path, name: str) -> None:
+        def read(path: Path, member: Known) -> None:
+            path.give(member.attribute(path, name))
+
+        for member in self.kind:
+            path.either(path.emit("==", self.address, _address(path, member)), read, Known(member))
+        path.has_ended = True
+
+
+@forms(enum.Enum)
+def _form(path: Path, known: Known, is_to_be_read: bool) -> Value:
+    if is_to_be_read or not _is_plain(path.translation.heap, known.python_type):
+        return known
+    return Member(_address(path, known.target), type(known.target))
+
+
+@copies(enum.Enum)
+def _copies(heap: Heap, kind: Any, examples: list[Any], is_captured: bool) -> list[Value]:
+    return [Member(stand_in(), kind)] if _is_plain(heap, kind) else []
+
+
+@primitive
+def _members(path: Path, kind: Known, /) -> Tuple:
+    path.translation.recorder.fact(kind, _fetch_members)
+    return make_tuple(map(Known, kind.target))
+
+
+@replaces("enum.EnumType.__iter__")
+def _iter(kind: Any, /) -> Any:
+    return iter(_members(kind))
+
+
+@replaces("enum.EnumType.__len__")
+def _len(kind: Any, /) -> int:
+    return len(_members(kind))
+
+
+@replaces("enum.EnumType.__call__")
+def _by_value(kind: Any, value: Any, /) -> Any:
+    for member in _members(kind):
+        if same(member._value_, value):
+            return member
+    # The class may have a `_missing_` of its own.
+    raise ValueError

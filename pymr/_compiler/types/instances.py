@@ -1,0 +1,357 @@
+"""Instances of the user's classes, dataclasses among them, and exceptions."""
+
+import builtins
+import dataclasses
+from types import MemberDescriptorType
+from typing import Any
+
+from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
+from pymr._compiler.symbolic.heap import HEADER_BYTES, Heap, Holder, Object, distinct, stand_in
+from pymr._compiler.symbolic.paths import Path, RaisesError
+from pymr._compiler.symbolic.rules import copies, is_built_in, primitive, replaces, rule
+from pymr._compiler.symbolic.slots import Slot
+from pymr._compiler.symbolic.values import (
+    NONE,
+    Keywords,
+    Known,
+    Raised,
+    Shape,
+    Tuple,
+    UnsupportedError,
+    Value,
+    constant_text,
+    make_tuple,
+    number,
+    value_class,
+)
+from pymr._compiler.types import classes
+from pymr._compiler.types.classes import Traits
+from pymr._compiler.types.iterators import NOTHING, Cursor
+from pymr._compiler.types.protocols import is_in_c, require
+from pymr._native import objects
+
+_ATTRIBUTES_SET = objects.offset("pymr_instance", "attributes_set")
+_ABSTRACT = 1 << 20
+
+
+class ClassHolder(Holder):
+    """All the instances of a class have one layout, so an object is copied only once."""
+
+    def __init__(self, heap: Heap, kind: type, traits: Traits) -> None:
+        super().__init__("INSTANCE", kind, {}, HEADER_BYTES)
+        self._heap = heap
+        self.traits = traits
+        self.is_hashable = traits.is_hashable
+        self._examples: list[list[Any]] = []
+        self._seen: set[int] = set()
+        if isinstance(traits.compared, tuple):
+            self.compared = len(traits.compared)
+            for name in traits.compared:
+                self.attribute(name)
+        elif traits.compared is False:
+            self.compared = "BY_USER_CODE"
+
+    def attribute(self, name: str) -> Slot:
+        if name not in self.slots:
+            self.slots[name] = Slot(self._heap, "attributes")
+            for examples in self._examples:
+                self._expect(name, examples)
+        return self.slots[name]
+
+    def expect(self, examples: list[Any]) -> None:
+        self.mark("copied")
+        fresh = [each for each in distinct(examples) if id(each) not in self._seen]
+        if fresh:
+            self._seen.update(map(id, fresh))
+            self._examples.append(fresh)
+            for name in self.slots:
+                self._expect(name, fresh)
+
+    def _expect(self, name: str, examples: list[Any]) -> None:
+        def values() -> list[tuple[str | None, list[Any]]]:
+            found = [getattr(each, name, NOTHING) for each in examples]
+            return [(None, [each for each in found if each is not NOTHING])]
+
+        self.slots[name].expect(values)
+
+
+def _holder(heap: Heap, kind: type) -> ClassHolder | None:
+    if (ClassHolder, kind) not in heap.notes:
+        traits = heap.recorder.fact(Known(kind), classes.fetch_traits)
+        heap.notes[ClassHolder, kind] = traits and ClassHolder(heap, kind, traits)
+    holder: ClassHolder | None = heap.notes[ClassHolder, kind]
+    return holder
+
+
+@value_class
+class Instance(Object):
+    header: Node
+    kind: type
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
+
+    def shape(self) -> Shape:
+        return Value.shape(self) if issubclass(self.kind, BaseException) else super().shape()
+
+    def is_stored(self, path: Path, name: str) -> bool:
+        """Whether the instance has room for that attribute, which is then what reading it gives."""
+        found = path.method(self.kind, name)
+        if found and hasattr(found.python_type, "__get__"):
+            return found.python_type is MemberDescriptorType and not issubclass(
+                self.kind, BaseException
+            )
+        return bool(self.kind.__dictoffset__)
+
+    def place_of(self, path: Path, name: str) -> tuple[Slot, Node]:
+        holder: ClassHolder = self.header.holder
+        return holder.attribute(name), holder.address(path, self.header, name)
+
+    def is_set(self, path: Path, name: str) -> Node:
+        slot, address = self.place_of(path, name)
+        slot.mark("needed")
+
+        def test(b: Builder, address: Node) -> Node:
+            return b.emit("!=", slot.tag(b, address), 0) if slot.variants else constant(False)
+
+        return path.later(test, address, kind=Kind.BOOL)
+
+    def attribute(self, path: Path, name: str) -> Value | None:
+        found = path.method(self.kind, name)
+        if not self.is_stored(path, name):
+            if (
+                isinstance(found, Known)
+                and found.python_type in classes.METHODS
+                and self.kind.__dictoffset__
+            ):
+                self.holder.methods[name] = found
+            return classes.class_attribute(path, self, name)
+        is_default = found is not None and found.python_type is not MemberDescriptorType
+        if is_default and name not in self.header.holder.traits.fields:
+            path.either(path.negate(self.is_set(path, name)), Path.give, found)
+        elif path.may_catch and not is_default:
+            path.check(self.is_set(path, name), AttributeError)
+        slot, address = self.place_of(path, name)
+        slot.read(path, address, Path.give)
+        return None
+
+    def set(self, path: Path, name: str, value: Value) -> None:
+        heap = path.translation.heap
+        heap.will_change(path, self)
+        value = heap.storable(path, value)
+        slot, address = self.place_of(path, name)
+        earlier = path.later(
+            lambda b, at: self._order(b, at) if self.holder.has("returned") else 0, address
+        )
+        slot.write(path, address, value)
+        path.later(self._number, self.header, address, earlier)
+
+    def _order(self, b: Builder, address: Node) -> Node:
+        return b.emit("shr", b.load(address, 0, "attributes"), 32)
+
+    def _number(self, b: Builder, header: Node, address: Node, earlier: Node) -> None:
+        """A returned instance's `__dict__` must have the order in which it was filled."""
+        if self.holder.has("returned"):
+            count = b.emit(
+                "add",
+                b.load(header, _ATTRIBUTES_SET, "headers"),
+                b.emit("to_int", b.emit("==", earlier, 0)),
+            )
+            b.store(header, _ATTRIBUTES_SET, count, "headers")
+            order = b.emit("shl", b.select(b.emit("==", earlier, 0), count, earlier), 32)
+            b.store(address, 0, b.emit("or", b.load(address, 0, "attributes"), order), "attributes")
+
+
+@copies(object)
+def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> list[Value]:
+    holder = None if issubclass(kind, BaseException) else _holder(heap, kind)
+    if holder is None:
+        return []
+    holder.expect(examples)
+    return [Instance(stand_in(holder=holder), kind)]
+
+
+# ---- Making one ----
+
+
+def _allocate(path: Path, kind: type) -> Instance:
+    heap = path.translation.heap
+    holder = _holder(heap, kind)
+    if holder is None or kind.__flags__ & _ABSTRACT or kind.__module__ == "types":
+        raise UnsupportedError(f"makes a {kind.__name__}")
+    return Instance(heap.new(path, holder), kind)
+
+
+def construct(path: Path, kind: type, args: list[Value], keywords: Keywords) -> None:
+    new, init = path.method(kind, "__new__"), path.method(kind, "__init__")
+    assert new
+    assert init
+    is_exception = classes.is_exception(kind)
+    if new.python_type is staticmethod:
+        path.delegate(_made_by_new, Known(kind), *args, **keywords)
+    elif new != path.method(object, "__new__") and not is_exception:
+        raise UnsupportedError(f"calls `{kind.__name__}`")
+    elif not is_in_c(init):
+        path.delegate(_initialized, _allocate(path, kind), init, *args, **keywords)
+    elif is_exception and not keywords and classes.traits(path, kind):
+        path.give(Raised(kind, make_tuple(arg.shared(path) for arg in args)))
+    elif args or keywords:
+        raise UnsupportedError(f"calls `{kind.__name__}` with these arguments")
+    else:
+        path.give(_allocate(path, kind))
+
+
+def _initialized(made: Any, init: Any, /, *args: Any, **keywords: Any) -> Any:
+    require(init(made, *args, **keywords) is None)
+    return made
+
+
+def _made_by_new(kind: Any, /, *args: Any, **keywords: Any) -> Any:
+    made = kind.__new__(kind, *args, **keywords)
+    if isinstance(made, kind) and type(made).__init__ is not object.__init__:
+        require(type(made).__init__(made, *args, **keywords) is None)
+    return made
+
+
+@rule(object.__new__)
+def _new(path: Path, kind: Value, /) -> Value:
+    if not (isinstance(kind, Known) and isinstance(kind.target, type)) or classes.is_exception(
+        kind.target
+    ):
+        raise UnsupportedError("calls `object.__new__` with this argument")
+    return _allocate(path, kind.target)
+
+
+_EXCEPTIONS = [
+    kind
+    for kind in vars(builtins).values()
+    if isinstance(kind, type) and classes.is_exception(kind)
+]
+rule(object.__init__)(lambda path, instance, /: NONE)
+rule(*(kind.__init__ for kind in _EXCEPTIONS))(lambda path, instance, /, *args: NONE)
+
+
+def exception_field(path: Path, exception: Raised, name: str) -> Value:
+    if (
+        name != "args"
+        or exception.args is None
+        or path.method(exception.kind, name) != path.method(BaseException, name)
+    ):
+        raise UnsupportedError(f"reads `.{name}` of a {exception.describe()}")
+    return exception.args
+
+
+# ---- Attributes by name ----
+
+
+def _name(value: Value) -> str:
+    if (name := constant_text(value)) is None:
+        raise UnsupportedError("uses an attribute whose name is not a constant")
+    return name
+
+
+@rule(object.__setattr__, BaseException.__setattr__)
+def _object_setattr(path: Path, owner: Value, key: Value, value: Value, /) -> Value | None:
+    name = _name(key)
+    if not isinstance(owner, Instance):
+        raise UnsupportedError(f"assigns to `.{name}` of a {owner.describe()} that it did not make")
+    found = path.method(owner.kind, name)
+    if isinstance(found, Known) and found.python_type is property:
+        setter = path.translation.recorder.read(found, getattr, "fset", name)
+        if setter == NONE:
+            raise RaisesError(AttributeError)
+        setter.call(path, [owner, value], {})
+        return None
+    if not owner.is_stored(path, name) or (
+        found
+        and found.python_type is not MemberDescriptorType
+        and hasattr(found.python_type, "__set__")
+    ):
+        raise UnsupportedError(f"assigns to `.{name}` of a {owner.describe()}")
+    owner.set(path, name, value)
+    return NONE
+
+
+@replaces(setattr)
+def _setattr(owner: Any, name: Any, value: Any, /) -> None:
+    _assign(owner, name, value)
+
+
+@primitive
+def _assign(path: Path, owner: Value, name: Value, value: Value, /) -> None:
+    assign(path, owner, _name(name), value)
+
+
+def assign(path: Path, owner: Value, name: str, value: Value) -> None:
+    if not isinstance(owner, Instance):
+        raise UnsupportedError(f"assigns to `.{name}` of a {owner.describe()} that it did not make")
+    path.call_method(owner, "__setattr__", Known(name), value)
+
+
+@rule(getattr)
+def _getattr(
+    path: Path, owner: Value, name: Value, default: Value | None = None, /
+) -> Value | None:
+    if default is None:
+        return path.translation.attribute(path, owner, _name(name))
+    path.delegate(_attribute_or, owner, name, default)
+    return None
+
+
+def _attribute_or(owner: Any, name: str, default: Any) -> Any:
+    try:
+        return getattr(owner, name)
+    except AttributeError:
+        return default
+
+
+@rule(hasattr)
+def _hasattr(path: Path, owner: Value, key: Value, /) -> Value | None:
+    name, kind = _name(key), owner.python_type
+    if isinstance(owner, Cursor) and not (path.frames and path.frame.is_users):
+        return number(False)
+    found = path.method(kind, name)
+    if (found and found.python_type in classes.METHODS) or (
+        not found and not kind.__dictoffset__ and is_built_in(kind)
+    ):
+        return number(found is not None)
+    path.delegate(_has_attribute, owner, key)
+    return None
+
+
+def _has_attribute(owner: Any, name: str) -> bool:
+    return getattr(owner, name, NOTHING) is not NOTHING
+
+
+def _fetch_init_fields(kind: Any, _: None) -> tuple[str, ...] | None:
+    """None where `dataclasses.replace` has more to do than pass each field on."""
+    if not hasattr(kind, "__dataclass_fields__"):
+        return None
+    fields = dataclasses.fields(kind)
+    is_plain = len(fields) == len(kind.__dataclass_fields__) and all(f.init for f in fields)
+    return tuple(field.name for field in fields) if is_plain else None
+
+
+@rule("dataclasses.replace")
+def _replace(path: Path, record: Value, /, **changes: Value) -> None:
+    names = path.translation.recorder.fact(Known(record.python_type), _fetch_init_fields)
+    if names is None:
+        raise UnsupportedError(f"replaces fields of a {record.describe()}")
+    kept = Tuple(tuple(Known(name) for name in names if name not in changes))
+    path.delegate(_remade, record, kept, **changes)
+
+
+def _remade(record: Any, kept: Any, /, **changes: Any) -> Any:
+    values: Any = ()
+    for name in kept:
+        values += (getattr(record, name),)
+    return call_with_names(type(record), kept, values, **changes)
+
+
+@primitive
+def call_with_names(
+    path: Path, function: Value, names: Tuple, values: Tuple, /, **more: Value
+) -> None:
+    pairs = zip(names.items, values.items, strict=True)
+    function.call(path, [], more | {_name(name): value for name, value in pairs})

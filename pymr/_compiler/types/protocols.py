@@ -1,0 +1,247 @@
+"""The built-ins that ask any value what it is, and what replacements use to do the same."""
+
+from abc import ABCMeta
+from collections.abc import Iterator
+from types import FunctionType, UnionType
+from typing import Any
+
+from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
+from pymr._compiler.symbolic.captures import is_singular
+from pymr._compiler.symbolic.heap import ORIGIN, Object, Opaque
+from pymr._compiler.symbolic.paths import Path, RaisesError
+from pymr._compiler.symbolic.rules import DESCRIPTORS, primitive, rule
+from pymr._compiler.symbolic.values import (
+    NONE,
+    Collection,
+    Complex,
+    Known,
+    Number,
+    Tuple,
+    UnsupportedError,
+    Value,
+    constant_number,
+    is_kind,
+    number,
+    unsupported,
+)
+from pymr._compiler.types import operators
+
+
+def is_in_c(method: Value | None) -> bool:
+    return isinstance(method, Known) and type(method.target) in DESCRIPTORS
+
+
+def is_in_python(method: Value | None) -> bool:
+    return method is not None and method.python_type is FunctionType
+
+
+@primitive
+def require(path: Path, condition: Number, /) -> Value:
+    """Give the item to the interpreter unless `condition` holds."""
+    path.guard(operators.truth(path, condition))
+    return NONE
+
+
+@primitive
+def throw(path: Path, kind: Known, /) -> None:
+    """Raise it as Python would, for a handler to catch."""
+    raise RaisesError(kind.target)
+
+
+@primitive
+def shared(path: Path, value: Value, /) -> Value:
+    """`value`, safe to use twice even if it is an iterator."""
+    return value.shared(path)
+
+
+@rule(bool)
+def truth(path: Path, x: Value = number(False), /) -> Value | None:  # noqa: B008
+    if isinstance(x, Number):
+        return Number(operators.truth(path, x))
+    if isinstance(x, Complex):
+        return Number(path.emit("or", path.emit("!=", x.real, 0.0), path.emit("!=", x.imag, 0.0)))
+    if isinstance(x, Known) and type(x.target) in (type(None), int, str):
+        return number(bool(x.target))
+    if method := path.method(x.python_type, "__bool__"):
+        path.delegate(_checked_truth, method, x)
+    elif not (method := path.method(x.python_type, "__len__")):
+        return number(True)
+    elif is_in_c(method) and isinstance(form := x.resolved(path), Collection):
+        count = form.length(path)
+        return number(count.detail != 0) if count.is_constant else Number(path.emit("!=", count, 0))
+    else:
+        path.delegate(_is_not_empty, x)
+    return None
+
+
+def _checked_truth(method: Any, x: Any) -> Any:
+    result = method(x)
+    require(type(result) is bool)
+    return result
+
+
+def _is_not_empty(x: Any) -> bool:
+    return len(x) != 0
+
+
+@rule(len)
+def _len(path: Path, x: Value, /) -> Value | None:
+    method = path.method(x.python_type, "__len__")
+    if method is None:
+        raise RaisesError(TypeError)
+    if is_in_c(method) and isinstance(form := x.resolved(path), Collection):
+        return Number(form.length(path))
+    path.delegate(_checked_length, method, x)
+    return None
+
+
+def _checked_length(method: Any, x: Any) -> Any:
+    count = range(method(x)).stop
+    require(count >= 0)
+    return count
+
+
+def _real_type(path: Path, x: Value) -> type:
+    """An iterator's own class is not followed. A replacement needs only to tell it from others."""
+    if x.python_type is Iterator and (not path.frames or path.frame.is_users):
+        raise unsupported("type", x)
+    return x.python_type
+
+
+@rule(type)
+def _type(path: Path, x: Value, /) -> Value:
+    return Known(_real_type(path, x))
+
+
+def _classes(path: Path, classes: Value) -> list[type]:
+    if isinstance(classes, Known) and type(classes.target) is UnionType:
+        return list(path.translation.recorder.fact(classes, getattr, "__args__"))
+    if isinstance(classes, Known) and issubclass(type(classes.target), type):
+        test = type(classes.target).__instancecheck__
+        if test in (type.__instancecheck__, ABCMeta.__instancecheck__):
+            return [classes.target]
+    options = spread_tuple(path, classes) if classes.python_type is tuple else None
+    if options is None:
+        raise UnsupportedError(f"tests a type against a {classes.describe()}")
+    return [kind for option in options for kind in _classes(path, option)]
+
+
+def spread_tuple(path: Path, value: Value) -> tuple[Value, ...] | None:
+    """The items of a tuple or a list whose length is known while compiling."""
+    if isinstance(value, Known) and issubclass(value.python_type, tuple | list):
+        return path.translation.recorder.items_of(value)
+    return value.items if isinstance(value, Tuple) else None
+
+
+def _fetch_is_subclass(kind: type, bases: tuple[type, ...]) -> bool:
+    return issubclass(kind, bases)
+
+
+def is_subclass(path: Path, kind: type, classes: Value) -> bool:
+    bases = tuple(_classes(path, classes))
+    if all(type(base) is type for base in bases):
+        return issubclass(kind, bases)
+    # An abstract class can adopt others at any time.
+    return bool(path.translation.recorder.fact(Known(kind), _fetch_is_subclass, bases))
+
+
+@rule(isinstance)
+def _isinstance(path: Path, x: Value, classes: Value, /) -> Value:
+    if x.python_type is Iterator and is_subclass(path, _AnyIterator, classes):
+        raise unsupported("isinstance", x)
+    if path.method(x.python_type, "__class__") != path.method(object, "__class__"):
+        raise unsupported("isinstance", x)
+    return number(is_subclass(path, x.python_type, classes))
+
+
+_AnyIterator = type(each for each in ())
+
+
+@rule(issubclass)
+def _issubclass(path: Path, kind: Value, classes: Value, /) -> Value:
+    if not (isinstance(kind, Known) and isinstance(kind.target, type)):
+        raise unsupported("issubclass", kind)
+    return number(is_subclass(path, kind.target, classes))
+
+
+@rule(callable)
+def _callable(path: Path, x: Value, /) -> Value:
+    return number(any("__call__" in vars(base) for base in x.python_type.__mro__))
+
+
+def identical(path: Path, left: Value, right: Value) -> Node:
+    if left.python_type is not right.python_type:
+        return constant(False)
+    if is_kind(left, Kind.BOOL) and is_kind(right, Kind.BOOL):
+        if None not in (fixed := (constant_number(left), constant_number(right))):
+            return constant(fixed[0] is fixed[1])
+        return path.emit("==", operators.as_int(path, left), operators.as_int(path, right))
+    # Python may or may not share equal values of these types.
+    if issubclass(left.python_type, int | str | tuple | frozenset) and not _is_an_enum(left):
+        raise unsupported("is", left, right)
+    if (
+        isinstance(left, Known)
+        and isinstance(right, Known)
+        and (left == right or is_singular(left.target))
+    ):
+        return constant(left.target is right.target)
+    left, right = left.widened(path), right.widened(path)
+    if isinstance(left, Object) and isinstance(right, Object):
+        return same_object(path, left, right)
+    if type(left) is type(right) and (isinstance(left, Opaque) or _is_an_enum(left)):
+        return path.emit("==", *left.nodes(), *right.nodes())
+    raise unsupported("is", left, right)
+
+
+def _is_an_enum(value: Value) -> bool:
+    return hasattr(value.python_type, "_member_map_")
+
+
+def same_object(path: Path, left: Object, right: Object) -> Node:
+    holders = left.holder, right.holder
+
+    def test(b: Builder, x: Node, y: Node) -> Node:
+        same = b.emit("==", x, y)
+        if holders[0].root is holders[1].root or not all(h.has("copied") for h in holders):
+            return same
+        # One object is copied once for each layout.
+        origins = [b.load(header, ORIGIN, "headers") for header in (x, y)]
+        return b.emit(
+            "or", same, b.emit("and", b.emit("==", *origins), b.emit("!=", origins[0], 0))
+        )
+
+    return path.later(test, left.header, right.header, kind=Kind.BOOL)
+
+
+@primitive
+def same(path: Path, a: Value, b: Value, /) -> Value | None:
+    """`a is b or a == b`, as containers compare their items."""
+    if isinstance(a, Number) and isinstance(b, Number) and not (a.numpy_type or b.numpy_type):
+        if a.node.kind is b.node.kind is Kind.FLOAT:
+            # Two NaNs may or may not be one object.
+            path.guard(
+                path.emit("or", path.emit("==", a.node, a.node), path.emit("==", b.node, b.node))
+            )
+        return operators.compare(path, "==", a, b)
+    if type(a) is type(b) is Known and type(a.target) is type(b.target) is type:
+        return number(a == b)
+    kind = a.python_type
+    has_identity = kind is b.python_type and not issubclass(kind, str | tuple | frozenset)
+    if isinstance(a, Number | Complex) or not has_identity:
+        path.delegate(_equal_numbers if has_identity else _equal, a, b)
+    else:
+        path.delegate(_identical_or_equal, a, b)
+    return None
+
+
+def _equal(a: Any, b: Any) -> bool:
+    return bool(a == b)
+
+
+def _equal_numbers(a: Any, b: Any) -> bool:
+    require(bool(a == a))
+    return bool(a == b)
+
+
+def _identical_or_equal(a: Any, b: Any) -> bool:
+    return a is b or bool(a == b)

@@ -1,0 +1,359 @@
+"""set and frozenset.
+
+Where a program could see a set's order, the runtime keeps CPython's. That order depends on how the
+set was built, so each operation here adds the same keys, in the same way, as CPython's does.
+"""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+from pymr._compiler.ir.nodes import Node, RuntimeFunction
+from pymr._compiler.symbolic.heap import Heap, distinct, stand_in
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import copies, methods, primitive, replaces, rule
+from pymr._compiler.symbolic.values import NONE, Known, Number, Value, number, value_class
+from pymr._compiler.types import tables
+from pymr._compiler.types.dicts import KEYS, viewed
+from pymr._compiler.types.protocols import same_object, throw
+from pymr._compiler.types.tables import Table, discard, merge
+
+KINDS = (set, frozenset)
+
+_POP = RuntimeFunction("pymr_set_pop")
+_TIDY = RuntimeFunction("pymr_set_tidy")
+_SWAP = RuntimeFunction("pymr_set_swap")
+
+
+@value_class
+class Set(Table):
+    header: Node
+    kind: type = set
+
+
+def make(path: Path, *members: Value, kind: type = set) -> Set:
+    heap = path.translation.heap
+    made = Set(heap.new(path, heap.holder(kind.__name__.upper(), kind, "keys")), kind)
+    for member in members:
+        made.add(path, member)
+    return made
+
+
+@copies(*KINDS)
+def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> list[Value]:
+    if kind not in KINDS:
+        return []
+    holder = heap.holder(kind.__name__.upper(), kind, "keys")
+    holder.mark("copied")
+    holder.slot("keys").expect(
+        lambda: [(None, [*itertools.chain.from_iterable(distinct(examples))])]
+    )
+    holder.slot("keys").mark("needed", "compared")
+    return [Set(stand_in(holder=holder), kind)]
+
+
+def _both(name: str) -> list[Any]:
+    return methods(name, *KINDS)
+
+
+rule(set.clear)(tables.clear)
+
+
+@rule(*_both("__contains__"))
+def _contains(path: Path, members: Value, key: Value, /) -> Value:
+    return tables.contains(path, members, key)
+
+
+@rule(*_both("__iter__"))
+def _iter(path: Path, members: Value, /) -> Value:
+    table = tables.resolved(path, members)
+    table.keys.mark("ordered")
+    return table.entries(path, "keys")  # type: ignore[no-any-return]
+
+
+@primitive
+def in_any_order(path: Path, iterable: Value, /) -> Value:
+    """For a loop whose outcome does not depend on a set's order."""
+    if iterable.python_type not in KINDS:
+        return iterable
+    return tables.resolved(path, iterable).entries(path, "keys")  # type: ignore[no-any-return]
+
+
+@primitive
+def _in_order_for(path: Path, result: Set, source: Value, /) -> Value:
+    """For a loop that builds `result`. The order of `source` matters only if that of `result` does."""
+    table = tables.resolved(path, source)
+    result.keys.unite(table.keys)
+    return table.entries(path, "keys")  # type: ignore[no-any-return]
+
+
+@primitive
+def _empty(path: Path, kind: Known, /) -> Value:
+    return make(path, kind=kind.target)
+
+
+@rule(set.add)
+@primitive
+def _add(path: Path, members: Value, key: Value, /) -> Value:
+    tables.own(path, members).add(path, key)
+    return NONE
+
+
+@rule(set.pop)
+def _pop(path: Path, members: Value, /) -> None:
+    table = tables.own(path, members)
+    table.keys.mark("ordered")
+    path.check(path.emit("!=", table.length(path), 0), KeyError)
+    entry = path.run(_POP, table.header)
+    path.run(tables.REMOVE, table.header, entry)
+    table.read(path, entry, "keys", Path.give)
+
+
+@primitive
+def _tidy(path: Path, members: Set, /) -> Value:
+    path.run(_TIDY, members.header)
+    return NONE
+
+
+@primitive
+def _swap(path: Path, members: Value, other: Set, /) -> Value:
+    table = tables.own(path, members)
+    table.holder.unite(other.holder)
+    path.run(_SWAP, table.header, other.header)
+    return NONE
+
+
+@primitive
+def _are_one(path: Path, a: Value, b: Value, /) -> Value:
+    if a.python_type is not b.python_type:
+        return number(False)
+    return Number(same_object(path, tables.resolved(path, a), tables.resolved(path, b)))
+
+
+@replaces(set.discard)
+def _discard(members: Any, key: Any, /) -> None:
+    discard(members, key)
+
+
+@replaces(set.remove)
+def _remove(members: Any, key: Any, /) -> None:
+    if not discard(members, key):
+        throw(KeyError)
+
+
+def _filled(members: Any, source: Any) -> Any:
+    if type(source) in KINDS or type(source) is dict:
+        merge(members, source)
+    else:
+        for key in source:
+            _add(members, key)
+    return members
+
+
+@replaces(set)
+def _set(source: Any = (), /) -> Any:
+    return _filled(_empty(set), source)
+
+
+@replaces(frozenset)
+def _frozenset(source: Any = (), /) -> Any:
+    return source if type(source) is frozenset else _filled(_empty(frozenset), source)
+
+
+def _duplicate(members: Any) -> Any:
+    return _filled(_empty(type(members)), members)
+
+
+replaces(set.copy)(_duplicate)
+replaces(frozenset.copy)(_frozenset)
+
+
+@replaces(set.update)
+def _update(members: Any, /, *sources: Any) -> None:
+    for source in sources:
+        _filled(members, source)
+
+
+@replaces(*_both("union"))
+def _union(members: Any, /, *sources: Any) -> Any:
+    result = _duplicate(members)
+    for source in sources:
+        if not _are_one(members, source):
+            _filled(result, source)
+    return result
+
+
+def _common(members: Any, other: Any) -> Any:
+    if _are_one(members, other):
+        return _duplicate(members)
+    result = _empty(type(members))
+    if type(other) not in KINDS:
+        for key in other:
+            if key in members:
+                _add(result, key)
+                if len(result) >= len(members):
+                    break
+    elif len(other) > len(members):
+        _add_common(result, members, other)
+    else:
+        _add_common(result, other, members)
+    return result
+
+
+def _add_common(result: Any, smaller: Any, larger: Any) -> None:
+    for key in _in_order_for(result, smaller):
+        if key in larger:
+            _add(result, key)
+
+
+@replaces(*_both("intersection"))
+def _intersection(members: Any, /, *others: Any) -> Any:
+    for other in others:
+        members = _common(members, other)
+    return members if others else _duplicate(members)
+
+
+@replaces(set.intersection_update)
+def _intersection_update(members: Any, /, *others: Any) -> None:
+    _swap(members, _intersection(members, *others))
+
+
+def _without(members: Any, other: Any) -> Any:
+    if _are_one(members, other):
+        _clear(members)
+        return members
+    for key in in_any_order(other):
+        discard(members, key)
+    _tidy(members)
+    return members
+
+
+_clear = primitive(tables.clear)
+
+
+@replaces(set.difference_update)
+def _difference_update(members: Any, /, *others: Any) -> None:
+    for other in others:
+        _without(members, other)
+
+
+def _difference_of_two(members: Any, other: Any) -> Any:
+    if (type(other) not in KINDS and type(other) is not dict) or len(members) >> 2 > len(other):
+        return _without(_duplicate(members), other)
+    result = _empty(type(members))
+    for key in _in_order_for(result, members):
+        if key not in other:
+            _add(result, key)
+    return result
+
+
+@replaces(*_both("difference"))
+def _difference(members: Any, /, *others: Any) -> Any:
+    if not others:
+        return _duplicate(members)
+    result = _difference_of_two(members, others[0])
+    for other in others[1:]:
+        _without(result, other)
+    return result
+
+
+@replaces(set.symmetric_difference_update)
+def _toggle(members: Any, other: Any, /) -> None:
+    if _are_one(members, other):
+        _clear(members)
+        return
+    for key in _in_order_for(
+        members, other if type(other) in KINDS or type(other) is dict else set(other)
+    ):
+        if not discard(members, key):
+            _add(members, key)
+
+
+@replaces(*_both("symmetric_difference"))
+def _symmetric_difference(members: Any, other: Any, /) -> Any:
+    result = _filled(_empty(type(members)), other)
+    _toggle(result, members)
+    return result
+
+
+@replaces(*_both("isdisjoint"))
+def _isdisjoint(members: Any, other: Any, /) -> bool:
+    if type(other) in KINDS and len(other) > len(members):
+        return not _has_any(other, members)
+    return not _has_any(members, other)
+
+
+def _has_any(members: Any, keys: Any) -> bool:
+    for key in in_any_order(keys):  # noqa: SIM110
+        if key in members:
+            return True
+    return False
+
+
+@replaces(*_both("issuperset"))
+def _has_all(members: Any, keys: Any, /) -> bool:
+    for key in in_any_order(keys):  # noqa: SIM110
+        if key not in members:
+            return False
+    return True
+
+
+@replaces(*_both("issubset"))
+def _issubset(members: Any, other: Any, /) -> bool:
+    if type(other) not in KINDS:
+        return len(_common(members, other)) == len(members)
+    return len(members) <= len(other) and _has_all(other, members)
+
+
+def _operand(other: Any) -> Any:
+    """An operator takes only another set."""
+    if type(other) not in KINDS:
+        raise TypeError
+    return other
+
+
+def _set_like(other: Any) -> Any:
+    return other if type(other) is KEYS else _operand(other)
+
+
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "or": lambda a, b, /: _union(a, _operand(b)),
+    "and": lambda a, b, /: _common(a, _operand(b)),
+    "sub": lambda a, b, /: _difference_of_two(a, _operand(b)),
+    "xor": lambda a, b, /: _symmetric_difference(a, _operand(b)),
+}
+_IN_PLACE: dict[str, Callable[[Any, Any], Any]] = {
+    "ior": lambda a, b, /: _filled(a, _operand(b)),
+    "iand": lambda a, b, /: _intersection_update(a, _operand(b)) or a,  # type: ignore[func-returns-value]
+    "isub": lambda a, b, /: _without(a, _operand(b)),
+    "ixor": lambda a, b, /: _toggle(a, _operand(b)) or a,  # type: ignore[func-returns-value]
+}
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "eq": lambda a, b, /: len(a) == len(_set_like(b)) and _has_all(b, a),
+    "ne": lambda a, b, /: len(a) != len(_set_like(b)) or not _has_all(b, a),
+    "le": lambda a, b, /: len(a) <= len(_set_like(b)) and _has_all(b, a),
+    "lt": lambda a, b, /: len(a) < len(_set_like(b)) and _has_all(b, a),
+    "ge": lambda a, b, /: len(a) >= len(_set_like(b)) and _has_all(a, b),
+    "gt": lambda a, b, /: len(a) > len(_set_like(b)) and _has_all(a, b),
+}
+for _table, _kinds in ((_OPERATORS, KINDS), (_IN_PLACE, (set,)), (_COMPARISONS, (*KINDS, KEYS))):
+    for _name, _function in _table.items():
+        replaces(*methods(f"__{_name}__", *_kinds))(_function)
+
+# ---- A dict's keys, as a set ----
+
+replaces(KEYS.__or__)(lambda view, other, /: _filled(_set_of(view), other))
+replaces(KEYS.__sub__)(lambda view, other, /: _without(_set_of(view), other))
+
+
+def _set_of(view: Any) -> Any:
+    return set(viewed(view) if type(viewed(view)) is dict else view)
+
+
+@replaces(KEYS.__and__)
+def _common_keys(view: Any, other: Any, /) -> Any:
+    if type(other) is set and len(view) <= len(other):
+        return _common(other, view)
+    if type(other) is KEYS and len(other) > len(view):
+        return {key for key in view if key in other}
+    return {key for key in other if key in view}

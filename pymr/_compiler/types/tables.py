@@ -1,0 +1,208 @@
+"""The hash table behind dicts and sets: finding a key, and going through the entries."""
+
+from typing import Any
+
+from pymr._compiler.ir.nodes import Builder, Kind, Node, RuntimeFunction, constant
+from pymr._compiler.symbolic import fetching
+from pymr._compiler.symbolic.descriptions import has_plain_keys
+from pymr._compiler.symbolic.heap import Object
+from pymr._compiler.symbolic.paths import Path, Then
+from pymr._compiler.symbolic.rules import primitive
+from pymr._compiler.symbolic.slots import WORD, Slot
+from pymr._compiler.symbolic.values import (
+    NONE,
+    Collection,
+    Known,
+    Number,
+    Tuple,
+    UnsupportedError,
+    Value,
+    constant_text,
+    value_class,
+)
+from pymr._compiler.types.iterators import Cursor
+from pymr._native import objects
+
+_LENGTH, _USED, _ENTRIES, _CHANGES = (
+    objects.offset("pymr_table", field) for field in ("length", "used", "entries", "changes")
+)
+_ABSENT = objects.constant("PYMR_ABSENT")
+
+REMOVE = RuntimeFunction("pymr_table_remove")
+_CLEAR = RuntimeFunction("pymr_table_clear")
+_MERGE = RuntimeFunction("pymr_table_merge")
+_NEXT_IN_ORDER = RuntimeFunction("pymr_set_next", only_reads=True)
+_ENTRY_IN_ORDER = RuntimeFunction("pymr_set_entry", only_reads=True)
+
+
+class Table(Object, Collection):
+    """An entry is an address inside it, so nothing is made while one is in hand."""
+
+    kind: type
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
+
+    @property
+    def keys(self) -> Slot:
+        return self.holder.slot("keys")
+
+    def length(self, path: Path) -> Node:
+        return path.load(self.header, _LENGTH, "headers")
+
+    def find(self, path: Path, key: Value) -> tuple[Node, Node]:
+        """The key's entry, and whether there is one."""
+        entry = self._search(path, key, "find")
+        return entry, path.emit("!=", entry, _ABSENT)
+
+    def add(self, path: Path, key: Value) -> Node:
+        return self._search(path, key, "add")
+
+    def _search(self, path: Path, key: Value, verb: str) -> Node:
+        heap = path.translation.heap
+        # A key that is only looked up is laid out as if it were stored, so the two can be compared.
+        variant = self.keys.admit(heap.storable(path, key))
+        heap.will_compare(path, self.keys)
+
+        def call(b: Builder, header: Node, *words: Node) -> Node:
+            name, only_reads = f"pymr_table_{verb}", verb == "find"
+            if has_plain_keys(self.keys) and len(words) in (1, 2):
+                return b.run(RuntimeFunction(f"{name}_{len(words)}", only_reads), header, *words)
+            room = b.emit("room", max(WORD, self.keys.size))
+            self.keys.store(b, variant, room, *words)
+            return b.run(RuntimeFunction(name, only_reads), header, room)
+
+        return path.later(call, self.header, *variant.nodes)
+
+    def read(self, path: Path, entry: Node, part: str, then: Then, key: Value = NONE) -> None:
+        """`part` is "keys", "values" or "items". A constant key says which types to expect."""
+        if part != "items":
+            address = self.holder.address(path, entry, part)
+            self.holder.slot(part).read(path, address, then, constant_text(key))
+            return
+
+        def with_key(path: Path, key: Value) -> None:
+            self.read(path, entry, "values", lambda case, value: then(case, Tuple((key, value))))
+
+        self.read(path, entry, "keys", with_key)
+
+    def merge(self, path: Path, other: "Table") -> None:
+        for name in self.holder.slots.keys() & other.holder.slots.keys():
+            self.holder.slot(name).unite(other.holder.slot(name))
+            self.holder.slot(name).mark("needed")
+        path.translation.heap.will_compare(path, self.keys)
+        path.run(_MERGE, self.header, other.header)
+        path.emit("spend", other.length(path))
+
+    def entries(self, path: Path, part: str, direction: int = 1) -> "Entries":
+        first = (
+            constant(0)
+            if direction > 0
+            else path.emit("sub", path.load(self.header, _USED, "headers"), 1)
+        )
+        return Entries(self, first, path.load(self.header, _CHANGES, "headers"), part, direction)
+
+
+@value_class
+class Entries(Cursor):
+    """Python raises, or does what its table's state dictates, if the keys change on the way."""
+
+    table: Table
+    position: Node
+    changes: Node
+    part: str
+    direction: int
+
+    def step(self, path: Path) -> None:
+        header = self.table.header
+        path.guard(path.emit("==", path.load(header, _CHANGES, "headers"), self.changes))
+        position = path.later(self._position, header, self.position)
+        going, ended = path.split(path.later(self._is_inside, header, position, kind=Kind.BOOL))
+        assert going
+        assert ended
+        ended.leave_loop()
+        entry = going.later(self._entry, header, position)
+        following = going.emit("add", position, self.direction)
+        rest = Entries(self.table, following, self.changes, self.part, self.direction)
+        removed = going.branch_off(going.emit("==", going.load(entry, 0, "keys"), 0))
+        removed.push(rest)
+        removed.frame.position -= 1
+        removed.at_join = True
+        self.table.read(going, entry, self.part, lambda case, item: case.go_round(rest, item))
+
+    @property
+    def _is_ordered(self) -> bool:
+        return self.table.holder.code != "DICT" and "ordered" in self.table.keys.flags
+
+    def _position(self, b: Builder, header: Node, start: Node) -> Node:
+        return b.emit("sub", b.run(_NEXT_IN_ORDER, header, start), 1) if self._is_ordered else start
+
+    def _is_inside(self, b: Builder, header: Node, position: Node) -> Node:
+        if self._is_ordered:
+            return b.emit(">=", position, 0)
+        return b.is_below(position, b.load(header, _USED, "headers"))
+
+    def _entry(self, b: Builder, header: Node, position: Node) -> Node:
+        if self._is_ordered:
+            return b.run(_ENTRY_IN_ORDER, header, position)
+        offset = b.emit("mul", position, self.table.holder.offsets()[None])
+        return b.emit("add", b.load(header, _ENTRIES, "headers"), offset)
+
+
+def resolved(path: Path, value: Value) -> Any:
+    form = value.resolved(path)
+    if not isinstance(form, Table):
+        raise UnsupportedError(f"looks into this {value.describe()}")
+    return form
+
+
+def own(path: Path, value: Value) -> Any:
+    """`value`, which is about to change."""
+    if not isinstance(value, Table):
+        raise UnsupportedError(f"changes a {value.describe()} that it did not make")
+    path.translation.heap.will_change(path, value)
+    return value
+
+
+def small_keys(path: Path, container: Value) -> tuple[int | str, ...] | None:
+    """Those of a captured dict or set that is small enough to be built into the code."""
+    if not isinstance(container, Known) or container.python_type not in (dict, set, frozenset):
+        return None
+    keys = path.translation.recorder.fact(container, fetching.fetch_keys)
+    return keys if keys and all(type(key) is str or abs(key) < 2**62 for key in keys) else None
+
+
+def contains(path: Path, container: Value, key: Value, /) -> Value:
+    is_integer = isinstance(key, Number) and key.node.kind is Kind.INT
+    keys = small_keys(path, container) if is_integer or constant_text(key) is not None else None
+    if keys is None:
+        return Number(resolved(path, container).find(path, key)[1])
+    if not isinstance(key, Number):
+        return Number(constant(constant_text(key) in keys))
+    is_present = constant(False)
+    for each in keys:
+        if type(each) is int:
+            is_present = path.emit("or", is_present, path.emit("==", key.node, each))
+    return Number(is_present)
+
+
+def clear(path: Path, container: Value, /) -> Value:
+    path.run(_CLEAR, own(path, container).header)
+    return NONE
+
+
+@primitive
+def discard(path: Path, container: Value, key: Value, /) -> Value:
+    """Gives whether the key was there."""
+    table = own(path, container)
+    entry, is_present = table.find(path, key)
+    path.either(path.negate(is_present), Path.give, Number(constant(False)))
+    path.run(REMOVE, table.header, entry)
+    return Number(constant(True))
+
+
+@primitive
+def merge(path: Path, target: Value, source: Value, /) -> Value:
+    own(path, target).merge(path, resolved(path, source))
+    return NONE
