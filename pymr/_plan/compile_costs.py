@@ -7,12 +7,13 @@ from typing import NamedTuple
 IMPORTING_THE_COMPILER = 0.025
 LOADING_LLVM = 0.04
 GENERATING_CODE = 0.015
-GENERATING_A_NODE = 0.00019
+# A program of any size starts as a draft.
+GENERATING_A_NODE = 0.00008
 STARTING_A_KERNEL = 50e-6
 READING_A_LIST_ITEM = 10e-9
 
-# Generating code takes about twice as long again, so a longer translation could not be repaid.
-_TRANSLATING_SHARE = 0.2
+# Generating code takes as long again, so a longer translation could not be repaid.
+_TRANSLATING_SHARE = 0.25
 _SHORTEST_TRANSLATION = 0.005
 
 

@@ -92,7 +92,7 @@ def test_a_handler_runs_where_python_would_raise():
         except ZeroDivisionError:
             return -1
 
-    assert run_natively(f, [(5,), (0,)]) == ([2, -1], 1)
+    assert run_natively(f, [(5,), (0,)]) == ([2, -1], 0)
 
 
 def test_side_effects_on_a_rare_path_happen_once_and_in_order():

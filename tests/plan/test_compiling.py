@@ -222,11 +222,11 @@ def test_ctrl_c_is_heard_while_llvm_works():
         import os, signal, threading, pymr
         from pymr._compiler.backend import jit
         generate, heard = jit._object_code, threading.Event()
-        def slowly(assembly):
+        def slowly(*args):
             with jit._llvm_lock:
                 os.kill(os.getpid(), signal.SIGINT)
                 assert heard.wait(30)
-            return generate(assembly)
+            return generate(*args)
         jit._object_code = slowly
         square = lambda x: x * x
         try:

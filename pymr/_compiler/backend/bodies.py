@@ -34,7 +34,11 @@ class Body(ObjectLowering):
         self.frame.continue_if(condition, self.bailed)
 
     def value(self, node: Node) -> Any:
-        return self.frame.variable(node) if node.op == "variable" else super().value(node)
+        if node.op == "variable":
+            return self.frame.variable(node)
+        if node not in self.values:
+            self.values[node] = super().value(node)
+        return self.values[node]
 
     def finish(self, end: Return, args: list[Any]) -> None:
         raise NotImplementedError

@@ -7,7 +7,7 @@ from typing import Any
 
 from llvmlite import ir as llvm
 
-from pymr._compiler.backend.lowering import BYTE, POINTER, TYPES, WORD
+from pymr._compiler.backend.lowering import BYTE, HALF, POINTER, TYPES, WORD
 from pymr._compiler.ir import context
 from pymr._compiler.ir.context import Input, Signature
 from pymr._compiler.ir.nodes import Kind, Node
@@ -15,7 +15,6 @@ from pymr._compiler.symbolic.program import Program
 
 # Trips round a loop between looks at whether the job was cancelled.
 TRIPS_PER_POLL = 1 << 14
-_NEARLY_ALWAYS = [1 << 20, 1]
 
 
 class FunctionFrame:
@@ -34,6 +33,7 @@ class FunctionFrame:
         first = context.FIRST_COLUMN_WORD + 2 * len(signature.inputs)
         self._indices = {place: index for index, place in enumerate(program.variables, first)}
         self._variables: dict[int, Any] = {}
+        self._nearly_always = self.module.add_metadata(["branch_weights", HALF(1 << 20), HALF(1)])
         self._trips_left = self.slot(WORD(TRIPS_PER_POLL))
 
     def slot(self, initial: Any) -> Any:
@@ -62,15 +62,18 @@ class FunctionFrame:
         convert = self.b.trunc if node.kind is Kind.BOOL else self.b.bitcast
         return convert(self._variables[node.detail], TYPES[node.kind])
 
+    def _branch_nearly_always(self, condition: Any, likely: Any, rare: Any) -> None:
+        self.b.cbranch(condition, likely, rare).set_metadata("prof", self._nearly_always)
+
     def continue_if(self, condition: Any, otherwise: Any) -> None:
         onward = self.new_block()
-        self.b.cbranch(condition, onward, otherwise).set_weights(_NEARLY_ALWAYS)
+        self._branch_nearly_always(condition, onward, otherwise)
         self.b.position_at_end(onward)
 
     @contextmanager
     def rarely_unless(self, condition: Any) -> Iterator[None]:
         rare, onward = self.new_block(), self.new_block()
-        self.b.cbranch(condition, onward, rare).set_weights(_NEARLY_ALWAYS)
+        self._branch_nearly_always(condition, onward, rare)
         self.b.position_at_end(rare)
         yield
         self.b.branch(onward)

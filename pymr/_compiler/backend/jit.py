@@ -48,10 +48,12 @@ def host() -> Host:
     return Host(binding.get_host_cpu_name(), flags, lanes, has_avx512 or not is_x86)
 
 
-def _new_machine() -> Any:
+def _new_machine(is_draft: bool = False) -> Any:
     cpu, features, *_ = host()
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(cpu=cpu, features=features, opt=2, jit=True)
+    return target.create_target_machine(
+        cpu=cpu, features=features, opt=0 if is_draft else 2, jit=True
+    )
 
 
 _host_machine = functools.cache(_new_machine)
@@ -60,22 +62,27 @@ _host_machine = functools.cache(_new_machine)
 @functools.cache
 @uninterrupted()
 def _target() -> tuple[str, str]:
-    return _host_machine().triple, str(_host_machine().target_data)
+    return _host_machine(False).triple, str(_host_machine(False).target_data)
 
 
-def _object_code(assembly: str) -> bytes:
-    machine = _host_machine()
+def _optimize(module: Any, machine: Any) -> None:
+    builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
+    passes = builder.getModulePassManager()
+    passes.run(module, builder)
+    # A ModulePassManager's own close() frees nothing, which would leak 60 KB a kernel.
+    binding.NewPassManager._dispose(passes)
+    passes.detach()
+
+
+def _object_code(assembly: str, is_draft: bool) -> bytes:
+    machine = _host_machine(is_draft)
     with (
         binding.create_context() as context,
         binding.parse_assembly(assembly, context) as parsed,
     ):
         parsed.verify()
-        builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
-        passes = builder.getModulePassManager()
-        passes.run(parsed, builder)
-        # A ModulePassManager's own close() frees nothing, which would leak 60 KB a kernel.
-        binding.NewPassManager._dispose(passes)
-        passes.detach()
+        if not is_draft:
+            _optimize(parsed, machine)
         return bytes(machine.emit_object(parsed))
 
 
@@ -84,21 +91,30 @@ _engines: dict[object, Any] = {}
 _unused: list[object] = []
 
 
+class Source(NamedTuple):
+    assembly: str
+    # The functions of the C runtime that it calls.
+    called: list[str]
+
+
+def source_of(module: Any) -> Source:
+    module.triple, module.data_layout = _target()
+    return Source(str(module), [name for name in module.globals if name.startswith("pymr_")])
+
+
 class MachineCode:
     """A module's `kernel` function. The code is freed by the first compile after this object is."""
 
-    def __init__(self, module: Any) -> None:
-        module.triple, module.data_layout = _target()
-        called = [name for name in module.globals if name.startswith("pymr_")]
-        run_aside(functools.partial(self._load, str(module), called))
+    def __init__(self, source: Source, is_draft: bool = False) -> None:
+        run_aside(functools.partial(self._load, *source, is_draft))
 
-    def _load(self, assembly: str, called: list[str]) -> None:
+    def _load(self, assembly: str, called: list[str], is_draft: bool) -> None:
         for name in called:
             binding.add_symbol(name, pool.function_address(name))
         with _llvm_lock:
             while _unused:
                 _engines.pop(_unused.pop()).close()
-        code = binding.ObjectFileRef.from_data(_object_code(assembly))
+        code = binding.ObjectFileRef.from_data(_object_code(assembly, is_draft))
         # The engine only loads: a target machine that has generated code holds nearly a megabyte.
         engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _new_machine())
         _engines[weakref.ref(self, _unused.append)] = engine

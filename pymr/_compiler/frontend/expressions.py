@@ -205,7 +205,12 @@ def identity(path: Path, inverted: int) -> None:
 
 def membership(path: Path, _: None) -> None:
     wanted, container = path.pop_many(2)
-    if type(wanted) is Known and type(wanted.target) is type and isinstance(container, Known | Tuple) and not path.frame.is_users:
+    if (
+        type(wanted) is Known
+        and type(wanted.target) is type
+        and isinstance(container, Known | Tuple)
+        and not path.frame.is_users
+    ):
         # The library asks this of nearly every argument.
         path.push(number(wanted in (protocols.spread_tuple(path, container) or ())))
     elif path.method(container.python_type, "__contains__"):

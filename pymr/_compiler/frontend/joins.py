@@ -61,7 +61,9 @@ def meet(path: Path) -> None:
     frame = path.frame
     listing, position = frame.listing, frame.position
     is_unrolled = bool(frame.stack) and type(frame.stack[-1]) is Unrolled
-    may_return = position in listing.loop_heads and not (is_unrolled and listing.instructions[position].op == "for_iter")
+    may_return = position in listing.loop_heads and not (
+        is_unrolled and listing.instructions[position].op == "for_iter"
+    )
     if path.at_join or may_return or frame.activation.has_branched:
         path.has_sibling &= not (frame.is_users and position in listing.joins)
         _join(path)

@@ -141,7 +141,11 @@ class _Translation:
         while not path.has_ended:
             frame = path.frames[-1]
             listing, position = frame.listing, frame.position
-            if path.at_join or position in listing.joins or (path.has_sibling and position in listing.pauses):
+            if (
+                path.at_join
+                or position in listing.joins
+                or (path.has_sibling and position in listing.pauses)
+            ):
                 meet(path)
                 if path.has_ended:
                     return

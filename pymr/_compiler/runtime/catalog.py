@@ -27,7 +27,9 @@ class Catalog:
         """The kernel for `function` as it is now, and for such items as `chunk` has."""
         for kernel in self._kernels:
             captured = (
-                retrace(kernel.program.captures, function) if kernel.asked_for == signature else None
+                retrace(kernel.program.captures, function)
+                if kernel.asked_for == signature
+                else None
             )
             if captured is not None and _serves(
                 bound := BoundKernel(kernel, function, captured), chunk

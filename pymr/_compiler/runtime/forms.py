@@ -1,5 +1,6 @@
 """The forms that a kernel can take, and which of them suit a program."""
 
+import copy
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -22,17 +23,41 @@ Spans = dict[int, tuple[int, int]]
 class Form:
     """`spans` has the range of each integer input, for a form to assume and check."""
 
-    def __init__(self, name: str, program: Program, signature: Signature, spans: Spans) -> None:
+    def __init__(
+        self,
+        name: str,
+        program: Program,
+        signature: Signature,
+        spans: Spans,
+        is_draft: bool = False,
+    ) -> None:
+        """A draft is not optimised. It compiles ten times as fast, and runs about half as fast."""
         with uninterrupted():
-            from pymr._compiler.backend.jit import MachineCode
+            from pymr._compiler.backend import jit
 
         started = perf_counter()
         builder = _builder(name)(program, signature, *([] if name == "scalar" else [spans]))
         self.name = name
         self.lanes: int = getattr(builder, "lanes", 1)
-        self._code = MachineCode(builder.module())
+        source = jit.source_of(builder.module())
+        self._draft = source if is_draft else None
+        self._code = jit.MachineCode(source, is_draft)
         self.entry = self._code.entry
         self.seconds_to_compile = perf_counter() - started
+
+    @property
+    def is_draft(self) -> bool:
+        return self._draft is not None
+
+    def optimized(self) -> "Form":
+        from pymr._compiler.backend.jit import MachineCode
+
+        assert self._draft
+        started, form = perf_counter(), copy.copy(self)
+        form._draft, form._code = None, MachineCode(self._draft)
+        form.entry = form._code.entry
+        form.seconds_to_compile += perf_counter() - started
+        return form
 
 
 def _builder(name: str) -> Callable[..., Any]:

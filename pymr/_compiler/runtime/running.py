@@ -67,7 +67,7 @@ class Run:
         self._onward = onward
         if count < _TOO_FEW_TO_SHARE and self._kernel.is_quick:
             team = _ALONE
-        tuner.start(self)
+        tuner.start(self, is_a_new_job=self._chunk.position(0) == 0)
         is_stopped = False
         started = checked = self._moved_at = perf_counter()
 

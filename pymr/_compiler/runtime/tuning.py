@@ -9,6 +9,11 @@ from pymr._compiler.ir.context import Signature
 from pymr._compiler.runtime.forms import Form, Spans, vector_forms
 from pymr._compiler.symbolic.program import Program
 
+# A larger program starts as a draft.
+LARGEST_UNDRAFTED = 120
+_OPTIMIZING_A_NODE = 0.00016
+# A second job optimises a draft that has run for this share of what that costs.
+_WORTH_A_SECOND_LOOK = 0.02
 # A vector form takes about this many times as long to compile as the scalar one.
 _COMPILING_A_VECTOR_FORM = 2
 # The time left is judged from the first items, which are slow, and only part of it can be saved.
@@ -33,7 +38,11 @@ class Tuner:
     def __init__(self, program: Program, signature: Signature) -> None:
         self._program = program
         self._signature = signature
-        self.form = self.scalar = Form("scalar", program, signature, {})
+        is_draft = program.size > LARGEST_UNDRAFTED and not os.environ.get("PYMR_FORM")
+        self.form = self.scalar = Form("scalar", program, signature, {}, is_draft)
+        # A run that is under way may still be in a draft's code.
+        self._first_form = self.form
+        self._jobs = 0
         self._forms = {"scalar": self.scalar}
         self._untried: list[str] | None = None
         self._spans: Spans | None = None
@@ -42,8 +51,16 @@ class Tuner:
         # The calling thread's time on compiling vector forms, and on timing them.
         self.seconds_aside = 0.0
 
-    def start(self, sample: Sample) -> None:
+    def start(self, sample: Sample, is_a_new_job: bool) -> None:
         """PYMR_FORM names a form to use wherever it is possible, for tests and measurements."""
+        self._jobs += is_a_new_job or not self._jobs
+        # A function that is used twice will most likely be used often.
+        if (
+            self.scalar.is_draft
+            and self._jobs > 1
+            and self._seconds_run > _WORTH_A_SECOND_LOOK * self._cost_of_optimizing
+        ):
+            self._optimize()
         name = os.environ.get("PYMR_FORM")
         self._is_forced = bool(name)
         if name and (name in self._forms or name in vector_forms(self._program)):
@@ -70,6 +87,11 @@ class Tuner:
         if self._is_forced:
             return
         at_stake = self._seconds_run + _TRUST_IN_WHAT_IS_LEFT * seconds_left
+        if self.scalar.is_draft:
+            # A draft takes about twice as long as it need. A change of form restarts an item.
+            if at_stake / 2 > self._cost_of_optimizing:
+                self._optimize()
+            return
         cost = _COMPILING_A_VECTOR_FORM * self.scalar.seconds_to_compile
         repays = at_stake > self._seconds_invested + cost
         if self._untried is None and repays:
@@ -89,6 +111,15 @@ class Tuner:
         self._next_timing = _BACK_OFF * self._seconds_run
         started = thread_time()
         self._choose(sample, _spread(count, finished))
+        self.seconds_aside += thread_time() - started
+
+    @property
+    def _cost_of_optimizing(self) -> float:
+        return _OPTIMIZING_A_NODE * self._program.size
+
+    def _optimize(self) -> None:
+        started = thread_time()
+        self.form = self.scalar = self._forms["scalar"] = self.scalar.optimized()
         self.seconds_aside += thread_time() - started
 
     def _compile(self, name: str, sample: Sample) -> Form:

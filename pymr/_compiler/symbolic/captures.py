@@ -6,7 +6,13 @@ used again the steps are retraced, and it serves only if each still finds what i
 
 import enum
 from collections.abc import Callable, Hashable
-from types import BuiltinFunctionType, FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    ModuleType,
+)
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +45,17 @@ from pymr._compiler.symbolic.values import (
 Fetch = Callable[[Any, Any], object]
 Route = tuple[tuple[Fetch, Hashable], ...]
 
-_SINGULAR = (type, enum.Enum, np.ufunc, type(None), type(NotImplemented), type(...), GetSetDescriptorType, MemberDescriptorType, *DESCRIPTORS)
+_SINGULAR = (
+    type,
+    enum.Enum,
+    np.ufunc,
+    type(None),
+    type(NotImplemented),
+    type(...),
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    *DESCRIPTORS,
+)
 
 
 def _fetch_itself(function: object, _: None) -> object:
