@@ -7,9 +7,11 @@ total += 0.5` gets one block for the int and one for the float, and is exact.
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
+from pymr._compiler.frontend import unions
+from pymr._compiler.frontend.unions import Union
 from pymr._compiler.ir.nodes import Block, Jump, Node
 from pymr._compiler.symbolic.frames import Frame
-from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.paths import Path, exact_type
 from pymr._compiler.symbolic.slots import unite_all
 from pymr._compiler.symbolic.values import Leaves, UnsupportedError, with_nodes
 from pymr._compiler.types.iterators import Unrolled
@@ -32,8 +34,38 @@ class Versions:
     def __init__(self) -> None:
         self.made: dict[Hashable, Any] = {}
         self._first_objects: dict[Hashable, Leaves] = {}
+        # Those that each variable, and each place on the stack, has had.
+        self._types: dict[str | int, set[Hashable]] = {}
 
     def state(self, path: Path, frames: list[Frame], keeps_constants: bool = True) -> State:
+        state = self._general_state(path, frames, keeps_constants)
+        if state.key not in self.made and frames[-1].is_users and path.translation.heap.slots:
+            if self._blend(path, top := state.frames[-1].copy()):
+                state = self._general_state(path, [*state.frames[:-1], top], keeps_constants)
+        if state.key not in self.made and len(self.made) == MOST_VERSIONS:
+            raise UnsupportedError(f"has over {MOST_VERSIONS} mixes of types at one place")
+        return state
+
+    def _blend(self, path: Path, frame: Frame) -> bool:
+        """Make a union of each value that has been one here, or that has had several types."""
+        live = frame.listing.live[frame.position]
+        homes: list[tuple[Any, Any]] = [
+            (frame.variables, name) for name in frame.variables if name in live
+        ]
+        homes += [(frame.stack, depth) for depth in range(len(frame.stack))]
+        # A loop is given room to settle into the types that suit it.
+        is_crowded = len(self.made) >= (2 if frame.position in frame.listing.loop_heads else 1)
+        has_changed = False
+        for values, key in homes:
+            seen, value = self._types.setdefault(key, set()), values[key]
+            if unions.can_blend(value):
+                seen.add(Union if type(value) is Union else exact_type(value, []))
+                if len(seen) > 1 and (is_crowded or Union in seen):
+                    values[key] = unions.blend(path, value)
+                    has_changed |= values[key] is not value
+        return has_changed
+
+    def _general_state(self, path: Path, frames: list[Frame], keeps_constants: bool) -> State:
         """A second string, or captured object, in one variable makes that variable a general one."""
         for is_last_try in (False, False, True):
             leaves: Leaves = []
@@ -51,8 +83,6 @@ class Versions:
             supply = iter(wider)
             frames = [frame.refilled(supply, keeps_constants) for frame in frames]
         key = types, *objects
-        if key not in self.made and len(self.made) == MOST_VERSIONS:
-            raise UnsupportedError(f"has over {MOST_VERSIONS} mixes of types at one place")
         return State(frames, key, leaves, [leaf for leaf in leaves if type(leaf) is Node])
 
 

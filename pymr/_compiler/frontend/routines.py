@@ -6,6 +6,7 @@ type or with an exception, and its callers branch on which.
 
 from collections.abc import Hashable, Iterator
 
+from pymr._compiler.frontend import unions
 from pymr._compiler.frontend.joins import Versions
 from pymr._compiler.ir.nodes import Block, Kind, Node, Return, Routine, constant
 from pymr._compiler.ir.simplify import simplify
@@ -44,6 +45,7 @@ class Scope:
     def __init__(self, caller: Path, frame: Frame, family: Versions, nodes: list[Node]) -> None:
         self.listing = frame.listing
         self.family = family
+        self.is_caught = caller.may_catch
         self.parent: Scope | None = caller.scope
         self.called_at: Stop = caller.stop_here("")
         # The first argument is how many frames the interpreter would have.
@@ -109,11 +111,10 @@ class Routines:
         _lift(path, frame)
         family = self._family(path, frame)
         state = family.state(path, [frame], keeps_constants=False)
-        key = state.key, path.may_catch
-        if scope := family.made.get(key):
+        if scope := family.made.get(state.key):
             unite_all(scope.arguments, state.nodes)
         else:
-            scope = family.made[key] = Scope(path, frame, family, state.nodes)
+            scope = family.made[state.key] = Scope(path, frame, family, state.nodes)
             inside = Path(path.translation, scope.routine.blocks[0], [])
             inside.scope, inside.is_caught_outside = scope, path.may_catch
             supply = with_nodes(state.leaves, scope.arguments)
@@ -124,7 +125,7 @@ class Routines:
         def test(path: Path, variant: Variant) -> Node:
             return path.emit("==", ending, scope.outcomes.number_of(variant))
 
-        def take(path: Path, variant: Variant) -> None:
+        def take(path: Path, variant: Variant) -> Value | None:
             outcome = variant.made_of(
                 lambda i, kind: path.emit("returned", ending, kind=kind, detail=i)
             )
@@ -133,6 +134,7 @@ class Routines:
                 variables, name = cells.home_of(path, cell)
                 variables[name] = value
             (path.throw if outcome.is_raised else path.give)(outcome.value)
+            return None if outcome.is_raised or not path.translation.heap.slots else outcome.value
 
         scope.outcomes.subscribe(Reader(path, test, take))
 
@@ -153,9 +155,10 @@ class Routines:
     def _family(self, path: Path, frame: Frame) -> Versions:
         """Callers share a routine only if their lists hold the same types, or one calls another."""
         for scope in _scopes(path):
-            if scope.listing is frame.listing:
+            if scope.listing is frame.listing and scope.is_caught == path.may_catch:
                 return scope.family
         leaves: Leaves = []
         frame.flatten(leaves)
         holders = (leaf.holder.root for leaf in leaves if type(leaf) is Node and leaf.holder)
-        return self._families.setdefault((frame.listing, *holders), Versions())
+        holders = (holder for holder in holders if holder.kind is not unions.Union)
+        return self._families.setdefault((frame.listing, path.may_catch, *holders), Versions())

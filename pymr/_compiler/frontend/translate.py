@@ -12,9 +12,10 @@ from pymr._compiler import library, types
 from pymr._compiler.frontend import attributes, boundary, calls
 from pymr._compiler.frontend.exceptions import GaveUpError
 from pymr._compiler.frontend.foreign import call_c_function
-from pymr._compiler.frontend.instructions import HANDLERS
+from pymr._compiler.frontend.instructions import HANDLERS, takes_care_of_unions
 from pymr._compiler.frontend.joins import meet
 from pymr._compiler.frontend.routines import Routines
+from pymr._compiler.frontend.unions import Union, blend
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import Bail, Block
 from pymr._compiler.ir.roots import add_roots
@@ -59,6 +60,7 @@ def translate(
 
 
 class _Translation:
+    blend = staticmethod(blend)
     delegate = staticmethod(calls.delegate)
     call_known = staticmethod(calls.call_known)
     attribute = staticmethod(attributes.attribute)
@@ -141,11 +143,10 @@ class _Translation:
         while not path.has_ended:
             frame = path.frames[-1]
             listing, position = frame.listing, frame.position
-            if (
-                path.at_join
-                or position in listing.joins
-                or (path.has_sibling and position in listing.pauses)
-            ):
+            is_pause = path.has_sibling and position in listing.pauses
+            if path.is_within_instruction:
+                path.is_within_instruction = False
+            elif path.at_join or is_pause or position in listing.joins:
                 meet(path)
                 if path.has_ended:
                     return
@@ -155,9 +156,10 @@ class _Translation:
                 self._reached.add((listing, position))
                 self._last_frame = frame
             op, arg, _ = listing.instructions[position]
-            frame.position += 1
             self._spend()
-            HANDLERS[op](path, arg)
+            if Union not in map(type, frame.stack) or not takes_care_of_unions(path, op, arg):
+                frame.position += 1
+                HANDLERS[op](path, arg)
 
     def _spend(self) -> None:
         self._instructions_left -= 1

@@ -49,6 +49,8 @@ class Translation(Protocol):
 
     def class_attribute(self, path: "Path", owner: Value, name: str) -> Value | None: ...
 
+    def blend(self, path: "Path", value: Value) -> Value: ...
+
     def has_met(self, event: Hashable, detail: Hashable) -> int:
         """With how many different details, this one included."""
 
@@ -71,6 +73,8 @@ class Path(Builder):
         self.at_join = False
         # Whether another path has parted from this one over a value's type.
         self.has_sibling = False
+        # Whether it has branched off to take the next instruction, and has nobody to meet first.
+        self.is_within_instruction = False
         self.has_ended = False
 
     @property

@@ -59,6 +59,7 @@ class Reader:
         take: Callable[[Path, Variant], object],
         label: str | None = None,
     ) -> None:
+        """`take` may give back a value that it has pushed, to be blended with its rivals."""
         path.has_ended = True
         self._path, self._test, self._take = path, test, take
         self.label = label
@@ -67,11 +68,19 @@ class Reader:
     def offer(self, variant: Variant, has_rivals: bool) -> None:
         is_possible = self.label is None or not variant.labels.isdisjoint((None, self.label))
         if is_possible and variant.key not in self.taken:
-            case = self._path.when(self._test(self._path, variant), self._take, variant)
+            case = self._path.when(self._test(self._path, variant), self._go_on, variant)
             if self.taken or (has_rivals and self.label is None):
                 case.has_sibling = True
                 case.note_branch()
             self.taken.add(variant.key)
+
+    def _go_on(self, path: Path, variant: Variant) -> None:
+        value = self._take(path, variant)
+        if len(self.taken) > 1 and value and not path.has_ended and path.frame.is_users:
+            stack = path.frame.stack
+            if stack and stack[-1] is value:
+                stack[-1] = path.translation.blend(path, stack[-1])
+                path.at_join = path.at_join or stack[-1] is not value
 
 
 class Choices:
@@ -163,11 +172,11 @@ class Slot(Choices):
                 lambda b, at: self.root._holds(b, at, variant), address, kind=Kind.BOOL
             )
 
-        def take(path: Path, variant: Variant) -> None:
+        def take(path: Path, variant: Variant) -> Value:
             words = path.later(lambda b, at: self.root._after_tag(b, at), address)
-            then(
-                path, variant.made_of(lambda i, kind: path.load(words, WORD * i, self.region, kind))
-            )
+            value = variant.made_of(lambda i, kind: path.load(words, WORD * i, self.region, kind))
+            then(path, value)
+            return value
 
         self.mark("needed")
         self.root.subscribe(Reader(path, test, take, label))

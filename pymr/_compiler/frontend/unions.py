@@ -1,0 +1,186 @@
+"""Values whose type is known only when the item runs.
+
+A copy of the code for each mix of types is quickest, but fields that hold 0 or 0.5, or any node of
+a tree, would need too many. So a value of one word may carry a tag. It is moved about as it is, and
+the path branches only at an instruction that needs its type.
+"""
+
+from collections.abc import Callable, Hashable
+
+from pymr._compiler.ir.nodes import COMPARISONS, Builder, Kind, Node, constant
+from pymr._compiler.symbolic.frames import Cell
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.slots import Reader, Slot, Variant
+from pymr._compiler.symbolic.values import (
+    NULL,
+    Number,
+    Tuple,
+    UnsupportedError,
+    Unused,
+    Value,
+    is_kind,
+    value_class,
+)
+from pymr._compiler.types import operators
+from pymr._compiler.types.iterators import Cursor
+
+_INT, _FLOAT = (Kind.INT,), (Kind.FLOAT,)
+_ARITHMETIC = {"+": "add", "-": "sub", "*": "mul"}
+
+
+@value_class
+class Union(Value):
+    """An object is in `pointer`, where the collector sees it, and anything else in `word`."""
+
+    tag: Node
+    word: Node
+    pointer: Node
+
+    @property
+    def python_type(self) -> type:
+        raise UnsupportedError("uses a value that may have several types")
+
+    @property
+    def types(self) -> Slot:
+        slot: Slot = self.pointer.holder.slot("items")
+        return slot
+
+    def has_tag(self, path: Path, key: Hashable) -> Node:
+        def test(b: Builder, tag: Node) -> Node:
+            return b.emit("==", tag, self.types.number_of(self.types.variants[key]))
+
+        return path.later(test, self.tag, kind=Kind.BOOL)
+
+
+def can_blend(value: Value) -> bool:
+    if isinstance(value, Union):
+        return True
+    if isinstance(value, Cursor | Tuple | Unused) or value is NULL:
+        return False
+    leaves = value.leaves()
+    words = sum(type(leaf) is Node for leaf in leaves)
+    return words <= 1 and not any(type(leaf) is Cell for leaf in leaves)
+
+
+def _new(path: Path, tag: Callable[[Slot], Node], word: Node, pointer: Node | None = None) -> Union:
+    holder = path.translation.heap.holder("LIST", Union, "items")
+    holder.mark("made")
+    address = path.emit("recast", pointer or constant(0))
+    address.holder = holder
+    return Union(tag(holder.slot("items")), word, address)
+
+
+def blend(path: Path, value: Value) -> Value:
+    """`value` as a union, if it can be one."""
+    if isinstance(value, Union) or not can_blend(value):
+        return value
+    wide = value.widened(path)
+    if not can_blend(wide):
+        return value
+    node = next(iter(wide.nodes()), constant(0))
+
+    def tag(types: Slot) -> Node:
+        variant = types.admit(wide)
+        return path.later(lambda _: types.root.number_of(variant))
+
+    return (
+        _new(path, tag, constant(0), node) if node.holder else _new(path, tag, _as_word(path, node))
+    )
+
+
+def _as_word(b: Builder, node: Node) -> Node:
+    if node.kind is Kind.INT:
+        return node
+    return b.emit(
+        {Kind.FLOAT: "bitcast", Kind.BOOL: "to_int"}.get(node.kind, "recast"), node, kind=Kind.INT
+    )
+
+
+def _from_word(b: Builder, word: Node, kind: Kind) -> Node:
+    if kind is Kind.BOOL:
+        return b.emit("!=", word, 0)
+    return b.emit("bitcast" if kind is Kind.FLOAT else "recast", word, kind=kind)
+
+
+def split(path: Path, depth: int, is_remembered: bool, skipped: tuple[Hashable, ...] = ()) -> None:
+    """Take the next instruction again with each type of the union that is so deep in the stack.
+
+    Unless that type `is_remembered` by its other names, the paths meet again straight after.
+    """
+    union = path.frame.stack[-depth]
+    assert isinstance(union, Union)
+
+    def take(path: Path, variant: Variant) -> None:
+        source = union.pointer if variant.nodes and variant.nodes[0].holder else union.word
+        value, frame = variant.made_of(lambda _, kind: _from_word(path, source, kind)), path.frame
+        frame.stack[-depth] = value
+        if is_remembered:
+            frame.stack = [value if each is union else each for each in frame.stack]
+            frame.variables = {n: value if v is union else v for n, v in frame.variables.items()}
+        path.is_within_instruction = True
+
+    reader = Reader(path, lambda path, variant: union.has_tag(path, variant.key), take)
+    reader.taken.update(skipped)
+    union.types.subscribe(reader)
+
+
+def _is_a_number(value: Value) -> bool:
+    if isinstance(value, Union):
+        return value.types.variants.keys() >= {_INT, _FLOAT}
+    return is_kind(value, Kind.INT, Kind.FLOAT) and value.python_type in (int, float)
+
+
+def _parts(path: Path, depth: int) -> tuple[Node, Node, Node]:
+    """Whether an operand is a float; its word; and its value as a float."""
+    value = path.frame.stack[-depth]
+    if isinstance(value, Number):
+        is_float = value.node.kind is Kind.FLOAT
+        return (
+            constant(is_float),
+            constant(0) if is_float else value.node,
+            operators.as_float(path, value),
+        )
+    assert isinstance(value, Union)
+    is_float = value.has_tag(path, _FLOAT)
+
+    def is_other(b: Builder, is_float: Node, is_int: Node) -> Node:
+        has_others = len(value.types.variants) > 2
+        return b.negate(b.emit("or", is_float, is_int)) if has_others else constant(False)
+
+    condition = path.later(is_other, is_float, value.has_tag(path, _INT), kind=Kind.BOOL)
+    path.when(condition, split, depth, True, (_INT, _FLOAT))
+    bits = path.emit("bitcast", value.word, kind=Kind.FLOAT)
+    return is_float, value.word, path.select(is_float, bits, path.emit("to_float", value.word))
+
+
+def compute(path: Path, spelling: str) -> bool:
+    """The next instruction, without a branch, if it is a simple operator on ints or floats."""
+    symbol = spelling if spelling in COMPARISONS else spelling.removesuffix("=")
+    is_simple = symbol in _ARITHMETIC or symbol in COMPARISONS or symbol == "/"
+    if not is_simple or not all(map(_is_a_number, path.frame.stack[-2:])):
+        return False
+    (x_is_float, i, x), (y_is_float, j, y) = _parts(path, 2), _parts(path, 1)
+    path.pop_many(2)
+    path.frame.position += 1
+    if symbol not in _ARITHMETIC:
+        for is_float, word in ((x_is_float, i), (y_is_float, j)):
+            is_exact = path.within(word, -operators.EXACT_IN_FLOAT, operators.EXACT_IN_FLOAT)
+            path.guard(path.emit("or", is_float, is_exact))
+    rule = operators.compare if symbol in COMPARISONS else operators.binary
+    result = rule(path, symbol, Number(x), Number(y))
+    if symbol not in _ARITHMETIC or constant(True) in (x_is_float, y_is_float):
+        path.push(result)
+        return True
+    is_float = path.emit("or", x_is_float, y_is_float)
+    whole = path.emit(
+        f"checked_{_ARITHMETIC[symbol]}", *(path.select(is_float, 0, n) for n in (i, j))
+    )
+
+    def tag(types: Slot) -> Node:
+        variants = types.admit(result), types.admit(Number(whole))
+        return path.later(
+            lambda b, test: b.select(test, *map(types.root.number_of, variants)), is_float
+        )
+
+    path.push(_new(path, tag, path.select(is_float, _as_word(path, result.node), whole)))
+    return True
