@@ -162,7 +162,8 @@ def _try_next(
         assert isinstance(first, Tuple)
         method, owner, other = first.items
         if not is_in_c(method):
-            path.delegate(_answer, method, owner, other, Tuple((symbol, left, right, rest)))
+            path.then(_answer, Tuple((symbol, left, right, rest)))
+            method.call(path, [owner, other], {})
         elif isinstance(method, Known) and has_rule(method.target):
             method.call(path, [owner, other], {})
         else:
@@ -174,9 +175,9 @@ def _try_next(
     return Number(same if symbol.target == "==" else path.negate(same))
 
 
-def _answer(method: Any, owner: Any, other: Any, others: Any) -> Any:
-    result = method(owner, other)
-    return _try_next(*others) if result is NotImplemented else result
+@primitive
+def _answer(path: Path, others: Tuple, result: Value, /) -> Value | None:
+    return _try_next(path, *others.items) if result == Known(NotImplemented) else result
 
 
 def unary(path: Path, symbol: str) -> None:

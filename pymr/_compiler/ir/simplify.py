@@ -14,6 +14,7 @@ from pymr._compiler.ir.nodes import (
     constant,
     ordered_blocks,
 )
+from pymr._compiler.ir.numbering import drop_repeats
 
 Arrivals = dict[Node, list[Node]]
 
@@ -23,6 +24,10 @@ def simplify(entry: Block) -> list[Block]:
     _merge_straight_lines(ordered_blocks(entry))
     blocks = ordered_blocks(entry)
     _drop_unchanging_params(blocks)
+    _drop_unused(blocks)
+    drop_repeats(blocks)
+    _merge_straight_lines(ordered_blocks(entry))
+    blocks = ordered_blocks(entry)
     _drop_unused(blocks)
     return blocks
 
@@ -43,10 +48,6 @@ def _expand_what_was_put_off(blocks: list[Block]) -> None:
         end = block.exit = _with_args(block.exit, results)
         if isinstance(end, Branch) and end.args[0].is_constant:
             block.exit = Jump(end.then if end.args[0].detail else end.otherwise, ())
-        for index, node in enumerate(block.nodes):
-            if node.op == "guard" and node.args[0].is_constant and not node.args[0].detail:
-                block.nodes, block.exit = block.nodes[:index], Bail()
-                break
 
 
 def _with_args(end: Any, replacements: dict[Node, Node]) -> Any:
@@ -67,9 +68,10 @@ def _merge_straight_lines(blocks: list[Block]) -> None:
 
 
 def _replace_args(blocks: list[Block], replacements: dict[Node, Node]) -> None:
-    for block in blocks:
+    for block in blocks if replacements else ():
         for node in block.nodes:
-            node.args = tuple([replacements.get(arg, arg) for arg in node.args])
+            if not replacements.keys().isdisjoint(node.args):
+                node.args = tuple([replacements.get(arg, arg) for arg in node.args])
         block.exit = _with_args(block.exit, replacements)
 
 
@@ -98,7 +100,7 @@ def _drop_unchanging_params(blocks: list[Block]) -> None:
             source = sources.pop() if len(sources) == 1 else param
             changed |= only.get(param) is not source
             only[param] = source
-    _replace_args(blocks, only)
+    _replace_args(blocks, {param: node for param, node in only.items() if node is not param})
 
 
 def _drop_unused(blocks: list[Block]) -> None:

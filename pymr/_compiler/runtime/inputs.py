@@ -54,7 +54,7 @@ def _describe_rows(column: Column, star: bool) -> list[Input]:
         )
         fits = is_readable and not (star and column.shape[1] > _WIDEST_ROW)
         return [Input(Kind.INT, column.dtype, row=column.shape[1:])] if fits else []
-    if isinstance(column, range):
+    if not isinstance(column, list | tuple):
         return []
     row_type = commonest_type(column)
     rows = [row for row in _sample(column) if type(row) is row_type]

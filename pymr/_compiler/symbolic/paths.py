@@ -5,15 +5,18 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from pymr._compiler.ir.nodes import Block, Branch, Builder, Node
+from pymr._compiler.symbolic import listings
 from pymr._compiler.symbolic.bytecode import SLOTS_AT_THE_END
 from pymr._compiler.symbolic.captures import Recorder
 from pymr._compiler.symbolic.frames import Activation, Frame
 from pymr._compiler.symbolic.program import Stop
 from pymr._compiler.symbolic.values import (
     NONE,
+    NULL,
     Keywords,
     Known,
     Leaves,
+    Library,
     Raised,
     UnsupportedError,
     Value,
@@ -25,6 +28,10 @@ if TYPE_CHECKING:
 
 # How a path goes on with a value that has been read for it.
 Then = Callable[["Path", Value], None]
+
+
+def _apply(function: Any, first: Any, result: Any) -> Any:
+    return function(first, result)
 
 
 class Translation(Protocol):
@@ -119,6 +126,13 @@ class Path(Builder):
     def delegate(self, function: Any, /, *args: Value, **keywords: Value) -> None:
         """Have a built-in, or a function that replaces one, give the result."""
         self.translation.delegate(self, function, list(args), keywords)
+
+    def then(self, function: Any, first: Value) -> None:
+        """Have `function(first, result)` give the result of the call that comes next."""
+        frame = Frame(Library(_apply), listings.read(_apply.__code__), {})
+        frame.position = len(frame.listing.instructions) - 2
+        frame.stack = [NULL, Library(function), first]
+        self.start(frame)
 
     def again_with(self, function: Any, *args: Value) -> None:
         """Repeat the instruction in progress, with that call's result on the stack."""

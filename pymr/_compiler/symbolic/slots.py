@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 WORD = 8
 MOST_TYPES = 24
 
+_ZERO = constant(0)
 _TAG = np.dtype(np.int32)
 
 # Lists of objects that a slot's copy will hold, each with its label. They are read only if needed.
@@ -181,12 +182,18 @@ class Slot(Choices):
         self.mark("needed")
         self.root.subscribe(Reader(path, test, take, label))
 
-    def write(self, path: Path, address: Node, value: Value, label: str | None = None) -> None:
-        """`value` must be in the form that `Heap.storable` gives."""
+    def write(
+        self, path: Path, address: Node, value: Value, label: str | None = None, rank: Node = _ZERO
+    ) -> None:
+        """`value` must be in the form that `Heap.storable` gives. `rank` goes beside its tag."""
         # Once it has a type, copies must fill it too.
         self.mark("needed")
         variant = self.root.admit(value, label)
-        path.later(lambda b, *args: self.root.store(b, variant, *args), address, *variant.nodes)
+
+        def store(b: Builder, address: Node, rank: Node, *nodes: Node) -> None:
+            self.root.store(b, variant, address, *nodes, rank=rank)
+
+        path.later(store, address, rank, *variant.nodes)
 
     # ---- Once every type is known ----
 
@@ -206,9 +213,13 @@ class Slot(Choices):
     def tag(self, b: Builder, address: Node) -> Node:
         return b.emit("load", address, 0, kind=Kind.INT, detail=(_TAG, self.region))
 
-    def store(self, b: Builder, variant: Variant, address: Node, *nodes: Node) -> None:
-        words = [constant(self.number_of(variant)), *nodes] if self.is_tagged else nodes
-        for index, word in enumerate(words):
+    def store(
+        self, b: Builder, variant: Variant, address: Node, *nodes: Node, rank: Node = _ZERO
+    ) -> None:
+        if self.is_tagged:
+            high = constant(rank.detail << 32) if rank.is_constant else b.emit("shl", rank, 32)
+            nodes = b.emit("or", high, self.number_of(variant)), *nodes
+        for index, word in enumerate(nodes):
             b.store(address, WORD * index, word, self.region)
 
     def _holds(self, b: Builder, address: Node, variant: Variant) -> Node:

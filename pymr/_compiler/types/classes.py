@@ -23,7 +23,7 @@ class Traits(NamedTuple):
     # The attributes that `==` compares, or None for identity, or False for the user's own code.
     compared: tuple[str, ...] | bool | None
     is_hashable: bool
-    # Those that a dataclass always sets.
+    # Those that a dataclass always sets, in this order.
     fields: tuple[str, ...]
 
 
@@ -71,8 +71,15 @@ def fetch_traits(kind: type, _: None) -> Traits | None:
         names = tuple(field.name for field in fields if field.compare)
         if all(field.hash is None for field in fields) and all(_is_stored(kind, n) for n in names):
             compared = names
-    always_set = (f.name for f in fields if f.init and _is_generated(kind, "__init__"))
-    return Traits(compared, kind.__hash__ is not None, tuple(always_set))
+    is_filled = fields and _is_generated(kind, "__init__") and all(f.init for f in fields)
+    names = tuple(field.name for field in fields)
+    is_filled = is_filled and all(_is_stored(kind, name) for name in names) and _sets_plainly(kind)
+    return Traits(compared, kind.__hash__ is not None, names if is_filled else ())
+
+
+def _sets_plainly(kind: type) -> bool:
+    setter = fetch_in_class(kind, "__setattr__")
+    return setter is vars(object)["__setattr__"] or _is_generated(kind, "__setattr__")
 
 
 def _size_of_slots(kind: type) -> int:

@@ -2,6 +2,7 @@
 
 import builtins
 import dataclasses
+import functools
 from types import MemberDescriptorType
 from typing import Any
 
@@ -141,26 +142,25 @@ class Instance(Object):
         heap.will_change(path, self)
         value = heap.storable(path, value)
         slot, address = self.place_of(path, name)
-        earlier = path.later(
-            lambda b, at: self._order(b, at) if self.holder.has("returned") else 0, address
-        )
-        slot.write(path, address, value)
-        path.later(self._number, self.header, address, earlier)
-
-    def _order(self, b: Builder, address: Node) -> Node:
-        return b.emit("shr", b.load(address, 0, "attributes"), 32)
-
-    def _number(self, b: Builder, header: Node, address: Node, earlier: Node) -> None:
-        """A returned instance's `__dict__` must have the order in which it was filled."""
-        if self.holder.has("returned"):
-            count = b.emit(
-                "add",
-                b.load(header, _ATTRIBUTES_SET, "headers"),
-                b.emit("to_int", b.emit("==", earlier, 0)),
+        fields = self.header.holder.traits.fields
+        if name in fields or not self.kind.__dictoffset__:
+            # A dataclass sets its fields in order, and before any other attribute.
+            rank = constant(fields.index(name) + 1 if name in fields else 1)
+        else:
+            rank = path.later(
+                functools.partial(self._rank, self.header.holder), self.header, address
             )
-            b.store(header, _ATTRIBUTES_SET, count, "headers")
-            order = b.emit("shl", b.select(b.emit("==", earlier, 0), count, earlier), 32)
-            b.store(address, 0, b.emit("or", b.load(address, 0, "attributes"), order), "attributes")
+        slot.write(path, address, value, rank=rank)
+
+    def _rank(self, holder: "ClassHolder", b: Builder, header: Node, address: Node) -> Node:
+        """A returned instance's `__dict__` must have the order in which it was filled."""
+        if not holder.has("returned"):
+            return constant(0)
+        earlier = b.emit("shr", b.load(address, 0, "attributes"), 32)
+        is_new = b.emit("==", earlier, 0)
+        count = b.emit("add", b.load(header, _ATTRIBUTES_SET, "headers"), b.emit("to_int", is_new))
+        b.store(header, _ATTRIBUTES_SET, count, "headers")
+        return b.select(is_new, b.emit("add", count, len(holder.traits.fields)), earlier)
 
 
 @copies(object)
@@ -193,7 +193,9 @@ def construct(path: Path, kind: type, args: list[Value], keywords: Keywords) -> 
     elif new != path.method(object, "__new__") and not is_exception:
         raise UnsupportedError(f"calls `{kind.__name__}`")
     elif not is_in_c(init):
-        path.delegate(_initialized, _allocate(path, kind), init, *args, **keywords)
+        made = _allocate(path, kind)
+        path.then(_initialized, made)
+        init.call(path, [made, *args], keywords)
     elif is_exception and not keywords and classes.traits(path, kind):
         path.give(Raised(kind, make_tuple(arg.shared(path) for arg in args)))
     elif args or keywords:
@@ -202,8 +204,10 @@ def construct(path: Path, kind: type, args: list[Value], keywords: Keywords) -> 
         path.give(_allocate(path, kind))
 
 
-def _initialized(made: Any, init: Any, /, *args: Any, **keywords: Any) -> Any:
-    require(init(made, *args, **keywords) is None)
+@primitive
+def _initialized(path: Path, made: Value, result: Value, /) -> Value:
+    if result != NONE:
+        raise RaisesError(TypeError)
     return made
 
 
