@@ -138,7 +138,8 @@ static pymr_object *look_up(const pymr_pointer_table *memo, PyObject *object,
 }
 
 /* The memo catches up only when a search fails, so data that shares nothing never pays for it. */
-static bool recall(pymr_arena *arena, PyObject *object, const pymr_class *type, pymr_object **copy) {
+static bool recall(pymr_arena *arena, PyObject *object, const pymr_class *type,
+                   pymr_object **copy) {
     if (arena->parent && !recall(arena->parent, object, type, copy))
         return false;
     if (*copy || (*copy = look_up(&arena->memo, object, type)))

@@ -4,11 +4,10 @@
  * A function that gives false has met something that does not fit, or has set an exception.
  */
 #include "arena.h"
-
-#include "../runtime/set_order.h"
+#include "sets.h"
 
 /* An item that does not fit may share much with the next, which then copies it all again. */
-enum { BAIL = 255, MOST_WASTED_VALUES = 1 << 22, SET_SLOT_BYTES = 16 };
+enum { BAIL = 255, MOST_WASTED_VALUES = 1 << 22 };
 
 static inline void note(pymr_arena *arena, uint64_t word) {
     uint64_t state = (arena->checksum ^ word) * 0x9E3779B97F4A7C15u;
@@ -249,42 +248,23 @@ static bool fill_dict(pymr_arena *arena, pymr_table *dict) {
     return true;
 }
 
-static Py_ssize_t size_of(PyObject *set) {
-    static PyObject *name;
-    if (!name && !(name = PyUnicode_InternFromString("__sizeof__")))
-        return -1;
-    PyObject *size = PyObject_CallMethodObjArgs(set, name, NULL);
-    Py_ssize_t bytes = size ? PyLong_AsSsize_t(size) : -1;
-    Py_XDECREF(size);
-    return bytes;
-}
-
-/* A set's size counts its slots only once they have outgrown the eight inside it. */
-static bool read_mask(pymr_table *set) {
-    static Py_ssize_t least_size;
-    if (least_size <= 0) {
-        PyObject *empty = PySet_New(NULL);
-        least_size = empty ? size_of(empty) : -1;
-        Py_XDECREF(empty);
-    }
-    Py_ssize_t size = least_size > 0 ? size_of(set->object.origin) : -1;
-    Py_ssize_t slots = (size - least_size) / SET_SLOT_BYTES;
-    pymr_inner(set)->origin_mask = slots ? slots - 1 : PYMR_LEAST_MASK;
-    return size > 0;
-}
-
 static bool fill_set(pymr_arena *arena, pymr_table *set) {
     int64_t length = PySet_Size(set->object.origin);
     note(arena, (uint64_t)length);
     if (length < 0 || !pymr_table_lay_out(arena->heap, set, length) ||
-        (length > 1 && pymr_keeps_order(set) && !read_mask(set)))
+        (length > 1 && pymr_keeps_order(set) && !pymr_copy_order(arena->heap, set)))
         return false;
+    /* Sets that iterate alike may not have copies that do. */
+    const pymr_model *model = pymr_inner(set)->model;
+    for (int64_t at = 0; model && at <= model->mask; at++)
+        note(arena, (uint64_t)model->slots[at].entry);
     return !set->object.type->slots->count ||
            fill_by_iterating(arena, &set->object, set->entries, length);
 }
 
 static bool has_method(PyObject *instance, PyObject *name, PyObject *method) {
-    descrgetfunc bind = __extension__(descrgetfunc) PyType_GetSlot(Py_TYPE(method), Py_tp_descr_get);
+    descrgetfunc bind =
+        __extension__(descrgetfunc) PyType_GetSlot(Py_TYPE(method), Py_tp_descr_get);
     PyObject *expected = bind ? bind(method, instance, (PyObject *)Py_TYPE(instance)) : NULL;
     PyObject *found = expected ? PyObject_GenericGetAttr(instance, name) : NULL;
     /* Comparing with an object of any other class might run the user's code. */

@@ -13,9 +13,10 @@ bool pymr_is_value(PyObject *object) {
 
 PyObject *pymr_find_by_id(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
-    if (count != 3 || !PyTuple_Check(args[0]))
-        return PyErr_Format(PyExc_TypeError, "expected a tuple of tables, a list and an object");
-    PyObject *tables = args[0], *used = args[1], *target = args[2];
+    if (count != 4 || !PyTuple_Check(args[0]) || !PyDict_Check(args[2]))
+        return PyErr_Format(PyExc_TypeError,
+                            "expected a tuple of tables, a list, a dict and an object");
+    PyObject *tables = args[0], *used = args[1], *packed = args[2], *target = args[3];
     if (pymr_is_value(target))
         return Py_NewRef(Py_None);
     PyObject *id = PyLong_FromVoidPtr(target);
@@ -24,7 +25,11 @@ PyObject *pymr_find_by_id(PyObject *module, PyObject *const *args, Py_ssize_t co
     PyObject *entry = NULL;
     for (Py_ssize_t i = 0; !entry && i < PyTuple_Size(tables); i++)
         entry = PyDict_GetItem(PyTuple_GetItem(tables, i), id);
-    PyObject *answer = Py_NewRef(!entry ? Py_None : entry == target ? id : entry);
+    PyObject *answer;
+    if (!entry && PyAnySet_CheckExact(target) && PyTuple_Size(tables) > 0)
+        answer = pymr_pack_set(target, packed);
+    else
+        answer = Py_NewRef(!entry ? Py_None : entry == target ? id : entry);
     Py_DECREF(id);
     if (entry && PyList_Append(used, target))
         Py_CLEAR(answer);

@@ -364,6 +364,7 @@ static PyMethodDef methods[] = {
     {"drain", pymr_drain, METH_VARARGS, "Extend a list from an iterator, for a time."},
     {"find_by_id", (PyCFunction)(void (*)(void))pymr_find_by_id, METH_FASTCALL,
      "An object's id, if a table has it."},
+    {"unpack_set", pymr_unpack_set, METH_O, "The set that find_by_id made a parcel of."},
     {"add_by_id", pymr_add_by_id, METH_VARARGS, "Put objects in a dict keyed by id."},
     {"new_by_type", pymr_new_by_type, METH_VARARGS, "Group the objects not yet seen by type."},
     {"record_contents", pymr_record_contents, METH_VARARGS, "List what containers hold."},
@@ -380,6 +381,7 @@ static PyMethodDef methods[] = {
 
 static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) pymr_add_paced},
                                    {Py_mod_exec, __extension__(void *) pymr_add_arena},
+                                   {Py_mod_exec, __extension__(void *) pymr_check_sets},
                                    {0}};
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "pymr._native._lists",

@@ -16,8 +16,19 @@ static inline bool pymr_has_own_order(PyObject *dict) {
            PyType_GetSlot(Py_TYPE(dict), Py_tp_iter) != PyType_GetSlot(&PyDict_Type, Py_tp_iter);
 }
 
+/* It uses up the reference, which may be NULL. */
+static inline bool pymr_succeeded(PyObject *result) {
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
 /* The value at an address that pymr_keep gave. */
 PyObject *pymr_build_kept(const void *kept, PyObject *constants);
+
+/* A persistent id for a set that pickle would reorder, or else None. `packed` remembers it. */
+PyObject *pymr_pack_set(PyObject *set, PyObject *packed);
+PyObject *pymr_unpack_set(PyObject *module, PyObject *parcel);
+int pymr_check_sets(PyObject *module);
 
 int pymr_add_arena(PyObject *module);
 PyObject *pymr_find_by_id(PyObject *module, PyObject *const *args, Py_ssize_t count);

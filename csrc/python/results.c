@@ -1,7 +1,5 @@
 /* Builds the Python value that pymr_keep wrote. runtime/kept.h has the format. */
-#include "methods.h"
-
-#include "../runtime/kept.h"
+#include "sets.h"
 
 typedef struct {
     const uint64_t *next;
@@ -17,19 +15,6 @@ static inline pymr_kept_head take_head(reader *read) {
 
 static inline PyObject *constant_at(const reader *read, int64_t index) {
     return PyTuple_GetItem(read->constants, index);
-}
-
-/* These two use up a reference, which may be NULL. */
-
-static bool succeeded(PyObject *result) {
-    Py_XDECREF(result);
-    return result != NULL;
-}
-
-static PyObject *call_method(PyObject *object, const char *name, PyObject *argument) {
-    PyObject *result = argument ? PyObject_CallMethod(object, name, "(O)", argument) : NULL;
-    Py_XDECREF(argument);
-    return result;
 }
 
 /* base.__new__(cls), with one argument or none. */
@@ -104,51 +89,6 @@ static PyObject *build_list(reader *read, PyObject **shared) {
 
 /* ---- Sets ---- */
 
-static PyObject *dict_of(PyObject *keys, int64_t count) {
-    PyObject *dict = PyDict_New();
-    for (int64_t i = 0; dict && i < count; i++)
-        if (PyDict_SetItem(dict, PyList_GetItem(keys, i), Py_None) < 0)
-            Py_CLEAR(dict);
-    return dict;
-}
-
-/* A frozenset is replaced by a union, which copies it and then updates the copy. */
-static bool update(PyObject **set, PyObject *keys, int64_t count) {
-    if (!count)
-        return true;
-    if (!PyFrozenSet_CheckExact(*set))
-        return succeeded(call_method(*set, "update", dict_of(keys, count)));
-    PyObject *united = call_method(*set, "union", dict_of(keys, count));
-    if (!united)
-        return false;
-    Py_DECREF(*set);
-    *set = united;
-    return true;
-}
-
-static bool follow(pymr_set_recipe recipe, PyObject **set, PyObject *keys) {
-    bool is_done = update(set, keys, recipe.first) && update(set, keys, recipe.second);
-    for (int64_t i = recipe.second; is_done && i < Py_SIZE(keys); i++)
-        is_done = PySet_Add(*set, PyList_GetItem(keys, i)) == 0;
-    return is_done;
-}
-
-static bool follow_with_stand_ins(pymr_set_recipe recipe, PyObject *set, PyObject *keys,
-                                  const uint64_t *slots) {
-    PyObject *stand_ins = PyList_New(recipe.stand_ins);
-    bool is_done = stand_ins != NULL;
-    for (int64_t i = 0; is_done && i < recipe.stand_ins; i++) {
-        PyObject *stand_in = PyLong_FromLongLong(PYMR_STAND_IN + (int64_t)slots[i]);
-        is_done = stand_in && PyList_SetItem(stand_ins, i, stand_in) == 0;
-    }
-    is_done = is_done && follow(recipe, &set, stand_ins);
-    for (int64_t i = 0; is_done && i < recipe.stand_ins; i++)
-        is_done = PySet_Discard(set, PyList_GetItem(stand_ins, i)) >= 0 &&
-                  (i >= Py_SIZE(keys) || PySet_Add(set, PyList_GetItem(keys, i)) == 0);
-    Py_XDECREF(stand_ins);
-    return is_done;
-}
-
 static bool fill_set(reader *read, PyObject **set) {
     int64_t count = take_word(read);
     pymr_set_recipe recipe;
@@ -161,8 +101,7 @@ static bool fill_set(reader *read, PyObject **set) {
         PyObject *key = build(read);
         is_done = key && PyList_SetItem(keys, i, key) == 0;
     }
-    is_done = is_done && (recipe.stand_ins ? follow_with_stand_ins(recipe, *set, keys, slots)
-                                           : follow(recipe, set, keys));
+    is_done = is_done && pymr_follow_recipe(recipe, (const char *)slots, keys, set);
     Py_XDECREF(keys);
     return is_done;
 }
@@ -187,7 +126,7 @@ static bool fill_pairs(reader *read, PyObject *object, bool is_instance) {
 static bool fill(reader *read, pymr_kept_code code, PyObject *object) {
     if (code == PYMR_KEPT_LIST || code == PYMR_KEPT_DEQUE) {
         PyObject *items = build_list(read, NULL);
-        bool is_done = items && succeeded(PySequence_InPlaceConcat(object, items));
+        bool is_done = items && pymr_succeeded(PySequence_InPlaceConcat(object, items));
         Py_XDECREF(items);
         return is_done;
     }

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "kept.h"
-#include "tables.h"
 
 /* Below the first depth, the contents of mutable objects are put off. Only tuples and frozensets
  * can reach the second. */
@@ -104,7 +103,8 @@ static bool put_pairs(keeper *keep, const pymr_table *dict, int depth) {
 }
 
 static bool put_members(keeper *keep, const pymr_table *set, int depth) {
-    size_t bytes = (size_t)(1 + set->length + pymr_plan_size(keep->heap, set)) * PYMR_WORD;
+    const pymr_model *model = pymr_inner(set)->model ? pymr_order_of(keep->heap, set) : NULL;
+    size_t bytes = (size_t)(1 + set->length + pymr_plan_size(model)) * PYMR_WORD;
     int64_t *keys = pymr_take(keep->heap, bytes);
     if (!keys)
         return false;

@@ -6,7 +6,7 @@
 #ifndef PYMR_KEPT_H
 #define PYMR_KEPT_H
 
-#include "values.h"
+#include "set_order.h"
 
 typedef enum {
     PYMR_KEPT_INT, /* its word, for these four */
@@ -53,9 +53,12 @@ typedef struct {
 /* A stand-in is this plus the number of its slot. */
 #define PYMR_STAND_IN ((int64_t)0x1A5 << 50)
 
-/* The room that `pymr_plan_set` needs for slots. */
-int64_t pymr_plan_size(pymr_heap *heap, const pymr_table *set);
-/* Gives `keys` the entries' numbers in the recipe's order, and `slots` those of the stand-ins. */
+/* The room that a plan needs for slots. */
+int64_t pymr_plan_size(const pymr_model *model);
+/* Gives `slots` those of the keys in the recipe's order, and then those of any more stand-ins. */
+bool pymr_plan_model(pymr_heap *heap, const pymr_model *model, bool is_frozen,
+                     pymr_set_recipe *recipe, int64_t *slots);
+/* The same for a set whose model, if any, is up to date. `keys` gets the entries' numbers. */
 bool pymr_plan_set(pymr_heap *heap, const pymr_table *set, pymr_set_recipe *recipe, int64_t *keys,
                    int64_t *slots);
 

@@ -26,11 +26,16 @@ static inline bool place(pymr_model *model, pymr_model_slot key) {
     return !dummy;
 }
 
+static int64_t mask_of_at_least(int64_t least) {
+    int64_t mask = PYMR_LEAST_MASK;
+    while (mask < least)
+        mask = 2 * mask + 1;
+    return mask;
+}
+
 static bool resize(pymr_heap *heap, pymr_model **model, int64_t least_mask) {
     pymr_model *old = *model;
-    int64_t mask = PYMR_LEAST_MASK;
-    while (mask < least_mask)
-        mask = 2 * mask + 1;
+    int64_t mask = mask_of_at_least(least_mask);
     if (mask == PYMR_LEAST_MASK && old->mask == mask && old->fill == old->used)
         return true;
     pymr_model *fresh = pymr_model_new(heap, mask);
@@ -59,6 +64,11 @@ bool pymr_model_add(pymr_heap *heap, pymr_model **model, pymr_model_slot key) {
 
 bool pymr_model_expect(pymr_heap *heap, pymr_model **model, int64_t count) {
     return !is_crowded(*model, count) || resize(heap, model, 2 * ((*model)->used + count));
+}
+
+int64_t pymr_mask_of_copy(int64_t count) {
+    const pymr_model empty = {.mask = PYMR_LEAST_MASK};
+    return is_crowded(&empty, count) ? mask_of_at_least(2 * count) : PYMR_LEAST_MASK;
 }
 
 /* ---- Keeping it in step with a set ---- */
@@ -110,18 +120,6 @@ void pymr_order_renumber(pymr_table *set, const char *old_entries) {
     }
 }
 
-/* Then each is in the first slot that it tried, or else the origin has dummies. Either way, a new
- * set of the same size has each in that slot. */
-static bool has_rising_homes(const pymr_table *copy, int64_t mask) {
-    for (int64_t number = 0, previous = -1; number < copy->used; number++) {
-        int64_t home = pymr_entry_hash(copy, pymr_entry(copy, number)) & mask;
-        if (home <= previous)
-            return false;
-        previous = home;
-    }
-    return true;
-}
-
 const pymr_model *pymr_order_merge(pymr_heap *heap, pymr_table *set, const pymr_table *other) {
     pymr_model **model = &pymr_inner(set)->model;
     if (!pymr_order_of(heap, set) || !pymr_model_expect(heap, model, other->length))
@@ -131,11 +129,8 @@ const pymr_model *pymr_order_merge(pymr_heap *heap, pymr_table *set, const pymr_
     /* An untouched set takes the very slots of one of its own size that has no dummies. */
     int64_t mask = (*model)->mask;
     bool is_untouched = (*model)->fill == 0;
-    if (pymr_is_copy(&other->object)) {
-        int64_t origin_mask = pymr_inner(other)->origin_mask;
-        bool may_take_slots = is_untouched && (!origin_mask || origin_mask == mask);
-        return may_take_slots && !has_rising_homes(other, mask) ? lose_order(heap, set) : NULL;
-    }
+    if (pymr_is_copy(&other->object) && !pymr_inner(other)->model)
+        return is_untouched && pymr_inner(other)->has_lost_order ? lose_order(heap, set) : NULL;
     const pymr_model *source = pymr_order_of(heap, other);
     if (!source)
         return lose_order(heap, set);
@@ -166,7 +161,7 @@ int64_t pymr_set_next(pymr_heap *heap, const pymr_table *set, int64_t position) 
 
 int64_t pymr_set_entry(pymr_heap *heap, const pymr_table *set, int64_t position) {
     (void)heap;
-    const pymr_model *model = pymr_inner(set)->model;
+    const pymr_model *model = set->object.origin ? NULL : pymr_inner(set)->model;
     return (intptr_t)pymr_entry(set, model ? model->slots[position].entry - 1 : position);
 }
 

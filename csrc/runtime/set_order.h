@@ -2,7 +2,8 @@
  *
  * Adding a key does not touch the model. The entries that it has not met are the last ones, and it
  * catches up before anything else happens. So a set with no model has only ever been added to.
- * A copy has no model: its entries are in its origin's order.
+ * A copy's entries are in its origin's order. It has a model only if set.copy() would keep each key
+ * in its slot, and has lost its order if there is no telling.
  */
 #ifndef PYMR_SET_ORDER_H
 #define PYMR_SET_ORDER_H
@@ -57,11 +58,14 @@ bool pymr_model_add(pymr_heap *heap, pymr_model **model, pymr_model_slot key);
 /* What an update from a set or a dict of `count` keys does first. */
 bool pymr_model_expect(pymr_heap *heap, pymr_model **model, int64_t count);
 
+/* Of the set that set.copy() makes of one with `count` keys. */
+int64_t pymr_mask_of_copy(int64_t count);
+
 static inline bool pymr_keeps_order(const pymr_table *table) {
     return table->object.type->keeps_order && table->object.type->code != PYMR_CLASS_DICT;
 }
 
-/* The model of a set that is not a copy, brought up to date. NULL if its order is not known. */
+/* A set's model, brought up to date. NULL if its order is not known, or it is a copy with none. */
 pymr_model *pymr_order_of(pymr_heap *heap, const pymr_table *set);
 void pymr_order_remove(pymr_heap *heap, pymr_table *set, const char *entry);
 /* After packing. Each old entry's first word is its new number. */

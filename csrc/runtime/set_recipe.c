@@ -1,6 +1,5 @@
 /* Finds calls that make CPython build a set in the order that its model has. */
 #include "kept.h"
-#include "set_order.h"
 
 /* An update from fewer keys than this leaves a new set at its least size. */
 enum { LEAST_TO_GROW = 5, MOST_PASSES = 32 };
@@ -136,9 +135,14 @@ static bool has_arbitrary_order(const pymr_table *set) {
     return false;
 }
 
-int64_t pymr_plan_size(pymr_heap *heap, const pymr_table *set) {
-    const pymr_model *model = pymr_inner(set)->model ? pymr_order_of(heap, set) : NULL;
+int64_t pymr_plan_size(const pymr_model *model) {
     return model ? model->fill + least_stand_ins(model) : 0;
+}
+
+bool pymr_plan_model(pymr_heap *heap, const pymr_model *model, bool is_frozen,
+                     pymr_set_recipe *recipe, int64_t *slots) {
+    planner plan = {heap, model, recipe, slots};
+    return try_same_size(plan) || try_slot_order(plan) || (!is_frozen && try_stand_ins(plan));
 }
 
 bool pymr_plan_set(pymr_heap *heap, const pymr_table *set, pymr_set_recipe *recipe, int64_t *keys,
@@ -152,10 +156,9 @@ bool pymr_plan_set(pymr_heap *heap, const pymr_table *set, pymr_set_recipe *reci
                 *keys++ = number;
         return true;
     }
-    planner plan = {heap, model, recipe, slots};
-    bool can_discard = set->object.type->code == PYMR_CLASS_SET;
-    if (!model || !(try_same_size(plan) || try_entry_order(plan, set) || try_slot_order(plan) ||
-                    (can_discard && try_stand_ins(plan))))
+    bool is_frozen = set->object.type->code == PYMR_CLASS_FROZENSET;
+    if (!model || !(pymr_plan_model(heap, model, is_frozen, recipe, slots) ||
+                    try_entry_order((planner){heap, model, recipe, slots}, set)))
         return false;
     for (int64_t i = 0; i < set->length; i++)
         keys[i] = model->slots[slots[i]].entry - 1;

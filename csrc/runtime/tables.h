@@ -16,10 +16,7 @@ typedef struct __attribute__((may_alias)) {
     int64_t capacity;
     int64_t first;            /* no entry before this one remains */
     struct pymr_model *model; /* see set_order.h */
-    union {
-        int64_t finger;      /* where set.pop() starts to look */
-        int64_t origin_mask; /* of a copy: one less than the slots of its origin, or 0 */
-    };
+    int64_t finger;           /* where set.pop() starts to look */
     bool has_lost_order;
     bool is_unsearchable; /* a copy whose keys were not read, or have no hash here */
 } pymr_table_inner;

@@ -113,7 +113,8 @@ def dump_job(work: object, job: Job | None) -> tuple[bytes, transport.Shared]:
     """`work`, followed by the objects that its job captured, for items and replies to refer to."""
     state = watch.of_function(job) if job else Reach()
     file = io.BytesIO()
-    pickler = Pickler(file, 5)
+    # The worker has nothing yet.
+    pickler = transport.pickler(file, ({},), Pickler)
     try:
         pickler.dump(work)
     except Exception as error:
@@ -122,7 +123,7 @@ def dump_job(work: object, job: Job | None) -> tuple[bytes, transport.Shared]:
             f"the function cannot be pickled ({error}){culprit}. "
             'Pass engine="auto", "fork" or "threads".'
         ) from error
-    pickled = pickler.memo.copy()
+    pickled = pickler.copied()
     captured = {key: each for key, each in state.objects.items() if key in pickled}
     pickler.dump(captured)
     return file.getvalue(), captured
@@ -137,8 +138,7 @@ _generators = threading.Lock()
 
 def load_job(data: bytes) -> tuple[Any, transport.Shared]:
     """The captured objects keep the ids that they have in the caller."""
-    unpickler = pickle.Unpickler(io.BytesIO(data))
-    return unpickler.load(), unpickler.load()
+    return transport.load_pair(io.BytesIO(data), transport.finder(()))
 
 
 def _answer(
@@ -157,7 +157,7 @@ def _answer(
         for old in list(_jobs)[:-_JOBS_KEPT_BY_A_WORKER]:
             _jobs.pop(old, None)
     task, settings, captured, state = loaded
-    chunk, received = transport.load_chunk(io.BytesIO(data), captured.__getitem__)
+    chunk, received = transport.load_pair(io.BytesIO(data), captured.__getitem__)
     items = watch.of_items(chunk)
     turn = nullcontext() if task.job.streams is None else _generators
     with turn, settings.applied(), libraries.threads_limited(settings.share):

@@ -15,7 +15,7 @@ from pymr._engines.exceptions import reduce_exception
 from pymr._engines.transcript import Event
 from pymr._guard import watch
 from pymr._guard.roles import Role, role_of
-from pymr._native._lists import find_by_id
+from pymr._native._lists import find_by_id, unpack_set
 from pymr._sources.chunks import Chunk
 
 # Objects, by the id that they have in the process that dumps them.
@@ -31,7 +31,7 @@ _CHUNK_PROTOCOL = 4
 
 
 def pickler(file: Any, tables: Tables, base: Any = pickle.Pickler, protocol: int = 5) -> Any:
-    """Its `used` lists the objects that went as references."""
+    """Its `used` lists the objects that went as references. With no tables, it is plain pickle."""
     return _pickler_class(base)(file, tables, protocol)
 
 
@@ -42,7 +42,12 @@ def _pickler_class(base: Any) -> Any:
             super().__init__(file, protocol)
             self.tables = tables
             self.used: list[Any] = []
-            self.persistent_id = functools.partial(find_by_id, tables, self.used)
+            self._packed: dict[int, Any] = {}
+            self.persistent_id = functools.partial(find_by_id, tables, self.used, self._packed)
+
+        def copied(self) -> set[int]:
+            """The ids of the objects that went as copies."""
+            return {*self.memo.copy(), *self._packed}
 
         def reducer_override(self, target: object) -> Any:
             if type(target) in _PICKLED_AS_THEY_ARE:
@@ -94,7 +99,11 @@ def _is_fixed(kind: type) -> bool:
 class _Unpickler(pickle.Unpickler):
     def __init__(self, file: BinaryIO, find: Find) -> None:
         super().__init__(file)
-        self.persistent_load = find  # type: ignore[method-assign]
+        self.persistent_load = functools.partial(_resolve, find)  # type: ignore[method-assign]
+
+
+def _resolve(find: Find, key: int | list[Any]) -> object:
+    return unpack_set(key) if isinstance(key, list) else find(key)
 
 
 def by_owner(instances: list[Any]) -> Shared:
@@ -134,13 +143,14 @@ def dump_chunk(chunk: Chunk, tables: Tables, base: Any = pickle.Pickler) -> tupl
             if (why := _refusal(item, tables, base)) is not None:
                 raise _cannot_pickle("the item", chunk, index, why) from None
         raise
-    pickled, reached = writer.memo.copy(), watch.of_any_items(trimmed, defers_large=True).objects
-    objects = [reached[key] for key in reached.keys() & pickled.keys()]
+    reached = watch.of_any_items(trimmed, defers_large=True).objects
+    objects = [reached[key] for key in reached.keys() & writer.copied()]
     writer.dump(objects)
     return file.getvalue(), objects
 
 
-def load_chunk(file: BinaryIO, find: Find) -> tuple[Chunk, list[Any]]:
+def load_pair(file: BinaryIO, find: Find) -> tuple[Any, Any]:
+    """A chunk or a job, and the objects in it."""
     reader = _Unpickler(file, find)
     return reader.load(), reader.load()
 

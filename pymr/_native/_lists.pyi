@@ -116,12 +116,17 @@ class Paced(Iterator[Any]):
         """What `items` raised. It is given up, since its traceback may lead back here."""
 
 def find_by_id(
-    tables: tuple[dict[int, Any], ...], used: list[Any], target: object, /
-) -> int | None:
+    tables: tuple[dict[int, Any], ...], used: list[Any], packed: dict[int, Any], target: object, /
+) -> int | list[Any] | None:
     """A quick `persistent_id`: the id of a `target` in a table, which is then added to `used`.
 
-    Where the table has something else under that id, it gives that in the id's place.
+    Where the table has something else under that id, it gives that in the id's place. For any
+    other set of plain keys that pickle would reorder, it gives a parcel, and `packed` gets its id.
+    With no tables it always gives None.
     """
+
+def unpack_set(parcel: list[Any], /) -> set[Any] | frozenset[Any]:
+    """The set, in its order if its keys hash here as they did there. A parcel gives only one."""
 
 def add_by_id(objects: list[Any], table: dict[int, Any], /) -> None:
     """Put each in `table` under its id, except None, bools, ints, and floats other than NaN."""

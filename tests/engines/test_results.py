@@ -34,6 +34,22 @@ def test_any_split_of_several_inputs_keeps_the_order(how, chunksize):
 
 
 @on(WARM)
+def test_sets_keep_their_order_both_ways(how):
+    def thinned(seed):
+        cells = {(x * seed % 17, -x) for x in range(60)}
+        cells -= {cell for cell in cells if cell[1] % 4}
+        return cells
+
+    def f(cells):
+        return slow((list(captured), list(cells), thinned(len(cells) + max(cells)[0]), cells))
+
+    captured, items = thinned(3), list(map(thinned, range(N)))
+    for result, item in zip(pymr.map(f, iter(items), **how), items, strict=True):
+        assert list(map(list, result)) == list(map(list, f(item)))
+        assert result[3] is item
+
+
+@on(WARM)
 def test_empty_and_single_inputs(how):
     assert pymr.map(str, [], **how) == []
     assert pymr.map(str, iter([]), **how) == []

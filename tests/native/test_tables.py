@@ -1,12 +1,16 @@
 import enum
 import math
+import operator
 import random
+import struct
 from collections import namedtuple
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
+from pymr._engines import transport
+from pymr._native import _lists
 from pymr._native._core import lib
 from tests.native.world import ABSENT, CANNOT_TELL, Of, Opaque, Row, World, as_table
 
@@ -224,18 +228,63 @@ def test_a_union_is_nearly_always_kept(cls):
     assert failures <= (0 if cls is set else 10)
 
 
-def test_a_merge_from_a_copy_has_pythons_order_or_none():
-    world, rng, spec, known = World(), random.Random(4), Of(set, int), 0
+def any_set(rng, draw):
+    """One that has been added to, removed from and copied."""
+    made = set()
+    for _ in range(rng.randrange(1, 4)):
+        made.update(draw(rng) for _ in range(rng.randrange(24)))
+        for key in rng.sample(list(made), rng.choice([0, 0, len(made) // 3])):
+            made.remove(key)
+        made = rng.choice([made, made.copy()])
+    return made
+
+
+def test_a_merge_from_a_copy_has_pythons_order():
+    world, rng, spec = World(), random.Random(4), Of(set, int)
     for _ in range(300):
-        real = set(rng.sample(range(rng.choice([32, 1000])), rng.randrange(24)))
-        for key in rng.sample(list(real), rng.choice([0, len(real) // 3])):
-            real.remove(key)
+        real = any_set(rng, lambda rng: rng.randrange(rng.choice([32, 1000])))
         ours, theirs = world.make(spec, set()), as_table(world.copy_of(spec, real))
         assert lib.pymr_table_merge(world.heap, ours, theirs)
-        assert world.iterate(theirs) == list(real)
-        assert world.iterate(ours) in (None, list(set(real)))
-        known += world.iterate(ours) is not None
-    assert known > 200
+        assert (world.iterate(theirs), world.iterate(ours)) == (list(real), list(set(real)))
+        mirror = set(real)
+        for key in rng.sample(range(1000), 5):
+            world.put(ours, key)
+            mirror.add(key)
+        assert world.iterate(ours) == list(mirror)
+
+
+def travelled(value):
+    return transport.loads(transport.dumps(value, ({},)), {}.get)
+
+
+@pytest.mark.parametrize("keys", ["strided", "pairs", "triples"])
+def test_a_set_travels_in_its_order(keys):
+    rng, draw = random.Random(5), KEYS[keys][1]
+    sets = [any_set(rng, draw) for _ in range(300)]
+    sets += [*map(frozenset, sets), *(frozenset(iter(each)) for each in sets)]
+    sets.append({frozenset(each) for each in sets[:20]})
+    first, second = travelled((sets, sets[:]))
+    assert [(type(each), each) for each in first] == [(type(each), each) for each in sets]
+    reordered = [type(each) for each, copy in zip(sets, first) if list(each) != list(copy)]
+    # Nothing can be discarded from a frozenset, so a few have no recipe.
+    assert reordered in ([], [frozenset])
+    assert all(map(operator.is_, first, second))
+
+
+def test_a_set_that_its_keys_refer_to_travels():
+    members = {Plain() for _ in range(20)}
+    for member in members:
+        member.home = members
+    copy = travelled(members)
+    assert [member.home is copy for member in copy] == [True] * 20
+
+
+@pytest.mark.parametrize(
+    "parcel", [None, [], [False, b"", []], [False, struct.pack("3q", 0, 2, 0), [1]]]
+)
+def test_a_damaged_parcel_is_refused(parcel):
+    with pytest.raises(ValueError, match="parcel"):
+        _lists.unpack_set(parcel)
 
 
 def test_order_is_lost_by_a_merge_from_a_set_without_one():

@@ -110,7 +110,7 @@ def dumps(value: object, tables: transport.Tables, unique: set[int]) -> bytes:
         writer = transport.pickler(file, tables, Faithful)
         writer.viewed = viewed
         writer.dump(value)
-        if unique and not unique.isdisjoint(writer.memo.copy()):
+        if unique and not unique.isdisjoint(writer.copied()):
             raise pickle.PicklingError("one is in a cache as well")
         if viewed or not (viewed := writer.overlapping()):
             return file.getvalue()

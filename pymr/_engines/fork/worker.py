@@ -61,7 +61,7 @@ class ForkedWorker:
 
     def _chunk(self, request: Request, body: Any) -> tuple[Chunk, list[Any]]:
         if request.span is None or self.inherited is None:
-            return transport.load_chunk(body, transport.finder(self.tables))
+            return transport.load_pair(body, transport.finder(self.tables))
         return Chunk(self.inherited.columns, *request.span, self.inherited.positions), []
 
     def _answer(self, chunk: Chunk, seconds: float, received: list[Any]) -> tuple[bool, bytes]:
