@@ -6,6 +6,8 @@
 #include "arena.h"
 #include "sets.h"
 
+#include <structmember.h>
+
 /* An item that does not fit may share much with the next, which then copies it all again. */
 enum { BAIL = 255, MOST_WASTED_VALUES = 1 << 22 };
 
@@ -262,15 +264,43 @@ static bool fill_set(pymr_arena *arena, pymr_table *set) {
            fill_by_iterating(arena, &set->object, set->entries, length);
 }
 
-static bool has_method(PyObject *instance, PyObject *name, PyObject *method) {
+/* Where a bound method holds its function and its instance. */
+static PyTypeObject *method_type;
+static Py_ssize_t function_offset, instance_offset;
+
+int pymr_describe_methods(PyObject *Py_UNUSED(module)) {
+    PyObject *types = PyImport_ImportModule("types");
+    PyTypeObject *type = types ? (PyTypeObject *)PyObject_GetAttrString(types, "MethodType") : NULL;
+    Py_XDECREF(types);
+    if (!type)
+        return -1;
+    for (PyMemberDef *member = PyType_GetSlot(type, Py_tp_members); member && member->name;
+         member++)
+        if (strcmp(member->name, "__func__") == 0)
+            function_offset = member->offset;
+        else if (strcmp(member->name, "__self__") == 0)
+            instance_offset = member->offset;
+    method_type = function_offset && instance_offset ? type : NULL;
+    Py_DECREF((PyObject *)type);
+    return 0;
+}
+
+static bool is_binding_of(PyObject *found, PyObject *method, PyObject *instance) {
+    if (Py_TYPE(found) == method_type && pymr_pointer((char *)found + function_offset) == method)
+        return pymr_pointer((char *)found + instance_offset) == instance;
     descrgetfunc bind =
         __extension__(descrgetfunc) PyType_GetSlot(Py_TYPE(method), Py_tp_descr_get);
     PyObject *expected = bind ? bind(method, instance, (PyObject *)Py_TYPE(instance)) : NULL;
-    PyObject *found = expected ? PyObject_GenericGetAttr(instance, name) : NULL;
     /* Comparing with an object of any other class might run the user's code. */
-    bool is_same = found && Py_TYPE(found) == Py_TYPE(expected) &&
+    bool is_same = expected && Py_TYPE(found) == Py_TYPE(expected) &&
                    PyObject_RichCompareBool(found, expected, Py_EQ) == 1;
     Py_XDECREF(expected);
+    return is_same;
+}
+
+static bool has_method(PyObject *instance, PyObject *name, PyObject *method) {
+    PyObject *found = PyObject_GenericGetAttr(instance, name);
+    bool is_same = found && is_binding_of(found, method, instance);
     Py_XDECREF(found);
     return is_same;
 }

@@ -382,6 +382,7 @@ static PyMethodDef methods[] = {
 static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) pymr_add_paced},
                                    {Py_mod_exec, __extension__(void *) pymr_add_arena},
                                    {Py_mod_exec, __extension__(void *) pymr_check_sets},
+                                   {Py_mod_exec, __extension__(void *) pymr_describe_methods},
                                    {0}};
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "pymr._native._lists",

@@ -39,6 +39,8 @@ static int64_t hash_complex(const char *words) {
 static int64_t hash_nested(pymr_value value, int depth);
 
 PYMR_INLINE int64_t hash_value(pymr_value value, int depth) {
+    if (value.shape && value.shape->code == PYMR_SHAPE_SYMBOL)
+        return ((const pymr_symbol *)pymr_pointer(value.words))->hash;
     if (!value.shape || value.shape->code != PYMR_SHAPE_INT)
         return hash_nested(value, depth);
     uint64_t word = pymr_word(value.words);
@@ -107,8 +109,6 @@ static int64_t hash_nested(pymr_value value, int depth) {
         return hash_value((pymr_value){value.shape->parts, value.words}, depth);
     case PYMR_SHAPE_CONSTANT:
         return value.shape->hash;
-    case PYMR_SHAPE_SYMBOL:
-        return ((const pymr_symbol *)pymr_pointer(value.words))->hash;
     case PYMR_SHAPE_TUPLE:
         return hash_parts(pymr_parts_of(value), depth);
     case PYMR_SHAPE_OBJECT:
@@ -118,7 +118,11 @@ static int64_t hash_nested(pymr_value value, int depth) {
     }
 }
 
-int64_t pymr_hash(pymr_value value) { return hash_value(value, 0); }
+int64_t pymr_hash(pymr_value value) {
+    if (value.shape && value.shape->code == PYMR_SHAPE_TUPLE)
+        return hash_parts(pymr_parts_of(value), 0);
+    return hash_value(value, 0);
+}
 
 static bool is_arbitrary(pymr_value value, int depth) {
     if (!value.shape || depth > PYMR_MOST_NESTING)

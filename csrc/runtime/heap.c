@@ -122,7 +122,7 @@ PYMR_INLINE pymr_object *new_object(pymr_heap *heap, const pymr_class *type, voi
     } else if (type->code == PYMR_CLASS_INSTANCE) {
         if (!(object = pymr_take(heap, (size_t)type->size)))
             return NULL;
-        memset(object, 0, (size_t)type->size);
+        pymr_clear((char *)object, type->size);
     } else {
         if (!(object = pymr_take(heap, sizeof(pymr_table))))
             return NULL;

@@ -104,6 +104,14 @@ PYMR_INLINE void pymr_give(pymr_heap *heap, void *block, size_t bytes) {
     heap->freed_classes |= (uint64_t)1 << size_class;
 }
 
+/* Perhaps not the first word. Blocks of two cost less than a call of memset. */
+PYMR_INLINE void pymr_clear(char *words, int32_t bytes) {
+    for (int32_t end = bytes; end > PYMR_WORD; end -= 2 * PYMR_WORD) {
+        memset(words + end - 2 * PYMR_WORD, 0, 2 * PYMR_WORD);
+        __asm__("");
+    }
+}
+
 static inline bool pymr_is_list(const pymr_class *type) { return type->code <= PYMR_CLASS_DEQUE; }
 
 static inline size_t pymr_list_header(const pymr_class *type) {

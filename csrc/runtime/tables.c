@@ -1,7 +1,9 @@
 #include "set_order.h"
 
 /* Small tables grow fourfold, since to index them again costs more than their memory does. */
-enum { MOST_UNINDEXED = 8, MOST_QUADRUPLED = 2048 };
+enum { LEAST_CAPACITY = 8, MOST_QUADRUPLED = 2048, MOST_DISPLACED = 16 };
+
+const uint32_t pymr_no_cells[2];
 
 /* ---- Digests ---- */
 
@@ -12,11 +14,13 @@ static inline uint64_t mix(uint64_t bits) {
 
 static inline uint64_t unmix(uint64_t bits) { return (bits ^ bits >> 32) * 0xF1DE83E19937733Du; }
 
+/* With `mix`, it steps one word by the golden ratio and the one before by the root of two. So near
+ * numbers, and near points of a grid, seldom collide, and a search seldom takes a wrong branch. */
 static inline uint64_t digest_words(const char *key, size_t bytes) {
-    uint64_t digest = 0;
+    uint64_t sum = 0;
     for (size_t at = 0; at < bytes; at += PYMR_WORD)
-        digest = mix(digest + pymr_word(key + at));
-    return digest | 1;
+        sum = sum * 0xFA7816E17439F225u + (sum >> 32) + pymr_word(key + at);
+    return mix(sum) | 1;
 }
 
 /* It is 0 only for PYMR_NO_HASH. */
@@ -40,31 +44,48 @@ int64_t pymr_entry_hash(const pymr_table *table, const char *entry) {
 /* ---- The index ---- */
 
 static inline uint32_t home_of(const pymr_table_inner *inner, uint64_t digest) {
-    return (uint32_t)(digest * 0xD1B54A32D192ED03u >> inner->shift);
+    return (uint32_t)((inner->is_scrambled ? digest * 0xD1B54A32D192ED03u : digest) >>
+                      inner->shift);
 }
 
 static inline uint32_t cell_for(const pymr_table_inner *inner, uint64_t digest, int64_t number) {
     return ((uint32_t)digest & ~inner->mask) | (uint32_t)(number + 1);
 }
 
-static inline uint32_t *vacancy_for(const pymr_table_inner *inner, uint64_t digest) {
-    if (!inner->index)
-        return NULL;
+static inline uint32_t vacancy_for(const pymr_table_inner *inner, uint64_t digest) {
     uint32_t at = home_of(inner, digest);
     while (inner->index[at])
         at = (at + 1) & inner->mask;
-    return &inner->index[at];
+    return at;
 }
 
-/* No entry has been removed. */
+/* Keys with an unlucky stride pile up, unless they are scrambled. */
+static inline bool is_piling_up(const pymr_table_inner *inner, uint64_t digest, uint32_t at) {
+    return !inner->is_scrambled && ((at - home_of(inner, digest)) & inner->mask) > MOST_DISPLACED;
+}
+
+static void scramble(pymr_table *table);
+
 static void index_all(pymr_table *table) {
     const pymr_table_inner inner = *pymr_inner(table);
-    if (!inner.index)
-        return;
     memset(inner.index, 0, ((size_t)inner.mask + 1) * sizeof *inner.index);
     const char *entry = table->entries;
-    for (int64_t number = 0, used = table->used; number < used; number++, entry += inner.stride)
-        *vacancy_for(&inner, pymr_word(entry)) = cell_for(&inner, pymr_word(entry), number);
+    for (int64_t number = 0, used = table->used; number < used; number++, entry += inner.stride) {
+        uint64_t digest = pymr_word(entry);
+        if (!digest)
+            continue;
+        uint32_t at = vacancy_for(&inner, digest);
+        if (is_piling_up(&inner, digest, at)) {
+            scramble(table);
+            return;
+        }
+        inner.index[at] = cell_for(&inner, digest, number);
+    }
+}
+
+__attribute__((noinline)) static void scramble(pymr_table *table) {
+    pymr_inner(table)->is_scrambled = true;
+    index_all(table);
 }
 
 /* Later cells move back into the gap, so that no search ever passes a removed key. */
@@ -88,16 +109,14 @@ static void unindex(pymr_table *table, const char *entry) {
 /* Replaces the block without giving it back. The new one is not filled. */
 static bool take_block(pymr_heap *heap, pymr_table *table, int64_t capacity) {
     pymr_table_inner *inner = pymr_inner(table);
-    unsigned bits = 0;
-    if (capacity > MOST_UNINDEXED)
-        bits = 65 - (unsigned)__builtin_clzll((uint64_t)capacity - 1);
-    size_t cells = bits ? (size_t)1 << bits : 0, bytes = (size_t)(capacity * inner->stride);
+    unsigned bits = 64 - (unsigned)__builtin_clzll(2 * (uint64_t)capacity - 1);
+    size_t cells = (size_t)1 << bits, bytes = (size_t)(capacity * inner->stride);
     char *block = pymr_take(heap, bytes + cells * sizeof *inner->index);
     if (!block)
         return false;
     table->entries = block;
     inner->capacity = capacity;
-    inner->index = cells ? (uint32_t *)(block + bytes) : NULL;
+    inner->index = (uint32_t *)(block + bytes);
     inner->mask = (uint32_t)(cells - 1);
     inner->shift = 64 - bits;
     inner->first = 0;
@@ -141,7 +160,7 @@ static bool make_room(pymr_heap *heap, pymr_table *table, int64_t more) {
     if (table->used + more <= capacity)
         return true;
     if (!capacity)
-        capacity = MOST_UNINDEXED;
+        capacity = LEAST_CAPACITY;
     while (capacity < length + more || capacity < length + length / 2)
         capacity *= capacity <= MOST_QUADRUPLED && more == 1 ? 4 : 2;
     if (!move_to_block(heap, table, capacity))
@@ -177,8 +196,9 @@ void pymr_table_seal(pymr_table *table) {
         memcpy(entry, &digest, sizeof digest);
     }
     if (inner->is_unsearchable)
-        inner->index = NULL;
-    index_all(table);
+        pymr_table_drop_index(inner);
+    else if (table->used)
+        index_all(table);
 }
 
 /* ---- Finding and adding ---- */
@@ -201,9 +221,9 @@ static inline bool is_spelt_alike(pymr_value left, pymr_value right) {
 
 /* Gives the entry, PYMR_ABSENT if it holds another key, or PYMR_CANNOT_TELL. */
 PYMR_INLINE int64_t match(const pymr_table *table, const char *entry, query wanted) {
-    if (pymr_word(entry) != wanted.digest)
-        return PYMR_ABSENT;
     if (!wanted.is_plain) {
+        if (pymr_word(entry) != wanted.digest)
+            return PYMR_ABSENT;
         pymr_value held = pymr_key(table, entry);
         if (is_spelt_alike(held, wanted.value))
             return (intptr_t)entry;
@@ -219,42 +239,32 @@ PYMR_INLINE int64_t match(const pymr_table *table, const char *entry, query want
     return (intptr_t)entry;
 }
 
-PYMR_INLINE int64_t search(const pymr_table *table, query wanted, uint32_t **vacancy) {
+PYMR_INLINE int64_t search(const pymr_table *table, query wanted, uint32_t *vacancy) {
     const pymr_table_inner *inner = pymr_inner(table);
     int64_t found;
-    if (!inner->index) {
-        for (int64_t number = 0; number < table->used; number++)
-            if ((found = match(table, pymr_entry(table, number), wanted)) != PYMR_ABSENT)
-                return found;
-        *vacancy = NULL;
-        return PYMR_ABSENT;
-    }
     uint32_t mask = inner->mask, at = home_of(inner, wanted.digest);
     for (uint32_t cell; (cell = inner->index[at]); at = (at + 1) & mask)
         if ((cell ^ (uint32_t)wanted.digest) <= mask &&
             (found = match(table, pymr_entry(table, (cell & mask) - 1), wanted)) != PYMR_ABSENT)
             return found;
-    *vacancy = &inner->index[at];
+    *vacancy = at;
     return PYMR_ABSENT;
 }
 
 PYMR_INLINE int64_t append(pymr_table *table, uint64_t digest, const char *key, size_t bytes,
-                           uint32_t *vacancy) {
+                           uint32_t vacancy) {
     const pymr_table_inner inner = *pymr_inner(table);
     int64_t number = table->used++;
     char *entry = table->entries + number * inner.stride;
     table->length++;
     table->changes++;
-    if (vacancy)
-        *vacancy = cell_for(&inner, digest, number);
-    /* Blocks of two words, which may overlap, cost less than a call of memset. */
-    for (int32_t end = inner.stride; end > PYMR_WORD; end -= 2 * PYMR_WORD) {
-        memset(entry + end - 2 * PYMR_WORD, 0, 2 * PYMR_WORD);
-        __asm__("");
-    }
+    inner.index[vacancy] = cell_for(&inner, digest, number);
+    pymr_clear(entry, inner.stride);
     memcpy(entry, &digest, sizeof digest);
     for (size_t at = 0; at < bytes; at += PYMR_WORD)
         memcpy(entry + inner.key_offset + at, key + at, PYMR_WORD);
+    if (is_piling_up(&inner, digest, vacancy))
+        scramble(table);
     return (intptr_t)entry;
 }
 
@@ -266,12 +276,12 @@ __attribute__((noinline)) static int64_t grow_and_append(pymr_heap *heap, pymr_t
 }
 
 PYMR_INLINE int64_t find(const pymr_table *table, query wanted) {
-    uint32_t *vacancy;
+    uint32_t vacancy;
     return search(table, wanted, &vacancy);
 }
 
 PYMR_INLINE int64_t add(pymr_heap *heap, pymr_table *table, query wanted) {
-    uint32_t *vacancy = NULL;
+    uint32_t vacancy = 0;
     int64_t found = search(table, wanted, &vacancy);
     if (found != PYMR_ABSENT)
         return found;
@@ -338,8 +348,7 @@ int64_t pymr_table_remove(pymr_heap *heap, pymr_table *table, char *entry) {
     pymr_table_inner *inner = pymr_inner(table);
     if (pymr_keeps_order(table))
         pymr_order_remove(heap, table, entry);
-    if (inner->index)
-        unindex(table, entry);
+    unindex(table, entry);
     memset(entry, 0, PYMR_WORD);
     table->length--;
     table->changes++;
@@ -389,6 +398,15 @@ static bool merge_entry(pymr_heap *heap, pymr_table *table, const pymr_table *ot
     return added != PYMR_CANNOT_TELL;
 }
 
+/* Whether the other's entries would serve the table as they are. */
+static bool has_entries_like(const pymr_table *table, const pymr_table *other) {
+    const pymr_class *type = table->object.type, *other_type = other->object.type;
+    return other->length == other->used && type->size == other_type->size &&
+           type->count == other_type->count &&
+           !type->has_plain_keys == !other_type->has_plain_keys &&
+           type->slots->offset == other_type->slots->offset;
+}
+
 int64_t pymr_table_merge(pymr_heap *heap, pymr_table *table, const pymr_table *other) {
     if (table == other || (!other->length && other->object.type->code != PYMR_CLASS_DICT))
         return 1;
@@ -398,6 +416,14 @@ int64_t pymr_table_merge(pymr_heap *heap, pymr_table *table, const pymr_table *o
     /* A new size moves the keys, even if none is added. */
     table->changes += pymr_keeps_order(table);
     const pymr_model *order = pymr_keeps_order(table) ? pymr_order_merge(heap, table, other) : NULL;
+    if (was_empty && other->length && (!order || other->object.origin) &&
+        has_entries_like(table, other)) {
+        memcpy(table->entries, other->entries, (size_t)(other->used * pymr_inner(table)->stride));
+        table->length = table->used = other->used;
+        table->changes++;
+        index_all(table);
+        return 1;
+    }
     for (int64_t at = 0, end = order ? order->mask + 1 : other->used; at < end; at++) {
         int64_t number = order ? order->slots[at].entry - 1 : at;
         if (number >= 0 && pymr_word(pymr_entry(other, number)) &&

@@ -10,13 +10,14 @@
 #include "values.h"
 
 typedef struct __attribute__((may_alias)) {
-    uint32_t *index; /* NULL while the entries are few enough to search */
+    uint32_t *index;
     uint32_t mask, shift;
     int32_t stride, key_offset;
     int64_t capacity;
     int64_t first;            /* no entry before this one remains */
     struct pymr_model *model; /* see set_order.h */
     int64_t finger;           /* where set.pop() starts to look */
+    bool is_scrambled;        /* whether digests are mixed again to choose a cell */
     bool has_lost_order;
     bool is_unsearchable; /* a copy whose keys were not read, or have no hash here */
 } pymr_table_inner;
@@ -27,11 +28,21 @@ static inline pymr_table_inner *pymr_inner(const pymr_table *table) {
     return (pymr_table_inner *)table->rest;
 }
 
+/* The index of a table that has no block. */
+extern const uint32_t pymr_no_cells[2];
+
+static inline void pymr_table_drop_index(pymr_table_inner *inner) {
+    inner->index = (uint32_t *)pymr_no_cells;
+    inner->mask = 1;
+    inner->shift = 63;
+}
+
 static inline void pymr_table_start(pymr_table *table, const pymr_class *type) {
     table->length = table->used = table->changes = 0;
     table->entries = NULL;
     *pymr_inner(table) =
         (pymr_table_inner){.stride = type->size, .key_offset = type->slots->offset};
+    pymr_table_drop_index(pymr_inner(table));
 }
 
 static inline char *pymr_entry(const pymr_table *table, int64_t number) {
@@ -44,7 +55,7 @@ static inline pymr_value pymr_key(const pymr_table *table, const char *entry) {
 
 static inline size_t pymr_entries_size(const pymr_table *table) {
     const pymr_table_inner *inner = pymr_inner(table);
-    size_t cells = inner->index ? (size_t)inner->mask + 1 : 0;
+    size_t cells = inner->capacity ? (size_t)inner->mask + 1 : 0;
     return (size_t)(inner->capacity * inner->stride) + cells * sizeof *inner->index;
 }
 
