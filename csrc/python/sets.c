@@ -1,7 +1,8 @@
 /* No call shows which slots of a set hold its keys, so its table is read, though never written. */
 #include "sets.h"
 
-enum { MOST_KEY_DEPTH = 16 };
+/* Keys that share their parts could take for ever to examine. */
+enum { MOST_KEY_DEPTH = 16, MOST_PARTS_PER_KEY = 1024 };
 
 /* ---- Reading a table ---- */
 
@@ -136,7 +137,9 @@ bool pymr_follow_recipe(pymr_set_recipe recipe, const char *slots, PyObject *key
 /* ---- Pickling. A parcel is the list [is_frozen, recipe and slots as bytes, keys]. ---- */
 
 /* A parcel must be whole before its set is made, so no key may lead back to the set. */
-static bool is_plain(PyObject *key, int depth) {
+static bool is_plain(PyObject *key, int depth, int64_t *budget) {
+    if (--*budget < 0)
+        return false;
     if (PyLong_CheckExact(key) || PyUnicode_CheckExact(key))
         return true;
     if (depth > MOST_KEY_DEPTH)
@@ -144,11 +147,12 @@ static bool is_plain(PyObject *key, int depth) {
     bool are_plain = true;
     if (PyTuple_CheckExact(key)) {
         for (Py_ssize_t i = 0; are_plain && i < Py_SIZE(key); i++)
-            are_plain = is_plain(PyTuple_GetItem(key, i), depth + 1);
+            are_plain = is_plain(PyTuple_GetItem(key, i), depth + 1, budget);
     } else if (PyAnySet_CheckExact(key)) {
         const set_layout *set = (const set_layout *)key;
         for (Py_ssize_t at = 0; are_plain && at <= set->mask; at++)
-            are_plain = !holds_a_key(set->slots[at]) || is_plain(set->slots[at].key, depth + 1);
+            are_plain =
+                !holds_a_key(set->slots[at]) || is_plain(set->slots[at].key, depth + 1, budget);
     } else {
         are_plain = !(PyType_GetFlags(Py_TYPE(key)) & (Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HEAPTYPE));
     }
@@ -187,7 +191,8 @@ PyObject *pymr_pack_set(PyObject *set, PyObject *packed) {
     if (!id)
         return NULL;
     PyObject *pair = PyDict_GetItem(packed, id);
-    pymr_heap *heap = !pair && is_plain(set, 0) ? pymr_heap_open() : NULL;
+    int64_t budget = MOST_PARTS_PER_KEY * PySet_Size(set);
+    pymr_heap *heap = !pair && is_plain(set, 0, &budget) ? pymr_heap_open() : NULL;
     /* A collection could run finalizers, which could change the set. */
     int was_collecting = PyGC_Disable();
     PyObject *parcel =

@@ -256,7 +256,7 @@ pymr_relation pymr_compare(pymr_value left, pymr_value right, int depth) {
     return relate(left, right, depth, false);
 }
 
-pymr_relation pymr_order(pymr_value left, pymr_value right) {
+pymr_relation pymr_compare_to_sort(pymr_value left, pymr_value right) {
     if (family_of(left) >= COMPLEX || family_of(right) >= COMPLEX)
         return PYMR_IN_DOUBT;
     return relate(left, right, 0, true);

@@ -6,21 +6,24 @@
 #include "tables.h"
 
 enum {
-    CHUNK_BYTES = 96 << 10,
-    MOST_SPARE = 128 << 20,     /* in large blocks, while the heap is open */
-    KEPT_FOR_CHUNKS = 64 << 20, /* by a closed heap, until its job ends */
+    CHUNK_BYTES = (96 << 10) - 16, /* whole pages, with its header */
+    MOST_SPARE = 128 << 20,        /* in large blocks, while the heap is open */
+    KEPT_FOR_CHUNKS = 64 << 20,    /* by a closed heap, until its job ends */
     KEPT_FOR_JOBS = 4 << 20,
+    MOST_FROM_MALLOC = 16 << 20,
     SHELVES = 256
 };
 
 typedef struct pymr_chunk {
     struct pymr_chunk *next;
+    bool is_mapped;
     _Alignas(16) char bytes[CHUNK_BYTES];
 } chunk;
 
 typedef struct pymr_large {
     struct pymr_large *next, **link;
     unsigned size_class;
+    bool is_mapped;
     _Alignas(PYMR_SMALL_ALIGNMENT) char bytes[];
 } large;
 
@@ -34,6 +37,24 @@ bool pymr_vector_grow(pymr_vector *vector, size_t more, size_t item_size) {
 
 /* ---- Blocks ---- */
 
+/* malloc is quick because it keeps what is freed, so a large heap goes to the system instead. */
+static void *obtain(const pymr_heap *heap, size_t bytes, bool *is_mapped) {
+    size_t held = heap->footprint > heap->chunk_bytes ? heap->footprint : heap->chunk_bytes;
+    *is_mapped = held + heap->spare_bytes + bytes > MOST_FROM_MALLOC;
+    return *is_mapped ? pymr_map_pages(bytes) : pymr_allocate(bytes);
+}
+
+static void surrender(void *memory, size_t bytes, bool is_mapped) {
+    if (is_mapped)
+        munmap(memory, bytes);
+    else
+        free(memory);
+}
+
+static void free_large(large *block) {
+    surrender(block, sizeof *block + pymr_class_size(block->size_class), block->is_mapped);
+}
+
 static void enter_chunk(pymr_heap *heap, chunk *entered) {
     heap->chunk = entered;
     heap->next = entered->bytes;
@@ -41,9 +62,11 @@ static void enter_chunk(pymr_heap *heap, chunk *entered) {
 }
 
 static chunk *new_chunk(pymr_heap *heap) {
-    chunk *fresh = malloc(sizeof *fresh);
+    bool is_mapped;
+    chunk *fresh = obtain(heap, sizeof *fresh, &is_mapped);
     if (fresh) {
         fresh->next = NULL;
+        fresh->is_mapped = is_mapped;
         heap->chunk_bytes += CHUNK_BYTES;
     }
     return fresh;
@@ -67,13 +90,14 @@ void *pymr_take_large(pymr_heap *heap, size_t bytes) {
     if (heap->footprint + size > heap->limit)
         return NULL;
     large *block = heap->spare[size_class];
+    bool is_mapped = block && block->is_mapped;
     if (block) {
         heap->spare[size_class] = block->next;
         heap->spare_bytes -= size;
-    } else if (!(block = pymr_allocate(sizeof *block + size))) {
+    } else if (!(block = obtain(heap, sizeof *block + size, &is_mapped))) {
         return NULL;
     }
-    *block = (large){heap->large, &heap->large, size_class};
+    *block = (large){heap->large, &heap->large, size_class, is_mapped};
     if (block->next)
         block->next->link = &block->next;
     heap->large = block;
@@ -91,7 +115,7 @@ void pymr_give_large(pymr_heap *heap, void *bytes) {
     heap->footprint -= size;
     heap->allowance += (int64_t)size;
     if (heap->spare_bytes + size > MOST_SPARE) {
-        free(block);
+        free_large(block);
         return;
     }
     block->next = heap->spare[block->size_class];
@@ -191,19 +215,23 @@ static void trim(pymr_heap *heap, size_t most) {
         for (large *block; bytes_held(heap) > most && (block = heap->spare[size_class]);) {
             heap->spare[size_class] = block->next;
             heap->spare_bytes -= pymr_class_size(size_class);
-            free(block);
+            free_large(block);
         }
-    for (chunk *second; bytes_held(heap) > most && (second = heap->first_chunk->next);) {
-        heap->first_chunk->next = second->next;
+    /* The newest go, since malloc can give back only what lies above all that is in use. */
+    chunk *last = heap->first_chunk;
+    for (size_t kept = 2 * CHUNK_BYTES; kept <= most && last->next; kept += CHUNK_BYTES)
+        last = last->next;
+    for (chunk *extra; (extra = last->next);) {
+        last->next = extra->next;
         heap->chunk_bytes -= CHUNK_BYTES;
-        free(second);
+        surrender(extra, sizeof *extra, extra->is_mapped);
     }
 }
 
 void pymr_heap_destroy(pymr_heap *heap) {
     pymr_heap_reset(heap);
     trim(heap, 0);
-    free(heap->first_chunk);
+    surrender(heap->first_chunk, sizeof(chunk), heap->first_chunk->is_mapped);
     free(heap);
 }
 

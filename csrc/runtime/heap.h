@@ -1,4 +1,4 @@
-/* A heap's memory: small blocks are cut from chunks, and large ones come from malloc. Internal. */
+/* A heap's memory: small blocks are cut from chunks, and large ones stand alone. Internal. */
 #ifndef PYMR_HEAP_H
 #define PYMR_HEAP_H
 
@@ -104,7 +104,7 @@ PYMR_INLINE void pymr_give(pymr_heap *heap, void *block, size_t bytes) {
     heap->freed_classes |= (uint64_t)1 << size_class;
 }
 
-/* Perhaps not the first word. Blocks of two cost less than a call of memset. */
+/* Of an odd number of words it leaves the first. Pairs cost less than a call of memset. */
 PYMR_INLINE void pymr_clear(char *words, int32_t bytes) {
     for (int32_t end = bytes; end > PYMR_WORD; end -= 2 * PYMR_WORD) {
         memset(words + end - 2 * PYMR_WORD, 0, 2 * PYMR_WORD);

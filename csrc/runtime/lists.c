@@ -1,7 +1,7 @@
 /* Lists, tuples and deques: a run of items in a buffer that may have room at both ends. */
 #include "values.h"
 
-enum { LEAST_SLACK = 8 };
+enum { LEAST_SLACK = 8, FIRST_CAPACITY = 16 };
 
 static void move_items(char *to, const char *from, int64_t count, int64_t size) {
     if (count && to != from)
@@ -44,7 +44,29 @@ static bool make_room(pymr_heap *heap, pymr_list *list, int64_t count, bool in_f
     return true;
 }
 
+/* The commonest growth, with no division and no call. */
+PYMR_INLINE bool leave_header(pymr_heap *heap, pymr_list *list, size_t size) {
+    char *buffer = pymr_take(heap, FIRST_CAPACITY * size);
+    if (!buffer)
+        return false;
+    memcpy(buffer, list->items, PYMR_INLINE_ITEMS);
+    if (list->object.type->slots->has_objects)
+        pymr_clear(buffer + PYMR_INLINE_ITEMS,
+                   (int32_t)(FIRST_CAPACITY * size) - PYMR_INLINE_ITEMS);
+    list->items = list->buffer = buffer;
+    list->capacity = FIRST_CAPACITY;
+    return true;
+}
+
 int64_t pymr_list_reserve(pymr_heap *heap, pymr_list *list, int64_t count) {
+    const pymr_class *type = list->object.type;
+    if (count > list->capacity && count <= FIRST_CAPACITY && list->items == list->buffer &&
+        !pymr_buffer_size(list)) {
+        if (type->size == PYMR_WORD)
+            return leave_header(heap, list, PYMR_WORD);
+        if (type->size == 2 * PYMR_WORD)
+            return leave_header(heap, list, 2 * PYMR_WORD);
+    }
     return count <= list->capacity || make_room(heap, list, count, false);
 }
 

@@ -16,7 +16,7 @@ pymr_model *pymr_model_new(pymr_heap *heap, int64_t mask) {
 /* A key takes the last dummy on its way to an unused slot. Gives whether there was none. */
 static inline bool place(pymr_model *model, pymr_model_slot key) {
     pymr_model_slot *dummy = NULL;
-    pymr_probe probe = pymr_probe_start(model, key.hash);
+    pymr_slot_probe probe = pymr_probe_start(model, key.hash);
     for (; model->slots[probe.at].entry != PYMR_SLOT_UNUSED; pymr_probe_next(&probe))
         if (model->slots[probe.at].entry == PYMR_SLOT_DUMMY)
             dummy = &model->slots[probe.at];
@@ -100,7 +100,7 @@ void pymr_order_remove(pymr_heap *heap, pymr_table *set, const char *entry) {
     pymr_model *model = pymr_order_of(heap, set);
     if (!model)
         return;
-    pymr_probe probe = pymr_probe_start(model, pymr_entry_hash(set, entry));
+    pymr_slot_probe probe = pymr_probe_start(model, pymr_entry_hash(set, entry));
     for (int64_t held; (held = model->slots[probe.at].entry); pymr_probe_next(&probe))
         if (held > 0 && pymr_entry(set, held - 1) == entry) {
             model->slots[probe.at].entry = PYMR_SLOT_DUMMY;

@@ -35,14 +35,14 @@ static inline void pymr_model_free(pymr_heap *heap, pymr_model *model) {
 /* The slots that a hash visits: a run of neighbours, and then a jump. */
 typedef struct {
     uint64_t at, start, perturbation, mask;
-} pymr_probe;
+} pymr_slot_probe;
 
-static inline pymr_probe pymr_probe_start(const pymr_model *model, int64_t hash) {
+static inline pymr_slot_probe pymr_probe_start(const pymr_model *model, int64_t hash) {
     uint64_t home = (uint64_t)(hash & model->mask);
-    return (pymr_probe){home, home, (uint64_t)hash, (uint64_t)model->mask};
+    return (pymr_slot_probe){home, home, (uint64_t)hash, (uint64_t)model->mask};
 }
 
-static inline void pymr_probe_next(pymr_probe *probe) {
+static inline void pymr_probe_next(pymr_slot_probe *probe) {
     uint64_t run_end = probe->start + 9;
     if (run_end <= probe->mask && probe->at < run_end) {
         probe->at++;

@@ -90,7 +90,7 @@ static bool try_same_size(planner plan) {
     for (int pass = 0; pass < MOST_PASSES && placed < count; pass++)
         for (int64_t i = placed; i < count; i++) {
             int64_t slot = plan.order[i];
-            pymr_probe probe = pymr_probe_start(model, model->slots[slot].hash);
+            pymr_slot_probe probe = pymr_probe_start(model, model->slots[slot].hash);
             /* The first pass takes only keys that passed none, since a resize reorders them. */
             while (pass > 0 && is_taken[probe.at])
                 pymr_probe_next(&probe);

@@ -82,8 +82,8 @@ static void sort_ranks(record *records, record *spare, size_t count) {
 /* 1 if `later` must go before `earlier`, 0 if not, and -1 if they have no order. */
 static int overtakes(const sorter *sort, record later, record earlier) {
     pymr_relation relation =
-        pymr_order(pymr_read(sort->slot, sort->keys + later.index * sort->stride),
-                   pymr_read(sort->slot, sort->keys + earlier.index * sort->stride));
+        pymr_compare_to_sort(pymr_read(sort->slot, sort->keys + later.index * sort->stride),
+                             pymr_read(sort->slot, sort->keys + earlier.index * sort->stride));
     if (relation > PYMR_GREATER)
         return -1;
     return relation == (sort->reverse ? PYMR_GREATER : PYMR_LESS);

@@ -107,7 +107,7 @@ static void unindex(pymr_table *table, const char *entry) {
 /* ---- Room ---- */
 
 /* Replaces the block without giving it back. The new one is not filled. */
-static bool take_block(pymr_heap *heap, pymr_table *table, int64_t capacity) {
+PYMR_INLINE bool take_block(pymr_heap *heap, pymr_table *table, int64_t capacity) {
     pymr_table_inner *inner = pymr_inner(table);
     unsigned bits = 64 - (unsigned)__builtin_clzll(2 * (uint64_t)capacity - 1);
     size_t cells = (size_t)1 << bits, bytes = (size_t)(capacity * inner->stride);
@@ -151,6 +151,14 @@ static bool move_to_block(pymr_heap *heap, pymr_table *table, int64_t capacity) 
     }
     pymr_give(heap, old, old_bytes);
     table->changes++;
+    return true;
+}
+
+/* Most tables need no other, and its sizes are constants. */
+PYMR_INLINE bool take_first_block(pymr_heap *heap, pymr_table *table) {
+    if (!take_block(heap, table, LEAST_CAPACITY))
+        return false;
+    memset(pymr_inner(table)->index, 0, 2 * LEAST_CAPACITY * sizeof(uint32_t));
     return true;
 }
 
@@ -270,7 +278,7 @@ PYMR_INLINE int64_t append(pymr_table *table, uint64_t digest, const char *key, 
 
 __attribute__((noinline)) static int64_t grow_and_append(pymr_heap *heap, pymr_table *table,
                                                          uint64_t digest, const char *key) {
-    if (!make_room(heap, table, 1))
+    if (!(table->entries ? make_room(heap, table, 1) : take_first_block(heap, table)))
         return PYMR_CANNOT_TELL;
     return append(table, digest, key, key_size(table), vacancy_for(pymr_inner(table), digest));
 }

@@ -95,6 +95,6 @@ typedef enum {
 /* As a container compares its members: an object is equal to itself. */
 pymr_relation pymr_compare(pymr_value left, pymr_value right, int depth);
 /* As < does. If each of some values is in order with the next, then any two of them are. */
-pymr_relation pymr_order(pymr_value left, pymr_value right);
+pymr_relation pymr_compare_to_sort(pymr_value left, pymr_value right);
 
 #endif

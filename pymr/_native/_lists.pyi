@@ -49,7 +49,7 @@ class Arena:
     """Read-only copies of Python objects, laid out as csrc/runtime/objects.h says.
 
     It holds its parent, and every object that it has a copy, a symbol or the address of. An object
-    has one copy for each `pymr_class`, and equal strings have one symbol: a parent's, if it has one.
+    has one copy for each `pymr_class`, and equal strings have one symbol: a parent's, if any.
     So a parent should be complete before a child is used. Descriptions index `constants`.
     """
 

@@ -2,6 +2,7 @@ import enum
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from dataclasses import dataclass
+from types import MethodType
 
 import numpy as np
 import pytest
@@ -259,3 +260,25 @@ def test_unbox_widens_numpy_scalars(code):
         items = list(map(wrap, [*numbers, 1]))
         _lists.unbox(items, 0, dtype.kind, values, tags, field, numpy_type=dtype.type)
         assert (values.tolist(), tags.tolist()) == ([*numbers.tolist(), 0], [0, 0, 0, 255])
+
+
+class Greeter:
+    def greet(self):
+        pass
+
+    @classmethod
+    def make(cls):
+        pass
+
+    @staticmethod
+    def helper():
+        pass
+
+
+@pytest.mark.parametrize("name", ["greet", "make", "helper"])
+def test_an_instance_that_hides_a_method_does_not_fit(name):
+    world, items = World(), [Greeter() for _ in range(4)]
+    for item, value in zip(items[1:], [1, Greeter().greet, MethodType(print, items[3])]):
+        setattr(item, name, value)
+    methods = world.array("int32_t", [world.index(name), world.index(vars(Greeter)[name])])
+    assert world.copy(Of(Greeter, method_count=1, methods=methods), items)[1] == [0, 255, 255, 255]

@@ -279,6 +279,13 @@ def test_a_set_that_its_keys_refer_to_travels():
     assert [member.home is copy for member in copy] == [True] * 20
 
 
+def test_keys_that_share_their_parts_travel_promptly():
+    layer = range(12)
+    for _ in range(14):
+        layer = [frozenset([*layer, mark]) for mark in range(12, 24)]
+    assert hash(travelled(layer[0])) == hash(layer[0])
+
+
 @pytest.mark.parametrize(
     "parcel", [None, [], [False, b"", []], [False, struct.pack("3q", 0, 2, 0), [1]]]
 )
