@@ -1,0 +1,65 @@
+"""Handlers."""
+
+from tests.compiler.cases import check_exact, check_native
+
+
+def test_handlers():
+    check_native("""
+        log = []
+        try:
+            log.append(checked(n))
+        except Refused as error:
+            log.append(error.args[0])
+        except (KeyError, Stuck) as error:
+            log.append(-error.code)
+        else:
+            log.append(10)
+        finally:
+            log.append(20)
+        return log
+
+        found = []
+        for k in range(n):
+            try:
+                found += [[1, 2][k] // k, {1: 2}[k], next(iter(found))]
+            except LookupError:
+                continue
+            except (ArithmeticError, StopIteration):
+                found.append(None)
+        return found
+
+        try:
+            try:
+                assert n % 2, f"{n} is even"
+                raise Refused from None
+            except AssertionError:
+                raise
+        except Exception as error:
+            return isinstance(error, ValueError)
+
+        try:
+            return [10 // (k - 3) for k in range(n)], min(numbers(n))
+        except (ZeroDivisionError, ValueError):
+            return n
+
+        try:
+            return {1: 2}[n]
+        except KeyError as error:
+            return error.args
+    """)
+
+
+def test_faulty_handlers():
+    check_exact("""
+        try:
+            return 1 // n
+        except int:
+            return 1
+        except ZeroDivisionError:
+            return 2
+
+        try:
+            return list(next(iter(numbers(k))) for k in range(n))
+        except StopIteration:
+            return None
+    """)

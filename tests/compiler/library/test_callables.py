@@ -1,0 +1,28 @@
+"""Caches, partial functions, getters and copies."""
+
+from tests.compiler.cases import check_exact, check_native
+
+
+def test_callables():
+    check_native("""
+        functools.partial(weigh, n, scale=2)(1, extra=3), itemgetter(1, 0)([n, 2])
+        attrgetter("value", "next.value")(Node(1, Node(n))), SECOND((1, n)), INNER(Node(1, Node(n)))
+        operator.is_(n, None), operator.is_not(n, None), operator.abs(-n), operator.index(n)
+        grid = [numbers(n)] * 2; other = copy.deepcopy(grid); other[0].append(1); grid, other
+
+        @cache
+        def fib(k):
+            return k if k < 2 else fib(k - 1) + fib(k - 2)
+        return fib(5 * n)
+
+        calls = []
+        @lru_cache(maxsize=2)
+        def noted(k):
+            calls.append(k)
+            return [k]
+        return [noted(k % 3) for k in numbers(n)], calls
+    """, "SECOND, INNER = itemgetter(1), attrgetter('next.value')")
+
+
+def test_getters_that_are_only_passed_on():
+    check_exact("GETTERS[n](numbers(50))", "GETTERS = [itemgetter(k) for k in range(40)]")

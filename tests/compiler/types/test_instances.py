@@ -1,0 +1,90 @@
+"""The user's classes, dataclasses and enums."""
+
+import pymr
+from tests.compiler.cases import check_exact, check_native
+
+MODULE = """
+class Suit(enum.Enum):
+    CLUBS = 1
+    HEARTS = 2
+    LOVE = 2
+
+    @property
+    def is_red(self):
+        return self is Suit.HEARTS
+
+@functools.total_ordering
+class Version:
+    def __init__(self, number):
+        self.number = number
+    def __eq__(self, other):
+        return self.number == other.number
+    def __lt__(self, other):
+        return self.number < other.number
+
+TEAM = [Agent(1), Hunter(2), Agent(3, "b")]
+"""
+
+
+def test_classes():
+    check_native("""
+        a = Hunter(n, state="b"); a.level = n; a.step(3).score(bonus=1), a(2), a.level, a
+        Agent.fresh(), Hunter.fresh().clamp(n), isinstance(Hunter(n), (int, Agent))
+        a = Agent(n); setattr(a, "age", 2); hasattr(a, "kills"), getattr(a, "age", 0), a.RATE
+        TEAM[n % 3].score(), TEAM[n % 3], min(TEAM) is TEAM[0], type(TEAM[n % 3]) is Hunter
+        Version(n) >= Version(3), Version(n) != Version(2), max(Version(n), Version(4)).number
+    """, MODULE)
+
+
+def test_dataclasses():
+    check_native("""
+        v = Vec(n, 1.5); -v + 2 * v, abs(v), bool(v), v < Vec(3, 0), v == Vec(2, 1.5)
+        v = Vec(n, 1); replace(v, y=2), {v: 1, Vec(1, 1): 2}, sorted([v, Vec(3, 0)])
+        b = Box(n); b += 4; b[0] += 1; len(b), list(b), 5 in b, b == Box(2, [5], "z"), b
+
+        v = Vec(n, 1)
+        try:
+            v.x = 2
+        except AttributeError:
+            return v
+    """)
+
+
+def test_enums():
+    check_native("""
+        s = Suit(n % 2 + 1); s, s.name, s.value, s.is_red, s == Suit.CLUBS, s in (Suit.LOVE,)
+        list(Suit)[n % 2], len(Suit), {suit: n for suit in Suit}, Suit["LOVE"], Suit(Suit.LOVE)
+
+        try:
+            return Suit(n)
+        except ValueError:
+            return None
+    """, MODULE)
+
+
+def test_what_a_class_does_not_allow():
+    check_exact("""
+        Suit(n)
+        Suit["SPADES"]
+        {Version(n)}
+        Node(n).other
+    """, MODULE)
+
+
+def test_a_hand_written_method_is_not_taken_for_a_dataclasses_own():
+    source = """
+from dataclasses import dataclass
+
+@dataclass
+class Reversed:
+    rank: int
+    def __lt__(self, other):
+        return self.rank > other.rank
+
+def f(n):
+    return [each.rank for each in sorted([Reversed(n), Reversed(3)])]
+"""
+    # Both have the file name "<string>", as has all that `python -c` runs.
+    namespace = {"__name__": __name__}
+    exec(source, namespace)
+    assert pymr.map(namespace["f"], [1, 5], engine="native") == [[3, 1], [5, 3]]
