@@ -94,6 +94,7 @@ def main():
         # The order of a set of strings must be the same when a seed is run again.
         os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONHASHSEED": "1"})
     faulthandler.enable()
+    os.environ["PYMR_RAISE_FAULTS"] = "1"
     print(f"First seed {options.seed}", flush=True)
     chosen = "typed" if options.interpret else options.generator
     failures = []

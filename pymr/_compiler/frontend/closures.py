@@ -7,11 +7,13 @@ from pymr._compiler.symbolic import cells, fetching, listings
 from pymr._compiler.symbolic.cells import Bound
 from pymr._compiler.symbolic.frames import Cell
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.values import NONE, Known, UnsupportedError, Value
+from pymr._compiler.symbolic.values import Known, UnsupportedError, Value
+from pymr._compiler.types.arguments import Named
 from pymr._compiler.types.functions import Closure, Generator
+from pymr._compiler.types.iterators import RETURNED
 from pymr._compiler.types.protocols import spread_tuple
 
-_DEFAULTS, _ANNOTATIONS, _CLOSURE, _LAZY_ANNOTATIONS = 1, 4, 8, 16
+_KEYWORD_DEFAULTS, _ANNOTATIONS, _CLOSURE, _LAZY_ANNOTATIONS = 2, 4, 8, 16
 
 
 def cell_for(path: Path, name: str) -> Value:
@@ -56,16 +58,15 @@ def set_function_attribute(path: Path, flag: int) -> None:
     assert isinstance(function, Closure)
     if flag in (_ANNOTATIONS, _LAZY_ANNOTATIONS):
         path.push(function)
-        return
-    items = spread_tuple(path, attribute)
-    if flag not in (_DEFAULTS, _CLOSURE) or items is None:
+    elif flag == _KEYWORD_DEFAULTS and isinstance(attribute, Named):
+        path.push(dataclasses.replace(function, keyword_defaults=attribute.shared(path)))
+    elif (items := spread_tuple(path, attribute)) is None:
         raise UnsupportedError("defines a function with such defaults")
-    if flag == _CLOSURE:
+    elif flag == _CLOSURE:
         path.push(dataclasses.replace(function, cells=items))
     else:
-        path.push(
-            dataclasses.replace(function, defaults=tuple(item.shared(path) for item in items))
-        )
+        defaults = tuple(item.shared(path) for item in items)
+        path.push(dataclasses.replace(function, defaults=defaults))
 
 
 def suspend(path: Path, _: object) -> None:
@@ -86,9 +87,17 @@ def return_(path: Path, _: None) -> None:
         return
     frame = path.frames.pop()
     path.at_join |= frame.activation.has_branched
-    if not listing.is_generator:
-        path.give(result)
-    elif result != NONE and path.frame.listing.instructions[path.frame.position - 1].op == "send":
-        raise UnsupportedError("returns a value to `yield from`")
+    if listing.is_generator:
+        _end_loop(path, result)
     else:
-        path.leave_loop()
+        path.give(result)
+
+
+def _end_loop(path: Path, returned: Value) -> None:
+    frame = path.frame
+    is_yield_from = frame.listing.instructions[frame.position - 1].op == "send"
+    path.leave_loop()
+    if is_yield_from:
+        frame.stack[-1] = returned
+    elif not frame.is_users and RETURNED in frame.variables:
+        frame.variables[RETURNED] = returned

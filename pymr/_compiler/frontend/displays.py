@@ -86,7 +86,16 @@ def build_named_map(path: Path, count: int) -> None:
 def add_to_display(path: Path, arg: tuple[str, int, int]) -> None:
     method, count, depth = arg
     items = path.pop_many(count)
-    path.call_method(path.frame.stack[-depth], method, *items)
+    display = path.frame.stack[-depth]
+    # It is known to be the item's own, which the methods would have to check.
+    if isinstance(display, dicts.Dict):
+        display.put(path, *items)
+    elif isinstance(display, sets.Set) and method == "add":
+        display.add(path, *items)
+    else:
+        path.call_method(display, method, *items)
+        return
+    path.push(NONE)
 
 
 def update_map(path: Path, depth: int) -> None:

@@ -1,21 +1,24 @@
-"""`raise` and `except`. An exception that no compiled handler takes is the interpreter's to raise."""
+"""`raise` and `except`. What no compiled handler takes is the interpreter's to raise."""
 
+from types import UnionType
 from typing import Any
 
 from pymr._compiler.symbolic.listings import HANDLED
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import primitive
 from pymr._compiler.symbolic.values import NONE, Known, UnsupportedError, Value, number
-from pymr._compiler.types.protocols import is_subclass
+from pymr._compiler.types.protocols import classes_in, is_subclass
 
 
 class GaveUpError(UnsupportedError):
-    """A built-in that is written in Python does not cover its arguments."""
+    """A built-in that is written in Python does not cover some values of its arguments."""
 
 
 def raise_(path: Path, count: int) -> None:
     if not path.frame.is_users:
-        raise GaveUpError("calls a built-in with arguments that do not compile")
+        # Another type may have methods that were never followed, but another value cannot.
+        error = UnsupportedError if path.pop() == Known(TypeError) else GaveUpError
+        raise error("calls a built-in with arguments that do not compile")
     exception, *causes = path.pop_many(count) or [path.frame.variables.get(HANDLED, NONE)]
     if any(cause != NONE and not issubclass(cause.python_type, BaseException) for cause in causes):
         raise UnsupportedError("gives an exception such a cause")
@@ -56,4 +59,9 @@ def stop_handling(path: Path, _: None) -> None:
 
 def match_exception(path: Path, _: None) -> None:
     classes = path.pop()
+    for kind in classes_in(path, classes):
+        if type(kind) is not type or not issubclass(kind, BaseException):
+            raise UnsupportedError(f"catches `{kind.__name__}`")
+    if classes.python_type is UnionType:
+        raise UnsupportedError("catches a union")
     path.push(number(is_subclass(path, path.frame.stack[-1].python_type, classes)))

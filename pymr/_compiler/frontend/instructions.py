@@ -18,7 +18,7 @@ from pymr._compiler.frontend import (
 from pymr._compiler.frontend.unions import Union
 from pymr._compiler.ir.nodes import constant
 from pymr._compiler.symbolic import fetching
-from pymr._compiler.symbolic.paths import Path, exact_type
+from pymr._compiler.symbolic.paths import Path, RaisesError, exact_type
 from pymr._compiler.symbolic.rules import has_rule
 from pymr._compiler.symbolic.values import (
     NULL,
@@ -54,7 +54,7 @@ def _load_local(path: Path, name: str) -> None:
     frame = path.frames[-1]
     value = frame.variables.get(name)
     if value is None:
-        raise UnsupportedError(f"reads `{name}` before it has a value")
+        raise RaisesError(UnboundLocalError)
     # The library's own code takes care to use an iterator only once.
     if frame.is_users and name in frame.listing.live[frame.position]:
         value = frame.variables[name] = value.shared(path)
@@ -83,12 +83,7 @@ def _delete_local(path: Path, name: str) -> None:
 
 def _save_local(path: Path, name: str) -> None:
     """A comprehension sets aside the variable that it is about to use."""
-    saved = path.frame.variables.pop(name, NULL)
-    if saved is not NULL and name in path.frame.listing.code.co_cellvars:
-        raise UnsupportedError(
-            f"reuses the name `{name}`, which a closure shares, in a comprehension"
-        )
-    path.push(saved)
+    path.push(path.frame.variables.pop(name, NULL))
 
 
 def _load_global(path: Path, name: str) -> None:
@@ -198,7 +193,7 @@ def _passes_arguments_on(path: Path, callee: Value) -> bool:
         code = callee.target.__code__
     else:
         return False
-    return not code.co_flags & inspect.CO_VARARGS
+    return not code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
 
 
 def _operands(path: Path, op: str, arg: Any) -> range:

@@ -13,8 +13,8 @@ from pymr._compiler.symbolic.values import (
     number,
 )
 from pymr._compiler.types.dicts import KINDS
-from pymr._compiler.types.iterators import NOTHING, Cursor
-from pymr._compiler.types.protocols import is_subclass
+from pymr._compiler.types.iterators import NOTHING
+from pymr._compiler.types.protocols import is_instance
 
 _SEQUENCE, _MAPPING, _MATCHES_ITSELF = 1 << 5, 1 << 6, 1 << 22
 
@@ -58,11 +58,9 @@ def _fetch_match_args(kind: type, _: None) -> Any:
 
 def match_class(path: Path, count: int) -> None:
     subject, kind, keywords = path.pop_many(3)
-    if isinstance(subject, Cursor) or not (
-        isinstance(kind, Known) and isinstance(kind.target, type)
-    ):
+    if not (isinstance(kind, Known) and isinstance(kind.target, type)):
         raise UnsupportedError(f"matches a {subject.describe()} against a {kind.describe()}")
-    if not is_subclass(path, subject.python_type, kind):
+    if not is_instance(path, subject, kind):
         path.push(NONE)
         return
     positional = path.translation.recorder.fact(kind, _fetch_match_args) if count else ()

@@ -1,6 +1,7 @@
 """Calls with `*` and `**`."""
 
 import inspect
+from collections.abc import Sequence
 from types import FunctionType
 from typing import Any
 
@@ -17,15 +18,14 @@ from pymr._compiler.symbolic.values import (
     UnsupportedError,
     Value,
     constant_text,
-    constant_texts,
 )
-from pymr._compiler.types import sequences, tables
+from pymr._compiler.types import dicts, sequences, tables
 from pymr._compiler.types.arguments import Named, named
-from pymr._compiler.types.functions import Closure
+from pymr._compiler.types.functions import Closure, Method
 from pymr._compiler.types.protocols import is_in_python, require, spread_tuple
 from pymr._compiler.types.sequences import item_at
 
-# Where a function takes any number of arguments, each of these counts gets its own copy of the call.
+# For a function of any number of arguments, each count up to this gets its own copy of the call.
 _MOST_SPREAD = 6
 # With more possible keywords than this, an item must have them all.
 _MOST_OPTIONAL = 3
@@ -48,25 +48,26 @@ def call(path: Path, has_keyword_slot: bool) -> None:
     call_spread(path, callee, arguments, given.keywords if isinstance(given, Named) else {})
 
 
+def _for_any_count(callee: Value) -> Any:
+    if isinstance(callee, Known) and is_singular(callee.target):
+        return rules.STARRED.get(rules.key_of(callee.target))
+    return None
+
+
 def call_spread(path: Path, callee: Value, arguments: Value, keywords: Keywords) -> None:
-    is_built_in = isinstance(callee, Known) and is_singular(callee.target)
-    variadic = (
-        rules.STARRED.get(rules.key_of(callee.target))
-        if isinstance(callee, Known) and is_built_in
-        else None
-    )
     if (items := fixed_items(path, arguments)) is not None:
         callee.call(path, list(items), keywords)
-    elif variadic:
+    elif variadic := _for_any_count(callee):
         path.delegate(variadic, arguments, **keywords)
+    elif isinstance(callee, Method) and (variadic := _for_any_count(callee.function)):
+        path.delegate(variadic, arguments, callee.receiver, **keywords)
     else:
-        forms = tuple(
-            Tuple((NONE,) * count) for count in _likely_counts(path, callee, len(keywords))
-        )
-        path.delegate(_call_with_any_count, callee, arguments, Tuple(forms), **keywords)
+        counts = _likely_counts(callee, len(keywords))
+        forms = Tuple(tuple(Tuple((NONE,) * count) for count in counts))
+        path.delegate(_call_with_any_count, callee, arguments, forms, **keywords)
 
 
-def _likely_counts(path: Path, callee: Value, keywords: int) -> range:
+def _likely_counts(callee: Value, keywords: int) -> range:
     """How many arguments it could take. With any other number, the item bails out."""
     bound = 0
     if isinstance(callee, Known) and isinstance(callee.target, type):
@@ -98,14 +99,23 @@ def _leave_the_rest(path: Path, /) -> None:
     path.translation.heap.is_partly_followed = path.has_ended = True
 
 
+def _keywords_or_dict(path: Path, keys: Sequence[Value], values: Sequence[Value]) -> Value:
+    names = [name for name in map(constant_text, keys) if name is not None]
+    if len(names) < len(keys):
+        return dicts.make(path, zip(keys, values, strict=True))
+    return named(dict(zip(names, values, strict=True)))
+
+
 def build_keywords(path: Path, count: int) -> None:
     pairs = path.pop_many(2 * count)
-    path.push(Named(tuple(str(constant_text(name)) for name in pairs[::2]), tuple(pairs[1::2])))
+    path.push(_keywords_or_dict(path, pairs[::2], pairs[1::2]))
 
 
 def build_named_keywords(path: Path, count: int) -> None:
-    names = constant_texts(path.pop())
-    path.push(Named(names, tuple(path.pop_many(count))))
+    keys = spread_tuple(path, path.pop())
+    if keys is None:
+        raise UnsupportedError("passes so many keywords")
+    path.push(_keywords_or_dict(path, keys, path.pop_many(count)))
 
 
 def merge_keywords(path: Path, _: int) -> None:
@@ -115,6 +125,8 @@ def merge_keywords(path: Path, _: int) -> None:
         more = captured_keywords(path, source)
     if not isinstance(earlier, Named):
         raise UnsupportedError("passes so many keywords")
+    if more is None and source.python_type not in dicts.KINDS:
+        raise UnsupportedError(f"passes a {source.describe()} with `**`")
     if more is None:
         path.push(earlier)
         path.again_with(_as_keywords, source)

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import os
 import pkgutil
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
@@ -34,6 +35,11 @@ from pymr._native.pointers import CFunction
 # The compile budget. Past it, the paths not yet translated run in the interpreter.
 MOST_INSTRUCTIONS = 30_000
 _INSTRUCTIONS_BETWEEN_ASKING = 200
+# What a fault in the translator raises. The interpreter can still run the function.
+_FAULTS = (
+    *(ArithmeticError, AssertionError, AttributeError, LookupError, NotImplementedError),
+    *(RecursionError, StopIteration, TypeError, UnsupportedError, ValueError),
+)
 
 # Each of these modules enters its own rules in the tables.
 for _package in (types, library):
@@ -56,7 +62,15 @@ def translate(
     if go_on and not go_on():
         raise TimeoutError
     recorder = Recorder(function, history)
-    return _Translation(recorder, go_on).run(signature, examples), recorder.captured
+    translation = _Translation(recorder, go_on)
+    try:
+        return translation.run(signature, examples), recorder.captured
+    except _FAULTS as fault:
+        if os.environ.get("PYMR_RAISE_FAULTS"):
+            raise
+        program = Program(recorder.captures, translation.heap.descriptions)
+        program.forget_types()
+        return program.refused(f"meets a fault in pymr's compiler: {fault!r}"), recorder.captured
 
 
 class _Translation:

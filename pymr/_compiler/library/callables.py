@@ -1,5 +1,6 @@
 """What `functools` and `operator` make of other functions, and `copy`."""
 
+import sys
 from collections import deque
 from typing import Any
 
@@ -8,22 +9,27 @@ from pymr._compiler.symbolic.rules import primitive, replaces, rule
 from pymr._compiler.symbolic.values import (
     NONE,
     Keywords,
+    Known,
     Tuple,
     UnsupportedError,
     Value,
+    constant_text,
     make_tuple,
     value_class,
 )
 from pymr._compiler.types.arguments import Named, named
 from pymr._compiler.types.dicts import KINDS, pop_end, pop_entry
 from pymr._compiler.types.iterators import NOTHING
-from pymr._compiler.types.protocols import shared
+from pymr._compiler.types.protocols import Wrapped, is_callable, shared
 
 
 class Wrapper(Value):
     """A callable object of a built-in class, which is not followed any further than that."""
 
-    python_type = type("wrapper", (), {"__call__": None})
+    python_type: type = Wrapped
+
+    def describe(self) -> str:
+        return "wrapped function"
 
     def attribute(self, path: Path, name: str) -> Value | None:
         raise UnsupportedError(f"reads `.{name}` of a wrapped function")
@@ -42,7 +48,7 @@ class Partial(Wrapper):
 @rule("functools.partial")
 @primitive
 def _partial(path: Path, function: Value, /, *args: Value, **keywords: Value) -> Value:
-    if not any("__call__" in vars(base) for base in function.python_type.__mro__):
+    if not is_callable(path, function):
         raise UnsupportedError(f"calls a {function.describe()}")
     given = {name: value.shared(path) for name, value in keywords.items()}
     return Partial(
@@ -57,10 +63,20 @@ def _items_of(keys: Any, container: Any, /) -> Any:
     return items if len(keys) > 1 else items[0]
 
 
+@primitive
+def _parts(path: Path, name: Value, /) -> Value:
+    if (text := constant_text(name)) is None:
+        raise UnsupportedError("uses an attribute whose name is not a constant")
+    return Tuple(tuple(Known(sys.intern(part)) for part in text.split(".")))
+
+
 def _attributes_of(names: Any, owner: Any, /) -> Any:
     values: Any = ()
     for name in names:
-        values += (getattr(owner, name),)
+        value = owner
+        for part in _parts(name):
+            value = getattr(value, part)
+        values += (value,)
     return values if len(names) > 1 else values[0]
 
 
@@ -73,7 +89,9 @@ def _fetch_arguments(getter: Any, _: None) -> Any:
 
 
 def _call_getter(function: Any) -> Any:
-    def call(path: Path, getter: Any, subject: Value, /) -> None:
+    def call(path: Path, getter: Value, subject: Value, /) -> None:
+        if not isinstance(getter, Known):
+            raise UnsupportedError(f"calls a {getter.describe()} that it took from a container")
         arguments = path.translation.recorder.read(getter, _fetch_arguments, None, "its arguments")
         path.delegate(function, arguments, subject)
 
@@ -88,6 +106,47 @@ replaces("functools.wraps")(lambda wrapped, /: _itself)
 def _itself(wrapper: Any, /) -> Any:
     return wrapper
 
+
+# ---- cmp_to_key ----
+
+
+class _Key(Wrapped):
+    def __lt__(self, other: Any) -> Any:
+        return _compared(self, other) < 0
+
+    def __gt__(self, other: Any) -> Any:
+        return _compared(self, other) > 0
+
+    def _refuse(self, other: Any) -> Any:
+        raise TypeError
+
+    __eq__ = __ne__ = __le__ = __ge__ = _refuse
+
+
+for _method in (_Key.__lt__, _Key.__gt__, _Key._refuse):
+    replaces(_method)(_method)
+
+
+@value_class
+class Key(Wrapper):
+    function: Value
+    item: Value
+    python_type = _Key
+
+
+@primitive
+def _key(path: Path, function: Value, item: Value, /) -> Value:
+    return Key(function, item.shared(path).widened(path))
+
+
+@primitive
+def _compared(path: Path, key: Key, other: Value, /) -> None:
+    if not isinstance(other, Key):
+        raise UnsupportedError(f"compares a sort key with a {other.describe()}")
+    key.function.call(path, [key.item, other.item], {})
+
+
+replaces("_functools.cmp_to_key")(lambda mycmp: _partial(_key, mycmp))
 
 # ---- A cache that the item makes for itself ----
 

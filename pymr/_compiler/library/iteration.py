@@ -7,15 +7,15 @@ from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import primitive, replaces, replaces_starred, rule
 from pymr._compiler.symbolic.values import NONE, Tuple, Value, unsupported
 from pymr._compiler.types import sequences
-from pymr._compiler.types.iterators import NOTHING, Unrolled, advance
+from pymr._compiler.types.iterators import NOTHING, Unrolled, advance, cursor
 from pymr._compiler.types.lists import add, blank
-from pymr._compiler.types.protocols import is_in_c, require, throw
+from pymr._compiler.types.protocols import give_up, is_in_c, require, shared, throw
 from pymr._compiler.types.sequences import is_indexable, item_at
 
 
 @replaces(enumerate)
 def _enumerate(iterable: Any, start: Any = 0) -> Any:
-    return _numbered(iter(iterable), range(start, 0).start)
+    return _numbered(cursor(iterable), range(start, 0).start)
 
 
 def _numbered(iterator: Any, count: int) -> Iterator[Any]:
@@ -47,7 +47,7 @@ def _rows_if_unrolled(path: Path, iterators: Tuple, /) -> Value:
 def iterators_of(iterables: Any) -> Any:
     iterators: Any = ()
     for iterable in iterables:
-        iterators += (iter(iterable),)
+        iterators += (cursor(iterable),)
     return iterators
 
 
@@ -97,9 +97,23 @@ def _has_more(iterators: Any) -> bool:
 def _transposed(columns: Any, /, strict: Any = False) -> Any:
     columns = list(columns)
     for column in columns:
-        if not is_indexable(column) or (strict and len(column) != len(columns[0])):
-            raise ValueError
+        if not is_indexable(column):
+            return _rows_by_step([cursor(each) for each in columns], strict)
     return _rows_by_index(columns, strict)
+
+
+def _rows_by_step(iterators: Any, strict: Any) -> Iterator[Any]:
+    while True:
+        row = blank(tuple)
+        for iterator in iterators:
+            for item in iterator:
+                add(row, item)
+                break
+            else:
+                if strict and (row or _has_more(iterators[1:])):
+                    throw(ValueError)
+                return
+        yield row
 
 
 def _rows_by_index(columns: Any, strict: Any) -> Iterator[Any]:
@@ -107,6 +121,8 @@ def _rows_by_index(columns: Any, strict: Any) -> Iterator[Any]:
     while columns:
         row = blank(tuple)
         for column in columns:
+            if not is_indexable(column):
+                give_up()
             require(not strict or len(column) == len(columns[0]))
             if index >= len(column):
                 return
@@ -117,7 +133,7 @@ def _rows_by_index(columns: Any, strict: Any) -> Iterator[Any]:
 
 @replaces(map)
 def _map(function: Any, iterable: Any, /, *more: Any) -> Any:
-    return starred(function, _zip(iterable, *more)) if more else _mapped(function, iter(iterable))
+    return starred(function, _zip(iterable, *more)) if more else _mapped(function, cursor(iterable))
 
 
 def _mapped(function: Any, iterator: Any) -> Iterator[Any]:
@@ -132,7 +148,7 @@ def starred(function: Any, iterator: Any) -> Iterator[Any]:
 
 @replaces(filter)
 def _filter(function: Any, iterable: Any, /) -> Any:
-    return _kept(bool if function is None else function, iter(iterable))
+    return _kept(bool if function is None else function, cursor(iterable))
 
 
 def _kept(function: Any, iterator: Any) -> Iterator[Any]:
@@ -160,7 +176,7 @@ def _all(iterable: Any, /) -> bool:
 def _extreme(is_max: bool, first: Any, others: Any, key: Any, default: Any) -> Any:
     if others and default is not NOTHING:
         raise TypeError
-    stepped = advance((first, *others) if others else first)
+    stepped = advance(shared((first, *others)) if others else first)
     if stepped is None:
         return throw(ValueError) if default is NOTHING else default
     rest, best = stepped
@@ -189,6 +205,17 @@ def _max(first: Any, /, *others: Any, key: Any = None, default: Any = NOTHING) -
     if len(others) == 1 and key is None and default is NOTHING:
         return others[0] if others[0] > first else first
     return _extreme(True, first, others, key, default)
+
+
+def _extreme_of_any(is_max: bool, arguments: Any, key: Any) -> Any:
+    items = list(arguments)
+    if len(items) < 2:
+        return _extreme(is_max, items[0] if items else throw(TypeError), (), key, NOTHING)
+    return _extreme(is_max, items, (), key, NOTHING)
+
+
+replaces_starred(min)(lambda arguments, /, key=None: _extreme_of_any(False, arguments, key))
+replaces_starred(max)(lambda arguments, /, key=None: _extreme_of_any(True, arguments, key))
 
 
 @replaces("_functools.reduce")

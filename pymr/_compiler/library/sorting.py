@@ -5,10 +5,11 @@ from typing import Any
 
 from pymr._compiler.ir.nodes import RuntimeFunction
 from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.program import Stop
 from pymr._compiler.symbolic.rules import out_of_line, primitive, replaces
 from pymr._compiler.symbolic.values import NONE, Known, Tuple, Value, number
 from pymr._compiler.types import classes, lists
-from pymr._compiler.types.lists import List, put_at
+from pymr._compiler.types.lists import List
 from pymr._compiler.types.operators import as_int
 from pymr._compiler.types.protocols import is_in_python, require
 from pymr._compiler.types.sequences import item_at
@@ -24,14 +25,28 @@ _REVERSES_EQUAL_RUNS = sys.version_info >= (3, 13)
 def _sort_natively(path: Path, items: Value, keys: List, reverse: Value, /) -> Value:
     target = lists.own(path, items)
     target.slot.mark("needed")
-    path.translation.heap.will_compare(path, keys.slot)
+    heap, stop = path.translation.heap, path.stop_here("")
+    heap.will_compare(path, keys.slot)
+
+    def late_stop() -> Stop | None:
+        """The runtime bails out at an instance, whose comparisons have not been followed."""
+        kinds = [kind for kind in heap.classes_within(keys.slot) if _has_own_order(path, kind)]
+        return (
+            stop._replace(reason=f"sorts values that hold a {kinds[0].__name__}") if kinds else None
+        )
+
+    heap.late_stops.append(late_stop)
     path.run(_SORT, target.header, keys.header, as_int(path, reverse))
     path.emit("spend", path.emit("mul", target.length(path), 16))
     return NONE
 
 
+def _has_own_order(path: Path, kind: type) -> bool:
+    return any(is_in_python(path.method(kind, name)) for name in ("__lt__", "__gt__"))
+
+
 def _runs_user_code(path: Path, key: Value) -> bool:
-    if any(is_in_python(path.method(key.python_type, name)) for name in ("__lt__", "__gt__")):
+    if _has_own_order(path, key.python_type):
         return True
     return isinstance(key, Tuple) and any(_runs_user_code(path, item) for item in key.items)
 
@@ -89,7 +104,8 @@ def _sort_as_cpython(items: Any, keys: Any, reverse: bool) -> None:
     """A user's `<` may be no true order, or may count its calls, so each call is CPython's own."""
     count = len(keys)
     require(count < _FEWEST_MERGED)
-    order = list(range(count))
+    order, before = list(range(count)), items[:]
+    items.clear()
     if reverse:
         order.reverse()
     for end in range(_first_run(keys, order), count):
@@ -103,9 +119,9 @@ def _sort_as_cpython(items: Any, keys: Any, reverse: bool) -> None:
         order.insert(low, moved)
     if reverse:
         order.reverse()
-    before = items[:]
-    for position, index in enumerate(order):
-        put_at(items, position, item_at(before, index))
+    require(len(items) == 0)
+    for index in order:
+        items.append(item_at(before, index))
 
 
 @out_of_line

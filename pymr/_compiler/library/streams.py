@@ -5,7 +5,7 @@ from typing import Any
 
 from pymr._compiler.library.iteration import iterators_of, starred
 from pymr._compiler.symbolic.rules import replaces, replaces_starred
-from pymr._compiler.types.iterators import NOTHING, advance
+from pymr._compiler.types.iterators import NOTHING, advance, cursor
 from pymr._compiler.types.lists import add, blank
 from pymr._compiler.types.protocols import require, same, shared
 
@@ -24,7 +24,7 @@ def _counting(number: Any, step: Any) -> Iterator[Any]:
 
 
 @replaces("itertools.repeat")
-def _repeat(object: Any, times: Any = NOTHING) -> Any:  # noqa: A002
+def _repeat(object: Any, times: Any = NOTHING) -> Any:
     return _repeating(shared(object), _counting(0, 0) if times is NOTHING else range(times))
 
 
@@ -35,7 +35,7 @@ def _repeating(item: Any, trips: Any) -> Iterator[Any]:
 
 @replaces("itertools.cycle")
 def _cycle(iterable: Any, /) -> Any:
-    return _cycling(iter(iterable))
+    return _cycling(cursor(iterable))
 
 
 def _cycling(iterator: Any) -> Iterator[Any]:
@@ -55,13 +55,13 @@ def _chained(iterables: Any) -> Iterator[Any]:
 
 replaces("itertools.chain")(lambda *iterables: _chained(iterables))
 replaces_starred("itertools.chain")(lambda iterables, /: _chained(list(iterables)))
-replaces("itertools.chain.from_iterable")(lambda _, iterables, /: _chained(iter(iterables)))
-replaces("itertools.starmap")(lambda function, iterable, /: starred(function, iter(iterable)))
+replaces("itertools.chain.from_iterable")(lambda _, iterables, /: _chained(cursor(iterables)))
+replaces("itertools.starmap")(lambda function, iterable, /: starred(function, cursor(iterable)))
 
 
 @replaces("itertools.accumulate")
 def _accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Any:
-    return _running(iter(iterable), func, NOTHING if initial is None else initial)
+    return _running(cursor(iterable), func, NOTHING if initial is None else shared(initial))
 
 
 def _running(iterator: Any, function: Any, total: Any) -> Iterator[Any]:
@@ -71,7 +71,7 @@ def _running(iterator: Any, function: Any, total: Any) -> Iterator[Any]:
         if total is NOTHING:
             total = item
         else:
-            total = total + item if function is None else function(total, item)
+            total = total + item if function is None else shared(function(total, item))
         yield total
 
 
@@ -82,7 +82,7 @@ def _islice(iterable: Any, first: Any, stop: Any = NOTHING, step: Any = None, /)
     require(
         range(start).stop >= 0 and range(step).stop > 0 and (stop is None or range(stop).stop >= 0)
     )
-    return _some(iter(iterable), int(start), stop, int(step))
+    return _some(cursor(iterable), int(start), stop, int(step))
 
 
 def _some(iterator: Any, wanted: int, stop: Any, step: int) -> Iterator[Any]:
@@ -101,7 +101,7 @@ def _some(iterator: Any, wanted: int, stop: Any, step: int) -> Iterator[Any]:
 
 @replaces("itertools.pairwise")
 def _pairwise(iterable: Any, /) -> Any:
-    return _neighbours(iter(iterable))
+    return _neighbours(cursor(iterable))
 
 
 def _neighbours(iterator: Any) -> Iterator[Any]:
@@ -140,15 +140,15 @@ def _selected(iterator: Any) -> Iterator[Any]:
             yield item
 
 
-replaces("itertools.takewhile")(lambda test, iterable, /: _while(test, iter(iterable)))
-replaces("itertools.dropwhile")(lambda test, iterable, /: _after(test, iter(iterable)))
-replaces("itertools.filterfalse")(lambda test, iterable, /: _unless(test, iter(iterable)))
+replaces("itertools.takewhile")(lambda test, iterable, /: _while(test, cursor(iterable)))
+replaces("itertools.dropwhile")(lambda test, iterable, /: _after(test, cursor(iterable)))
+replaces("itertools.filterfalse")(lambda test, iterable, /: _unless(test, cursor(iterable)))
 replaces("itertools.compress")(lambda data, selectors: _selected(zip(data, selectors)))  # noqa: B905
 
 
 @replaces("itertools.zip_longest")
 def _zip_longest(*iterables: Any, fillvalue: Any = None) -> Any:
-    return _padded_rows(iterators_of(iterables), fillvalue)
+    return _padded_rows(iterators_of(iterables), shared(fillvalue))
 
 
 def _padded_rows(iterators: Any, filler: Any) -> Iterator[Any]:
@@ -170,7 +170,7 @@ def _padded_rows(iterators: Any, filler: Any) -> Iterator[Any]:
 @replaces("itertools.batched")
 def _batched(iterable: Any, n: Any) -> Any:
     require(range(n).stop > 0)
-    return _batches(iter(iterable), n)
+    return _batches(cursor(iterable), n)
 
 
 def _batches(iterator: Any, size: int) -> Iterator[Any]:
@@ -186,7 +186,7 @@ def _batches(iterator: Any, size: int) -> Iterator[Any]:
 
 @replaces("itertools.groupby")
 def _groupby(iterable: Any, key: Any = None) -> Any:
-    return _groups(shared(iter(iterable)), key)
+    return _groups(shared(cursor(iterable)), key)
 
 
 def _look_ahead(iterator: Any, key: Any, ahead: Any) -> bool:

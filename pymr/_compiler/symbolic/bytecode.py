@@ -3,9 +3,11 @@
 import dis
 import itertools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, NamedTuple
+
+from pymr._compiler.symbolic.unbuilt import has_keyword_slot, unbuilt_displays
 
 VERSION = sys.version_info[:2]
 IS_KNOWN_VERSION = sys.implementation.name == "cpython" and (3, 11) <= VERSION <= (3, 14)
@@ -34,85 +36,66 @@ def read_instructions(code: CodeType) -> tuple[list[Instruction], dict[int, Hand
     line = code.co_firstlineno
     raws = list(dis.get_instructions(code))
     entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
-    displays = _displays(raws, entries)
+    unbuilt = unbuilt_displays(raws, entries)
     for raw in raws:
         index_at_offset[raw.offset] = len(instructions)
         line = (raw.positions and raw.positions.lineno) or line
-        for op, arg in normalize(raw, code):
-            op = _AS_DISPLAYS.get(op, op) if raw.offset in displays else op  # noqa: PLW2901
-            instructions.append(Instruction(_for_variable(op, arg, code), arg, line))
+        renamed = _AS_DISPLAYS if raw.offset in unbuilt else {}
+        instructions += (
+            Instruction(renamed.get(op, op), arg, line) for op, arg in normalize(raw, code)
+        )
     handlers = {}
     for entry in entries:
         handler = Handler(index_at_offset[entry.target], entry.depth, entry.lasti)
         stop = index_at_offset.get(entry.end, len(instructions))
         handlers |= dict.fromkeys(range(index_at_offset[entry.start], stop), handler)
-    return [
+    instructions = [
         step._replace(arg=index_at_offset[step.arg]) if step.op in JUMPS else step
         for step in instructions
-    ], handlers
+    ]
+    if shared := {*code.co_cellvars, *code.co_freevars}:
+        instructions = _with_cells_told_apart(instructions, handlers, shared)
+    return instructions, handlers
 
 
-def _displays(raws: list[dis.Instruction], entries: list[Any]) -> set[int]:
-    """`(a, *rest)` goes by way of a list, and `f(**named)` of a dict, which need not be built.
+def _with_cells_told_apart(
+    steps: list[Instruction], handlers: dict[int, Handler], shared: set[str]
+) -> list[Instruction]:
+    """From 3.12 a comprehension is inlined, and borrows the name of a variable that may be shared.
 
-    Gives the offsets that start these: each is the last to leave one at that height of the stack.
+    Its own gets another name. And from 3.13, loading a cell is spelled like loading a local.
     """
-    if not any(_ends_a_list(raw) or raw.opname == "CALL_FUNCTION_EX" for raw in raws):
-        return set()
-    heights = _stack_heights(raws, entries)
-    latest: dict[tuple[bool, int], int] = {}
-    found = set()
-    for raw, following in itertools.pairwise(raws):
-        if raw.offset not in heights:
-            continue
-        is_map = raw.opname in ("BUILD_MAP", "BUILD_CONST_KEY_MAP")
-        if is_map and following.opname == "DICT_MERGE":
-            found.add(raw.offset)
-        elif is_map or raw.opname == "BUILD_LIST":
-            latest[is_map, heights[following.offset]] = raw.offset
-        elif _ends_a_list(raw):
-            found.add(latest.pop((False, heights[raw.offset]), -1))
-        elif raw.opname == "DICT_MERGE":
-            found.add(latest.pop((True, heights[following.offset]), -1))
-        elif raw.opname == "CALL_FUNCTION_EX" and _has_keyword_slot(raw):
-            before = raws[raws.index(raw) - 1]
-            found.add(before.offset if "MAP" in before.opname else -1)
-    return found
+    borrowed = shared & {arg for op, arg, _ in steps if op == "save_local"}
+    steps = [
+        step._replace(arg=_own_name(steps, handlers, index))
+        if step.op in _OF_VARIABLES and step.arg in borrowed
+        else step
+        for index, step in enumerate(steps)
+    ]
+    cells = shared | {arg for op, arg, _ in steps if op == "store_cell"}
+    return [
+        step._replace(op=_ON_A_CELL[step.op])
+        if step.op in _ON_A_CELL and step.arg in cells
+        else step
+        for step in steps
+    ]
 
 
-def _ends_a_list(raw: dis.Instruction) -> bool:
-    return raw.opname == "LIST_TO_TUPLE" or raw.argrepr == "INTRINSIC_LIST_TO_TUPLE"
+def _own_name(steps: list[Instruction], handlers: dict[int, Handler], index: int) -> str:
+    """A comprehension is known by its handler, which does nothing but restore its variables."""
+    name: str = steps[index].arg
+    for target in enclosing(handlers, index):
+        tidying = itertools.takewhile(lambda step: step.op in _RESTORING, steps[target:])
+        if any(step.op == "store_local" and step.arg == name for step in tidying):
+            return f"{name}@{target}"
+    return name
 
 
-def _stack_heights(raws: list[dis.Instruction], entries: list[Any]) -> dict[int, int]:
-    """Before each instruction that can be reached."""
-    index_at = {raw.offset: index for index, raw in enumerate(raws)}
-    heights: dict[int, int] = {}
-    wanted = [(0, 0), *((e.target, e.depth + 1 + e.lasti) for e in entries)]
-    while wanted:
-        offset, height = wanted.pop()
-        for raw in itertools.islice(raws, index_at[offset], None):
-            if raw.offset in heights:
-                break
-            heights[raw.offset] = height
-            if raw.opcode in dis.hasjrel:
-                wanted.append(
-                    (raw.argval, height + dis.stack_effect(raw.opcode, raw.arg, jump=True))
-                )
-            if raw.opname in _NEVER_GO_ON:
-                break
-            # The value that is first sent to a generator is not counted by every version.
-            starts = raw.opname == "RETURN_GENERATOR"
-            height += 1 if starts else dis.stack_effect(raw.opcode, raw.arg, jump=False)
-    return heights
-
-
-def _for_variable(op: str, name: Any, code: CodeType) -> str:
-    """From 3.13, loading a cell itself is spelled like loading a local."""
-    if op != "load_local" or name not in code.co_cellvars + code.co_freevars:
-        return op
-    is_ambiguous = name in code.co_freevars and name in code.co_varnames
-    return "unsupported" if is_ambiguous else "load_closure"
+def enclosing(handlers: dict[int, Handler], index: int) -> Iterator[int]:
+    """The handlers that an exception there would reach, the nearest first."""
+    while index in handlers:
+        index = handlers[index].target
+        yield index
 
 
 def normalize(raw: dis.Instruction, code: CodeType) -> Steps:
@@ -132,12 +115,12 @@ def normalize(raw: dis.Instruction, code: CodeType) -> Steps:
 
 
 JUMPS = frozenset({"jump", "jump_if_true", "jump_if_false", "for_iter", "send"})
-_NEVER_GO_ON = frozenset(
-    {
-        *("JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"),
-        *("RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"),
-    }
+_OF_VARIABLES = frozenset(
+    {"load_local", "store_local", "save_local", "load_cell", "store_cell", "load_closure"}
 )
+# Nothing need be set aside, or restored, for a variable that has been given another name.
+_ON_A_CELL = {"load_local": "load_closure", "save_local": "push_null", "store_local": "pop"}
+_RESTORING = frozenset({"swap", "pop", "store_local"})
 _AS_DISPLAYS = {
     "build_list": "build_display",
     "build_map": "build_keywords",
@@ -261,10 +244,6 @@ def _make_function(raw: dis.Instruction) -> Steps:
     return [("make_function", None), *(("set_function_attribute", flag) for flag in flags)]
 
 
-def _has_keyword_slot(raw: dis.Instruction) -> bool:
-    return VERSION >= (3, 14) or bool((raw.arg or 0) & 1)
-
-
 def _load_super_attribute(raw: dis.Instruction) -> Steps:
     """`super`, the class and the instance are on the stack."""
     return [("make_super", None), ("load_attribute", raw.argval)] + [_NULL] * ((raw.arg or 0) & 1)
@@ -279,6 +258,12 @@ def _format(raw: dis.Instruction) -> Steps:
     """Before 3.13 one instruction converts, and then applies any specification."""
     converts, has_spec = (raw.arg or 0) & 3, bool((raw.arg or 0) & 4)
     return [("unsupported", raw.opname) if converts and has_spec else ("format", has_spec)]
+
+
+def _load_common_constant(raw: dis.Instruction) -> Steps:
+    """`tuple`, `all` and `any` are loaded only to choose a shortcut, which None turns down."""
+    constant = dis._common_constants[raw.arg]  # type: ignore[attr-defined]
+    return [("load_const", None if constant in (tuple, all, any) else constant)]
 
 
 def _adding(method: str, count: int) -> Callable[[dis.Instruction], Steps]:
@@ -296,7 +281,7 @@ _EXPANDED: dict[str, Callable[[dis.Instruction], Steps]] = {
     "BINARY_OP": _binary,
     "MAKE_FUNCTION": _make_function,
     "SET_FUNCTION_ATTRIBUTE": lambda raw: [("set_function_attribute", raw.arg)],
-    "CALL_FUNCTION_EX": lambda raw: [("call_starred", _has_keyword_slot(raw))],
+    "CALL_FUNCTION_EX": lambda raw: [("call_starred", has_keyword_slot(raw))],
     "LOAD_SUPER_ATTR": _load_super_attribute,
     "STORE_ATTR": lambda raw: [("store_attribute", raw.argval), _POP],
     "IMPORT_FROM": lambda raw: [("copy", 1), ("load_attribute", raw.argval)],
@@ -318,5 +303,5 @@ _EXPANDED: dict[str, Callable[[dis.Instruction], Steps]] = {
     "JUMP_IF_FALSE_OR_POP": lambda raw: [("copy", 1), ("jump_if_false", raw.argval), _POP],
     "CALL_KW": lambda raw: [("pop_keywords", None), ("call", raw.arg)],
     "CALL_INTRINSIC_1": lambda raw: [_INTRINSICS.get(raw.argrepr, ("unsupported", raw.argrepr))],
-    "LOAD_COMMON_CONSTANT": lambda raw: [("load_const", dis._common_constants[raw.arg])],  # type: ignore[attr-defined]
+    "LOAD_COMMON_CONSTANT": _load_common_constant,
 }

@@ -227,6 +227,11 @@ class Heap:
                 return f"a {kind.__name__}, which has its own `__eq__` or `__hash__`"
         return ""
 
+    def classes_within(self, slot: Slot) -> list[type]:
+        """Of the objects that comparing its values may reach."""
+        shapes = _within(_shapes(slot), _compared_slots)
+        return [shape.holder.kind for shape in shapes if shape.holder]
+
     def has_own_order(self, kind: type) -> bool:
         """Of a class of tuples."""
         names = "__eq__", "__hash__", "__lt__"

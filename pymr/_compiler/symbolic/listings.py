@@ -5,7 +5,7 @@ import inspect
 from collections import Counter
 from types import CodeType
 
-from pymr._compiler.symbolic.bytecode import JUMPS, read_instructions
+from pymr._compiler.symbolic.bytecode import JUMPS, enclosing, read_instructions
 
 # The variable that holds the exception which a frame is handling.
 HANDLED = ".exception"
@@ -37,7 +37,8 @@ class Listing:
         stores = Counter(arg for op, arg, _ in steps if op in ("store_local", "store_cell"))
         stores.update(code.co_varnames[: self._parameter_count])
         self._stored_once = {name for name, count in stores.items() if count == 1}
-        self.assigned_once = self._stored_once - set(code.co_cellvars)
+        cells = {*code.co_cellvars, *(arg for op, arg, _ in steps if op == "store_cell")}
+        self.assigned_once = self._stored_once - cells
 
     @property
     def _parameter_count(self) -> int:
@@ -100,11 +101,8 @@ class Listing:
         )
 
     def _is_in_a_try(self, index: int) -> bool:
-        while self.has_handlers and index in self.handlers:
-            index = self.handlers[index].target
-            if self.instructions[index].op == "start_handling":
-                return True
-        return False
+        targets = enclosing(self.handlers, index) if self.has_handlers else ()
+        return any(self.instructions[target].op == "start_handling" for target in targets)
 
     def _successors(self, index: int) -> list[int]:
         op, arg, _ = self.instructions[index]
@@ -138,6 +136,11 @@ class Listing:
                 if names != live[index]:
                     live[index] = names
                     changed = True
+        # A closure may read a comprehension's variable at any time until that ends.
+        for name in {arg for op, arg, _ in self.instructions if op == "store_cell" and "@" in arg}:
+            for index in self.handlers:
+                if int(name.partition("@")[2]) in enclosing(self.handlers, index):
+                    live[index] |= {name}
         # A frame waits just after the instruction in progress, which may yet jump or raise.
         for index, (op, end, _) in enumerate(self.instructions):
             if op in ("for_iter", "send"):

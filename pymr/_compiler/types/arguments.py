@@ -33,6 +33,9 @@ class Named(Collection):
     def length(self, path: Path) -> Node:
         return constant(len(self.names))
 
+    def shared(self, path: Path) -> "Named":
+        return Named(self.names, tuple(value.shared(path) for value in self.values))
+
 
 def named(keywords: Keywords) -> Named:
     return Named(tuple(keywords), tuple(keywords.values()))

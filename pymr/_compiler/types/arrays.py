@@ -16,6 +16,7 @@ from pymr._compiler.symbolic.values import (
     Tuple,
     UnsupportedError,
     Value,
+    is_integer,
     kind_for,
     number,
     unsupported,
@@ -105,7 +106,7 @@ def _getitem(path: Path, container: Value, index: Value, /) -> Value | None:
         sequences.index_into(path, sequences.resolved(path, items), index)
         return None
     for each in (index.python_type is tuple and spread_tuple(path, index)) or [index]:
-        if not isinstance(items, Table) or not isinstance(each, Number) or each.python_type is bool:
+        if not isinstance(items, Table) or not is_integer(each) or each.python_type is bool:
             raise UnsupportedError(f"indexes a {items.describe()} with a {each.describe()}")
         items = items.row(path, sequences.checked_index(path, each, items.sizes[0]))
     return items

@@ -3,7 +3,13 @@
 import dataclasses
 import functools
 from abc import ABCMeta
-from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, SimpleNamespace
+from types import (
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    SimpleNamespace,
+)
 from typing import Any, NamedTuple
 
 from pymr._compiler.symbolic import listings
@@ -15,6 +21,7 @@ from pymr._compiler.types.functions import Method
 
 METHODS = (FunctionType, staticmethod, classmethod, *DESCRIPTORS)
 _HEAP_TYPE = 1 << 9
+_PLAIN_MODULES = ("builtins", "collections", "numpy")
 
 
 class Traits(NamedTuple):
@@ -31,14 +38,15 @@ def is_exception(kind: type) -> bool:
     """Of the built-in exceptions, these only keep their arguments."""
     plain = ArithmeticError, LookupError, RuntimeError, TypeError, AssertionError
     bases = [base for base in kind.__mro__ if is_built_in(base)]
-    return bases[0] in (Exception, ValueError, StopIteration) or issubclass(bases[0], plain)
+    exact = Exception, AttributeError, StopIteration, ValueError
+    return bases[0] in exact or issubclass(bases[0], plain)
 
 
 def _is_generated(kind: type, name: str) -> bool:
     """Whether `dataclass` wrote that method."""
     method = fetch_in_class(kind, name)
     owner = next(base for base in kind.__mro__ if name in vars(base))
-    is_written = type(method) is FunctionType and method.__code__.co_filename == "<string>"
+    is_written = type(method) is FunctionType and "__create_fn__" in method.__code__.co_qualname
     return is_written and "__dataclass_fields__" in vars(owner) and _fields(owner) == _fields(kind)
 
 
@@ -164,12 +172,19 @@ def bound(path: Path, found: Value, instance: Value, name: str) -> Value | None:
     raise UnsupportedError(f"reads `.{name}` of a {instance.describe()}")
 
 
+def has_every_attribute(kind: type) -> bool:
+    """Whether its instances have no attributes but those of the class."""
+    if kind.__dictoffset__ or kind in (MethodType, super):
+        return False
+    return all(base.__module__ in _PLAIN_MODULES for base in kind.__mro__ if is_built_in(base))
+
+
 def class_attribute(path: Path, owner: Value, name: str) -> Value | None:
     kind = owner.python_type
     if found := path.method(kind, name):
         return bound(path, found, owner, name)
-    # A function may have been given attributes, and a stand-in for another type would lack them.
-    if kind is FunctionType or path.method(kind, "__getattr__") or not path.may_catch:
+    is_sure = has_every_attribute(kind) and not path.method(kind, "__getattr__")
+    if not (is_sure and path.may_catch):
         raise UnsupportedError(f"reads `.{name}` of a {owner.describe()}")
     raise RaisesError(AttributeError)
 

@@ -1,6 +1,7 @@
 """Counter. Its other methods compile as the standard library has written them."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from pymr._compiler.symbolic.paths import Path
@@ -21,7 +22,7 @@ def _counter(source: Any = None, /, **named: Any) -> Any:
 def _update(counter: Any, source: Any = None, /, **named: Any) -> None:
     if type(source) in KINDS:
         _add_counts(counter, source)
-    elif hasattr(source, "items"):
+    elif isinstance(source, Mapping):
         raise TypeError
     elif source is not None:
         for key in source:
@@ -43,7 +44,7 @@ def _subtract(counter: Any, source: Any, /) -> None:
     if type(source) in KINDS:
         for key, count in source.items():
             counter[key] = counter.get(key, 0) - count
-    elif hasattr(source, "items"):
+    elif isinstance(source, Mapping):
         raise TypeError
     else:
         for key in source:

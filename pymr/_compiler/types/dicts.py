@@ -293,9 +293,8 @@ def _missing(table: Any, key: Any, /) -> Any:
     return value
 
 
-@replaces(*methods("copy", dict, defaultdict, OrderedDict))
-def _copy(table: Any, /) -> Any:
-    return fill({} if type(table) is Counter else empty_like(table), table)
+replaces(dict.copy)(lambda table, /: fill({}, table))
+replaces(defaultdict.copy, OrderedDict.copy)(lambda table, /: fill(empty_like(table), table))
 
 
 @replaces("builtins.dict.fromkeys", "collections.OrderedDict.fromkeys")
@@ -306,18 +305,22 @@ def _fromkeys(kind: Any, keys: Any, value: Any = None, /) -> Any:
     return table
 
 
-@replaces(*methods("__or__", dict, defaultdict))
-def _or(left: Any, right: Any, /) -> Any:
-    if type(right) not in KINDS:
+def _joined(result: Any, left: Any, right: Any) -> Any:
+    if type(left) not in KINDS or type(right) not in KINDS:
         raise TypeError
-    return fill(_copy(left), right)
+    return fill(fill(result, left), right)
 
 
+replaces(dict.__or__)(lambda a, b, /: _joined({}, a, b))
+replaces(defaultdict.__or__, OrderedDict.__or__)(lambda a, b, /: _joined(empty_like(a), a, b))
+replaces(defaultdict.__ror__, OrderedDict.__ror__)(lambda b, a, /: _joined(empty_like(b), a, b))
 replaces(*_both("__ior__"))(fill)
 
 
 @replaces(dict.__eq__)
 def _eq(left: Any, right: Any, /) -> bool:
+    if type(right) not in KINDS:
+        raise TypeError
     if len(left) != len(right):
         return False
     for key, value in left.items():
@@ -327,7 +330,13 @@ def _eq(left: Any, right: Any, /) -> bool:
     return True
 
 
+@replaces(OrderedDict.__eq__)
+def _eq_in_order(left: Any, right: Any, /) -> bool:
+    return _eq(left, right) and (type(right) is not OrderedDict or list(left) == list(right))
+
+
 replaces(dict.__ne__)(lambda left, right, /: not _eq(left, right))
+replaces(OrderedDict.__ne__)(lambda left, right, /: not _eq_in_order(left, right))
 
 # ---- Views ----
 

@@ -4,11 +4,20 @@ import enum
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, constant
+from pymr._compiler.symbolic.fetching import fetch_in_class
 from pymr._compiler.symbolic.heap import Heap, stand_in
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import copies, forms, primitive, replaces
-from pymr._compiler.symbolic.values import Known, Shape, Tuple, Value, make_tuple, value_class
-from pymr._compiler.types.protocols import same
+from pymr._compiler.symbolic.values import (
+    Known,
+    Shape,
+    Tuple,
+    Value,
+    make_tuple,
+    number,
+    value_class,
+)
+from pymr._compiler.types.protocols import same, throw
 
 _USUAL = {name: getattr(enum.Enum, name) for name in ("__eq__", "__hash__", "__lt__")}
 
@@ -76,10 +85,40 @@ def _len(kind: Any, /) -> int:
     return len(_members(kind))
 
 
+def _fetch_is_closed(kind: Any, _: None) -> bool:
+    """Whether a value that no member has is an error."""
+    has_hook = fetch_in_class(kind, "_missing_") is not vars(enum.Enum)["_missing_"]
+    return not has_hook and len(kind._value2member_map_) == len(kind)
+
+
+@primitive
+def _is_closed(path: Path, kind: Known, /) -> Value:
+    return number(path.translation.recorder.fact(kind, _fetch_is_closed))
+
+
 @replaces("enum.EnumType.__call__")
 def _by_value(kind: Any, value: Any, /) -> Any:
+    if type(value) is kind:
+        return value
     for member in _members(kind):
         if same(member._value_, value):
             return member
-    # The class may have a `_missing_` of its own.
-    raise ValueError
+    if not _is_closed(kind):
+        raise TypeError
+    return throw(ValueError)
+
+
+@primitive
+def _named_members(path: Path, kind: Known, /) -> Tuple:
+    path.translation.recorder.fact(kind, _fetch_members)
+    return make_tuple(Tuple(tuple(map(Known, pair))) for pair in kind.target.__members__.items())
+
+
+@replaces("enum.EnumType.__getitem__")
+def _by_name(kind: Any, wanted: Any, /) -> Any:
+    if type(wanted) is not str:
+        raise TypeError
+    for name, member in _named_members(kind):
+        if name == wanted:
+            return member
+    return throw(KeyError)

@@ -16,7 +16,7 @@ from pymr._compiler.symbolic.values import (
     Value,
     value_class,
 )
-from pymr._compiler.types.arguments import bind
+from pymr._compiler.types.arguments import Named, bind
 from pymr._compiler.types.iterators import Cursor
 
 
@@ -28,6 +28,7 @@ class Closure(Value):
     outer: Known
     cells: tuple[Value, ...] = ()
     defaults: tuple[Value, ...] = ()
+    keyword_defaults: Named | None = None
     python_type = FunctionType
 
     def call(self, path: Path, args: list[Value], keywords: Keywords) -> None:
@@ -39,8 +40,9 @@ class Closure(Value):
         path.translation.enter(path, Frame(self.outer, self.listing, variables, cells))
 
     def _default(self, key: int | str) -> Value | None:
-        is_given = isinstance(key, int) and -key <= len(self.defaults)
-        return self.defaults[int(key)] if is_given else None
+        if isinstance(key, str):
+            return self.keyword_defaults and self.keyword_defaults.keywords.get(key)
+        return self.defaults[key] if -key <= len(self.defaults) else None
 
 
 @value_class

@@ -86,8 +86,11 @@ def _holder(heap: Heap, kind: type) -> ClassHolder | None:
 
 @value_class
 class Instance(Object):
+    """While `__init__` runs, `is_new` says that it cannot be a copy of one of Python's."""
+
     header: Node
     kind: type
+    is_new: bool = False
 
     @property
     def python_type(self) -> type:
@@ -95,6 +98,9 @@ class Instance(Object):
 
     def shape(self) -> Shape:
         return Value.shape(self) if issubclass(self.kind, BaseException) else super().shape()
+
+    def widened(self, path: Path) -> "Instance":
+        return Instance(self.header, self.kind) if self.is_new else self
 
     def is_stored(self, path: Path, name: str) -> bool:
         """Whether the instance has room for that attribute, which is then what reading it gives."""
@@ -139,7 +145,8 @@ class Instance(Object):
 
     def set(self, path: Path, name: str, value: Value) -> None:
         heap = path.translation.heap
-        heap.will_change(path, self)
+        if not self.is_new:
+            heap.will_change(path, self)
         value = heap.storable(path, value)
         slot, address = self.place_of(path, name)
         fields = self.header.holder.traits.fields
@@ -189,13 +196,13 @@ def construct(path: Path, kind: type, args: list[Value], keywords: Keywords) -> 
     assert init
     is_exception = classes.is_exception(kind)
     if new.python_type is staticmethod:
-        path.delegate(_made_by_new, Known(kind), *args, **keywords)
+        path.delegate(_made_by_new, Known(kind), *(arg.shared(path) for arg in args), **keywords)
     elif new != path.method(object, "__new__") and not is_exception:
         raise UnsupportedError(f"calls `{kind.__name__}`")
     elif not is_in_c(init):
         made = _allocate(path, kind)
         path.then(_initialized, made)
-        init.call(path, [made, *args], keywords)
+        init.call(path, [Instance(made.header, kind, is_new=True), *args], keywords)
     elif is_exception and not keywords and classes.traits(path, kind):
         path.give(Raised(kind, make_tuple(arg.shared(path) for arg in args)))
     elif args or keywords:
@@ -317,7 +324,7 @@ def _hasattr(path: Path, owner: Value, key: Value, /) -> Value | None:
         return number(False)
     found = path.method(kind, name)
     if (found and found.python_type in classes.METHODS) or (
-        not found and not kind.__dictoffset__ and is_built_in(kind)
+        not found and is_built_in(kind) and classes.has_every_attribute(kind)
     ):
         return number(found is not None)
     path.delegate(_has_attribute, owner, key)

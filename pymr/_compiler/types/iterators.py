@@ -14,6 +14,7 @@ from pymr._compiler.symbolic.rules import out_of_line, primitive, replaces, rule
 from pymr._compiler.symbolic.slots import Slot
 from pymr._compiler.symbolic.values import (
     NONE,
+    Raised,
     Sequence,
     Tuple,
     UnsupportedError,
@@ -21,9 +22,11 @@ from pymr._compiler.symbolic.values import (
     number,
     value_class,
 )
-from pymr._compiler.types.protocols import is_in_c, require, throw
+from pymr._compiler.types.protocols import give_up, is_in_c, is_in_python, require, same, throw
 
 NOTHING: Any = type("Nothing", (), {})
+# A loop of the library's that has this variable finds there what its generator returned.
+RETURNED = "returned"
 
 
 class Cursor(Value):
@@ -124,35 +127,42 @@ def advance(iterator: Any) -> Any:
 
 @out_of_line
 def _take(box: Any) -> Any:
-    """A tuple of the next item, or None."""
-    iterator = _state_of(box)
+    """A tuple of the next item. At the end, a pair that starts with what was returned."""
+    iterator, returned = _state_of(box), None
     if iterator is None:
-        raise ValueError
+        give_up()
     # It stays so if the iterator asks itself for an item, or raises.
     _set_state(box, None)
-    stepped = advance(iterator)
-    if stepped is None:
-        _set_state(box, iter(()))
-        return None
-    _set_state(box, stepped[0])
-    return stepped[1:]
+    for item in iterator:
+        rest = _iterator_in_hand()
+        _set_state(box, rest)
+        return (item,)
+    _set_state(box, iter(()))
+    return returned, None
 
 
-def _items_of(box: Any) -> Iterator[Any]:
+def _items_of(box: Any) -> Any:
     while True:
         taken = _take(box)
-        if taken is None:
-            return
+        if len(taken) == 2:
+            return taken[0]
         yield taken[0]
 
 
-def _items_by_method(iterator: Any) -> Iterator[Any]:
+def _items_by_method(iterator: Any) -> Any:
     while True:
         try:
             item = type(iterator).__next__(iterator)
-        except StopIteration:
-            return
+        except StopIteration as stop:
+            return _value_of(stop)
         yield item
+
+
+@primitive
+def _value_of(path: Path, stop: Value, /) -> Value:
+    if not isinstance(stop, Raised):
+        raise UnsupportedError(f"ends an iterator with a {stop.describe()}")
+    return stop.args.items[0] if stop.args and stop.args.items else NONE
 
 
 def _checked_iterator(method: Any, iterable: Any) -> Any:
@@ -174,7 +184,10 @@ def step(path: Path, iterator: Value) -> None:
 
 
 @rule(iter)
-def _iter(path: Path, iterable: Value, /) -> Value | None:
+def _iter(path: Path, iterable: Value, sentinel: Value | None = None, /) -> Value | None:
+    if sentinel:
+        path.delegate(_results_until, iterable, sentinel)
+        return None
     if isinstance(iterable, Cursor):
         return iterable
     method = path.method(iterable.python_type, "__iter__")
@@ -187,6 +200,34 @@ def _iter(path: Path, iterable: Value, /) -> Value | None:
     else:
         path.delegate(_items_by_index, iterable)
     return None
+
+
+@primitive
+def cursor(path: Path, iterable: Value, /) -> None:
+    """`iter(iterable)`, for the library to loop over without calling `__iter__` a second time."""
+    is_the_users = is_in_python(path.method(iterable.python_type, "__iter__"))
+    path.delegate(_started if is_the_users and not isinstance(iterable, Cursor) else iter, iterable)
+
+
+def _started(iterable: Any) -> Any:
+    return itself(iter(iterable))
+
+
+def _results_until(function: Any, sentinel: Any) -> Any:
+    if not callable(function):
+        raise TypeError
+    return _calling(function, sentinel)
+
+
+def _calling(function: Any, sentinel: Any) -> Iterator[Any]:
+    while True:
+        try:
+            result = function()
+        except StopIteration:
+            return
+        if same(sentinel, result):
+            return
+        yield result
 
 
 def _items_by_index(items: Any) -> Iterator[Any]:

@@ -2,7 +2,7 @@
 
 from abc import ABCMeta
 from collections.abc import Iterator
-from types import FunctionType, UnionType
+from types import FunctionType, GeneratorType, MethodType, UnionType
 from typing import Any
 
 from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
@@ -40,6 +40,12 @@ def require(path: Path, condition: Number, /) -> Value:
     """Give the item to the interpreter unless `condition` holds."""
     path.guard(operators.truth(path, condition))
     return NONE
+
+
+@primitive
+def give_up(path: Path, /) -> None:
+    """Give the item to the interpreter, which will take it along no new path."""
+    path.has_ended = True
 
 
 @primitive
@@ -101,19 +107,26 @@ def _checked_length(method: Any, x: Any) -> Any:
     return count
 
 
-def _real_type(path: Path, x: Value) -> type:
-    """An iterator's own class is not followed. A replacement needs only to tell it from others."""
-    if x.python_type is Iterator and (not path.frames or path.frame.is_users):
-        raise unsupported("type", x)
-    return x.python_type
+class Wrapped:
+    """The base of the classes that stand in for the callables of `functools` and `operator`."""
+
+    __call__ = None
+
+
+def _hides_its_class(x: Value) -> bool:
+    """Iterators, bound methods and wrapped functions are told only from other kinds of value."""
+    kind = x.python_type
+    return kind is Iterator or kind is MethodType or issubclass(kind, Wrapped)
 
 
 @rule(type)
 def _type(path: Path, x: Value, /) -> Value:
-    return Known(_real_type(path, x))
+    if _hides_its_class(x) and (not path.frames or path.frame.is_users):
+        raise unsupported("type", x)
+    return Known(x.python_type)
 
 
-def _classes(path: Path, classes: Value) -> list[type]:
+def classes_in(path: Path, classes: Value) -> list[type]:
     if isinstance(classes, Known) and type(classes.target) is UnionType:
         return list(path.translation.recorder.fact(classes, getattr, "__args__"))
     if isinstance(classes, Known) and issubclass(type(classes.target), type):
@@ -123,7 +136,7 @@ def _classes(path: Path, classes: Value) -> list[type]:
     options = spread_tuple(path, classes) if classes.python_type is tuple else None
     if options is None:
         raise UnsupportedError(f"tests a type against a {classes.describe()}")
-    return [kind for option in options for kind in _classes(path, option)]
+    return [kind for option in options for kind in classes_in(path, option)]
 
 
 def spread_tuple(path: Path, value: Value) -> tuple[Value, ...] | None:
@@ -138,23 +151,27 @@ def _fetch_is_subclass(kind: type, bases: tuple[type, ...]) -> bool:
 
 
 def is_subclass(path: Path, kind: type, classes: Value) -> bool:
-    bases = tuple(_classes(path, classes))
+    bases = tuple(classes_in(path, classes))
     if all(type(base) is type for base in bases):
         return issubclass(kind, bases)
     # An abstract class can adopt others at any time.
     return bool(path.translation.recorder.fact(Known(kind), _fetch_is_subclass, bases))
 
 
-@rule(isinstance)
-def _isinstance(path: Path, x: Value, classes: Value, /) -> Value:
-    if x.python_type is Iterator and is_subclass(path, _AnyIterator, classes):
-        raise unsupported("isinstance", x)
+def is_instance(path: Path, x: Value, classes: Value) -> bool:
+    if _hides_its_class(x):
+        model, method = (
+            (GeneratorType, "__next__") if x.python_type is Iterator else (FunctionType, "__call__")
+        )
+        alike = (path.method(kind, method) for kind in classes_in(path, classes))
+        if any(alike) or is_subclass(path, model, classes):
+            raise unsupported("isinstance", x)
     if path.method(x.python_type, "__class__") != path.method(object, "__class__"):
         raise unsupported("isinstance", x)
-    return number(is_subclass(path, x.python_type, classes))
+    return is_subclass(path, x.python_type, classes)
 
 
-_AnyIterator = type(each for each in ())
+rule(isinstance)(lambda path, x, classes, /: number(is_instance(path, x, classes)))
 
 
 @rule(issubclass)
@@ -164,9 +181,11 @@ def _issubclass(path: Path, kind: Value, classes: Value, /) -> Value:
     return number(is_subclass(path, kind.target, classes))
 
 
-@rule(callable)
-def _callable(path: Path, x: Value, /) -> Value:
-    return number(any("__call__" in vars(base) for base in x.python_type.__mro__))
+def is_callable(path: Path, x: Value) -> bool:
+    return path.method(x.python_type, "__call__") is not None
+
+
+rule(callable)(lambda path, x, /: number(is_callable(path, x)))
 
 
 def identical(path: Path, left: Value, right: Value) -> Node:

@@ -2,6 +2,7 @@
 
 import array
 import operator
+import sys
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -134,9 +135,13 @@ def contains(items: Any, wanted: Any, /) -> bool:
     return False
 
 
+def _searched(count: int, start: Any, stop: Any = sys.maxsize) -> Any:
+    return indices(slice(range(start).stop, range(stop).stop), count)
+
+
 @replaces(*methods("index", list, tuple, deque))
-def _index(items: Any, wanted: Any, start: Any = None, stop: Any = None, /) -> Any:
-    for index in range(len(items)) if start is None else indices(slice(start, stop), len(items)):
+def _index(items: Any, wanted: Any, /, *bounds: Any) -> Any:
+    for index in _searched(len(items), *bounds) if bounds else range(len(items)):
         if same(item_at(items, index), wanted):
             return index
     return throw(ValueError)
@@ -271,7 +276,7 @@ def as_tuple(iterable: Any, positions: Any, error: type) -> Any:
             throw(error)
         return _items_at(iterable, positions)
     # It takes one more than it needs, and no more.
-    iterator = iter(iterable)
+    iterator = iterators.cursor(iterable)
     for _ in positions:
         stepped = iterators.advance(iterator)
         if stepped is None:

@@ -11,10 +11,17 @@ from typing import Any
 from pymr._compiler.ir.nodes import Node, RuntimeFunction
 from pymr._compiler.symbolic.heap import Heap, distinct, stand_in
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.rules import copies, methods, primitive, replaces, rule
+from pymr._compiler.symbolic.rules import (
+    copies,
+    methods,
+    primitive,
+    replaces,
+    replaces_starred,
+    rule,
+)
 from pymr._compiler.symbolic.values import NONE, Known, Number, Value, number, value_class
 from pymr._compiler.types import tables
-from pymr._compiler.types.dicts import KEYS, viewed
+from pymr._compiler.types.dicts import ITEMS, KEYS, viewed
 from pymr._compiler.types.protocols import same_object, throw
 from pymr._compiler.types.tables import Table, discard, merge
 
@@ -57,11 +64,7 @@ def _both(name: str) -> list[Any]:
 
 
 rule(set.clear)(tables.clear)
-
-
-@rule(*_both("__contains__"))
-def _contains(path: Path, members: Value, key: Value, /) -> Value:
-    return tables.contains(path, members, key)
+rule(*_both("__contains__"))(tables.contains)
 
 
 @rule(*_both("__iter__"))
@@ -80,10 +83,10 @@ def in_any_order(path: Path, iterable: Value, /) -> Value:
 
 
 @primitive
-def _in_order_for(path: Path, result: Set, source: Value, /) -> Value:
-    """For a loop that builds `result`. The order of `source` matters only if that of `result` does."""
+def _in_order_for(path: Path, result: Value, source: Value, /) -> Value:
+    """For a loop that builds `result`. The order of `source` matters only if its own does."""
     table = tables.resolved(path, source)
-    result.keys.unite(table.keys)
+    tables.resolved(path, result).keys.unite(table.keys)
     return table.entries(path, "keys")  # type: ignore[no-any-return]
 
 
@@ -110,8 +113,8 @@ def _pop(path: Path, members: Value, /) -> None:
 
 
 @primitive
-def _tidy(path: Path, members: Set, /) -> Value:
-    path.run(_TIDY, members.header)
+def _tidy(path: Path, members: Value, /) -> Value:
+    path.run(_TIDY, tables.own(path, members).header)
     return NONE
 
 
@@ -176,6 +179,10 @@ def _update(members: Any, /, *sources: Any) -> None:
 
 @replaces(*_both("union"))
 def _union(members: Any, /, *sources: Any) -> Any:
+    return _union_of(members, sources)
+
+
+def _union_of(members: Any, sources: Any) -> Any:
     result = _duplicate(members)
     for source in sources:
         if not _are_one(members, source):
@@ -208,9 +215,31 @@ def _add_common(result: Any, smaller: Any, larger: Any) -> None:
 
 @replaces(*_both("intersection"))
 def _intersection(members: Any, /, *others: Any) -> Any:
+    return _intersection_of(members, others)
+
+
+def _intersection_of(members: Any, others: Any) -> Any:
     for other in others:
         members = _common(members, other)
     return members if others else _duplicate(members)
+
+
+def _for_any_count(combine: Any) -> Any:
+    """For `set().union(*sets)` and `set.union(*sets)`."""
+
+    def call(arguments: Any, members: Any = None, /) -> Any:
+        others = list(arguments)
+        if members is None:
+            members = others.pop(0) if others else throw(TypeError)
+        if type(members) is not set:
+            raise TypeError
+        return combine(members, others)
+
+    return call
+
+
+replaces_starred(set.union)(_for_any_count(_union_of))
+replaces_starred(set.intersection)(_for_any_count(_intersection_of))
 
 
 @replaces(set.intersection_update)
@@ -305,55 +334,78 @@ def _issubset(members: Any, other: Any, /) -> bool:
     return len(members) <= len(other) and _has_all(other, members)
 
 
-def _operand(other: Any) -> Any:
-    """An operator takes only another set."""
-    if type(other) not in KINDS:
-        raise TypeError
-    return other
+# ---- Operators. One with a dict's view on either side is the view's, and makes a plain set. ----
+
+_VIEWS = (KEYS, ITEMS)
 
 
-def _set_like(other: Any) -> Any:
-    return other if type(other) is KEYS else _operand(other)
+def _set_of(operand: Any) -> Any:
+    is_whole_dict = type(operand) is KEYS and type(viewed(operand)) is dict
+    return set(viewed(operand) if is_whole_dict else operand)
 
 
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "or": lambda a, b, /: _union(a, _operand(b)),
-    "and": lambda a, b, /: _common(a, _operand(b)),
-    "sub": lambda a, b, /: _difference_of_two(a, _operand(b)),
-    "xor": lambda a, b, /: _symmetric_difference(a, _operand(b)),
-}
-_IN_PLACE: dict[str, Callable[[Any, Any], Any]] = {
-    "ior": lambda a, b, /: _filled(a, _operand(b)),
-    "iand": lambda a, b, /: _intersection_update(a, _operand(b)) or a,  # type: ignore[func-returns-value]
-    "isub": lambda a, b, /: _without(a, _operand(b)),
-    "ixor": lambda a, b, /: _toggle(a, _operand(b)) or a,  # type: ignore[func-returns-value]
-}
-_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "eq": lambda a, b, /: len(a) == len(_set_like(b)) and _has_all(b, a),
-    "ne": lambda a, b, /: len(a) != len(_set_like(b)) or not _has_all(b, a),
-    "le": lambda a, b, /: len(a) <= len(_set_like(b)) and _has_all(b, a),
-    "lt": lambda a, b, /: len(a) < len(_set_like(b)) and _has_all(b, a),
-    "ge": lambda a, b, /: len(a) >= len(_set_like(b)) and _has_all(a, b),
-    "gt": lambda a, b, /: len(a) > len(_set_like(b)) and _has_all(a, b),
-}
-for _table, _kinds in ((_OPERATORS, KINDS), (_IN_PLACE, (set,)), (_COMPARISONS, (*KINDS, KEYS))):
-    for _name, _function in _table.items():
-        replaces(*methods(f"__{_name}__", *_kinds))(_function)
-
-# ---- A dict's keys, as a set ----
-
-replaces(KEYS.__or__)(lambda view, other, /: _filled(_set_of(view), other))
-replaces(KEYS.__sub__)(lambda view, other, /: _without(_set_of(view), other))
+def _toggled(members: Any, other: Any) -> Any:
+    _toggle(members, other)
+    return members
 
 
-def _set_of(view: Any) -> Any:
-    return set(viewed(view) if type(viewed(view)) is dict else view)
+def _narrowed(members: Any, other: Any) -> Any:
+    _swap(members, _common(members, other))
+    return members
 
 
-@replaces(KEYS.__and__)
-def _common_keys(view: Any, other: Any, /) -> Any:
+def _common_keys(left: Any, right: Any, /) -> Any:
+    view, other = (left, right) if isinstance(left, _VIEWS) else (right, left)
     if type(other) is set and len(view) <= len(other):
         return _common(other, view)
-    if type(other) is KEYS and len(other) > len(view):
+    if isinstance(other, _VIEWS) and len(other) > len(view):
         return {key for key in view if key in other}
     return {key for key in other if key in view}
+
+
+_Binary = Callable[[Any, Any], Any]
+
+# Between sets, in place, and with a view.
+_OPERATORS: dict[str, tuple[_Binary, _Binary, _Binary]] = {
+    "or": (_union, _filled, lambda a, b, /: _filled(_set_of(a), b)),
+    "and": (_common, _narrowed, _common_keys),
+    "sub": (_difference_of_two, _without, lambda a, b, /: _without(_set_of(a), b)),
+    "xor": (_symmetric_difference, _toggled, lambda a, b, /: _toggled(_set_of(a), b)),
+}
+
+
+def _between(of_sets: _Binary, with_a_view: _Binary) -> _Binary:
+    def operate(left: Any, right: Any, /) -> Any:
+        if type(right) in KINDS:
+            return of_sets(left, right)
+        if not isinstance(right, KEYS):
+            raise TypeError
+        return with_a_view(left, right)
+
+    return operate
+
+
+for _name, (_of_sets, _in_place, _with_a_view) in _OPERATORS.items():
+    replaces(*_both(f"__{_name}__"))(_between(_of_sets, _with_a_view))
+    replaces(getattr(set, f"__i{_name}__"))(_between(_in_place, _with_a_view))
+    replaces(getattr(KEYS, f"__{_name}__"))(_with_a_view)
+
+replaces(KEYS.isdisjoint)(lambda view, other, /: not _has_any(view, other))
+
+
+def _size(other: Any) -> int:
+    if type(other) not in KINDS and not isinstance(other, _VIEWS):
+        raise TypeError
+    return len(other)
+
+
+_COMPARISONS: dict[str, _Binary] = {
+    "eq": lambda a, b, /: len(a) == _size(b) and _has_all(b, a),
+    "ne": lambda a, b, /: len(a) != _size(b) or not _has_all(b, a),
+    "le": lambda a, b, /: len(a) <= _size(b) and _has_all(b, a),
+    "lt": lambda a, b, /: len(a) < _size(b) and _has_all(b, a),
+    "ge": lambda a, b, /: len(a) >= _size(b) and _has_all(a, b),
+    "gt": lambda a, b, /: len(a) > _size(b) and _has_all(a, b),
+}
+for _name, _comparison in _COMPARISONS.items():
+    replaces(*methods(f"__{_name}__", *KINDS, *_VIEWS))(_comparison)

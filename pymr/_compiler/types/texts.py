@@ -224,7 +224,9 @@ def _parse(text: Any) -> Any:
 
 def _digits(n: Any, base: int) -> Any:
     """The last comes first."""
-    if type(n) is not int or n < 0:
+    if type(n) is not int:
+        raise TypeError
+    if n < 0:
         raise ValueError
     codes = [48 + n % base]
     while n := n // base:

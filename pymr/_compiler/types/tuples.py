@@ -150,9 +150,9 @@ def _mul(path: Path, items: Value, times: Value, /) -> Value:
 
 @rule(tuple.__new__)
 def _new(path: Path, kind: Value, items: Value, /) -> Value:
-    if not (
-        isinstance(kind, Known) and isinstance(items, Tuple) and issubclass(kind.target, tuple)
-    ):
+    if not (isinstance(kind, Known) and tuple in getattr(kind.target, "__mro__", ())):
+        raise UnsupportedError("calls `tuple.__new__` with this argument")
+    if not isinstance(items, Tuple):
         raise UnsupportedError("makes a named tuple of an unknown length")
     if kind.target.__dictoffset__ and not hasattr(kind.target, "_fields"):
         raise UnsupportedError(f"makes a {kind.target.__name__}, which is a subclass of tuple")

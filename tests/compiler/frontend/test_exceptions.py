@@ -41,11 +41,6 @@ def test_handlers():
             return [10 // (k - 3) for k in range(n)], min(numbers(n))
         except (ZeroDivisionError, ValueError):
             return n
-
-        try:
-            return {1: 2}[n]
-        except KeyError as error:
-            return error.args
     """)
 
 

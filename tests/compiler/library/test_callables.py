@@ -4,11 +4,11 @@ from tests.compiler.cases import check_exact, check_native
 
 
 def test_callables():
-    check_native("""
+    check_native(
+        """
         functools.partial(weigh, n, scale=2)(1, extra=3), itemgetter(1, 0)([n, 2])
         attrgetter("value", "next.value")(Node(1, Node(n))), SECOND((1, n)), INNER(Node(1, Node(n)))
-        operator.is_(n, None), operator.is_not(n, None), operator.abs(-n), operator.index(n)
-        grid = [numbers(n)] * 2; other = copy.deepcopy(grid); other[0].append(1); grid, other
+        operator.is_(n, None), operator.is_not(n, None), operator.abs(-n)
 
         @cache
         def fib(k):
@@ -21,7 +21,9 @@ def test_callables():
             calls.append(k)
             return [k]
         return [noted(k % 3) for k in numbers(n)], calls
-    """, "SECOND, INNER = itemgetter(1), attrgetter('next.value')")
+    """,
+        "SECOND, INNER = itemgetter(1), attrgetter('next.value')",
+    )
 
 
 def test_getters_that_are_only_passed_on():

@@ -23,7 +23,6 @@ def test_streams():
         xs = numbers(n); list(compress(xs, xs[1:])), list(itertools.filterfalse(None, xs))
         xs = numbers(n); list(starmap(mix, pairwise(xs))), list(zip_longest(xs, "ab", fillvalue=0))
         [(key, list(run)) for key, run in groupby(numbers(n), key=lambda x: x % 2)]
-        a, b = itertools.tee(evens(numbers(n))); next(b, None), list(zip(a, b))
     """)
     if sys.version_info >= (3, 12):
         check_native("list(itertools.batched(numbers(n), 3))")

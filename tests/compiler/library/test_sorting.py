@@ -1,9 +1,8 @@
 """Sorting, `heapq` and `bisect`, down to how ties fall."""
 
+import pymr
 from tests.compiler.cases import check_exact, check_native
 from tests.compiler.oracle import define
-
-import pymr
 
 MODULE = """
 class Logged:
@@ -22,7 +21,8 @@ class Meddler:
 
 
 def test_sorting():
-    check_native("""
+    check_native(
+        """
         xs = numbers(n); sorted(xs), sorted(xs, key=lambda x: x % 3, reverse=True)
         xs = [(x % 2, -x, "a") for x in numbers(n)]; xs.sort(); xs, sorted(xs, key=itemgetter(1))
         team = [Agent(x) for x in numbers(n)]; team.sort(reverse=True); team
@@ -30,7 +30,9 @@ def test_sorting():
         log = []; sorted([Logged(-x, log) for x in range(3 * n)], reverse=n > 4); log
         heapq.nsmallest(2, numbers(n)), heapq.nlargest(n, numbers(6), key=lambda x: x % 2)
         sorted(numbers(n), key=functools.cmp_to_key(lambda a, b: b % 4 - a % 4))
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_heaps_and_bisection():
@@ -44,11 +46,14 @@ def test_heaps_and_bisection():
 
 
 def test_a_list_is_empty_while_it_is_sorted():
-    check_exact("""
+    check_exact(
+        """
         xs = []; xs += [Meddler(xs), Meddler(xs)]; first = xs[0]; xs.sort(); xs[0] is first
         xs = numbers(n); xs.sort(key=lambda x: x * len(xs)); xs
         sorted([n, math.nan, 1, 0]), sorted([{n}, {1, 2}, {1}])
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_comparisons_that_were_never_followed_keep_their_effects_in_order():

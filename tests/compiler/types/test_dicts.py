@@ -14,7 +14,8 @@ def squares(n):
 
 
 def test_dicts():
-    check_native("""
+    check_native(
+        """
         d = squares(n); d.get(4), d.pop(0, None), d.setdefault(5, -1), 3 in d, len(d), d
         d = squares(n + 1); d.popitem(), d | {1: 2}, {**d, 9: n}, d.copy(), d == squares(2)
         d = dict(zip("abc", range(n)), z=1); d.update([("a", 5)], y=2); del d["z"]; d
@@ -22,20 +23,26 @@ def test_dicts():
         d = squares(n); list(d.items()), list(reversed(d)), sum(d.values()), (0, 0) in d.items()
         dict.fromkeys(numbers(n)), max(squares(n + 1), key=squares(n + 1).get)
         PRICES["tea"] * n, PRICES.get("jam"), GRAPH[n], [k for k in PRICES], list(RECENT)
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_keys_as_sets():
-    check_native("""
+    check_native(
+        """
         keys = squares(n).keys(); keys & {0, 4}, keys | {20}, keys - {0}, keys ^ {0, 30}
         keys = squares(n).keys(); {0, 4} & keys, {20} | keys, {0, 1} - keys, {0, 30} ^ keys
         keys = squares(n).keys(); keys == {0}, keys <= squares(5).keys(), keys.isdisjoint([4])
         squares(n).items() == squares(2).items(), squares(n).items() <= squares(4).items()
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_subclasses():
-    check_native("""
+    check_native(
+        """
         d = defaultdict(list); [d[k % 3].append(k) for k in range(n)]; d, d.copy(), {0: 1} | d
         d = defaultdict(lambda: defaultdict(int)); d[n][1] += 2; {k: dict(d[k]) for k in d}
         d = OrderedDict(squares(n + 1)); d.move_to_end(0); d[20] = 1; d.popitem(last=False), d
@@ -45,13 +52,18 @@ def test_subclasses():
         c = Counter(numbers(n)); c.update({0: 2}); c.subtract([4]); c + Counter([4]), c & c, +c
         c = Counter(numbers(n)); c -= Counter([0]); del c[77]; c == Counter([4]), c.copy()
         Counter(Box(1, numbers(n)))
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_changes_that_python_objects_to():
-    check_exact("""
+    check_exact(
+        """
         d = squares(n); [d.pop(k) for k in d]
         d = squares(n); d[[n]] = 1; d
         nan = n * math.inf; {nan: 1, nan: 2, -nan: 3}
         dict.copy(defaultdict(int, a=n)), dict.copy(OrderedDict(a=n))
-    """, MODULE)
+    """,
+        MODULE,
+    )

@@ -27,13 +27,16 @@ TEAM = [Agent(1), Hunter(2), Agent(3, "b")]
 
 
 def test_classes():
-    check_native("""
+    check_native(
+        """
         a = Hunter(n, state="b"); a.level = n; a.step(3).score(bonus=1), a(2), a.level, a
         Agent.fresh(), Hunter.fresh().clamp(n), isinstance(Hunter(n), (int, Agent))
         a = Agent(n); setattr(a, "age", 2); hasattr(a, "kills"), getattr(a, "age", 0), a.RATE
         TEAM[n % 3].score(), TEAM[n % 3], min(TEAM) is TEAM[0], type(TEAM[n % 3]) is Hunter
         Version(n) >= Version(3), Version(n) != Version(2), max(Version(n), Version(4)).number
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_dataclasses():
@@ -51,7 +54,8 @@ def test_dataclasses():
 
 
 def test_enums():
-    check_native("""
+    check_native(
+        """
         s = Suit(n % 2 + 1); s, s.name, s.value, s.is_red, s == Suit.CLUBS, s in (Suit.LOVE,)
         list(Suit)[n % 2], len(Suit), {suit: n for suit in Suit}, Suit["LOVE"], Suit(Suit.LOVE)
 
@@ -59,16 +63,21 @@ def test_enums():
             return Suit(n)
         except ValueError:
             return None
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_what_a_class_does_not_allow():
-    check_exact("""
+    check_exact(
+        """
         Suit(n)
         Suit["SPADES"]
         {Version(n)}
         Node(n).other
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_a_hand_written_method_is_not_taken_for_a_dataclasses_own():

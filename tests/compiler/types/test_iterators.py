@@ -46,7 +46,8 @@ def relayed(inner):
 
 
 def test_iterators():
-    check_native("""
+    check_native(
+        """
         it = iter(numbers(n + 1)); next(it), next(it, None), list(it), list(it)
         it = evens(numbers(n)); list(zip(it, it))
         list(zip(*[iter(numbers(n))] * 2))
@@ -54,25 +55,33 @@ def test_iterators():
         list(relayed(counted(n))), list(counted(n))
         list(relayed(leaves(n % 4)))
         list(iter(deque(numbers(n) + [99]).popleft, 99))
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_built_ins_start_the_users_iterator_once():
-    check_native("""
+    check_native(
+        """
         it = Rewinding(n + 1); numbered = enumerate(it); next(it), list(numbered)
         list(zip(Source(n), Source(5))), list(map(abs, Source(n))), list(islice(Source(n), 2))
         a, b = Source(2); a, b, list(pairwise(Source(n))), list(zip_longest(Source(n), [1]))
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_an_iterator_that_a_built_in_uses_twice_stays_one():
-    check_exact("""
+    check_exact(
+        """
         list(max(iter([n, 1]), iter([3, 2]), key=next))
         [list(it) for it in accumulate([iter([n]), iter([2])], chain)]
         [list(it) for it in accumulate([[1]], chain, initial=iter([n]))]
         [list(b) for _, b in zip_longest([1, 2], [], fillvalue=iter([n]))]
         [list(a) for a in starmap(lambda a: a, zip([iter([n])]))]
-    """, MODULE)
+    """,
+        MODULE,
+    )
 
 
 def test_stand_ins_do_not_show_their_own_types():

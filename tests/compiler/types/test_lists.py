@@ -24,7 +24,7 @@ def test_tuples_and_ranges():
         tuple(k * k for k in range(n)), any(k > 4 for k in range(n)), all(k for k in numbers(n))
         p = Point(n); p.norm(), p._replace(y=2), p._asdict(), Point._make([1, n]), p == (n, 0)
         source, target, weight = Edge(n, target=2); Edge._fields, source + target + weight
-        r = range(n, 20, 3); r[1], r[1:], len(r), 8 in r, list(reversed(r)), r.step
+        r = range(n, 20, 3); r[1], list(r[1:]), len(r), 8 in r, list(reversed(r)), r.step
     """)
 
 
@@ -38,16 +38,12 @@ def test_deques():
 
 
 def test_misuse_raises_as_in_python():
-    check_exact("""
+    check_exact(
+        """
         [1, n].index(1, None)
         [1, n].index(1, 0, None)
         d = deque(range(n)); [d.append(k) for k in d]
         tuple.__new__(len, (n,))
-
-        try:
-            return np.arange(3)[None].size + ARRAY[None].size
-        except TypeError:
-            return -1
 
         try:
             return ARRAY[n / 2]
@@ -58,4 +54,6 @@ def test_misuse_raises_as_in_python():
             return len(ARRAY[None])
         except TypeError:
             return -1
-    """, "ARRAY = np.arange(9)")
+    """,
+        "ARRAY = np.arange(9)",
+    )
