@@ -65,7 +65,7 @@ def test_runaway_recursion_is_a_recursion_error(engine):
     "f",
     [
         lambda x: 2**-x,
-        lambda x: x << 64,
+        lambda x: x << 32 * x,
         lambda x: round(2.675, x) if x else 0,
         lambda x: max(0, -1.5 * x),
         lambda x: 2**53 + x == 2.0**53,

@@ -18,14 +18,15 @@ from pymr._compiler.symbolic.values import (
     UnsupportedError,
     Value,
     constant_text,
+    number,
 )
 from pymr._compiler.types import dicts, sequences, tables
-from pymr._compiler.types.arguments import Named, named
+from pymr._compiler.types.arguments import Named, Surplus, named
 from pymr._compiler.types.functions import Closure, Method
 from pymr._compiler.types.protocols import is_in_python, require, spread_tuple
 from pymr._compiler.types.sequences import item_at
 
-# For a function of any number of arguments, each count up to this gets its own copy of the call.
+# For a built-in of any number of arguments, each count up to this gets its own copy of the call.
 _MOST_SPREAD = 6
 # With more possible keywords than this, an item must have them all.
 _MOST_OPTIONAL = 3
@@ -62,36 +63,52 @@ def call_spread(path: Path, callee: Value, arguments: Value, keywords: Keywords)
     elif isinstance(callee, Method) and (variadic := _for_any_count(callee.function)):
         path.delegate(variadic, arguments, callee.receiver, **keywords)
     else:
-        counts = _likely_counts(callee, len(keywords))
+        counts, takes_more = _likely_counts(callee, len(keywords))
         forms = Tuple(tuple(Tuple((NONE,) * count) for count in counts))
-        path.delegate(_call_with_any_count, callee, arguments, forms, **keywords)
+        path.delegate(
+            _call_with_any_count, callee, arguments, forms, number(takes_more), **keywords
+        )
 
 
-def _likely_counts(callee: Value, keywords: int) -> range:
-    """How many arguments it could take. With any other number, the item bails out."""
-    bound = 0
-    if isinstance(callee, Known) and isinstance(callee.target, type):
-        makers = [getattr(callee.target, name) for name in ("__init__", "__new__")]
-        callee, bound = Known(next((f for f in makers if type(f) is FunctionType), None)), 1
-    if isinstance(callee, Closure):
-        code, optional = callee.listing.code, len(callee.defaults)
-    elif isinstance(callee, Known) and type(callee.target) is FunctionType:
-        code, optional = callee.target.__code__, len(callee.target.__defaults__ or ())
+def _likely_counts(callee: Value, keywords: int) -> tuple[range, bool]:
+    """How many arguments it could take, and whether `*args` takes any beyond the most of these."""
+    is_bound = isinstance(callee, Method)
+    function = callee.function if isinstance(callee, Method) else callee
+    kind = getattr(function, "target", None)
+    if is_class := isinstance(kind, type):
+        makers = [getattr(kind, name) for name in ("__init__", "__new__")]
+        function = Known(next((f for f in makers if type(f) is FunctionType), None))
+    if isinstance(function, Closure):
+        code, optional = function.listing.code, len(function.defaults)
+    elif isinstance(function, Known) and function.python_type is FunctionType:
+        code, optional = function.target.__code__, len(function.target.__defaults__ or ())
     else:
-        return range(1, _MOST_SPREAD + 1)
-    most = code.co_argcount - bound
+        return range(1, _MOST_SPREAD + 1), False
+    most = code.co_argcount - is_bound - is_class
     least = max(0, most - optional - keywords)
-    return range(
-        least, (max(most, _MOST_SPREAD) if code.co_flags & inspect.CO_VARARGS else most) + 1
-    )
+    if not code.co_flags & inspect.CO_VARARGS:
+        return range(least, most + 1), False
+    if is_class or most < 0 or (isinstance(function, Known) and rules.has_rule(function.target)):
+        return range(least, max(most, _MOST_SPREAD) + 1), False
+    return range(least, most + 1), True
 
 
-def _call_with_any_count(function: Any, iterable: Any, forms: Any, /, **keywords: Any) -> Any:
+def _call_with_any_count(
+    function: Any, iterable: Any, forms: Any, takes_more: bool, /, **keywords: Any
+) -> Any:
     items = iterable if sequences.is_indexable(iterable) else list(iterable)
-    for form in forms:
+    for form in forms[:-1] if takes_more else forms:
         if len(items) == len(form):
-            return function(*sequences.as_tuple(items, form, TypeError), **keywords)
-    return _leave_the_rest()
+            return function(*sequences.items_at(items, form), **keywords)
+    if not takes_more or len(items) < len(forms[-1]):
+        return _leave_the_rest()
+    rest = _surplus(tuple(items)[len(forms[-1]) :])
+    return function(*sequences.items_at(items, forms[-1]), rest, **keywords)
+
+
+@rules.primitive
+def _surplus(path: Path, items: Value, /) -> Value:
+    return Surplus(items)
 
 
 @rules.primitive

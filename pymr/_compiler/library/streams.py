@@ -94,7 +94,7 @@ def _some(iterator: Any, wanted: int, stop: Any, step: int) -> Iterator[Any]:
         if taken == wanted:
             yield item
             wanted += step
-        taken += 1
+        taken += 1  # noqa: SIM113
         if limit is not None and taken == limit:
             return
 

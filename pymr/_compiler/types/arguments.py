@@ -37,6 +37,13 @@ class Named(Collection):
         return Named(self.names, tuple(value.shared(path) for value in self.values))
 
 
+@value_class
+class Surplus(Value):
+    """A call's last argument that is the whole of `*args`, as a tuple of any length."""
+
+    items: Value
+
+
 def named(keywords: Keywords) -> Named:
     return Named(tuple(keywords), tuple(keywords.values()))
 
@@ -54,7 +61,9 @@ def bind(
     names = code.co_varnames[: positional_count + code.co_kwonlyargcount]
     stars = iter(code.co_varnames[len(names) :])
     variables = dict(zip(names[:positional_count], args, strict=False))
-    if code.co_flags & inspect.CO_VARARGS:
+    if args and isinstance(args[-1], Surplus):
+        variables[next(stars)] = args[-1].items
+    elif code.co_flags & inspect.CO_VARARGS:
         variables[next(stars)] = make_tuple(args[positional_count:])
     elif len(args) > positional_count:
         raise UnsupportedError(f"calls `{code.co_name}` with too many arguments")

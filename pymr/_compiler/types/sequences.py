@@ -274,7 +274,7 @@ def as_tuple(iterable: Any, positions: Any, error: type) -> Any:
     if is_indexable(iterable):
         if len(iterable) != len(positions):
             throw(error)
-        return _items_at(iterable, positions)
+        return items_at(iterable, positions)
     # It takes one more than it needs, and no more.
     iterator = iterators.cursor(iterable)
     for _ in positions:
@@ -288,7 +288,7 @@ def as_tuple(iterable: Any, positions: Any, error: type) -> Any:
 
 
 @primitive
-def _items_at(path: Path, container: Value, positions: Tuple, /) -> None:
+def items_at(path: Path, container: Value, positions: Tuple, /) -> None:
     items = resolved(path, container)
 
     def read(path: Path, *found: Value) -> None:
@@ -319,5 +319,5 @@ def _split(iterable: Any, before: Any, after: Any) -> Any:
     end = len(items) - len(after)
     if end < len(before):
         throw(ValueError)
-    last = _items_at(items[end:], after) if after else ()
-    return _items_at(items, before) + (items[len(before) : end],) + last  # noqa: RUF005
+    last = items_at(items[end:], after) if after else ()
+    return items_at(items, before) + (items[len(before) : end],) + last  # noqa: RUF005

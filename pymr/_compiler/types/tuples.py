@@ -139,8 +139,9 @@ def _add(path: Path, left: Value, right: Value, /) -> Value | None:
 @rule(tuple.__mul__, tuple.__rmul__)
 def _mul(path: Path, items: Value, times: Value, /) -> Value:
     form, count = items.resolved(path).shared(path), constant_number(times)
-    if isinstance(form, Tuple) and type(count) is int and len(form.items) * count <= lists.SHORT:
-        if not grows(path, len(form.items)):
+    if isinstance(form, Tuple) and type(count) is int:
+        is_short = len(form.items) * count <= lists.SHORT
+        if is_short and not grows(path, len(form.items)):
             return make_tuple(form.items * max(count, 0))
     return lists.repeat(path, items, times)
 
