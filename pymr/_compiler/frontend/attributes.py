@@ -1,6 +1,6 @@
 """Reading an attribute, and the names that a module or `super` gives."""
 
-from collections import Counter
+from collections import Counter, OrderedDict
 from types import FunctionType, ModuleType, SimpleNamespace
 
 from pymr._compiler.frontend import closures
@@ -29,12 +29,19 @@ def attribute(path: Path, owner: Value, name: str) -> Value | None:
     return field or owner.attribute(path, name)
 
 
+def _fetch_has_attributes(owner: object, _: None) -> bool:
+    return bool(vars(owner))
+
+
 def known_attribute(path: Path, owner: Known, name: str) -> Value | None:
     kind, recorder = owner.python_type, path.translation.recorder
     if owner == NONE and not hasattr(None, name):
         raise RaisesError(AttributeError)
     has_own = not is_built_in(kind) or kind in (type, ModuleType, SimpleNamespace, FunctionType)
-    if has_own and kind is not Counter and name != "__class__":
+    if kind in (Counter, OrderedDict):
+        if recorder.fact(owner, _fetch_has_attributes):
+            raise UnsupportedError(f"uses a {owner.describe()} that has attributes of its own")
+    elif has_own and name != "__class__":
         found = recorder.find(owner, fetching.fetch_attribute, name)
         if isinstance(found, Known) and type(found.target) is fetching.Property:
             recorder.read(found, getattr, "getter", name).call(path, [], {})

@@ -23,6 +23,7 @@ from pymr._compiler.symbolic.values import (
     value_class,
 )
 from pymr._compiler.types.arrays import Table
+from pymr._compiler.types.tuples import is_ordinary
 
 MOST_LAYOUTS = 60
 
@@ -53,6 +54,8 @@ def arguments(
         args.append(_argument(node, source))
         if source.field and source.field[2] == source.field[1] - 1:
             row_type, width, _ = source.field
+            if row_type is not list and not is_ordinary(path.translation.heap, row_type):
+                raise UnsupportedError(f"takes a {row_type.__name__}, which is no ordinary tuple")
             args[-width:] = [Tuple(tuple(args[-width:]), row_type)]
     if signature.star and isinstance(row := args[0], Table):
         args = [Tuple(tuple(row.row(path, constant(i)) for i in range(signature.inputs[0].row[0])))]

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
+from pymr._compiler.frontend import exceptions
 from pymr._compiler.frontend.routines import Routines, calls_in_progress
 from pymr._compiler.symbolic import fetching, listings, rules
 from pymr._compiler.symbolic.captures import is_singular
@@ -135,7 +136,7 @@ def enter(path: Path, frame: Frame, routines: Routines) -> None:
     active = calls_in_progress(path, listing)
     is_recursive = (active or listing.names_itself) if frame.is_users else active > _DEEPEST_NESTING
     if listing.is_generator:
-        if listing.yields_in_a_try:
+        if exceptions.may_catch_its_exit(path, frame):
             raise UnsupportedError(
                 "yields inside a `try`, which may run when the generator is dropped"
             )

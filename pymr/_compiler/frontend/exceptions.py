@@ -3,6 +3,8 @@
 from types import UnionType
 from typing import Any
 
+from pymr._compiler.symbolic.fetching import fetch_global
+from pymr._compiler.symbolic.frames import Frame
 from pymr._compiler.symbolic.listings import HANDLED
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import primitive
@@ -65,3 +67,13 @@ def match_exception(path: Path, _: None) -> None:
     if classes.python_type is UnionType:
         raise UnsupportedError("catches a union")
     path.push(number(is_subclass(path, path.frame.stack[-1].python_type, classes)))
+
+
+def may_catch_its_exit(path: Path, generator: Frame) -> bool:
+    """Whether a handler would run if it were dropped before its end."""
+    names = generator.listing.caught_at_a_yield
+    if names is None:
+        return True
+    find = path.translation.recorder.find
+    kinds = (getattr(find(generator.function, fetch_global, n), "target", None) for n in names)
+    return not all(type(kind) is type and issubclass(kind, Exception) for kind in kinds)

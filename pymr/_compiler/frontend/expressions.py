@@ -22,7 +22,7 @@ from pymr._compiler.symbolic.values import (
     number,
     unsupported,
 )
-from pymr._compiler.types import dicts, numpy_scalars, operators, protocols, sequences
+from pymr._compiler.types import dicts, enums, numpy_scalars, operators, protocols, sequences
 from pymr._compiler.types.protocols import is_in_c, is_in_python
 
 _NAMES = {
@@ -120,6 +120,9 @@ def _attempts(path: Path, symbol: str, is_in_place: bool, left: Value, right: Va
     # A built-in's arithmetic does not know the user's types, and joining sequences comes last.
     written = [each for each in attempts if not is_in_c(each.items[0])]
     is_unfamiliar = _family(left) != _family(right) or _family(left) in (tuple, list)
+    if isinstance(left, dicts.View) or (is_in_place and _family(left) is dict):
+        # These take any iterable.
+        return attempts
     return (
         written + [a for a in attempts if a not in written]
         if is_unfamiliar and not is_comparison
@@ -164,6 +167,9 @@ def _try_next(
         if not is_in_c(method):
             path.then(_answer, Tuple((symbol, left, right, rest)))
             method.call(path, [owner, other], {})
+        elif (plain := enums.as_operands(method, left, right)) is not None:
+            path.push(*plain)
+            binary(path, symbol.target)
         elif isinstance(method, Known) and has_rule(method.target):
             method.call(path, [owner, other], {})
         else:

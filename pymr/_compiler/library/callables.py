@@ -1,7 +1,6 @@
-"""What `functools` and `operator` make of other functions, and `copy`."""
+"""What `functools` and `operator` make of other functions."""
 
 import sys
-from collections import deque
 from typing import Any
 
 from pymr._compiler.symbolic.paths import Path
@@ -18,7 +17,7 @@ from pymr._compiler.symbolic.values import (
     value_class,
 )
 from pymr._compiler.types.arguments import Named, named
-from pymr._compiler.types.dicts import KINDS, pop_end, pop_entry
+from pymr._compiler.types.dicts import pop_end, pop_entry
 from pymr._compiler.types.iterators import NOTHING
 from pymr._compiler.types.protocols import Wrapped, is_callable, shared
 
@@ -218,12 +217,3 @@ def _lru_cache(maxsize: Any = 128, typed: Any = False) -> Any:
         if maxsize is None or type(maxsize) is int
         else _cached(128, maxsize)
     )
-
-
-@replaces("copy.copy")
-def _copy(x: Any) -> Any:
-    if type(x) in (list, set, deque) or type(x) in KINDS:
-        return x.copy()
-    if type(x) not in (int, float, bool, str, tuple) and x is not None:
-        raise TypeError
-    return x

@@ -16,6 +16,7 @@ def _list(heap: Any) -> Any:
 
 def _rise(heap: Any, item: Any, position: int, top: int) -> None:
     """A comparison may raise, so the item is in the list at every step."""
+    count = len(heap)
     while position > top:
         above = (position - 1) >> 1
         parent = item_at(heap, above)
@@ -24,6 +25,7 @@ def _rise(heap: Any, item: Any, position: int, top: int) -> None:
         put_at(heap, position, parent)
         put_at(heap, above, item)
         position = above
+    require(len(heap) == count)
 
 
 @out_of_line
@@ -37,6 +39,7 @@ def _settle(heap: Any, top: int) -> None:
         put_at(heap, position, item_at(heap, below))
         put_at(heap, below, item)
         position = below
+    require(len(heap) == count)
     _rise(heap, item, position, top)
 
 

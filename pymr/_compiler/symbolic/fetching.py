@@ -28,6 +28,8 @@ MISSING = object()
 
 _PLAIN_LOOKUPS: tuple[object, ...] = (
     object.__getattribute__,
+    int.__getattribute__,
+    str.__getattribute__,
     tuple.__getattribute__,
     SimpleNamespace.__getattribute__,
 )

@@ -271,7 +271,9 @@ class Heap:
         values: list[Value] = []
         for kind in kinds:
             group = examples if len(kinds) == 1 else [x for x in examples if type(x) is kind]
-            if kind is FunctionType or (is_singular(group[0]) and not issubclass(kind, enum.Enum)):
+            # A member that is an int or a str equals other things, so it cannot be a symbol.
+            is_a_symbol = issubclass(kind, enum.Enum) and not issubclass(kind, int | str)
+            if kind is FunctionType or (is_singular(group[0]) and not is_a_symbol):
                 values += self._constants(kind, group)
                 continue
             describe = rules.inherited(rules.COPIES, kind)

@@ -23,7 +23,6 @@ class Listing:
         self.has_handlers = any(step.op == "start_handling" for step in steps)
         # The other handlers only tidy up after a comprehension or a generator.
         self.in_a_try = frozenset(index for index in handlers if self._is_in_a_try(index))
-        self.yields_in_a_try = any(steps[index].op == "yield" for index in self.in_a_try)
         successors = [self._successors(index) for index in range(len(steps))]
         arrivals = Counter(target for targets in [[0], *successors] for target in targets)
         self.joins = {index for index, count in arrivals.items() if count > 1}
@@ -81,6 +80,25 @@ class Listing:
     def _mentions(self, name: str) -> bool:
         loads = (arg for op, arg, _ in self.instructions if op in ("load_global", "load_cell"))
         return name in loads or any(each._mentions(name) for each in self._nested)
+
+    @functools.cached_property
+    def caught_at_a_yield(self) -> set[str] | None:
+        """The globals that the `except` clauses around any `yield` name. None if that is not all."""
+        steps, names = self.instructions, set()
+        yields = (index for index in self.in_a_try if steps[index].op == "yield")
+        targets = {target for index in yields for target in enclosing(self.handlers, index)}
+        wanted = [target + 1 for target in targets if steps[target].op == "start_handling"]
+        for index in wanted:
+            op, arg, _ = steps[index]
+            if op == "load_global":
+                names.add(arg)
+            if op in ("load_global", "build_tuple"):
+                wanted.append(index + 1)
+            elif op == "match_exception" and steps[index + 1].op == "jump_if_false":
+                wanted.append(steps[index + 1].arg)
+            elif op != "reraise":
+                return None
+        return names
 
     def only_passes_on(self, name: str) -> bool:
         """Whether every use of a variable is as `**name` in a call."""

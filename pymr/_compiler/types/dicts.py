@@ -25,7 +25,7 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types import tables
 from pymr._compiler.types.iterators import NOTHING
 from pymr._compiler.types.protocols import same, shared, throw
-from pymr._compiler.types.sequences import as_tuple
+from pymr._compiler.types.sequences import as_tuple, is_indexable
 from pymr._compiler.types.tables import Table, discard, merge
 
 KINDS = (dict, defaultdict, Counter, OrderedDict)
@@ -250,7 +250,7 @@ def fill(table: Any, source: Any) -> Any:
         raise TypeError
     else:
         for pair in source:
-            key, value = as_tuple(pair, (None, None), ValueError)
+            key, value = as_tuple(pair if is_indexable(pair) else list(pair), (None, None), ValueError)
             table[key] = value
     return table
 

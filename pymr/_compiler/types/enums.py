@@ -1,6 +1,7 @@
 """Enums. A member is a constant until it is stored, and then the address of a `pymr_symbol`."""
 
 import enum
+import sys
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, constant
@@ -13,7 +14,7 @@ from pymr._compiler.symbolic.values import (
     Shape,
     Tuple,
     Value,
-    make_tuple,
+    literal, make_tuple,
     number,
     value_class,
 )
@@ -69,6 +70,21 @@ def _copies(heap: Heap, kind: Any, examples: list[Any], is_captured: bool) -> li
     return [Member(stand_in(), kind)] if _is_plain(heap, kind) else []
 
 
+def _mixed_in(value: Value) -> Value:
+    if not (isinstance(value, Known) and isinstance(value.target, enum.Enum)):
+        return value
+    if isinstance(value.target, int):
+        return literal(int.__index__(value.target))
+    return Known(sys.intern(str.__str__(value.target))) if isinstance(value.target, str) else value
+
+
+def as_operands(method: Any, left: Value, right: Value) -> list[Value] | None:
+    """What an operator of int or str sees of members that are such too. None if neither is."""
+    plain = [_mixed_in(left), _mixed_in(right)]
+    is_theirs = method.target.__objclass__ in (int, float, str)
+    return plain if is_theirs and plain != [left, right] else None
+
+
 @primitive
 def _members(path: Path, kind: Known, /) -> Tuple:
     path.translation.recorder.fact(kind, _fetch_members)
@@ -78,6 +94,11 @@ def _members(path: Path, kind: Known, /) -> Tuple:
 @replaces("enum.EnumType.__iter__")
 def _iter(kind: Any, /) -> Any:
     return iter(_members(kind))
+
+
+@replaces("enum.EnumType.__reversed__")
+def _reversed(kind: Any, /) -> Any:
+    return reversed(_members(kind))
 
 
 @replaces("enum.EnumType.__len__")

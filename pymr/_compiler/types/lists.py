@@ -26,8 +26,9 @@ from pymr._compiler.symbolic.values import (
     value_class,
 )
 from pymr._compiler.types import arrays, sequences
+from pymr._compiler.types.iterators import cursor
 from pymr._compiler.types.operators import as_index, as_int
-from pymr._compiler.types.protocols import throw
+from pymr._compiler.types.protocols import is_in_python, throw
 from pymr._compiler.types.sequences import indices, item_at
 from pymr._native import objects
 
@@ -154,7 +155,8 @@ def extended(path: Path, target: List, iterable: Value) -> Value | None:
     elif source := stored(path, iterable):
         target.extend(path, source)
     else:
-        path.delegate(_with_each, target, iterable)
+        is_measured = is_in_python(path.method(iterable.python_type, "__len__"))
+        path.delegate(_with_each_of_sized if is_measured else _with_each, target, iterable)
         return None
     return target
 
@@ -163,6 +165,13 @@ def _with_each(items: Any, iterable: Any) -> Any:
     for item in iterable:
         add(items, item)
     return items
+
+
+def _with_each_of_sized(items: Any, iterable: Any) -> Any:
+    """Python asks how much room to make."""
+    iterator = cursor(iterable)
+    len(iterable)
+    return _with_each(items, iterator)
 
 
 @primitive

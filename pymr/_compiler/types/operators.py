@@ -1,5 +1,6 @@
 """Python's operators on numbers. Each rule gives CPython's bits, or guards and bails out."""
 
+import enum
 import operator
 import sys
 from collections.abc import Callable
@@ -10,6 +11,7 @@ import numpy as np
 from pymr._compiler.ir.nodes import INT_MIN, Builder, Kind, Node, constant
 from pymr._compiler.symbolic.paths import RaisesError
 from pymr._compiler.symbolic.values import (
+    Known,
     Number,
     UnsupportedError,
     Value,
@@ -62,6 +64,8 @@ def as_int(b: Builder, value: Value) -> Node:
 def as_index(b: Builder, value: Value) -> Node:
     if value.python_type is np.bool_:
         raise UnsupportedError("uses a NumPy bool as an index")
+    if isinstance(value, Known) and isinstance(value.target, enum.IntEnum):
+        value = literal(int.__index__(value.target))
     return as_int(b, value)
 
 

@@ -121,7 +121,9 @@ def _hides_its_class(x: Value) -> bool:
 
 @rule(type)
 def _type(path: Path, x: Value, /) -> Value:
-    if _hides_its_class(x) and (not path.frames or path.frame.is_users):
+    # The library may also call it as the user's own function, as in `map(type, xs)`.
+    frame = path.frame
+    if _hides_its_class(x) and (frame.is_users or "type" not in frame.listing.code.co_names):
         raise unsupported("type", x)
     return Known(x.python_type)
 

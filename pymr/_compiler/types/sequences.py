@@ -161,10 +161,10 @@ def _count(items: Any, wanted: Any, /) -> int:
 def _are_equal(left: Any, right: Any) -> bool:
     if len(left) != len(right):
         return False
-    for index in range(len(left)):  # noqa: SIM110
+    for index in range(len(left)):
         if not same(item_at(left, index), item_at(right, index)):
             return False
-    return True
+    return len(left) == len(right)
 
 
 def _are_unequal(left: Any, right: Any) -> bool:
@@ -224,7 +224,7 @@ def compare(path: Path, symbol: str, left: Value, right: Value) -> Value | None:
         if all(_is_plain(a) and _is_plain(b) for a, b in pairs):
             return Number(_without_branches(path, symbol, pairs, otherwise))
         path.delegate(_by_pairs, test, Tuple(tuple(map(Tuple, pairs))), number(otherwise))
-    elif symbol in ("==", "!="):
+    elif symbol in ("==", "!=") and not issubclass(left.python_type, tuple):
         path.delegate(_are_equal if symbol == "==" else _are_unequal, left, right)
     else:
         path.delegate(_by_first_difference, test, left, right)
@@ -264,7 +264,8 @@ def unpack(path: Path, value: Value, count: int) -> None:
 @primitive
 def is_indexable(path: Path, value: Value, /) -> Value:
     """Whether looping over it would only read its items by their positions."""
-    has_own_way = is_in_python(path.method(value.python_type, "__iter__"))
+    kind = value.python_type
+    has_own_way = kind is deque or is_in_python(path.method(kind, "__iter__"))
     return number(not has_own_way and isinstance(value.resolved(path), Sequence))
 
 

@@ -5,6 +5,7 @@ set was built, so each operation here adds the same keys, in the same way, as CP
 """
 
 import itertools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,7 @@ from pymr._compiler.types.protocols import same_object, throw
 from pymr._compiler.types.tables import Table, discard, merge
 
 KINDS = (set, frozenset)
+_ISSUBSET_STOPS_EARLY = sys.version_info >= (3, 12)
 
 _POP = RuntimeFunction("pymr_set_pop")
 _TIDY = RuntimeFunction("pymr_set_tidy")
@@ -330,7 +332,7 @@ def _has_all(members: Any, keys: Any, /) -> bool:
 @replaces(*_both("issubset"))
 def _issubset(members: Any, other: Any, /) -> bool:
     if type(other) not in KINDS:
-        return len(_common(members, other)) == len(members)
+        other = _common(members, other) if _ISSUBSET_STOPS_EARLY else set(other)
     return len(members) <= len(other) and _has_all(other, members)
 
 

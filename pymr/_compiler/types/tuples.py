@@ -41,9 +41,16 @@ def make(path: Path, items: list[Value]) -> Value:
     return lists.make(path, *made.items, kind=tuple) if _depth(made) > _DEEPEST_FIXED else made
 
 
-def _is_named(kind: type) -> bool:
+def is_ordinary(heap: Heap, kind: type) -> bool:
+    """Whether the library, which reads a tuple as Python code does, will find its real items."""
+    in_class = heap.recorder.in_class
+    names = "__iter__", "__len__", "__getitem__", "__del__"
+    return kind is tuple or all(in_class(kind, name) == in_class(tuple, name) for name in names)
+
+
+def _is_named(heap: Heap, kind: type) -> bool:
     """A subclass with a `__dict__` could have more to it than its items."""
-    return hasattr(kind, "_fields") and not kind.__dictoffset__ and not hasattr(kind, "__del__")
+    return hasattr(kind, "_fields") and not kind.__dictoffset__ and is_ordinary(heap, kind)
 
 
 @forms(tuple)
@@ -51,7 +58,8 @@ def _form(path: Path, known: Known, is_to_be_read: bool) -> Value | None:
     kind = known.python_type
     if kind is tuple and len(known.target) > lists.SHORT:
         return lists.form(path, known, is_to_be_read)
-    items = spread_tuple(path, known) if kind is tuple or _is_named(kind) else None
+    is_plain = kind is tuple or _is_named(path.translation.heap, kind)
+    items = spread_tuple(path, known) if is_plain else None
     if items is None:
         return known
     made = make_tuple(items, kind)
@@ -60,7 +68,7 @@ def _form(path: Path, known: Known, is_to_be_read: bool) -> Value | None:
 
 @copies(tuple)
 def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> list[Value]:
-    lengths, is_named = set(map(len, examples)), _is_named(kind)
+    lengths, is_named = set(map(len, examples)), _is_named(heap, kind)
     is_regular = len(lengths) == 1 and max(lengths) <= _LONGEST_FIXED and not is_captured
     if (is_named or (kind is tuple and is_regular)) and heap.nesting < _DEEPEST_FIXED:
         heap.nesting += 1
@@ -95,9 +103,7 @@ def _short_tuple(iterator: Any) -> Any:
 def _tuple(path: Path, iterable: Value = Tuple(()), /) -> Value | None:  # noqa: B008
     if iterable.python_type is tuple:
         return iterable
-    if isinstance(iterable, Tuple) and path.method(iterable.kind, "__iter__") in (
-        path.method(k, "__iter__") for k in (tuple, list)
-    ):
+    if isinstance(iterable, Tuple):
         return Tuple(iterable.items)
     if _is_short(iterable):
         path.delegate(_short_tuple, iterable)
@@ -155,7 +161,8 @@ def _new(path: Path, kind: Value, items: Value, /) -> Value:
         raise UnsupportedError("calls `tuple.__new__` with this argument")
     if not isinstance(items, Tuple):
         raise UnsupportedError("makes a named tuple of an unknown length")
-    if kind.target.__dictoffset__ and not hasattr(kind.target, "_fields"):
+    is_a_record = hasattr(kind.target, "_fields") or not kind.target.__dictoffset__
+    if not (is_a_record and is_ordinary(path.translation.heap, kind.target)):
         raise UnsupportedError(f"makes a {kind.target.__name__}, which is a subclass of tuple")
     made = make_tuple([item.shared(path) for item in items.items], kind.target)
     if _depth(made) > 2 * _DEEPEST_FIXED:

@@ -9,6 +9,8 @@ def test_callables():
         functools.partial(weigh, n, scale=2)(1, extra=3), itemgetter(1, 0)([n, 2])
         attrgetter("value", "next.value")(Node(1, Node(n))), SECOND((1, n)), INNER(Node(1, Node(n)))
         operator.is_(n, None), operator.is_not(n, None), operator.abs(-n)
+        grid = [numbers(n), [1]]; other = copy.deepcopy(grid); other[0].append(1); grid, other
+        state = {"rows": [(n, [1])], "turn": None}; state, copy.deepcopy(state)
 
         @cache
         def fib(k):
@@ -28,3 +30,11 @@ def test_callables():
 
 def test_getters_that_are_only_passed_on():
     check_exact("GETTERS[n](numbers(50))", "GETTERS = [itemgetter(k) for k in range(40)]")
+
+
+def test_a_deep_copy_shares_what_its_original_does():
+    check_exact("""
+        copy.deepcopy([numbers(n)] * 2)
+        xs = [n]; xs.append(xs); copy.deepcopy(xs)
+        copy.deepcopy([ROWS, ROWS[n % 2]])
+    """, "ROWS = [[1], [2]]")

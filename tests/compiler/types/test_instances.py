@@ -13,6 +13,14 @@ class Suit(enum.Enum):
     def is_red(self):
         return self is Suit.HEARTS
 
+class Level(enum.IntEnum):
+    LOW = 1
+    HIGH = 2
+
+class Tag(str, enum.Enum):
+    A = "a"
+    B = "b"
+
 @functools.total_ordering
 class Version:
     def __init__(self, number):
@@ -58,6 +66,8 @@ def test_enums():
         """
         s = Suit(n % 2 + 1); s, s.name, s.value, s.is_red, s == Suit.CLUBS, s in (Suit.LOVE,)
         list(Suit)[n % 2], len(Suit), {suit: n for suit in Suit}, Suit["LOVE"], Suit(Suit.LOVE)
+        level = Level(n % 2 + 1); level == Level.LOW, level < n, 0.5 * level, numbers(3)[level]
+        tag = list(reversed(Tag))[n % 2]; tag == "a", tag != Tag.B, tag.value, tag
 
         try:
             return Suit(n)
@@ -73,6 +83,7 @@ def test_what_a_class_does_not_allow():
         """
         Suit(n)
         Suit["SPADES"]
+        {Level.LOW: 1, n: 2}, {Tag.A, "a"}, sorted([Level.HIGH, n])
         {Version(n)}
         Node(n).other
     """,

@@ -40,6 +40,19 @@ def leaves(depth):
         return 1
     return (yield from leaves(depth - 1)) + (yield from leaves(depth - 1))
 
+def guarded(iterator):
+    try:
+        while True:
+            yield next(iterator)
+    except (KeyError, StopIteration):
+        return
+
+def tidy(log):
+    try:
+        yield 1
+    finally:
+        log.append(2)
+
 def relayed(inner):
     yield (yield from inner)
 """
@@ -53,6 +66,7 @@ def test_iterators():
         list(zip(*[iter(numbers(n))] * 2))
         list(Node(1, Node(n, Node(3))).walk())
         list(relayed(counted(n))), list(counted(n))
+        list(guarded(iter(numbers(n)))), next(guarded(count(n)))
         list(relayed(leaves(n % 4)))
         list(iter(deque(numbers(n) + [99]).popleft, 99))
     """,
@@ -78,7 +92,9 @@ def test_an_iterator_that_a_built_in_uses_twice_stays_one():
         [list(it) for it in accumulate([iter([n]), iter([2])], chain)]
         [list(it) for it in accumulate([[1]], chain, initial=iter([n]))]
         [list(b) for _, b in zip_longest([1, 2], [], fillvalue=iter([n]))]
-        [list(a) for a in starmap(lambda a: a, zip([iter([n])]))]
+        it = iter(range(n)); {0, 1}.issubset(it), list(it)
+        d = deque([1]); rows = zip(*[d]); d.append(n); list(rows)
+        log = []; next(tidy(log)); log
     """,
         MODULE,
     )
@@ -88,6 +104,7 @@ def test_stand_ins_do_not_show_their_own_types():
     check_exact("""
         isinstance(map(abs, [n]), map)
         isinstance(functools.partial(mix, n), functools.partial)
+        list(map(type, [iter([n])]))
         type(itemgetter(n)) is itemgetter
         type([n].append) is type(len)
         hasattr(Agent(n).step, "__name__")

@@ -57,3 +57,36 @@ def test_misuse_raises_as_in_python():
     """,
         "ARRAY = np.arange(9)",
     )
+
+
+def test_built_ins_call_the_users_methods_only_where_python_does():
+    check_exact("""
+        7 in Odd(n, 1), Odd(n, 1).count(7)
+        d = {}; d |= Eager(); d
+        {n: 1}.keys() | Eager()
+        xs = [n]; xs += Eager(); xs
+        eager = Eager(); [].extend(eager); eager.calls
+        eager = Eager(); tuple([eager, 1]) == tuple([n]); eager.calls
+        xs = []; xs.append(Eager(xs)); heapq.heappush(xs, Eager(xs)); len(xs)
+        SHADOWED.get(n)
+    """, """
+        class Odd(namedtuple("Odd", "a b")):
+            __slots__ = ()
+            def __iter__(self):
+                return iter([7, 8])
+
+        class Eager:
+            def __init__(self, owner=None):
+                self.calls, self.owner = 0, owner
+            def __len__(self, *_):
+                self.calls += 1
+                return 1
+            def __lt__(self, other):
+                self.owner.append(self)
+            def __iter__(self):
+                return iter([(1, 2)])
+            __eq__ = __ror__ = __radd__ = __len__
+
+        SHADOWED = OrderedDict()
+        SHADOWED.get = abs
+    """)
