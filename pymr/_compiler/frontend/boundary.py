@@ -134,3 +134,12 @@ def finish(path: Path, result: Value, program: Program) -> None:
         program.layouts.append(layout)
     path.block.exit = Return(program.layouts.index(layout), tuple(nodes))
     path.has_ended = True
+
+
+def drop_unused_layouts(program: Program) -> None:
+    """A path that came to a result may since have been found impossible."""
+    ends = {block: block.exit for block in program.blocks if isinstance(block.exit, Return)}
+    used = sorted({end.layout for end in ends.values()})
+    program.layouts = [program.layouts[index] for index in used]
+    for block, end in ends.items():
+        block.exit = Return(used.index(end.layout), end.args)

@@ -213,6 +213,7 @@ class _Translation:
         program.stops += dict.fromkeys(map(self._placed, heap.finish()))
         program.has_blind_spots = heap.has_blind_spots
         program.blocks = simplify(entry)
+        boundary.drop_unused_layouts(program)
         program.routines = self._routines.called_from(program.blocks)
         add_roots(program.blocks, program.routines)
         copies = {

@@ -250,7 +250,9 @@ def fill(table: Any, source: Any) -> Any:
         raise TypeError
     else:
         for pair in source:
-            key, value = as_tuple(pair if is_indexable(pair) else list(pair), (None, None), ValueError)
+            key, value = as_tuple(
+                pair if is_indexable(pair) else list(pair), (None, None), ValueError
+            )
             table[key] = value
     return table
 

@@ -14,7 +14,8 @@ from pymr._compiler.symbolic.values import (
     Shape,
     Tuple,
     Value,
-    literal, make_tuple,
+    literal,
+    make_tuple,
     number,
     value_class,
 )

@@ -44,6 +44,10 @@ def test_handlers():
     """)
 
 
+def test_a_result_that_is_never_reached_needs_no_room():
+    check_native("((1, 2)[5], n, n) if n > 100 else None")
+
+
 def test_faulty_handlers():
     check_exact("""
         try:

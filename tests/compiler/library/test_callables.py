@@ -33,8 +33,11 @@ def test_getters_that_are_only_passed_on():
 
 
 def test_a_deep_copy_shares_what_its_original_does():
-    check_exact("""
+    check_exact(
+        """
         copy.deepcopy([numbers(n)] * 2)
         xs = [n]; xs.append(xs); copy.deepcopy(xs)
         copy.deepcopy([ROWS, ROWS[n % 2]])
-    """, "ROWS = [[1], [2]]")
+    """,
+        "ROWS = [[1], [2]]",
+    )

@@ -60,7 +60,8 @@ def test_misuse_raises_as_in_python():
 
 
 def test_built_ins_call_the_users_methods_only_where_python_does():
-    check_exact("""
+    check_exact(
+        """
         7 in Odd(n, 1), Odd(n, 1).count(7)
         d = {}; d |= Eager(); d
         {n: 1}.keys() | Eager()
@@ -69,7 +70,8 @@ def test_built_ins_call_the_users_methods_only_where_python_does():
         eager = Eager(); tuple([eager, 1]) == tuple([n]); eager.calls
         xs = []; xs.append(Eager(xs)); heapq.heappush(xs, Eager(xs)); len(xs)
         SHADOWED.get(n)
-    """, """
+    """,
+        """
         class Odd(namedtuple("Odd", "a b")):
             __slots__ = ()
             def __iter__(self):
@@ -89,4 +91,5 @@ def test_built_ins_call_the_users_methods_only_where_python_does():
 
         SHADOWED = OrderedDict()
         SHADOWED.get = abs
-    """)
+    """,
+    )
