@@ -59,7 +59,8 @@ def detached(
         contents = value_of(path, cell)
         is_itself = inside[-1:] == (cell,) and cell in getattr(value, "cells", ())
         if not is_final or contents is None or (cell in inside and not is_itself):
-            raise UnsupportedError(f"keeps a function or generator while `{cell.name}` may change")
+            name = cell.name.partition("@")[0]
+            raise UnsupportedError(f"keeps a function or generator while `{name}` may change")
         inner = None if is_itself else detached(path, contents, owners, ending, (*inside, cell))
         bound[cell] = Bound(inner)
     return value.refilled(iter([bound.get(x, x) if type(x) is Cell else x for x in leaves]))

@@ -83,7 +83,7 @@ class Listing:
 
     @functools.cached_property
     def caught_at_a_yield(self) -> set[str] | None:
-        """The globals that the `except` clauses around any `yield` name. None if that is not all."""
+        """The globals that `except` clauses around a `yield` name. None if there is more to it."""
         steps, names = self.instructions, set()
         yields = (index for index in self.in_a_try if steps[index].op == "yield")
         targets = {target for index in yields for target in enclosing(self.handlers, index)}

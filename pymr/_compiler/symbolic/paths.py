@@ -159,7 +159,7 @@ class Path(Builder):
         self.block = otherwise
         other = Path(self.translation, then, [frame.copy() for frame in self.frames])
         other.scope, other.is_caught_outside = self.scope, self.is_caught_outside
-        other.has_sibling = self.has_sibling
+        other.has_sibling, other.keywords = self.has_sibling, self.keywords
         self.translation.queue(other)
         return other
 

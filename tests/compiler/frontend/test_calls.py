@@ -8,6 +8,7 @@ def test_stars_and_keywords():
         weigh(*numbers(2 * n + 1), scale=2), weigh(n, 1, **{"extra": 2}, more=3), mix(*(n, 2))
         options = {"b": n}; mix(1, **options), max(*numbers(n + 2)), Vec(**{"x": n, "y": 1})
         (lambda a=1, *args: (a, args))(*range(n)), Agent(n).score(*numbers(n % 2))
+        xs = [1, 2.5, True]; x = xs[n % 3]; weigh(x, scale=x), max(x, 2, key=lambda y: -y)
         (lambda *args, **named: (args, named))(n, *(1, 2), a=n)
         (lambda a, *, b=2, c=n: a + b + c)(1, c=5), (lambda a, *, b=n: a + b)(1)
     """)
