@@ -22,7 +22,7 @@ from pymr._compiler.symbolic.values import (
     number,
     unsupported,
 )
-from pymr._compiler.types import dicts, enums, numpy_scalars, operators, protocols, sequences
+from pymr._compiler.types import enums, numpy_scalars, operators, protocols, sequences, views
 from pymr._compiler.types.protocols import is_in_c, is_in_python
 
 _NAMES = {
@@ -37,7 +37,7 @@ _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 # The built-in types whose comparisons answer only for others of the same family.
 _FAMILIES: dict[type, object] = {
     **dict.fromkeys((int, float, complex), "numbers"),
-    **dict.fromkeys((set, frozenset, dicts.KEYS), "sets"),
+    **dict.fromkeys((set, frozenset, views.KEYS), "sets"),
     **{kind: kind for kind in (str, tuple, list, dict, deque, range, type(None))},
 }
 
@@ -120,7 +120,7 @@ def _attempts(path: Path, symbol: str, is_in_place: bool, left: Value, right: Va
     # A built-in's arithmetic does not know the user's types, and joining sequences comes last.
     written = [each for each in attempts if not is_in_c(each.items[0])]
     is_unfamiliar = _family(left) != _family(right) or _family(left) in (tuple, list)
-    if isinstance(left, dicts.View) or (is_in_place and _family(left) is dict):
+    if isinstance(left, views.View) or (is_in_place and _family(left) is dict):
         # These take any iterable.
         return attempts
     return (

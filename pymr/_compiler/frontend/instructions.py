@@ -31,7 +31,7 @@ from pymr._compiler.symbolic.values import (
     constant_texts,
     literal,
 )
-from pymr._compiler.types import instances, iterators, operators, sequences
+from pymr._compiler.types import fields, iterators, operators, unpacking
 from pymr._compiler.types.functions import Closure, Method
 
 _PLAIN_WORDS = {
@@ -132,7 +132,7 @@ def _delete_subscript(path: Path, _: None) -> None:
 
 def _store_attribute(path: Path, name: str) -> None:
     value, owner = path.pop_many(2)
-    instances.assign(path, owner, name, value)
+    fields.assign(path, owner, name, value)
 
 
 def _get_iter(path: Path, _: None) -> None:
@@ -277,8 +277,8 @@ HANDLERS: dict[str, Callable[[Path, Any], object]] = {
     "update_map": displays.update_map,
     "format": displays.format_value,
     "build_string": displays.build_string,
-    "unpack": lambda path, count: sequences.unpack(path, path.pop(), count),
-    "split_starred": lambda path, counts: sequences.split_starred(path, path.pop(), *counts),
+    "unpack": lambda path, count: unpacking.unpack(path, path.pop(), count),
+    "split_starred": lambda path, counts: unpacking.split_starred(path, path.pop(), *counts),
     "subscript": expressions.subscript,
     "store_subscript": _store_subscript,
     "delete_subscript": _delete_subscript,

@@ -20,11 +20,12 @@ from pymr._compiler.symbolic.values import (
     constant_text,
     number,
 )
-from pymr._compiler.types import dicts, sequences, tables
+from pymr._compiler.types import dicts, tables
 from pymr._compiler.types.arguments import Named, Surplus, named
 from pymr._compiler.types.functions import Closure, Method
 from pymr._compiler.types.protocols import is_in_python, require, spread_tuple
 from pymr._compiler.types.sequences import item_at
+from pymr._compiler.types.unpacking import is_indexable, items_at
 
 # For a built-in of any number of arguments, each count up to this gets its own copy of the call.
 _MOST_SPREAD = 6
@@ -96,14 +97,14 @@ def _likely_counts(callee: Value, keywords: int) -> tuple[range, bool]:
 def _call_with_any_count(
     function: Any, iterable: Any, forms: Any, takes_more: bool, /, **keywords: Any
 ) -> Any:
-    items = iterable if sequences.is_indexable(iterable) else list(iterable)
+    items = iterable if is_indexable(iterable) else list(iterable)
     for form in forms[:-1] if takes_more else forms:
         if len(items) == len(form):
-            return function(*sequences.items_at(items, form), **keywords)
+            return function(*items_at(items, form), **keywords)
     if not takes_more or len(items) < len(forms[-1]):
         return _leave_the_rest()
     rest = _surplus(tuple(items)[len(forms[-1]) :])
-    return function(*sequences.items_at(items, forms[-1]), rest, **keywords)
+    return function(*items_at(items, forms[-1]), rest, **keywords)
 
 
 @rules.primitive

@@ -27,7 +27,7 @@ def _width(form: Any) -> int:
     width = len(form) if type(form) is tuple else form
     if width < 0:
         throw(ValueError)
-    return width  # type: ignore[no-any-return]
+    return width
 
 
 def _picked(pool: Any, positions: Any, form: Any) -> Any:

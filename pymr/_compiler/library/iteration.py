@@ -10,7 +10,8 @@ from pymr._compiler.types import sequences
 from pymr._compiler.types.iterators import NOTHING, Unrolled, advance, cursor
 from pymr._compiler.types.lists import add, blank
 from pymr._compiler.types.protocols import give_up, is_in_c, require, shared, throw
-from pymr._compiler.types.sequences import is_indexable, item_at
+from pymr._compiler.types.sequences import item_at
+from pymr._compiler.types.unpacking import is_indexable
 
 
 @replaces(enumerate)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pymr._compiler.ir.nodes import Builder, Node, constant
-from pymr._compiler.library.primitives import fma, math
+from pymr._compiler.library.primitives import math
 from pymr._compiler.symbolic.rules import rule
 from pymr._compiler.symbolic.values import Number, Value
 from pymr._compiler.types.operators import as_float, is_finite
@@ -74,9 +74,9 @@ def _copysign(b: Builder, x: Value, y: Value, /) -> Value:
 
 
 def _checked_fma(b: Builder, x: Value, y: Value, z: Value, /) -> Value:
-    result: Number = fma(b, x, y, z)
-    b.guard(is_finite(b, result.node))
-    return result
+    result = b.emit("fma", as_float(b, x), as_float(b, y), as_float(b, z))
+    b.guard(is_finite(b, result))
+    return Number(result)
 
 
 _RULES: dict[str, Rule] = {

@@ -44,7 +44,7 @@ def read_instructions(code: CodeType) -> tuple[list[Instruction], dict[int, Hand
         instructions += (
             Instruction(renamed.get(op, op), arg, line) for op, arg in normalize(raw, code)
         )
-    handlers = {}
+    handlers: dict[int, Handler] = {}
     for entry in entries:
         handler = Handler(index_at_offset[entry.target], entry.depth, entry.lasti)
         stop = index_at_offset.get(entry.end, len(instructions))

@@ -67,7 +67,8 @@ def bind(
         variables[next(stars)] = make_tuple(args[positional_count:])
     elif len(args) > positional_count:
         raise UnsupportedError(f"calls `{code.co_name}` with too many arguments")
-    takes_any, others = code.co_flags & inspect.CO_VARKEYWORDS, {}
+    takes_any = code.co_flags & inspect.CO_VARKEYWORDS
+    others: Keywords = {}
     for name, value in keywords.items():
         is_known = name in names[code.co_posonlyargcount :]
         if name in variables if is_known else not takes_any:

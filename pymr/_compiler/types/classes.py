@@ -162,7 +162,8 @@ def bound(path: Path, found: Value, instance: Value, name: str) -> Value | None:
         recorder.read(found, getattr, "fget", name).call(path, [instance], {})
         return None
     if kind.__name__ == "_tuplegetter" and isinstance(instance, Tuple):
-        return instance.items[recorder.fact(found, _fetch_field_index)]
+        index: int = recorder.fact(found, _fetch_field_index)
+        return instance.items[index]
     getter = f"{key_of(instance.python_type)}.{name}"
     if kind in (GetSetDescriptorType, MemberDescriptorType) and getter in REPLACEMENTS:
         path.delegate(REPLACEMENTS[getter], instance)

@@ -1,8 +1,8 @@
-"""dict, with its views, and the subclasses that `collections` has."""
+"""dict, and the subclasses that `collections` has."""
 
 import itertools
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from pymr._compiler.ir.nodes import Kind, Node, RuntimeFunction, constant
@@ -12,7 +12,6 @@ from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import copies, methods, primitive, replaces, rule
 from pymr._compiler.symbolic.values import (
     NONE,
-    Collection,
     Known,
     Number,
     Shape,
@@ -25,8 +24,8 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types import tables
 from pymr._compiler.types.iterators import NOTHING
 from pymr._compiler.types.protocols import same, shared, throw
-from pymr._compiler.types.sequences import as_tuple, is_indexable
 from pymr._compiler.types.tables import Table, discard, merge
+from pymr._compiler.types.unpacking import as_tuple, is_indexable
 
 KINDS = (dict, defaultdict, Counter, OrderedDict)
 _END = RuntimeFunction("pymr_table_end")
@@ -339,59 +338,3 @@ def _eq_in_order(left: Any, right: Any, /) -> bool:
 
 replaces(dict.__ne__)(lambda left, right, /: not _eq(left, right))
 replaces(OrderedDict.__ne__)(lambda left, right, /: not _eq_in_order(left, right))
-
-# ---- Views ----
-
-_VIEWS = {
-    (kind is OrderedDict, part): type(getattr(kind(), part)())
-    for kind in (dict, OrderedDict)
-    for part in ("keys", "values", "items")
-}
-KEYS, ITEMS = _VIEWS[False, "keys"], _VIEWS[False, "items"]
-
-
-@value_class
-class View(Collection):
-    table: Dict
-    part: str
-
-    @property
-    def python_type(self) -> type:
-        return _VIEWS[self.table.kind is OrderedDict, self.part]
-
-    def length(self, path: Path) -> Node:
-        return self.table.length(path)
-
-
-def _viewing(part: str) -> Callable[[Path, Value], Value]:
-    return lambda path, table, /: View(tables.resolved(path, table), part)
-
-
-def _iterating(direction: int) -> Callable[[Path, Value], Value]:
-    def iterate(path: Path, source: Value, /) -> Value:
-        view = source if isinstance(source, View) else View(tables.resolved(path, source), "keys")
-        return view.table.entries(path, view.part, direction)
-
-    return iterate
-
-
-for _part in ("keys", "values", "items"):
-    rule(*_both(_part))(_viewing(_part))
-rule(*methods("__iter__", dict, OrderedDict, *_VIEWS.values()))(_iterating(1))
-rule(*methods("__reversed__", dict, OrderedDict, *_VIEWS.values()))(_iterating(-1))
-
-
-@primitive
-def viewed(path: Path, view: View, /) -> Value:
-    return view.table
-
-
-replaces(KEYS.__contains__)(lambda view, key, /: key in viewed(view))
-
-
-@replaces(ITEMS.__contains__)
-def _has_item(view: Any, pair: Any, /) -> bool:
-    if not isinstance(pair, tuple) or len(pair) != 2:
-        return False
-    found = viewed(view).get(pair[0], NOTHING)
-    return found is not NOTHING and same(found, pair[1])

@@ -1,7 +1,6 @@
 """list, and the storage that tuples of unknown length and deques share with it."""
 
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, Operand, RuntimeFunction, constant
@@ -406,10 +405,16 @@ def remove(items: Any, wanted: Any, /) -> None:
     del items[items.index(wanted)]
 
 
-def _in_place(change: Callable[[List, Path], None]) -> Callable[[Path, Value], Value]:
-    return lambda path, items, /: change(own(path, items), path) or NONE
+@rule(list.reverse)
+def reverse(path: Path, items: Value, /) -> Value:
+    own(path, items).reverse(path)
+    return NONE
 
 
-reverse = rule(list.reverse)(_in_place(List.reverse))
-clear = rule(list.clear)(_in_place(lambda items, path: items.set_field(path, LENGTH, 0)))
+@rule(list.clear)
+def clear(path: Path, items: Value, /) -> Value:
+    own(path, items).set_field(path, LENGTH, 0)
+    return NONE
+
+
 rule(list.__reversed__)(sequences.backward)

@@ -132,7 +132,7 @@ def classes_in(path: Path, classes: Value) -> list[type]:
     if isinstance(classes, Known) and type(classes.target) is UnionType:
         return list(path.translation.recorder.fact(classes, getattr, "__args__"))
     if isinstance(classes, Known) and issubclass(type(classes.target), type):
-        test = type(classes.target).__instancecheck__
+        test: object = type(classes.target).__instancecheck__
         if test in (type.__instancecheck__, ABCMeta.__instancecheck__):
             return [classes.target]
     options = spread_tuple(path, classes) if classes.python_type is tuple else None

@@ -68,7 +68,7 @@ def _iter(path: Path, span: Value, /) -> Value:
     return Counting(_narrow(span))
 
 
-@rule(range.__bool__)
+@rule("builtins.range.__bool__")
 def _bool(path: Path, span: Value, /) -> Value:
     return Number(_has_items(path, _narrow(span)))
 

@@ -6,7 +6,6 @@ set was built, so each operation here adds the same keys, in the same way, as CP
 
 import itertools
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, RuntimeFunction
@@ -22,7 +21,6 @@ from pymr._compiler.symbolic.rules import (
 )
 from pymr._compiler.symbolic.values import NONE, Known, Number, Value, number, value_class
 from pymr._compiler.types import tables
-from pymr._compiler.types.dicts import ITEMS, KEYS, viewed
 from pymr._compiler.types.protocols import same_object, throw
 from pymr._compiler.types.tables import Table, discard, merge
 
@@ -121,7 +119,7 @@ def _tidy(path: Path, members: Value, /) -> Value:
 
 
 @primitive
-def _swap(path: Path, members: Value, other: Set, /) -> Value:
+def swap(path: Path, members: Value, other: Set, /) -> Value:
     table = tables.own(path, members)
     table.holder.unite(other.holder)
     path.run(_SWAP, table.header, other.header)
@@ -146,7 +144,7 @@ def _remove(members: Any, key: Any, /) -> None:
         throw(KeyError)
 
 
-def _filled(members: Any, source: Any) -> Any:
+def filled(members: Any, source: Any) -> Any:
     if type(source) in KINDS or type(source) is dict:
         merge(members, source)
     else:
@@ -157,16 +155,16 @@ def _filled(members: Any, source: Any) -> Any:
 
 @replaces(set)
 def _set(source: Any = (), /) -> Any:
-    return _filled(_empty(set), source)
+    return filled(_empty(set), source)
 
 
 @replaces(frozenset)
 def _frozenset(source: Any = (), /) -> Any:
-    return source if type(source) is frozenset else _filled(_empty(frozenset), source)
+    return source if type(source) is frozenset else filled(_empty(frozenset), source)
 
 
 def _duplicate(members: Any) -> Any:
-    return _filled(_empty(type(members)), members)
+    return filled(_empty(type(members)), members)
 
 
 replaces(set.copy)(_duplicate)
@@ -176,11 +174,11 @@ replaces(frozenset.copy)(_frozenset)
 @replaces(set.update)
 def _update(members: Any, /, *sources: Any) -> None:
     for source in sources:
-        _filled(members, source)
+        filled(members, source)
 
 
 @replaces(*_both("union"))
-def _union(members: Any, /, *sources: Any) -> Any:
+def union(members: Any, /, *sources: Any) -> Any:
     return _union_of(members, sources)
 
 
@@ -188,11 +186,11 @@ def _union_of(members: Any, sources: Any) -> Any:
     result = _duplicate(members)
     for source in sources:
         if not _are_one(members, source):
-            _filled(result, source)
+            filled(result, source)
     return result
 
 
-def _common(members: Any, other: Any) -> Any:
+def common(members: Any, other: Any) -> Any:
     if _are_one(members, other):
         return _duplicate(members)
     result = _empty(type(members))
@@ -222,7 +220,7 @@ def _intersection(members: Any, /, *others: Any) -> Any:
 
 def _intersection_of(members: Any, others: Any) -> Any:
     for other in others:
-        members = _common(members, other)
+        members = common(members, other)
     return members if others else _duplicate(members)
 
 
@@ -246,10 +244,10 @@ replaces_starred(set.intersection)(_for_any_count(_intersection_of))
 
 @replaces(set.intersection_update)
 def _intersection_update(members: Any, /, *others: Any) -> None:
-    _swap(members, _intersection(members, *others))
+    swap(members, _intersection(members, *others))
 
 
-def _without(members: Any, other: Any) -> Any:
+def without(members: Any, other: Any) -> Any:
     if _are_one(members, other):
         _clear(members)
         return members
@@ -265,12 +263,12 @@ _clear = primitive(tables.clear)
 @replaces(set.difference_update)
 def _difference_update(members: Any, /, *others: Any) -> None:
     for other in others:
-        _without(members, other)
+        without(members, other)
 
 
-def _difference_of_two(members: Any, other: Any) -> Any:
+def difference_of_two(members: Any, other: Any) -> Any:
     if (type(other) not in KINDS and type(other) is not dict) or len(members) >> 2 > len(other):
-        return _without(_duplicate(members), other)
+        return without(_duplicate(members), other)
     result = _empty(type(members))
     for key in _in_order_for(result, members):
         if key not in other:
@@ -282,14 +280,14 @@ def _difference_of_two(members: Any, other: Any) -> Any:
 def _difference(members: Any, /, *others: Any) -> Any:
     if not others:
         return _duplicate(members)
-    result = _difference_of_two(members, others[0])
+    result = difference_of_two(members, others[0])
     for other in others[1:]:
-        _without(result, other)
+        without(result, other)
     return result
 
 
 @replaces(set.symmetric_difference_update)
-def _toggle(members: Any, other: Any, /) -> None:
+def toggle(members: Any, other: Any, /) -> None:
     if _are_one(members, other):
         _clear(members)
         return
@@ -301,20 +299,20 @@ def _toggle(members: Any, other: Any, /) -> None:
 
 
 @replaces(*_both("symmetric_difference"))
-def _symmetric_difference(members: Any, other: Any, /) -> Any:
-    result = _filled(_empty(type(members)), other)
-    _toggle(result, members)
+def symmetric_difference(members: Any, other: Any, /) -> Any:
+    result = filled(_empty(type(members)), other)
+    toggle(result, members)
     return result
 
 
 @replaces(*_both("isdisjoint"))
 def _isdisjoint(members: Any, other: Any, /) -> bool:
     if type(other) in KINDS and len(other) > len(members):
-        return not _has_any(other, members)
-    return not _has_any(members, other)
+        return not has_any(other, members)
+    return not has_any(members, other)
 
 
-def _has_any(members: Any, keys: Any) -> bool:
+def has_any(members: Any, keys: Any) -> bool:
     for key in in_any_order(keys):  # noqa: SIM110
         if key in members:
             return True
@@ -322,7 +320,7 @@ def _has_any(members: Any, keys: Any) -> bool:
 
 
 @replaces(*_both("issuperset"))
-def _has_all(members: Any, keys: Any, /) -> bool:
+def has_all(members: Any, keys: Any, /) -> bool:
     for key in in_any_order(keys):  # noqa: SIM110
         if key not in members:
             return False
@@ -332,82 +330,5 @@ def _has_all(members: Any, keys: Any, /) -> bool:
 @replaces(*_both("issubset"))
 def _issubset(members: Any, other: Any, /) -> bool:
     if type(other) not in KINDS:
-        other = _common(members, other) if _ISSUBSET_STOPS_EARLY else set(other)
-    return len(members) <= len(other) and _has_all(other, members)
-
-
-# ---- Operators. One with a dict's view on either side is the view's, and makes a plain set. ----
-
-_VIEWS = (KEYS, ITEMS)
-
-
-def _set_of(operand: Any) -> Any:
-    is_whole_dict = type(operand) is KEYS and type(viewed(operand)) is dict
-    return set(viewed(operand) if is_whole_dict else operand)
-
-
-def _toggled(members: Any, other: Any) -> Any:
-    _toggle(members, other)
-    return members
-
-
-def _narrowed(members: Any, other: Any) -> Any:
-    _swap(members, _common(members, other))
-    return members
-
-
-def _common_keys(left: Any, right: Any, /) -> Any:
-    view, other = (left, right) if isinstance(left, _VIEWS) else (right, left)
-    if type(other) is set and len(view) <= len(other):
-        return _common(other, view)
-    if isinstance(other, _VIEWS) and len(other) > len(view):
-        return {key for key in view if key in other}
-    return {key for key in other if key in view}
-
-
-_Binary = Callable[[Any, Any], Any]
-
-# Between sets, in place, and with a view.
-_OPERATORS: dict[str, tuple[_Binary, _Binary, _Binary]] = {
-    "or": (_union, _filled, lambda a, b, /: _filled(_set_of(a), b)),
-    "and": (_common, _narrowed, _common_keys),
-    "sub": (_difference_of_two, _without, lambda a, b, /: _without(_set_of(a), b)),
-    "xor": (_symmetric_difference, _toggled, lambda a, b, /: _toggled(_set_of(a), b)),
-}
-
-
-def _between(of_sets: _Binary, with_a_view: _Binary) -> _Binary:
-    def operate(left: Any, right: Any, /) -> Any:
-        if type(right) in KINDS:
-            return of_sets(left, right)
-        if not isinstance(right, KEYS):
-            raise TypeError
-        return with_a_view(left, right)
-
-    return operate
-
-
-for _name, (_of_sets, _in_place, _with_a_view) in _OPERATORS.items():
-    replaces(*_both(f"__{_name}__"))(_between(_of_sets, _with_a_view))
-    replaces(getattr(set, f"__i{_name}__"))(_between(_in_place, _with_a_view))
-    replaces(getattr(KEYS, f"__{_name}__"))(_with_a_view)
-
-replaces(KEYS.isdisjoint)(lambda view, other, /: not _has_any(view, other))
-
-
-def _size(other: Any) -> int:
-    if type(other) not in KINDS and not isinstance(other, _VIEWS):
-        raise TypeError
-    return len(other)
-
-
-_COMPARISONS: dict[str, _Binary] = {
-    "eq": lambda a, b, /: len(a) == _size(b) and _has_all(b, a),
-    "ne": lambda a, b, /: len(a) != _size(b) or not _has_all(b, a),
-    "le": lambda a, b, /: len(a) <= _size(b) and _has_all(b, a),
-    "lt": lambda a, b, /: len(a) < _size(b) and _has_all(b, a),
-    "ge": lambda a, b, /: len(a) >= _size(b) and _has_all(a, b),
-    "gt": lambda a, b, /: len(a) > _size(b) and _has_all(a, b),
-}
-for _name, _comparison in _COMPARISONS.items():
-    replaces(*methods(f"__{_name}__", *KINDS, *_VIEWS))(_comparison)
+        other = common(members, other) if _ISSUBSET_STOPS_EARLY else set(other)
+    return len(members) <= len(other) and has_all(other, members)

@@ -18,10 +18,11 @@ from pymr._compiler.symbolic.values import (
     constant_number,
     make_tuple,
 )
-from pymr._compiler.types import lists, sequences
+from pymr._compiler.types import lists
 from pymr._compiler.types.functions import Generator
 from pymr._compiler.types.iterators import Unrolled
 from pymr._compiler.types.protocols import spread_tuple
+from pymr._compiler.types.unpacking import as_tuple
 
 # Past these, a tuple is kept in memory, since each form of it has its own copy of the code.
 _LONGEST_FIXED = 8
@@ -190,7 +191,7 @@ def _replace(path: Path, record: Value, /, **changes: Value) -> Value:
 
 @replaces(f"{_NAMED}._make")
 def _make(kind: Any, iterable: Any) -> Any:
-    return tuple.__new__(kind, sequences.as_tuple(iterable, _names(kind), TypeError))
+    return tuple.__new__(kind, as_tuple(iterable, _names(kind), TypeError))
 
 
 @replaces(f"{_NAMED}._asdict")
