@@ -54,7 +54,7 @@ def why_not_compiled(bound: "BoundKernel | None", chunk: Chunk) -> str:
 
 def first_stop(bound: "BoundKernel") -> str:
     stops = _blockers(bound) or [str(stop) for stop in bound.program.stops]
-    return stops[0] if stops else "it never returns"
+    return stops[0] if stops else "every item raises, outgrows 64 bits or never ends"
 
 
 def why_items_leave(bound: "BoundKernel", left: int, strays: int, raised: int = 0) -> str:

@@ -8,6 +8,8 @@ Until then it is interpreted, under a `Trial` if one item could take long.
 import gc
 import math
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import perf_counter, thread_time
 from typing import TYPE_CHECKING
 
@@ -43,6 +45,18 @@ _SHORTEST_RESTART = 64
 _DOUBTFUL_SHARE = 0.05
 _UNLIMITED = Stake(math.inf)
 _TOO_SHORT = "it is too short to repay compiling"
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Compiling makes many objects and little garbage, and a collection would pass for its cost."""
+    was_collecting = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 class CompilePolicy:
@@ -171,7 +185,8 @@ class CompilePolicy:
         record = self._record
         if not bound.kernel.is_compiled:
             started = perf_counter()
-            bound.kernel.compile()
+            with _without_collections():
+                bound.kernel.compile()
             record.seconds_compiling += perf_counter() - started
             record.seconds_answered, record.size = record.seconds_uncompiled, 0
         if self.reason in (_TOO_SHORT, self._standing.reason):
@@ -263,11 +278,10 @@ class CompilePolicy:
             began = thread_time() if began is None else began
             return max(record.seconds_to_translate, thread_time() - began) <= allowed
 
-        started, was_collecting = perf_counter(), gc.isenabled()
+        started = perf_counter()
         try:
-            # A full collection would be taken for the cost of translating.
-            gc.disable()
-            bound = bind_to(self._job, signature, chunk, go_on)
+            with _without_collections():
+                bound = bind_to(self._job, signature, chunk, go_on)
         except TimeoutError:
             if began is None or go_on():
                 # A signal handler raised it.
@@ -276,9 +290,6 @@ class CompilePolicy:
                 record.seconds_to_translate, 2 * (thread_time() - began)
             )
             return None
-        finally:
-            if was_collecting:
-                gc.enable()
         seconds = perf_counter() - started
         if began is None:
             # The quicker of the last two, since one may have been held up.

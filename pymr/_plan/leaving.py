@@ -86,7 +86,9 @@ class LeavePolicy:
             return Step(_AUDITION_SECONDS, len(sample), observation=audition.next_round(sample))
         self._obstacle = None
         clearance = audition.clearance(chunk.position(0), items)
-        joins_in = audition.is_routine and self._is_short(cost, items)
+        # Where the caller may be told to stop before any item, its share might never be done.
+        is_free = self._job.may_continue is None
+        joins_in = is_free and audition.is_routine and self._is_short(cost, items)
         forks = placement.guarded_forks(self._options, self._is_lazy, items, clearance, joins_in)
         forks.overhead = audition.check_seconds
         return Step(placement=forks)

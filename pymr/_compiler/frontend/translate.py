@@ -25,6 +25,7 @@ from pymr._compiler.symbolic import bytecode, cells
 from pymr._compiler.symbolic.captures import Recorder, Route
 from pymr._compiler.symbolic.frames import Frame
 from pymr._compiler.symbolic.heap import Heap
+from pymr._compiler.symbolic.listings import Listing
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.program import Program, Stop
 from pymr._compiler.symbolic.slots import Slot
@@ -35,6 +36,11 @@ from pymr._native.pointers import CFunction
 # The compile budget. Past it, the paths not yet translated run in the interpreter.
 MOST_INSTRUCTIONS = 30_000
 _INSTRUCTIONS_BETWEEN_ASKING = 200
+# What CPython adds to a handler, to tidy up and raise again.
+_ONLY_TIDY = frozenset(
+    {"copy", "swap", "pop", "jump", "load_const", "store_local", "delete_local"}
+    | {"start_handling", "stop_handling", "reraise"}
+)
 # What a fault in the translator raises. The interpreter can still run the function.
 _FAULTS = (
     *(ArithmeticError, AssertionError, AttributeError, LookupError, NotImplementedError),
@@ -92,7 +98,7 @@ class _Translation:
         self._pending: deque[Path] = deque()
         self._events: dict[Hashable, set[Hashable]] = defaultdict(set)
         # The places in the user's code that a path has reached, and those where a built-in gave up.
-        self._reached: set[Hashable] = set()
+        self._reached: set[tuple[Listing, int]] = set()
         self._gave_up: dict[Hashable, Stop] = {}
         # Where the user's function last returned.
         self._last_frame: Frame | None = None
@@ -166,7 +172,6 @@ class _Translation:
                     return
                 frame = path.frames[-1]
             if frame.is_users:
-                self._program.listings.add(listing)
                 self._reached.add((listing, position))
                 self._last_frame = frame
             op, arg, _ = listing.instructions[position]
@@ -206,12 +211,21 @@ class _Translation:
         code = function.__code__ if type(function) is FunctionType else None
         return stop._replace(code=code, line=code.co_firstlineno if code else 0)
 
+    def _has_unseen_handlers(self) -> bool:
+        """An item that bails out inside a `try` may raise what no path has raised."""
+        listings = {listing for listing, _ in self._reached if listing.has_handlers}
+        return any(
+            op not in _ONLY_TIDY and (listing, position) not in self._reached
+            for listing in listings
+            for position, (op, _, _) in enumerate(listing.instructions)
+        )
+
     def _finished(self, entry: Block) -> Program:
         program, heap = self._program, self.heap
         # A built-in that gives up only on some values is like any other guard.
         program.stops += (stop for at, stop in self._gave_up.items() if at not in self._reached)
         program.stops += dict.fromkeys(map(self._placed, heap.finish()))
-        program.has_blind_spots = heap.has_blind_spots
+        program.has_blind_spots = heap.has_blind_spots or self._has_unseen_handlers()
         program.blocks = simplify(entry)
         boundary.drop_unused_layouts(program)
         program.routines = self._routines.called_from(program.blocks)

@@ -10,7 +10,6 @@ from pymr._compiler.ir.nodes import Block, Node, Return, Routine, latches
 from pymr._compiler.symbolic.captures import Capture
 from pymr._compiler.symbolic.descriptions import Descriptions
 from pymr._compiler.symbolic.layouts import Layout
-from pymr._compiler.symbolic.listings import Listing
 from pymr._forks import cached_property
 
 
@@ -38,8 +37,6 @@ class Program:
     routines: list[Routine] = field(default_factory=list)
     layouts: list[Layout] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
-    # The user's functions that were followed.
-    listings: set[Listing] = field(default_factory=set)
     # How to copy each captured object, by its place, and each input: a `pymr_slot` and its size.
     copied_captures: dict[int, tuple[int, int]] = field(default_factory=dict)
     copied_inputs: dict[int, tuple[int, int]] = field(default_factory=dict)
@@ -78,14 +75,10 @@ class Program:
         return bool(self.routines or latches(self.blocks))
 
     @cached_property
-    def has_handlers(self) -> bool:
-        return any(listing.has_handlers for listing in self.listings)
-
-    @cached_property
     def is_pure(self) -> bool:
         """Whether an item that bails out is free of side effects in the interpreter too."""
         is_harmless = all(stop.is_harmless for stop in self.stops)
-        return is_harmless and not self.has_handlers and not self.has_blind_spots
+        return is_harmless and not self.has_blind_spots
 
     @cached_property
     def result_size(self) -> int:
