@@ -55,9 +55,8 @@ def call_known(path: Path, callee: Known, args: list[Value], keywords: Keywords)
     elif isinstance(target, type):
         instances.construct(path, target, args, keywords)
     else:
-        raise UnsupportedError(
-            f"calls `{getattr(target, '__qualname__', None) or getattr(target, '__name__', target)}`"
-        )
+        name = getattr(target, "__qualname__", None) or getattr(target, "__name__", target)
+        raise UnsupportedError(f"calls `{name}`")
 
 
 def _apply(
@@ -94,12 +93,8 @@ def _call_object(path: Path, callee: Known, args: list[Value], keywords: Keyword
         part("func").call(path, [*given, *args], earlier | keywords)
     elif kind.__name__ == "_lru_cache_wrapper":
         raise UnsupportedError(f"calls `{callee.target.__name__}`, whose cache outlives the item")
-    elif (
-        (method := path.method(kind, "__call__"))
-        and isinstance(method, Known)
-        and _compiles(method)
-    ):
-        method.call(path, [callee, *args], keywords)
+    elif isinstance(call := path.method(kind, "__call__"), Known) and _compiles(call):
+        call.call(path, [callee, *args], keywords)
     else:
         name = f" `{callee.target.__name__}`," if inspect.isroutine(callee.target) else ""
         raise UnsupportedError(f"calls{name} a {callee.describe()} object")

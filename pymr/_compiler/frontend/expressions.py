@@ -1,4 +1,4 @@
-"""Operators. Those of numbers have rules, and any other is a special method, found as Python does."""
+"""Operators. Those of numbers have rules, and any other is a special method."""
 
 from collections import deque
 from types import GenericAlias, NoneType, UnionType
@@ -26,9 +26,20 @@ from pymr._compiler.types import enums, numpy_scalars, operators, protocols, seq
 from pymr._compiler.types.protocols import is_in_c, is_in_python
 
 _NAMES = {
-    **{"+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod"},
-    **{"**": "pow", "<<": "lshift", ">>": "rshift", "&": "and", "|": "or", "^": "xor"},
-    **{"@": "matmul", **sequences.COMPARISONS},
+    "+": "add",
+    "-": "sub",
+    "*": "mul",
+    "/": "truediv",
+    "//": "floordiv",
+    "%": "mod",
+    "**": "pow",
+    "<<": "lshift",
+    ">>": "rshift",
+    "&": "and",
+    "|": "or",
+    "^": "xor",
+    "@": "matmul",
+    **sequences.COMPARISONS,
 }
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _ANNOTATION = Unused(GenericAlias, "uses a type annotation")
@@ -131,7 +142,8 @@ def _attempts(path: Path, symbol: str, is_in_place: bool, left: Value, right: Va
 
 
 def _unequal(a: Any, b: Any) -> Any:
-    equal = type(a).__eq__(a, b)
+    kind: Any = type(a)
+    equal = kind.__eq__(a, b)
     return equal if equal is NotImplemented else not equal
 
 
@@ -231,7 +243,7 @@ def subscript(path: Path, _: None) -> None:
     kind = container.python_type
     if kind is type or kind.__module__ == "typing":
         path.push(_annotation(container))
-    elif container == NONE or isinstance(container, Number) and not container.numpy_type:
+    elif container == NONE or (isinstance(container, Number) and not container.numpy_type):
         raise RaisesError(TypeError)
     else:
         path.call_method(container, "__getitem__", index)

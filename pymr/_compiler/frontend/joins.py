@@ -39,9 +39,12 @@ class Versions:
 
     def state(self, path: Path, frames: list[Frame], keeps_constants: bool = True) -> State:
         state = self._general_state(path, frames, keeps_constants)
-        if state.key not in self.made and frames[-1].is_users and path.translation.heap.slots:
-            if self._blend(path, top := state.frames[-1].copy()):
-                state = self._general_state(path, [*state.frames[:-1], top], keeps_constants)
+        # Without objects, code is small and may have a vector form, which unions would slow.
+        may_blend = (
+            frames[-1].is_users and path.translation.heap.slots and state.key not in self.made
+        )
+        if may_blend and self._blend(path, top := state.frames[-1].copy()):
+            state = self._general_state(path, [*state.frames[:-1], top], keeps_constants)
         if state.key not in self.made and len(self.made) == MOST_VERSIONS:
             raise UnsupportedError(f"has over {MOST_VERSIONS} mixes of types at one place")
         return state
@@ -66,7 +69,7 @@ class Versions:
         return has_changed
 
     def _general_state(self, path: Path, frames: list[Frame], keeps_constants: bool) -> State:
-        """A second string, or captured object, in one variable makes that variable a general one."""
+        """A variable that has held two strings, or two captured objects, may hold any."""
         for is_last_try in (False, False, True):
             leaves: Leaves = []
             types = tuple([frame.flatten(leaves, keeps_constants) for frame in frames])

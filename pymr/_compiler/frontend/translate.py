@@ -13,10 +13,11 @@ from pymr._compiler import library, types
 from pymr._compiler.frontend import attributes, boundary, calls
 from pymr._compiler.frontend.exceptions import GaveUpError
 from pymr._compiler.frontend.foreign import call_c_function
-from pymr._compiler.frontend.instructions import HANDLERS, takes_care_of_unions
+from pymr._compiler.frontend.instructions import HANDLERS
 from pymr._compiler.frontend.joins import meet
+from pymr._compiler.frontend.operands import takes_care_of_unions
 from pymr._compiler.frontend.routines import Routines
-from pymr._compiler.frontend.unions import Union, blend
+from pymr._compiler.frontend.unions import Union, blend, int_or_float
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import Bail, Block
 from pymr._compiler.ir.roots import add_roots
@@ -81,6 +82,7 @@ def translate(
 
 class _Translation:
     blend = staticmethod(blend)
+    int_or_float = staticmethod(int_or_float)
     delegate = staticmethod(calls.delegate)
     call_known = staticmethod(calls.call_known)
     attribute = staticmethod(attributes.attribute)
@@ -163,7 +165,7 @@ class _Translation:
         while not path.has_ended:
             frame = path.frames[-1]
             listing, position = frame.listing, frame.position
-            is_pause = path.has_sibling and position in listing.pauses
+            is_pause = path.has_sibling and frame.is_users and position in listing.pauses
             if path.is_within_instruction:
                 path.is_within_instruction = False
             elif path.at_join or is_pause or position in listing.joins:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 from pymr._compiler.ir.nodes import COMPARISONS, Builder, Kind, Node, constant
 from pymr._compiler.symbolic.frames import Cell
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.slots import Reader, Slot, Variant
+from pymr._compiler.symbolic.slots import FLOAT, INT, Reader, Slot, Variant
 from pymr._compiler.symbolic.values import (
     NULL,
     Number,
@@ -19,12 +19,12 @@ from pymr._compiler.symbolic.values import (
     Unused,
     Value,
     is_kind,
+    number,
     value_class,
 )
 from pymr._compiler.types import operators
 from pymr._compiler.types.iterators import Cursor
 
-_INT, _FLOAT = (Kind.INT,), (Kind.FLOAT,)
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul"}
 
 
@@ -126,7 +126,7 @@ def split(path: Path, depth: int, is_remembered: bool, skipped: tuple[Hashable, 
 
 def _is_a_number(value: Value) -> bool:
     if isinstance(value, Union):
-        return value.types.variants.keys() >= {_INT, _FLOAT}
+        return value.types.variants.keys() >= {INT, FLOAT}
     return is_kind(value, Kind.INT, Kind.FLOAT) and value.python_type in (int, float)
 
 
@@ -134,21 +134,17 @@ def _parts(path: Path, depth: int) -> tuple[Node, Node, Node]:
     """Whether an operand is a float; its word; and its value as a float."""
     value = path.frame.stack[-depth]
     if isinstance(value, Number):
-        is_float = value.node.kind is Kind.FLOAT
-        return (
-            constant(is_float),
-            constant(0) if is_float else value.node,
-            operators.as_float(path, value),
-        )
+        word = value.node if value.node.kind is Kind.INT else constant(0)
+        return constant(value.node.kind is Kind.FLOAT), word, operators.as_float(path, value)
     assert isinstance(value, Union)
-    is_float = value.has_tag(path, _FLOAT)
+    is_float = value.has_tag(path, FLOAT)
 
     def is_other(b: Builder, is_float: Node, is_int: Node) -> Node:
         has_others = len(value.types.variants) > 2
         return b.negate(b.emit("or", is_float, is_int)) if has_others else constant(False)
 
-    condition = path.later(is_other, is_float, value.has_tag(path, _INT), kind=Kind.BOOL)
-    path.when(condition, split, depth, True, (_INT, _FLOAT))
+    condition = path.later(is_other, is_float, value.has_tag(path, INT), kind=Kind.BOOL)
+    path.when(condition, split, depth, True, (INT, FLOAT))
     bits = path.emit("bitcast", value.word, kind=Kind.FLOAT)
     return is_float, value.word, path.select(is_float, bits, path.emit("to_float", value.word))
 
@@ -175,12 +171,17 @@ def compute(path: Path, spelling: str) -> bool:
     whole = path.emit(
         f"checked_{_ARITHMETIC[symbol]}", *(path.select(is_float, 0, n) for n in (i, j))
     )
+    path.push(
+        int_or_float(path, is_float, path.select(is_float, _as_word(path, result.node), whole))
+    )
+    return True
 
+
+def int_or_float(path: Path, is_float: Node, word: Node) -> Value:
     def tag(types: Slot) -> Node:
-        variants = types.admit(result), types.admit(Number(whole))
+        variants = [types.admit(number(example)) for example in (0.0, 0)]
         return path.later(
             lambda b, test: b.select(test, *map(types.root.number_of, variants)), is_float
         )
 
-    path.push(_new(path, tag, path.select(is_float, _as_word(path, result.node), whole)))
-    return True
+    return _new(path, tag, word)

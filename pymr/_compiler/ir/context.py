@@ -39,7 +39,7 @@ class Input(NamedTuple):
     row: tuple[int, ...] = ()
     # The class of the values, if they are NumPy's scalars in a list.
     numpy_type: type | None = None
-    # Where the items are copied into native memory, and the kernel gets addresses: their usual type.
+    # The usual type of items that are copied into native memory. The kernel gets addresses.
     copied: type | None = None
 
 

@@ -21,10 +21,18 @@ from pymr._compiler.ir.nodes import (
 )
 
 _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
-    **{"add": operator.add, "sub": operator.sub, "mul": operator.mul},
-    **{"and": operator.and_, "or": operator.or_, "xor": operator.xor},
-    **{"<": operator.lt, "<=": operator.le, "==": operator.eq},
-    **{">": operator.gt, ">=": operator.ge, "!=": operator.ne},
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "!=": operator.ne,
 }
 # The right operand that leaves the left as it is.
 _NEUTRAL = {"add": 0, "sub": 0, "mul": 1}

@@ -13,7 +13,7 @@ from pymr._sources.chunks import Chunk, Column, iterate, pick
 
 _SAMPLES = 9
 # A longer row is copied, and its loops are not unrolled.
-_WIDEST_ROW, _WIDEST_LIST = 32, 8
+_WIDEST_TUPLE, _WIDEST_LIST = 32, 8
 _EXAMPLES = 60
 _SPAN_SAMPLES = 500
 _SPAN_SIZES = (2**15, 2**31, 2**41)
@@ -52,25 +52,30 @@ def _describe_rows(column: Column, star: bool) -> list[Input]:
         is_readable = (
             column.ndim > 1 and column.dtype.isnative and is_numpy_number(column.dtype.type)
         )
-        fits = is_readable and not (star and column.shape[1] > _WIDEST_ROW)
+        fits = is_readable and not (star and column.shape[1] > _WIDEST_TUPLE)
         return [Input(Kind.INT, column.dtype, row=column.shape[1:])] if fits else []
     if not isinstance(column, list | tuple):
         return []
     row_type = commonest_type(column)
-    rows = [row for row in _sample(column) if type(row) is row_type]
-    widths = set(map(len, rows)) if row_type in (tuple, list) else set()
-    if len(widths) == 1 and 0 < (width := min(widths)) <= (
-        _WIDEST_ROW if row_type is tuple else _WIDEST_LIST
-    ):
-        fields = [
-            values
-            for values in zip(*rows, strict=True)
-            if len(set(map(type, values)) - {type(None)}) == 1
-        ]
-        found = [source for values in fields if (source := describe(values))]
-        if len(found) == width:
-            return [source._replace(field=(row_type, width, i)) for i, source in enumerate(found)]
-    return [_copied(row_type)]
+    return (row_type in (tuple, list) and _fields(column, row_type)) or [_copied(row_type)]
+
+
+def _fields(column: Column, row_type: type) -> list[Input]:
+    """Rows of a few numbers are read as so many columns."""
+    rows: list[Any] = [row for row in _sample(column) if type(row) is row_type]
+    width = len(rows[0])
+    widest = _WIDEST_TUPLE if row_type is tuple else _WIDEST_LIST
+    if width > widest or any(len(row) != width for row in rows):
+        return []
+    fields = [values for values in zip(*rows, strict=True) if _has_one_type(values)]
+    found = [source for values in fields if (source := describe(values))]
+    if len(found) < width:
+        return []
+    return [source._replace(field=(row_type, width, i)) for i, source in enumerate(found)]
+
+
+def _has_one_type(values: tuple[Any, ...]) -> bool:
+    return len(set(map(type, values)) - {type(None)}) == 1
 
 
 def _copied(usual_type: type, column: int = 0) -> Input:
@@ -145,7 +150,7 @@ def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
         return None
     column, count = chunk.columns[source.column], len(chunk)
     picks = chunk.start + np.linspace(0, count - 1, min(count, _SPAN_SAMPLES), dtype=np.intp)
-    items = [*iterate(pick(column, picks), 0, len(picks))]
+    items: list[Any] = [*iterate(pick(column, picks), 0, len(picks))]
     if source.field:
         row_type: Any
         row_type, width, index = source.field
@@ -166,6 +171,8 @@ def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, 
     else:
         values = np.empty(len(tags), source.dtype)
         kind = values.dtype.kind
-        _lists.unbox(column, chunk.start, kind, values, tags, source.field, source.numpy_type)
+        _lists.unbox(
+            column, chunk.start, kind, values, tags, source.field, numpy_type=source.numpy_type
+        )
     keep.append(values)
     return pool.address(values), 0

@@ -35,7 +35,7 @@ def _is_plain(shape: Shape) -> bool:
     if shape.code in ("TUPLE", "NUMPY"):
         return all(map(_is_plain, shape.parts))
     if shape.holder:
-        holder = shape.holder.root
+        holder: Holder = shape.holder.root
         return holder.code == "INSTANCE" and holder.compared == "BY_IDENTITY" and holder.is_hashable
     return shape.code in _EQUAL_BY_WORDS or (
         shape.code == "CONSTANT" and _hash_of(shape.constant) != -1
@@ -60,13 +60,11 @@ class Descriptions:
 
     def index(self, known: Known) -> int:
         """Among the constants."""
-        key = (known.place,) if isinstance(known, Captured) else id(known.target)
+        place = known.place if isinstance(known, Captured) else None
+        key = id(known.target) if place is None else (place,)
         if key not in self._indices:
             self._indices[key] = len(self.constants)
-            is_captured = isinstance(key, tuple)
-            self.constants.append(
-                Constant(None, key[0]) if is_captured else Constant(known.target, None)
-            )  # type: ignore[index]
+            self.constants.append(Constant(known.target if place is None else None, place))
         return self._indices[key]
 
     def forget_types(self) -> None:

@@ -298,7 +298,10 @@ class Heap:
             if not pending or self._idle_levels.get(slot, 0) > _MOST_IDLE_LEVELS:
                 continue
             count = len(slot.variants)
+            by_label: dict[str | None, list[Any]] = {}
             for label, examples in (pair for batch in pending for pair in batch()):
+                by_label.setdefault(label, []).extend(examples)
+            for label, examples in by_label.items():
                 for value in self.values_like(examples):
                     try:
                         slot.root.admit(value, label)

@@ -58,6 +58,8 @@ class Translation(Protocol):
 
     def blend(self, path: "Path", value: Value) -> Value: ...
 
+    def int_or_float(self, path: "Path", is_float: Node, word: Node) -> Value: ...
+
     def has_met(self, event: Hashable, detail: Hashable) -> int:
         """With how many different details, this one included."""
 

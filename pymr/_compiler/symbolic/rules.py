@@ -16,7 +16,7 @@ from types import (
     ModuleType,
     WrapperDescriptorType,
 )
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -53,7 +53,7 @@ def key_of(target: Any) -> Hashable:
         return f"{key_of(target.__objclass__)}.{target.__name__}"
     if issubclass(kind, type) and is_built_in(target):
         return f"{target.__module__}.{target.__qualname__}"
-    return target
+    return cast(Hashable, target)
 
 
 def has_rule(target: Any) -> bool:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 WORD = 8
 MOST_TYPES = 24
+# The keys of these two variants.
+INT, FLOAT = (Kind.INT,), (Kind.FLOAT,)
 
 _ZERO = constant(0)
 _TAG = np.dtype(np.int32)
@@ -81,7 +83,8 @@ class Reader:
             stack = path.frame.stack
             if stack and stack[-1] is value:
                 stack[-1] = path.translation.blend(path, stack[-1])
-                path.at_join = path.at_join or stack[-1] is not value
+                if stack[-1] is not value:
+                    path.at_join, path.has_sibling = True, self._path.has_sibling
 
 
 class Choices:
@@ -180,7 +183,19 @@ class Slot(Choices):
             return value
 
         self.mark("needed")
-        self.root.subscribe(Reader(path, test, take, label))
+        self._heap.learn()
+        reader, variants = Reader(path, test, take, label), self.root.variants
+        is_for_the_user = then is Path.give and path.frame.is_users and label is None
+        if is_for_the_user and INT in variants and FLOAT in variants:
+            reader.taken.update((INT, FLOAT))
+            is_float = test(path, variants[FLOAT])
+            is_number = path.emit("or", is_float, test(path, variants[INT]))
+            path.when(is_number, self._give_a_number, is_float, address)
+        self.root.subscribe(reader)
+
+    def _give_a_number(self, path: Path, is_float: Node, address: Node) -> None:
+        word = path.load(address, WORD, self.region)
+        path.give(path.translation.int_or_float(path, is_float, word))
 
     def write(
         self, path: Path, address: Node, value: Value, label: str | None = None, rank: Node = _ZERO

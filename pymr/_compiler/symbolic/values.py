@@ -323,10 +323,16 @@ class Unused(Value):
     def python_type(self) -> type:
         return self.kind
 
-    def _refuse(self, *_: object) -> Any:
+    def shape(self) -> Shape:
         raise UnsupportedError(self.reason)
 
-    shape = resolved = widened = attribute = call = _refuse
+    def resolved(self, path: "Path") -> Value:
+        raise UnsupportedError(self.reason)
+
+    widened = resolved
+
+    def attribute(self, path: "Path", name: str) -> Value:
+        raise UnsupportedError(self.reason)
 
 
 NONE = Known(None)
