@@ -7,7 +7,7 @@ from typing import Any
 from pymr._compiler.ir.nodes import COMPARISONS
 from pymr._compiler.library import complexes, operations
 from pymr._compiler.symbolic.paths import Path, RaisesError
-from pymr._compiler.symbolic.rules import has_rule, primitive
+from pymr._compiler.symbolic.rules import has_rule, out_of_line, primitive
 from pymr._compiler.symbolic.values import (
     NONE,
     Complex,
@@ -22,8 +22,16 @@ from pymr._compiler.symbolic.values import (
     number,
     unsupported,
 )
-from pymr._compiler.types import enums, numpy_scalars, operators, protocols, sequences, views
-from pymr._compiler.types.protocols import is_in_c, is_in_python
+from pymr._compiler.types import (
+    classes,
+    enums,
+    numpy_scalars,
+    operators,
+    protocols,
+    sequences,
+    views,
+)
+from pymr._compiler.types.protocols import is_in_c, is_in_python, same
 
 _NAMES = {
     "+": "add",
@@ -41,6 +49,9 @@ _NAMES = {
     "@": "matmul",
     **sequences.COMPARISONS,
 }
+# The name of a method, and its two arguments.
+_Call = tuple[str, Value, Value]
+
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _ANNOTATION = Unused(GenericAlias, "uses a type annotation")
 _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
@@ -91,7 +102,9 @@ def _family(value: Value) -> object:
 
 
 def _declines(method: Known, symbol: str, owner: Value, other: Value) -> bool:
-    """Whether a built-in method is sure to give NotImplemented."""
+    """Whether it is a built-in method that is sure to give NotImplemented."""
+    if not is_in_c(method):
+        return False
     family = _FAMILIES.get(method.target.__objclass__)
     if method.target.__objclass__ is object:
         return True
@@ -103,48 +116,65 @@ def _declines(method: Known, symbol: str, owner: Value, other: Value) -> bool:
     return False
 
 
+def _order_of_trying(path: Path, symbol: str, left: Value, right: Value) -> list[_Call]:
+    is_comparison, name = symbol in COMPARISONS, _NAMES[symbol]
+    reflected = f"__{_NAMES[_MIRRORED[symbol]]}__" if is_comparison else f"__r{name}__"
+    order = [(f"__{name}__", left, right), (reflected, right, left)]
+    base, kind = left.python_type, right.python_type
+    if kind is base:
+        return order if is_comparison else order[:1]
+    is_overridden = is_comparison or path.method(base, reflected) != path.method(kind, reflected)
+    return order[::-1] if issubclass(kind, base) and is_overridden else order
+
+
+def _method(path: Path, name: str, owner: Value, other: Value) -> Value | None:
+    kind = owner.python_type
+    method = path.method(kind, name)
+    if name == "__ne__" and method == path.method(object, name):
+        return Library(_unequal) if is_in_python(path.method(kind, "__eq__")) else method
+    if name == "__eq__" and is_in_python(method) and kind is other.python_type:
+        return Library(_have_equal_fields) if _compared_fields(path, owner).items else method
+    return method
+
+
 def _attempts(path: Path, symbol: str, is_in_place: bool, left: Value, right: Value) -> list[Tuple]:
     """Each is a method and its two arguments, in the order in which Python tries them."""
-    name, is_comparison = _NAMES[symbol], symbol in COMPARISONS
-    reflected = f"__{_NAMES[_MIRRORED[symbol]]}__" if is_comparison else f"__r{name}__"
-    kinds = left.python_type, right.python_type
-    order = [(f"__{name}__", left, right), (reflected, right, left)]
-    if kinds[0] is kinds[1]:
-        order = order[: 1 + is_comparison]
-    elif issubclass(kinds[1], kinds[0]) and (
-        is_comparison or path.method(kinds[0], reflected) != path.method(kinds[1], reflected)
-    ):
-        order.reverse()
+    calls = [(f"__i{_NAMES[symbol]}__", left, right)] if is_in_place else []
     attempts = []
-    for method_name, owner, other in [(f"__i{name}__", left, right)] * is_in_place + order:
-        method = path.method(owner.python_type, method_name)
-        if (
-            method_name == "__ne__"
-            and method == path.method(object, "__ne__")
-            and is_in_python(path.method(owner.python_type, "__eq__"))
-        ):
-            method = Library(_unequal)
-        if isinstance(method, Known) and not (
-            is_in_c(method) and _declines(method, symbol, owner, other)
-        ):
+    for name, owner, other in calls + _order_of_trying(path, symbol, left, right):
+        method = _method(path, name, owner, other)
+        if isinstance(method, Known) and not _declines(method, symbol, owner, other):
             attempts.append(Tuple((method, owner, other)))
-    # A built-in's arithmetic does not know the user's types, and joining sequences comes last.
-    written = [each for each in attempts if not is_in_c(each.items[0])]
-    is_unfamiliar = _family(left) != _family(right) or _family(left) in (tuple, list)
-    if isinstance(left, views.View) or (is_in_place and _family(left) is dict):
-        # These take any iterable.
+    family = _family(left)
+    takes_any_iterable = isinstance(left, views.View) or (is_in_place and family is dict)
+    is_familiar = family == _family(right) and family not in (tuple, list)
+    if symbol in COMPARISONS or takes_any_iterable or is_familiar:
         return attempts
-    return (
-        written + [a for a in attempts if a not in written]
-        if is_unfamiliar and not is_comparison
-        else attempts
-    )
+    # A built-in's arithmetic does not know the user's types, and joining sequences comes last.
+    return sorted(attempts, key=lambda attempt: is_in_c(attempt.items[0]))
 
 
 def _unequal(a: Any, b: Any) -> Any:
     kind: Any = type(a)
     equal = kind.__eq__(a, b)
     return equal if equal is NotImplemented else not equal
+
+
+@primitive
+def _compared_fields(path: Path, record: Value, /) -> Tuple:
+    """Those of a dataclass whose `==` was written for it."""
+    traits = classes.traits(path, record.python_type)
+    names = traits.compared if traits and isinstance(traits.compared, tuple) else ()
+    return Tuple(tuple(map(Known, names)))
+
+
+@out_of_line
+def _have_equal_fields(a: Any, b: Any) -> bool:
+    """The class's own method makes two tuples, and so needs code for each mix of their types."""
+    for name in _compared_fields(a):  # noqa: SIM110
+        if not same(getattr(a, name), getattr(b, name)):
+            return False
+    return True
 
 
 def _by_methods(path: Path, symbol: str, is_in_place: bool, left: Value, right: Value) -> None:
@@ -189,8 +219,8 @@ def _try_next(
         return None
     if symbol.target not in ("==", "!="):
         raise RaisesError(TypeError)
-    same = protocols.identical(path, left, right)
-    return Number(same if symbol.target == "==" else path.negate(same))
+    is_one = protocols.identical(path, left, right)
+    return Number(is_one if symbol.target == "==" else path.negate(is_one))
 
 
 @primitive
@@ -218,8 +248,8 @@ def unary(path: Path, symbol: str) -> None:
 
 
 def identity(path: Path, inverted: int) -> None:
-    same = protocols.identical(path, *path.pop_many(2))
-    path.push(Number(path.negate(same) if inverted else same))
+    is_one = protocols.identical(path, *path.pop_many(2))
+    path.push(Number(path.negate(is_one) if inverted else is_one))
 
 
 def membership(path: Path, _: None) -> None:

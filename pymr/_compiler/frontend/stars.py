@@ -29,7 +29,7 @@ from pymr._compiler.types.unpacking import is_indexable, items_at
 
 # For a built-in of any number of arguments, each count up to this gets its own copy of the call.
 _MOST_SPREAD = 6
-# With more possible keywords than this, an item must have them all.
+# A dict among the items may lack some of its keywords, if it has no more than this.
 _MOST_OPTIONAL = 3
 
 
@@ -170,6 +170,11 @@ def _with(path: Path, earlier: Value, name: Known, value: Value, /) -> Value:
 
 
 @rules.primitive
+def _is_a_copy(path: Path, mapping: Value, /) -> Value:
+    return number(tables.resolved(path, mapping).holder.has("copied"))
+
+
+@rules.primitive
 def _or_none(path: Path, found: Value, /) -> Value:
     return found if isinstance(found, Named) else Named()
 
@@ -179,7 +184,7 @@ def _as_keywords(mapping: Any) -> Any:
     found, keys, count = None, list(mapping), 0
     names = _labels(mapping)
     for name in names:
-        if len(names) > _MOST_OPTIONAL or name in mapping:
+        if len(names) > _MOST_OPTIONAL or not _is_a_copy(mapping) or name in mapping:
             require(item_at(keys, count) == name)
             found, count = _with(found, name, mapping[name]), count + 1
     require(count == len(keys))
