@@ -18,8 +18,7 @@ from pymr._compiler.backend.ranges import Ranges, Span
 from pymr._compiler.backend.scalar import Scalar
 from pymr._compiler.backend.uniform import Sharing
 from pymr._compiler.ir.context import Signature
-from pymr._compiler.ir.nodes import Block, Jump, Kind, Node
-from pymr._compiler.runtime.forms import NEEDS_ONE_ITEM
+from pymr._compiler.ir.nodes import NEEDS_ONE_ITEM, Block, Jump, Kind, Node
 from pymr._compiler.symbolic.program import Program
 
 _VECTORS = 2

@@ -174,6 +174,10 @@ _RESULT_KINDS = dict.fromkeys(COMPARISONS, Kind.BOOL) | {"to_int": Kind.INT, "to
 
 # These stay even when nothing uses their result.
 EFFECTS = frozenset({"guard", "call_c", "call", "runtime", "store", "reserve", "spend"})
+# The operations that have no vector form.
+NEEDS_ONE_ITEM = frozenset(
+    {"new", "runtime", "room", "store", "reserve", "spend", "call", "call_c"}
+)
 
 _STORED_AS: dict[Kind, np.dtype[Any]] = {
     Kind.BOOL: np.dtype(bool),

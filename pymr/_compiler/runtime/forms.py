@@ -6,14 +6,10 @@ from time import perf_counter
 from typing import Any
 
 from pymr._compiler.ir.context import Signature
-from pymr._compiler.ir.nodes import Block, Branch, Jump, Node
+from pymr._compiler.ir.nodes import NEEDS_ONE_ITEM, Block, Branch, Jump, Node
 from pymr._compiler.symbolic.program import Program
 from pymr._interrupts import uninterrupted
 
-# The operations that have no vector form.
-NEEDS_ONE_ITEM = frozenset(
-    {"new", "runtime", "room", "store", "reserve", "spend", "call", "call_c"}
-)
 # A larger program would take too long to compile several times over.
 _MOST_NODES = 600
 
