@@ -59,6 +59,7 @@ class Scope:
             (cell, v.widened(path)) for cell, v in frame.lifted.items() if cell.may_change
         )
         variant = self.outcomes.admit(_Outcome(value, is_raised, changed))
+        self.routine.result_words = max(self.routine.result_words, len(variant.nodes))
         path.block.exit = Return(self.outcomes.number_of(variant), tuple(variant.nodes))
         path.has_ended = True
 

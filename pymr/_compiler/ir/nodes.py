@@ -128,11 +128,8 @@ class Routine:
         self.blocks = [Block()]
         # Whether the collector may run during a call, so that callers must list their objects.
         self.collects = False
-
-    @property
-    def result_words(self) -> int:
-        exits = (block.exit for block in self.blocks)
-        return max((len(end.args) for end in exits if isinstance(end, Return)), default=0)
+        # Of its longest outcome, which callers may read even if it has proved impossible.
+        self.result_words = 0
 
 
 class RuntimeFunction(NamedTuple):

@@ -66,10 +66,10 @@ class Listing:
     @functools.cached_property
     def final_cells(self) -> frozenset[str]:
         """Its shared variables that never change once they have a value."""
-        steps = list(enumerate(self.instructions))
-        loops = [range(arg, i) for i, (op, arg, _) in steps if op in JUMPS and arg <= i]
-        stores = ((i, arg) for i, (op, arg, _) in steps if op == "store_cell")
-        repeated = {name for i, name in stores if any(i in loop for loop in loops)}
+        stores = (
+            (i, arg) for i, (op, arg, _) in enumerate(self.instructions) if op == "store_cell"
+        )
+        repeated = {name for index, name in stores if self._is_in_a_loop(index)}
         return frozenset(self._stored_once - repeated - self.changed_cells)
 
     @functools.cached_property
@@ -117,6 +117,16 @@ class Listing:
             or after[0].endswith("keywords")
             or after[:2] == ["push_null", "call_starred"]
         )
+
+    def _is_in_a_loop(self, start: int) -> bool:
+        """A jump backward does not say so: from 3.12, that is also how a handler goes on."""
+        wanted, seen = [start], set[int]()
+        for index in wanted:
+            caught = [self.handlers[index].target] if index in self.handlers else []
+            following = {*self._successors(index), *caught} - seen
+            seen |= following
+            wanted += following
+        return start in seen
 
     def _is_in_a_try(self, index: int) -> bool:
         targets = enclosing(self.handlers, index) if self.has_handlers else ()

@@ -37,6 +37,16 @@ def test_closures():
             return lambda x: x + k
         return [f(1) for f in [adder(k) for k in range(n)]]
 
+        try:
+            step = 6 // n
+        except ZeroDivisionError:
+            pass
+        def down(k):
+            yield k
+            if k:
+                yield from down(k - 1)
+        return list(down(n))
+
         import math
         from heapq import nlargest
         return math.isqrt(n), nlargest(1, [n, 3])

@@ -46,6 +46,14 @@ def test_handlers():
 
 def test_a_result_that_is_never_reached_needs_no_room():
     check_native("((1, 2)[5], n, n) if n > 100 else None")
+    check_native("""
+        def down(k):
+            if k > 100:
+                return (1, 2)[5], k
+            if k:
+                return down(k - 1)
+        return down(n)
+    """)
 
 
 def test_faulty_handlers():
