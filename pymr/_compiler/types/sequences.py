@@ -158,9 +158,13 @@ def _count(items: Any, wanted: Any, /) -> int:
 
 
 def _are_equal(left: Any, right: Any) -> bool:
-    if len(left) != len(right):
-        return False
-    for index in range(len(left)):
+    count = len(left)
+    if count != len(right):
+        # Tuples compare their items first.
+        if not isinstance(left, tuple):
+            return False
+        count = min(count, len(right))
+    for index in range(count):
         if not same(item_at(left, index), item_at(right, index)):
             return False
     return len(left) == len(right)
@@ -223,7 +227,7 @@ def compare(path: Path, symbol: str, left: Value, right: Value) -> Value | None:
         if all(_is_plain(a) and _is_plain(b) for a, b in pairs):
             return Number(_without_branches(path, symbol, pairs, otherwise))
         path.delegate(_by_pairs, test, Tuple(tuple(map(Tuple, pairs))), number(otherwise))
-    elif symbol in ("==", "!=") and not issubclass(left.python_type, tuple):
+    elif symbol in ("==", "!="):
         path.delegate(_are_equal if symbol == "==" else _are_unequal, left, right)
     else:
         path.delegate(_by_first_difference, test, left, right)

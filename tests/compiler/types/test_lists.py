@@ -20,6 +20,7 @@ def test_lists():
 def test_tuples_and_ranges():
     check_native("""
         t = tuple(numbers(n)); t + (1,), t[1:], t * 2, t < (0, 5), len(t), 0 in t, (*t, n)
+        t = tuple(numbers(n)); t == tuple(numbers(3)), t != (0,), t <= t[:2], [t].count(t[:])
         t = n, 2, 3.5; t[n % 3], t[::-1], t.index(2), t.count(n), tuple(x + 1 for x in t)
         tuple(k * k for k in range(n)), any(k > 4 for k in range(n)), all(k for k in numbers(n))
         p = Point(n); p.norm(), p._replace(y=2), p._asdict(), Point._make([1, n]), p == (n, 0)
