@@ -3,18 +3,10 @@
 
 #include "tables.h"
 
-enum { MODULUS_BITS = 61, HASH_OF_INFINITY = 314159, IMAGINARY_WEIGHT = 1000003 };
-#define MODULUS (((uint64_t)1 << MODULUS_BITS) - 1)
+enum { HASH_OF_INFINITY = 314159, IMAGINARY_WEIGHT = 1000003 };
 
 static int64_t unless_reserved(uint64_t hash, int64_t substitute) {
     return (int64_t)hash == PYMR_NO_HASH ? substitute : (int64_t)hash;
-}
-
-/* A number's hash is its magnitude modulo 2**61 - 1, with its sign. */
-static int64_t hash_integer(uint64_t magnitude, bool is_negative) {
-    uint64_t residue = (magnitude & MODULUS) + (magnitude >> MODULUS_BITS);
-    residue -= residue >= MODULUS ? MODULUS : 0;
-    return unless_reserved(is_negative ? -residue : residue, -2);
 }
 
 static int64_t hash_float(const char *word) {
@@ -25,8 +17,9 @@ static int64_t hash_float(const char *word) {
     unsigned exponent = bits >> 52 & 0x7FF;
     uint64_t digits = (bits & (leading - 1)) | (exponent ? leading : 0);
     /* Modulo 2**61 - 1, to multiply by a power of two is to rotate. */
-    unsigned turn = ((exponent ? exponent : 1) + 18 * MODULUS_BITS - 1075) % MODULUS_BITS;
-    return hash_integer((digits << turn & MODULUS) | digits >> (MODULUS_BITS - turn), bits >> 63);
+    unsigned turn = ((exponent ? exponent : 1) + 18 * PYMR_MODULUS_BITS - 1075) % PYMR_MODULUS_BITS;
+    return pymr_hash_magnitude(
+        (digits << turn & PYMR_MODULUS) | digits >> (PYMR_MODULUS_BITS - turn), bits >> 63);
 }
 
 static int64_t hash_complex(const char *words) {
@@ -43,8 +36,7 @@ PYMR_INLINE int64_t hash_value(pymr_value value, int depth) {
         return ((const pymr_symbol *)pymr_pointer(value.words))->hash;
     if (!value.shape || value.shape->code != PYMR_SHAPE_INT)
         return hash_nested(value, depth);
-    uint64_t word = pymr_word(value.words);
-    return hash_integer(word >> 63 ? -word : word, word >> 63);
+    return pymr_hash_int(value.words);
 }
 
 PYMR_INLINE int64_t hash_parts(pymr_parts parts, int depth) {
@@ -98,7 +90,7 @@ static int64_t hash_nested(pymr_value value, int depth) {
         return PYMR_NO_HASH;
     switch (value.shape->code) {
     case PYMR_SHAPE_UNSIGNED:
-        return hash_integer(pymr_word(value.words), false);
+        return pymr_hash_magnitude(pymr_word(value.words), false);
     case PYMR_SHAPE_FLOAT:
         return hash_float(value.words);
     case PYMR_SHAPE_BOOL:

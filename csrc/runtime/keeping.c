@@ -103,7 +103,8 @@ static bool put_pairs(keeper *keep, const pymr_table *dict, int depth) {
 }
 
 static bool put_members(keeper *keep, const pymr_table *set, int depth) {
-    const pymr_model *model = pymr_inner(set)->model ? pymr_order_of(keep->heap, set) : NULL;
+    bool has_history = pymr_inner(set)->model || pymr_inner(set)->cloned;
+    const pymr_model *model = has_history ? pymr_order_of(keep->heap, set) : NULL;
     size_t bytes = (size_t)(1 + set->length + pymr_plan_size(model)) * PYMR_WORD;
     int64_t *keys = pymr_take(keep->heap, bytes);
     if (!keys)

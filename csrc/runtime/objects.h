@@ -199,17 +199,31 @@ int64_t pymr_table_end(pymr_heap *heap, pymr_table *table, int64_t wants_last);
  * Both have the same slot for keys, and two dicts for values. They may be one. */
 int64_t pymr_table_merge(pymr_heap *heap, pymr_table *table, const pymr_table *other);
 
-/* For a set that keeps order. Iteration starts at position 0. Gives one more than the position of
- * the next entry, -1 at the end, or 0 where CPython's order is not known. */
+/* For a set that keeps order. Iteration starts at position 0. Gives the next entry's number in the
+ * low 32 bits and the position after it above, -1 at the end, or 0 if the order is not known. */
 int64_t pymr_set_next(pymr_heap *heap, const pymr_table *set, int64_t position);
-/* The entry at a position that pymr_set_next has found. */
-int64_t pymr_set_entry(pymr_heap *heap, const pymr_table *set, int64_t position);
 /* The entry that set.pop() takes from a set that is not empty. The kernel then removes it. */
 int64_t pymr_set_pop(pymr_heap *heap, pymr_table *set);
 /* What set.difference_update does last: if many entries were removed, CPython makes a new table. */
 int64_t pymr_set_tidy(pymr_heap *heap, pymr_table *set);
 /* Exchanges the contents of two sets of one type, as set.intersection_update does. */
 int64_t pymr_set_swap(pymr_heap *heap, pymr_table *set, pymr_table *other);
+
+/* ---- Two sets, which have the same slot for keys and may be one. A `result` is new. ---- */
+
+/* result = set & other */
+int64_t pymr_set_intersection(pymr_heap *heap, pymr_table *result, const pymr_table *set,
+                              const pymr_table *other);
+/* result = set - other, set -= other and set ^= other. Here `other` may be a dict. */
+int64_t pymr_set_difference(pymr_heap *heap, pymr_table *result, const pymr_table *set,
+                            const pymr_table *other);
+int64_t pymr_set_subtract(pymr_heap *heap, pymr_table *set, const pymr_table *other);
+int64_t pymr_set_toggle(pymr_heap *heap, pymr_table *set, const pymr_table *other);
+
+/* These give one of the two answers, or PYMR_CANNOT_TELL. */
+enum { PYMR_NO = 1, PYMR_YES = 2 };
+int64_t pymr_set_is_subset(pymr_heap *heap, const pymr_table *set, const pymr_table *other);
+int64_t pymr_set_is_disjoint(pymr_heap *heap, const pymr_table *set, const pymr_table *other);
 
 /* ---- Results ---- */
 

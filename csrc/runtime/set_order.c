@@ -33,20 +33,41 @@ static int64_t mask_of_at_least(int64_t least) {
     return mask;
 }
 
-static bool resize(pymr_heap *heap, pymr_model **model, int64_t least_mask) {
-    pymr_model *old = *model;
-    int64_t mask = mask_of_at_least(least_mask);
-    if (mask == PYMR_LEAST_MASK && old->mask == mask && old->fill == old->used)
-        return true;
+static pymr_model *rehashed(pymr_heap *heap, const pymr_model *old, int64_t mask) {
     pymr_model *fresh = pymr_model_new(heap, mask);
     if (!fresh)
+        return NULL;
+    /* Which slots are full cannot be predicted, so they are found 64 at a time with no branch. */
+    for (int64_t start = 0; start <= old->mask; start += 64) {
+        uint64_t full = 0;
+        for (int64_t at = old->mask < 63 ? old->mask : 63; at >= 0; at--)
+            full = 2 * full + (old->slots[start + at].entry > 0);
+        for (; full; full &= full - 1) {
+            pymr_model_slot key = old->slots[start + __builtin_ctzll(full)];
+            pymr_slot_probe probe = pymr_probe_start(fresh, key.hash);
+            while (fresh->slots[probe.at].entry)
+                pymr_probe_next(&probe);
+            fresh->slots[probe.at] = key;
+        }
+    }
+    fresh->used = fresh->fill = old->used;
+    return fresh;
+}
+
+static bool move_to_mask(pymr_heap *heap, pymr_model **model, int64_t mask) {
+    pymr_model *fresh = rehashed(heap, *model, mask);
+    if (!fresh)
         return false;
-    for (int64_t at = 0; fresh->used < old->used; at++)
-        if (old->slots[at].entry > 0)
-            place(fresh, old->slots[at]);
-    pymr_model_free(heap, old);
+    pymr_model_free(heap, *model);
     *model = fresh;
     return true;
+}
+
+static bool resize(pymr_heap *heap, pymr_model **model, int64_t least_mask) {
+    const pymr_model *old = *model;
+    int64_t mask = mask_of_at_least(least_mask);
+    return (mask == PYMR_LEAST_MASK && old->mask == mask && old->fill == old->used) ||
+           move_to_mask(heap, model, mask);
 }
 
 static bool is_crowded(const pymr_model *model, int64_t more) {
@@ -58,7 +79,7 @@ static bool grow(pymr_heap *heap, pymr_model **model) {
     return resize(heap, model, used * (used > MOST_QUADRUPLED ? 2 : 4));
 }
 
-bool pymr_model_add(pymr_heap *heap, pymr_model **model, pymr_model_slot key) {
+inline bool pymr_model_add(pymr_heap *heap, pymr_model **model, pymr_model_slot key) {
     return !place(*model, key) || !is_crowded(*model, 0) || grow(heap, model);
 }
 
@@ -80,19 +101,39 @@ static pymr_model *lose_order(pymr_heap *heap, const pymr_table *set) {
     return inner->model = NULL;
 }
 
+/* Adds the keys of the entries from `start` up to `stop`. */
+static bool replay(pymr_heap *heap, const pymr_table *set, int64_t start, int64_t stop) {
+    const pymr_slot *keys = set->object.type->slots;
+    bool are_ints = !keys->is_tagged && keys->count && keys->variants->code == PYMR_SHAPE_INT;
+    for (int64_t at = start; at < stop; at++) {
+        const char *entry = pymr_entry(set, at);
+        int64_t hash = are_ints ? pymr_hash_int(entry + keys->offset) : pymr_entry_hash(set, entry);
+        if (hash == PYMR_NO_HASH ||
+            !pymr_model_add(heap, &pymr_inner(set)->model, (pymr_model_slot){hash, at + 1}))
+            return false;
+    }
+    return true;
+}
+
+/* A clone's first model is that of the set that it was made from, as set.copy() leaves it. */
+static bool start_model(pymr_heap *heap, const pymr_table *set) {
+    pymr_table_inner *inner = pymr_inner(set);
+    if (!(inner->model = pymr_model_new(heap, PYMR_LEAST_MASK)) ||
+        !replay(heap, set, 0, inner->cloned))
+        return false;
+    int64_t mask = pymr_mask_of_copy(inner->cloned);
+    return mask == inner->model->mask || move_to_mask(heap, &inner->model, mask);
+}
+
 pymr_model *pymr_order_of(pymr_heap *heap, const pymr_table *set) {
     pymr_table_inner *inner = pymr_inner(set);
     if (inner->model && inner->model->used == set->length)
         return inner->model;
     if (inner->has_lost_order || !pymr_keeps_order(set) || pymr_is_copy(&set->object))
         return NULL;
-    if (!inner->model && !(inner->model = pymr_model_new(heap, PYMR_LEAST_MASK)))
+    if ((!inner->model && !start_model(heap, set)) ||
+        !replay(heap, set, set->used - (set->length - inner->model->used), set->used))
         return lose_order(heap, set);
-    for (int64_t at = set->used - (set->length - inner->model->used); at < set->used; at++) {
-        pymr_model_slot key = {pymr_entry_hash(set, pymr_entry(set, at)), at + 1};
-        if (key.hash == PYMR_NO_HASH || !pymr_model_add(heap, &inner->model, key))
-            return lose_order(heap, set);
-    }
     return inner->model;
 }
 
@@ -118,6 +159,28 @@ void pymr_order_renumber(pymr_table *set, const char *old_entries) {
         if (*entry > 0)
             *entry = (int64_t)pymr_word(old_entries + (*entry - 1) * stride) + 1;
     }
+}
+
+bool pymr_order_clone(pymr_heap *heap, pymr_table *set, const pymr_table *other) {
+    pymr_table_inner *inner = pymr_inner(set);
+    const pymr_table_inner *theirs = pymr_inner(other);
+    if (inner->model || inner->has_lost_order || theirs->has_lost_order || !pymr_keeps_order(other))
+        return false;
+    /* To copy a fresh copy moves no key. */
+    if (!theirs->model && !other->object.origin &&
+        (!theirs->cloned || theirs->cloned == other->length)) {
+        inner->cloned = (int32_t)other->length;
+        return true;
+    }
+    const pymr_model *source = pymr_order_of(heap, other);
+    if (!source)
+        return false;
+    int64_t mask = pymr_mask_of_copy(source->used);
+    if (source->mask != mask || source->fill != source->used)
+        inner->model = rehashed(heap, source, mask);
+    else if ((inner->model = pymr_take(heap, pymr_model_size(mask))))
+        memcpy(inner->model, source, pymr_model_size(mask));
+    return inner->model != NULL;
 }
 
 const pymr_model *pymr_order_merge(pymr_heap *heap, pymr_table *set, const pymr_table *other) {
@@ -147,22 +210,23 @@ const pymr_model *pymr_order_merge(pymr_heap *heap, pymr_table *set, const pymr_
 
 int64_t pymr_set_next(pymr_heap *heap, const pymr_table *set, int64_t position) {
     if (set->object.origin)
-        return position < set->used ? position + 1 : -1;
+        return position < set->used ? (position + 1) << 32 | position : -1;
     if (!set->length)
         return -1;
-    const pymr_model *model = pymr_order_of(heap, set);
-    if (!model)
+    const pymr_model *model = pymr_inner(set)->model;
+    if ((!model || model->used != set->length) && !(model = pymr_order_of(heap, set)))
         return 0;
-    for (; position <= model->mask; position++)
-        if (model->slots[position].entry > 0)
-            return position + 1;
+    /* Eight slots at a time, since a branch for each would often be mispredicted. */
+    for (int64_t start = position & ~7; start <= model->mask; position = start += 8) {
+        unsigned full = 0;
+        for (int at = 7; at >= 0; at--)
+            full = 2 * full + (model->slots[start + at].entry > 0);
+        if (full >>= position - start) {
+            position += __builtin_ctz(full);
+            return (position + 1) << 32 | (model->slots[position].entry - 1);
+        }
+    }
     return -1;
-}
-
-int64_t pymr_set_entry(pymr_heap *heap, const pymr_table *set, int64_t position) {
-    (void)heap;
-    const pymr_model *model = set->object.origin ? NULL : pymr_inner(set)->model;
-    return (intptr_t)pymr_entry(set, model ? model->slots[position].entry - 1 : position);
 }
 
 int64_t pymr_set_pop(pymr_heap *heap, pymr_table *set) {
@@ -173,7 +237,7 @@ int64_t pymr_set_pop(pymr_heap *heap, pymr_table *set) {
     while (model->slots[at].entry <= 0)
         at = (at + 1) & model->mask;
     pymr_inner(set)->finger = at + 1;
-    return pymr_set_entry(heap, set, at);
+    return (intptr_t)pymr_entry(set, model->slots[at].entry - 1);
 }
 
 int64_t pymr_set_tidy(pymr_heap *heap, pymr_table *set) {

@@ -1,7 +1,8 @@
 /* A model of the slots of a CPython set, which give its order of iteration. Internal.
  *
  * Adding a key does not touch the model. The entries that it has not met are the last ones, and it
- * catches up before anything else happens. So a set with no model has only ever been added to.
+ * catches up before anything else happens. So a set with no model has only ever been added to, or
+ * began as a clone of such a set.
  * A copy's entries are in its origin's order. It has a model only if set.copy() would keep each key
  * in its slot, and has lost its order if there is no telling.
  */
@@ -70,6 +71,8 @@ pymr_model *pymr_order_of(pymr_heap *heap, const pymr_table *set);
 void pymr_order_remove(pymr_heap *heap, pymr_table *set, const char *entry);
 /* After packing. Each old entry's first word is its new number. */
 void pymr_order_renumber(pymr_table *set, const char *old_entries);
+/* Before a new set takes the other's entries as they are. False if it must merge them instead. */
+bool pymr_order_clone(pymr_heap *heap, pymr_table *set, const pymr_table *other);
 /* Before a merge. The keys must then be added in the order of the model that this gives, or else
  * in that of the other's entries. */
 const pymr_model *pymr_order_merge(pymr_heap *heap, pymr_table *set, const pymr_table *other);

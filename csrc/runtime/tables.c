@@ -1,3 +1,4 @@
+#include "searching.h"
 #include "set_order.h"
 
 /* Small tables grow fourfold, since to index them again costs more than their memory does. */
@@ -26,8 +27,6 @@ static inline uint64_t digest_words(const char *key, size_t bytes) {
 /* It is 0 only for PYMR_NO_HASH. */
 static inline uint64_t digest_value(pymr_value key) { return mix((uint64_t)pymr_hash(key) + 1); }
 
-static size_t key_size(const pymr_table *table) { return (size_t)table->object.type->slots->size; }
-
 static uint64_t digest_key(const pymr_table *table, const char *key) {
     const pymr_class *type = table->object.type;
     if (type->has_plain_keys)
@@ -42,11 +41,6 @@ int64_t pymr_entry_hash(const pymr_table *table, const char *entry) {
 }
 
 /* ---- The index ---- */
-
-static inline uint32_t home_of(const pymr_table_inner *inner, uint64_t digest) {
-    return (uint32_t)((inner->is_scrambled ? digest * 0xD1B54A32D192ED03u : digest) >>
-                      inner->shift);
-}
 
 static inline uint32_t cell_for(const pymr_table_inner *inner, uint64_t digest, int64_t number) {
     return ((uint32_t)digest & ~inner->mask) | (uint32_t)(number + 1);
@@ -211,54 +205,6 @@ void pymr_table_seal(pymr_table *table) {
 
 /* ---- Finding and adding ---- */
 
-typedef struct {
-    uint64_t digest;
-    const char *key;
-    size_t bytes;
-    bool is_plain;
-    pymr_value value; /* if it is not */
-    int depth;
-} query;
-
-static inline bool is_spelt_alike(pymr_value left, pymr_value right) {
-    bool is_alike = left.shape == right.shape;
-    for (int32_t i = 0; is_alike && i < right.shape->words; i++)
-        is_alike = pymr_word(left.words + i * PYMR_WORD) == pymr_word(right.words + i * PYMR_WORD);
-    return is_alike;
-}
-
-/* Gives the entry, PYMR_ABSENT if it holds another key, or PYMR_CANNOT_TELL. */
-PYMR_INLINE int64_t match(const pymr_table *table, const char *entry, query wanted) {
-    if (!wanted.is_plain) {
-        if (pymr_word(entry) != wanted.digest)
-            return PYMR_ABSENT;
-        pymr_value held = pymr_key(table, entry);
-        if (is_spelt_alike(held, wanted.value))
-            return (intptr_t)entry;
-        pymr_relation relation = pymr_compare(held, wanted.value, wanted.depth);
-        if (relation == PYMR_IN_DOUBT)
-            return PYMR_CANNOT_TELL;
-        return relation == PYMR_EQUAL ? (intptr_t)entry : PYMR_ABSENT;
-    }
-    const char *key = entry + pymr_inner(table)->key_offset;
-    for (size_t at = 0; at < wanted.bytes; at += PYMR_WORD)
-        if (pymr_word(key + at) != pymr_word(wanted.key + at))
-            return PYMR_ABSENT;
-    return (intptr_t)entry;
-}
-
-PYMR_INLINE int64_t search(const pymr_table *table, query wanted, uint32_t *vacancy) {
-    const pymr_table_inner *inner = pymr_inner(table);
-    int64_t found;
-    uint32_t mask = inner->mask, at = home_of(inner, wanted.digest);
-    for (uint32_t cell; (cell = inner->index[at]); at = (at + 1) & mask)
-        if ((cell ^ (uint32_t)wanted.digest) <= mask &&
-            (found = match(table, pymr_entry(table, (cell & mask) - 1), wanted)) != PYMR_ABSENT)
-            return found;
-    *vacancy = at;
-    return PYMR_ABSENT;
-}
-
 PYMR_INLINE int64_t append(pymr_table *table, uint64_t digest, const char *key, size_t bytes,
                            uint32_t vacancy) {
     const pymr_table_inner inner = *pymr_inner(table);
@@ -283,11 +229,6 @@ __attribute__((noinline)) static int64_t grow_and_append(pymr_heap *heap, pymr_t
     return append(table, digest, key, key_size(table), vacancy_for(pymr_inner(table), digest));
 }
 
-PYMR_INLINE int64_t find(const pymr_table *table, query wanted) {
-    uint32_t vacancy;
-    return search(table, wanted, &vacancy);
-}
-
 PYMR_INLINE int64_t add(pymr_heap *heap, pymr_table *table, query wanted) {
     uint32_t vacancy = 0;
     int64_t found = search(table, wanted, &vacancy);
@@ -302,7 +243,8 @@ PYMR_INLINE query by_words(const void *key, size_t bytes) {
     return (query){digest_words(key, bytes), key, bytes, .is_plain = true};
 }
 
-static int64_t add_digested(pymr_heap *heap, pymr_table *table, uint64_t digest, const char *key) {
+int64_t pymr_table_add_digested(pymr_heap *heap, pymr_table *table, uint64_t digest,
+                                const char *key) {
     const pymr_class *type = table->object.type;
     if (type->has_plain_keys)
         return add(heap, table, (query){digest, key, key_size(table), .is_plain = true});
@@ -327,7 +269,7 @@ int64_t pymr_table_find(pymr_heap *heap, const pymr_table *table, const void *ke
 }
 
 int64_t pymr_table_add(pymr_heap *heap, pymr_table *table, const void *key) {
-    return add_digested(heap, table, digest_key(table, key), key);
+    return pymr_table_add_digested(heap, table, digest_key(table, key), key);
 }
 
 int64_t pymr_table_find_1(pymr_heap *heap, const pymr_table *table, int64_t key) {
@@ -399,11 +341,31 @@ static bool merge_entry(pymr_heap *heap, pymr_table *table, const pymr_table *ot
     uint64_t digest = is_alike ? pymr_word(entry) : digest_key(table, key);
     int64_t added = is_new && digest ? append(table, digest, key, key_size(table),
                                               vacancy_for(pymr_inner(table), digest))
-                                     : add_digested(heap, table, digest, key);
+                                     : pymr_table_add_digested(heap, table, digest, key);
     if (added && type->code == PYMR_CLASS_DICT)
         memcpy((char *)(intptr_t)added + type->slots[1].offset, entry + other_type->slots[1].offset,
                (size_t)type->slots[1].size);
     return added != PYMR_CANNOT_TELL;
+}
+
+bool pymr_table_fill(pymr_heap *heap, pymr_table *table, const pymr_table *other,
+                     const int32_t *numbers, int64_t count) {
+    int64_t capacity = LEAST_CAPACITY;
+    while (capacity < count)
+        capacity *= 2;
+    if (!take_block(heap, table, capacity))
+        return false;
+    size_t stride = (size_t)pymr_inner(table)->stride;
+    char *entry = table->entries;
+    for (int64_t i = 0; i < count; i++, entry += stride)
+        if (stride == 2 * PYMR_WORD)
+            memcpy(entry, pymr_entry(other, numbers[i]), 2 * PYMR_WORD);
+        else
+            memcpy(entry, pymr_entry(other, numbers[i]), stride);
+    table->length = table->used = count;
+    table->changes++;
+    index_all(table);
+    return true;
 }
 
 /* Whether the other's entries would serve the table as they are. */
@@ -415,11 +377,36 @@ static bool has_entries_like(const pymr_table *table, const pymr_table *other) {
            type->slots->offset == other_type->slots->offset;
 }
 
+/* The index is copied too, unless it is far larger than the entries need. */
+static bool clone_entries(pymr_heap *heap, pymr_table *table, const pymr_table *other) {
+    pymr_table_inner *inner = pymr_inner(table);
+    const pymr_table_inner *theirs = pymr_inner(other);
+    int64_t capacity = LEAST_CAPACITY, room = ((int64_t)theirs->mask + 1) / 2;
+    while (capacity < other->used)
+        capacity *= 2;
+    if (!take_block(heap, table, room == 2 * capacity ? room : capacity))
+        return false;
+    memcpy(table->entries, other->entries, (size_t)(other->used * inner->stride));
+    table->length = table->used = other->used;
+    table->changes++;
+    inner->is_scrambled = theirs->is_scrambled;
+    if (inner->mask == theirs->mask)
+        memcpy(inner->index, theirs->index, ((size_t)inner->mask + 1) * sizeof *inner->index);
+    else
+        index_all(table);
+    return true;
+}
+
 int64_t pymr_table_merge(pymr_heap *heap, pymr_table *table, const pymr_table *other) {
     if (table == other || (!other->length && other->object.type->code != PYMR_CLASS_DICT))
         return 1;
+    if (pymr_inner(other)->is_unsearchable)
+        return 0;
+    if (!table->entries && other->length && has_entries_like(table, other) &&
+        (!pymr_keeps_order(table) || pymr_order_clone(heap, table, other)))
+        return clone_entries(heap, table, other);
     bool was_empty = !table->length;
-    if (pymr_inner(other)->is_unsearchable || (was_empty && !make_room(heap, table, other->length)))
+    if (was_empty && !make_room(heap, table, other->length))
         return 0;
     /* A new size moves the keys, even if none is added. */
     table->changes += pymr_keeps_order(table);

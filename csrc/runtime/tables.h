@@ -20,6 +20,7 @@ typedef struct __attribute__((may_alias)) {
     bool is_scrambled;        /* whether digests are mixed again to choose a cell */
     bool has_lost_order;
     bool is_unsearchable; /* a copy whose keys were not read, or have no hash here */
+    int32_t cloned;       /* with no model yet: how many of its keys came from set.copy() */
 } pymr_table_inner;
 
 _Static_assert(sizeof(pymr_table_inner) <= sizeof((pymr_table *)0)->rest, "it must fit");
@@ -63,6 +64,12 @@ static inline size_t pymr_entries_size(const pymr_table *table) {
 int64_t pymr_entry_hash(const pymr_table *table, const char *entry);
 /* pymr_table_find for a key of any shape, in a table whose keys are not plain. */
 int64_t pymr_table_find_value(const pymr_table *table, pymr_value key, int depth);
+/* pymr_table_add for a key whose digest is known. */
+int64_t pymr_table_add_digested(pymr_heap *heap, pymr_table *table, uint64_t digest,
+                                const char *key);
+/* Gives a new set those entries of another that is laid out alike. */
+bool pymr_table_fill(pymr_heap *heap, pymr_table *table, const pymr_table *other,
+                     const int32_t *numbers, int64_t count);
 /* Gives back the table's blocks, and leaves its fields as they are. */
 void pymr_table_release(pymr_heap *heap, pymr_table *table);
 

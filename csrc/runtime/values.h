@@ -79,6 +79,23 @@ PYMR_INLINE pymr_value pymr_next_part(pymr_parts *parts) {
     return value;
 }
 
+enum { PYMR_MODULUS_BITS = 61 };
+#define PYMR_MODULUS (((uint64_t)1 << PYMR_MODULUS_BITS) - 1)
+
+/* A number's hash is its magnitude modulo 2**61 - 1, with its sign. */
+static inline int64_t pymr_hash_magnitude(uint64_t magnitude, bool is_negative) {
+    uint64_t residue = (magnitude & PYMR_MODULUS) + (magnitude >> PYMR_MODULUS_BITS);
+    residue -= residue >= PYMR_MODULUS ? PYMR_MODULUS : 0;
+    int64_t hash = (int64_t)(is_negative ? -residue : residue);
+    return hash == PYMR_NO_HASH ? -2 : hash;
+}
+
+static inline int64_t pymr_hash_int(const void *at) {
+    uint64_t word = pymr_word(at);
+    return word < PYMR_MODULUS ? (int64_t)word
+                               : pymr_hash_magnitude(word >> 63 ? -word : word, word >> 63);
+}
+
 /* Python's hash, or PYMR_NO_HASH if it has none or that is in doubt. */
 int64_t pymr_hash(pymr_value value);
 /* Whether that hash depends on the address of an instance that the item made. */

@@ -201,6 +201,64 @@ def test_a_set_and_its_result_iterate_as_pythons_does(keys):
             world.collect(ours)
 
 
+def combine(world, name, spec, ours, theirs):
+    if name in ("subtract", "toggle"):
+        assert getattr(lib, f"pymr_set_{name}")(world.heap, ours, theirs)
+        return ours
+    result = world.make(spec, set())
+    if name == "copy":
+        assert lib.pymr_table_merge(world.heap, result, theirs)
+    else:
+        assert getattr(lib, f"pymr_set_{name}")(world.heap, result, ours, theirs)
+    return result
+
+
+ALGEBRA = {
+    "intersection": operator.and_,
+    "difference": operator.sub,
+    "subtract": operator.isub,
+    "toggle": operator.ixor,
+    "copy": lambda _, other: set(other),
+}
+
+
+@pytest.mark.parametrize("keys", KEYS)
+def test_two_sets_combine_in_pythons_order(keys):
+    world, rng, (spec, draw) = World(), random.Random(6), KEYS[keys]
+    spec = Of(set, spec)
+    pool = [(world.make(spec, set()), set()) for _ in range(4)]
+    for _ in range(400):
+        at = rng.randrange(len(pool))
+        if rng.random() < 0.4:
+            pool[at] = change_set(world, rng, spec, draw, *pool[at])
+            continue
+        (ours, real), (theirs, other) = pool[at], rng.choice(pool)
+        if rng.random() < 0.3:
+            other = set(rng.sample(list(real), len(real) // 2))
+            other.update(draw(rng) for _ in range(rng.choice([0, 3, 30, 400])))
+            theirs = as_table(world.copy_of(spec, other))
+        answers = (
+            f(world.heap, ours, theirs) for f in (lib.pymr_set_is_subset, lib.pymr_set_is_disjoint)
+        )
+        assert [each - lib.PYMR_NO for each in answers] == [real <= other, real.isdisjoint(other)]
+        name = rng.choice(list(ALGEBRA))
+        ours, real = pool[at] = combine(world, name, spec, ours, theirs), ALGEBRA[name](real, other)
+        if rng.random() < 0.3:
+            assert list(world.box(ours)) == world.iterate(ours) == list(real)
+
+
+@pytest.mark.parametrize("count", range(0, 90, 3))
+def test_a_copy_whose_order_is_first_needed_later_has_pythons(count):
+    world, rng, spec = World(), random.Random(count), Of(set, int)
+    ours, real = world.make(spec, set()), set()
+    for more in (count, 0, count % 4, count % 2):
+        for key in rng.sample(range(-999, 9999), more):
+            world.put(ours, key)
+            real.add(key)
+        ours, real = combine(world, "copy", spec, None, ours), set(real)
+    assert list(world.box(ours)) == world.iterate(ours) == list(real)
+
+
 def test_a_large_set_grows_as_pythons_does():
     world, keys = World(), [i * 7919**3 for i in range(80_000)]
     ours, real = world.make(Of(set, int), set()), set(keys)

@@ -276,9 +276,11 @@ class World:
     def iterate(self, table):
         """A set's keys, or None if their order is not known."""
         keys, position = [], 0
-        while (position := lib.pymr_set_next(self.heap, table, position)) > 0:
-            keys.append(self.key_of(table, lib.pymr_set_entry(self.heap, table, position - 1)))
-        return keys if position else None
+        while (found := lib.pymr_set_next(self.heap, table, position)) > 0:
+            position, number = divmod(found, 2**32)
+            entry = objects.address(table.entries) + number * table.object.type.size
+            keys.append(self.key_of(table, entry))
+        return keys if found else None
 
     def collect(self, *roots):
         self.made.clear()

@@ -23,6 +23,7 @@ from pymr._compiler.symbolic.values import NONE, Known, Number, Value, number, v
 from pymr._compiler.types import tables
 from pymr._compiler.types.protocols import same_object, throw
 from pymr._compiler.types.tables import Table, discard, merge
+from pymr._native import objects
 
 KINDS = (set, frozenset)
 _ISSUBSET_STOPS_EARLY = sys.version_info >= (3, 12)
@@ -30,6 +31,7 @@ _ISSUBSET_STOPS_EARLY = sys.version_info >= (3, 12)
 _POP = RuntimeFunction("pymr_set_pop")
 _TIDY = RuntimeFunction("pymr_set_tidy")
 _SWAP = RuntimeFunction("pymr_set_swap")
+_YES = objects.constant("PYMR_YES")
 
 
 @value_class
@@ -83,14 +85,6 @@ def in_any_order(path: Path, iterable: Value, /) -> Value:
 
 
 @primitive
-def _in_order_for(path: Path, result: Value, source: Value, /) -> Value:
-    """For a loop that builds `result`. The order of `source` matters only if its own does."""
-    table = tables.resolved(path, source)
-    tables.resolved(path, result).keys.unite(table.keys)
-    return table.entries(path, "keys")  # type: ignore[no-any-return]
-
-
-@primitive
 def _empty(path: Path, kind: Known, /) -> Value:
     return make(path, kind=kind.target)
 
@@ -131,6 +125,44 @@ def _are_one(path: Path, a: Value, b: Value, /) -> Value:
     if a.python_type is not b.python_type:
         return number(False)
     return Number(same_object(path, tables.resolved(path, a), tables.resolved(path, b)))
+
+
+# ---- Two tables, which the runtime combines ----
+
+
+def _run_on(path: Path, function: RuntimeFunction, *operands: Table) -> Node:
+    """They come to share one slot for keys, and with it the need to keep an order."""
+    for table in operands[1:]:
+        operands[0].keys.unite(table.keys)
+    path.translation.heap.will_compare(path, operands[0].keys)
+    answer = path.run(function, *(table.header for table in operands))
+    path.emit("spend", path.emit("add", *(table.length(path) for table in operands[-2:])))
+    return answer
+
+
+@primitive
+def _combined(path: Path, function: Known, members: Value, other: Value, /) -> Value:
+    operands = tables.resolved(path, members), tables.resolved(path, other)
+    result = make(path, kind=members.python_type)
+    _run_on(path, RuntimeFunction(function.target), result, *operands)
+    return result
+
+
+@primitive
+def _changed(path: Path, function: Known, members: Value, other: Value, /) -> Value:
+    operands = tables.own(path, members), tables.resolved(path, other)
+    _run_on(path, RuntimeFunction(function.target), *operands)
+    return members
+
+
+@primitive
+def _holds(path: Path, function: Known, members: Value, other: Value, /) -> Value:
+    operands = tables.resolved(path, members), tables.resolved(path, other)
+    answer = _run_on(path, RuntimeFunction(function.target, only_reads=True), *operands)
+    return Number(path.emit("==", answer, _YES))
+
+
+# ---- Methods ----
 
 
 @replaces(set.discard)
@@ -191,26 +223,15 @@ def _union_of(members: Any, sources: Any) -> Any:
 
 
 def common(members: Any, other: Any) -> Any:
-    if _are_one(members, other):
-        return _duplicate(members)
+    if type(other) in KINDS:
+        return _combined("pymr_set_intersection", members, other)
     result = _empty(type(members))
-    if type(other) not in KINDS:
-        for key in other:
-            if key in members:
-                _add(result, key)
-                if len(result) >= len(members):
-                    break
-    elif len(other) > len(members):
-        _add_common(result, members, other)
-    else:
-        _add_common(result, other, members)
-    return result
-
-
-def _add_common(result: Any, smaller: Any, larger: Any) -> None:
-    for key in _in_order_for(result, smaller):
-        if key in larger:
+    for key in other:
+        if key in members:
             _add(result, key)
+            if len(result) >= len(members):
+                break
+    return result
 
 
 @replaces(*_both("intersection"))
@@ -248,16 +269,12 @@ def _intersection_update(members: Any, /, *others: Any) -> None:
 
 
 def without(members: Any, other: Any) -> Any:
-    if _are_one(members, other):
-        _clear(members)
-        return members
-    for key in in_any_order(other):
+    if type(other) in KINDS:
+        return _changed("pymr_set_subtract", members, other)
+    for key in other:
         discard(members, key)
     _tidy(members)
     return members
-
-
-_clear = primitive(tables.clear)
 
 
 @replaces(set.difference_update)
@@ -267,13 +284,9 @@ def _difference_update(members: Any, /, *others: Any) -> None:
 
 
 def difference_of_two(members: Any, other: Any) -> Any:
-    if (type(other) not in KINDS and type(other) is not dict) or len(members) >> 2 > len(other):
-        return without(_duplicate(members), other)
-    result = _empty(type(members))
-    for key in _in_order_for(result, members):
-        if key not in other:
-            _add(result, key)
-    return result
+    if type(other) in KINDS or type(other) is dict:
+        return _combined("pymr_set_difference", members, other)
+    return without(_duplicate(members), other)
 
 
 @replaces(*_both("difference"))
@@ -288,14 +301,11 @@ def _difference(members: Any, /, *others: Any) -> Any:
 
 @replaces(set.symmetric_difference_update)
 def toggle(members: Any, other: Any, /) -> None:
-    if _are_one(members, other):
-        _clear(members)
-        return
-    for key in _in_order_for(
-        members, other if type(other) in KINDS or type(other) is dict else set(other)
-    ):
-        if not discard(members, key):
-            _add(members, key)
+    _changed(
+        "pymr_set_toggle",
+        members,
+        other if type(other) in KINDS or type(other) is dict else set(other),
+    )
 
 
 @replaces(*_both("symmetric_difference"))
@@ -306,10 +316,12 @@ def symmetric_difference(members: Any, other: Any, /) -> Any:
 
 
 @replaces(*_both("isdisjoint"))
-def _isdisjoint(members: Any, other: Any, /) -> bool:
-    if type(other) in KINDS and len(other) > len(members):
-        return not has_any(other, members)
-    return not has_any(members, other)
+def _isdisjoint(members: Any, other: Any, /) -> Any:
+    return (
+        _holds("pymr_set_is_disjoint", members, other)
+        if type(other) in KINDS
+        else not has_any(members, other)
+    )
 
 
 def has_any(members: Any, keys: Any) -> bool:
@@ -320,7 +332,9 @@ def has_any(members: Any, keys: Any) -> bool:
 
 
 @replaces(*_both("issuperset"))
-def has_all(members: Any, keys: Any, /) -> bool:
+def has_all(members: Any, keys: Any, /) -> Any:
+    if type(members) in KINDS and type(keys) in KINDS:
+        return _holds("pymr_set_is_subset", keys, members)
     for key in in_any_order(keys):  # noqa: SIM110
         if key not in members:
             return False

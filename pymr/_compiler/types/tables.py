@@ -32,7 +32,6 @@ REMOVE = RuntimeFunction("pymr_table_remove")
 _CLEAR = RuntimeFunction("pymr_table_clear")
 _MERGE = RuntimeFunction("pymr_table_merge")
 _NEXT_IN_ORDER = RuntimeFunction("pymr_set_next", only_reads=True)
-_ENTRY_IN_ORDER = RuntimeFunction("pymr_set_entry", only_reads=True)
 
 
 class Table(Object, Collection):
@@ -117,13 +116,13 @@ class Entries(Cursor):
     def step(self, path: Path) -> None:
         header = self.table.header
         path.guard(path.emit("==", path.load(header, _CHANGES, "headers"), self.changes))
-        position = path.later(self._position, header, self.position)
-        going, ended = path.split(path.later(self._is_inside, header, position, kind=Kind.BOOL))
+        found = path.later(self._found, header, self.position)
+        going, ended = path.split(path.later(self._is_inside, header, found, kind=Kind.BOOL))
         assert going
         assert ended
         ended.leave_loop()
-        entry = going.later(self._entry, header, position)
-        following = going.emit("add", position, self.direction)
+        entry = going.later(self._entry, header, found)
+        following = going.later(self._following, found)
         rest = Entries(self.table, following, self.changes, self.part, self.direction)
         removed = going.branch_off(going.emit("==", going.load(entry, 0, "keys"), 0))
         removed.push(rest)
@@ -133,20 +132,27 @@ class Entries(Cursor):
 
     @property
     def _is_ordered(self) -> bool:
-        return self.table.holder.code != "DICT" and "ordered" in self.table.keys.flags
+        """Whether the runtime must give the order. A copy's entries are in its origin's already."""
+        holder = self.table.holder
+        return holder.code != "DICT" and holder.has("made") and "ordered" in self.table.keys.flags
 
-    def _position(self, b: Builder, header: Node, start: Node) -> Node:
-        return b.emit("sub", b.run(_NEXT_IN_ORDER, header, start), 1) if self._is_ordered else start
+    def _found(self, b: Builder, header: Node, position: Node) -> Node:
+        """An entry's number. From the runtime, it has the following position in its high half."""
+        return b.run(_NEXT_IN_ORDER, header, position) if self._is_ordered else position
 
-    def _is_inside(self, b: Builder, header: Node, position: Node) -> Node:
+    def _is_inside(self, b: Builder, header: Node, found: Node) -> Node:
         if self._is_ordered:
-            return b.emit(">=", position, 0)
-        return b.is_below(position, b.load(header, _USED, "headers"))
+            return b.emit(">=", found, 0)
+        return b.is_below(found, b.load(header, _USED, "headers"))
 
-    def _entry(self, b: Builder, header: Node, position: Node) -> Node:
+    def _following(self, b: Builder, found: Node) -> Node:
         if self._is_ordered:
-            return b.run(_ENTRY_IN_ORDER, header, position)
-        offset = b.emit("mul", position, self.table.holder.offsets()[None])
+            return b.emit("shr", found, 32)
+        return b.emit("add", found, self.direction)
+
+    def _entry(self, b: Builder, header: Node, found: Node) -> Node:
+        number = b.emit("and", found, 2**32 - 1) if self._is_ordered else found
+        offset = b.emit("mul", number, self.table.holder.offsets()[None])
         return b.emit("add", b.load(header, _ENTRIES, "headers"), offset)
 
 

@@ -1,0 +1,69 @@
+/* The search of a table's index, which each caller specialises for its keys. Internal. */
+#ifndef PYMR_SEARCHING_H
+#define PYMR_SEARCHING_H
+
+#include "tables.h"
+
+static inline size_t key_size(const pymr_table *table) {
+    return (size_t)table->object.type->slots->size;
+}
+
+static inline uint32_t home_of(const pymr_table_inner *inner, uint64_t digest) {
+    return (uint32_t)((inner->is_scrambled ? digest * 0xD1B54A32D192ED03u : digest) >>
+                      inner->shift);
+}
+
+typedef struct {
+    uint64_t digest;
+    const char *key;
+    size_t bytes;
+    bool is_plain;
+    pymr_value value; /* if it is not */
+    int depth;
+} query;
+
+static inline bool is_spelt_alike(pymr_value left, pymr_value right) {
+    bool is_alike = left.shape == right.shape;
+    for (int32_t i = 0; is_alike && i < right.shape->words; i++)
+        is_alike = pymr_word(left.words + i * PYMR_WORD) == pymr_word(right.words + i * PYMR_WORD);
+    return is_alike;
+}
+
+/* Gives the entry, PYMR_ABSENT if it holds another key, or PYMR_CANNOT_TELL. */
+PYMR_INLINE int64_t match(const pymr_table *table, const char *entry, query wanted) {
+    if (!wanted.is_plain) {
+        if (pymr_word(entry) != wanted.digest)
+            return PYMR_ABSENT;
+        pymr_value held = pymr_key(table, entry);
+        if (is_spelt_alike(held, wanted.value))
+            return (intptr_t)entry;
+        pymr_relation relation = pymr_compare(held, wanted.value, wanted.depth);
+        if (relation == PYMR_IN_DOUBT)
+            return PYMR_CANNOT_TELL;
+        return relation == PYMR_EQUAL ? (intptr_t)entry : PYMR_ABSENT;
+    }
+    const char *key = entry + pymr_inner(table)->key_offset;
+    for (size_t at = 0; at < wanted.bytes; at += PYMR_WORD)
+        if (pymr_word(key + at) != pymr_word(wanted.key + at))
+            return PYMR_ABSENT;
+    return (intptr_t)entry;
+}
+
+PYMR_INLINE int64_t search(const pymr_table *table, query wanted, uint32_t *vacancy) {
+    const pymr_table_inner *inner = pymr_inner(table);
+    int64_t found;
+    uint32_t mask = inner->mask, at = home_of(inner, wanted.digest);
+    for (uint32_t cell; (cell = inner->index[at]); at = (at + 1) & mask)
+        if ((cell ^ (uint32_t)wanted.digest) <= mask &&
+            (found = match(table, pymr_entry(table, (cell & mask) - 1), wanted)) != PYMR_ABSENT)
+            return found;
+    *vacancy = at;
+    return PYMR_ABSENT;
+}
+
+PYMR_INLINE int64_t find(const pymr_table *table, query wanted) {
+    uint32_t vacancy;
+    return search(table, wanted, &vacancy);
+}
+
+#endif
