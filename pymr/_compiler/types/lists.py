@@ -1,6 +1,7 @@
 """list, and the storage that tuples of unknown length and deques share with it."""
 
 import itertools
+import sys
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, Operand, RuntimeFunction, constant
@@ -155,6 +156,7 @@ def extended(path: Path, target: List, iterable: Value) -> Value | None:
         target.extend(path, source)
     else:
         is_measured = is_in_python(path.method(iterable.python_type, "__len__"))
+        is_measured &= target.kind is not tuple or sys.version_info < (3, 14)
         path.delegate(_with_each_of_sized if is_measured else _with_each, target, iterable)
         return None
     return target

@@ -67,7 +67,7 @@ def test_built_ins_call_the_users_methods_only_where_python_does():
         d = {}; d |= Eager(); d
         {n: 1}.keys() | Eager()
         xs = [n]; xs += Eager(); xs
-        eager = Eager(); [].extend(eager); eager.calls
+        eager = Eager(); [].extend(eager); tuple(eager); eager.calls
         eager = Eager(); tuple([eager, 1]) == tuple([n]); eager.calls
         xs = []; xs.append(Eager(xs)); heapq.heappush(xs, Eager(xs)); len(xs)
         SHADOWED.get(n)
