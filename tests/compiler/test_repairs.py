@@ -9,7 +9,7 @@ import pytest
 import pymr
 from pymr._compiler.runtime.batch import _tests_itself
 from tests.compiler.oracle import define
-from tests.support import typed
+from tests.support import run_script, typed
 
 SECTIONS = """
 section = 0
@@ -174,3 +174,20 @@ def test_later_results_see_what_the_consumer_changed():
     assert next(results) == 1
     scale[0] = 2
     assert list(results)[-1] == 1998
+
+
+def test_a_repair_that_may_be_stopped_is_never_the_callers_share_of_a_forked_job():
+    source = """
+        import itertools, pymr, time
+        from pymr._compiler.runtime.kernel import BoundKernel
+        checks = itertools.count()
+        BoundKernel.is_current = lambda self: next(checks) < 150
+        def f(n):
+            if n % 5 < 2:
+                end = time.thread_time() + 0.0003
+                while time.thread_time() < end:
+                    pass
+            return sum(range(9000)) + n
+        print(pymr.map(f, range(4000)) == [sum(range(9000)) + n for n in range(4000)])
+    """
+    assert run_script(source) == "True"

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 import pymr
+from pymr._compiler.runtime import tuning
+from pymr._history import record_for
 from tests.compiler.oracle import define, run_natively
-from tests.support import interrupted, typed
+from tests.support import interrupted, run_script, typed
 
 
 @pytest.mark.parametrize("container", [list, np.array])
@@ -134,3 +136,54 @@ def test_code_that_is_easy_to_mistranslate_gives_the_loops_results(source):
     f = define(source)
     engine = "native" if pymr.explain(f, [1]).compiled else "auto"
     assert typed(pymr.map(f, range(5), engine=engine)) == typed(map(f, range(5)))
+
+
+def test_a_class_attribute_that_changes_is_read_again():
+    class Model:
+        RATE = 2
+
+        def f(self, x):
+            return x * type(self).RATE
+
+    model = Model()
+    for Model.RATE in (2, 3, 0.5):
+        assert typed(pymr.map(model.f, range(5), engine="native")) == typed(map(model.f, range(5)))
+
+
+def test_a_module_that_is_patched_as_the_compiler_loads_is_taken_as_it_is_then_and_later():
+    source = """
+        import math, pymr
+        from unittest import mock
+        f = lambda x: math.sin(x) + round(x / 3, 1)
+        with mock.patch("math.sin", math.cos), mock.patch("math.copysign", lambda x, y: 0.0):
+            print(pymr.map(f, range(9), engine="native") == list(map(f, range(9))))
+        print(pymr.map(f, range(9), engine="native") == list(map(f, range(9))))
+    """
+    assert run_script(source).split() == ["True", "True"]
+
+
+def test_a_list_that_is_returned_twice_is_one_list():
+    def f(n):
+        row = [n, 1]
+        return (*divmod(n, 7), [n, n + 1]), row, row
+
+    ((starred, first, second),) = pymr.map(f, [9], engine="native")
+    assert pymr.last_run().native == 1
+    assert (starred, first) == ((1, 2, [9, 10]), [9, 1])
+    assert first is second
+
+
+def test_a_draft_is_optimised_by_a_later_call_with_the_same_results(monkeypatch):
+    def f(n):
+        counts = {}
+        for i in range(n):
+            counts[i * i % 17, i & 1] = counts.get((i * i % 17, i & 1), 0) + 1
+        return sorted(counts.items(), key=lambda pair: pair[::-1])[:3]
+
+    monkeypatch.delenv("PYMR_FORM", raising=False)
+    monkeypatch.setattr(tuning, "LARGEST_UNDRAFTED", 0)
+    monkeypatch.setattr(tuning, "_OPTIMIZING_A_NODE", 1.0)
+    monkeypatch.setattr(tuning, "_WORTH_A_SECOND_LOOK", 0.0)
+    for is_draft in (True, False):
+        assert pymr.map(f, range(99), engine="native") == list(map(f, range(99)))
+        assert record_for(f).catalog._kernels[0].tuner.form.is_draft is is_draft

@@ -40,8 +40,8 @@ class Tuner:
         self._signature = signature
         is_draft = program.size > LARGEST_UNDRAFTED and not os.environ.get("PYMR_FORM")
         self.form = self.scalar = Form("scalar", program, signature, {}, is_draft)
-        # A run that is under way may still be in a draft's code.
-        self._first_form = self.form
+        # Another thread may still be in the code of one that has been replaced.
+        self._scalars = [self.scalar]
         self._jobs = 0
         self._forms = {"scalar": self.scalar}
         self._untried: list[str] | None = None
@@ -119,7 +119,8 @@ class Tuner:
 
     def _optimize(self) -> None:
         started = thread_time()
-        self.form = self.scalar = self._forms["scalar"] = self.scalar.optimized()
+        self._scalars.append(form := self._scalars[0].optimized())
+        self.form = self.scalar = self._forms["scalar"] = form
         self.seconds_aside += thread_time() - started
 
     def _compile(self, name: str, sample: Sample) -> Form:

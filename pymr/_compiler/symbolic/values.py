@@ -51,6 +51,8 @@ def shape_of(node: Node) -> Shape:
 @dataclass_transform()
 def value_class(cls: type[T]) -> type[T]:
     """For a subclass of `Value`. Its fields may hold nodes, values and tuples of them."""
+    # Or `dataclass` would spend most of its time on writing one.
+    cls.__doc__ = cls.__doc__ or cls.__name__
     return dataclass(eq=False, repr=False, match_args=False)(cls)
 
 
