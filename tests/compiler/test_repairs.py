@@ -176,18 +176,22 @@ def test_later_results_see_what_the_consumer_changed():
     assert list(results)[-1] == 1998
 
 
-def test_a_repair_that_may_be_stopped_is_never_the_callers_share_of_a_forked_job():
+def test_a_job_that_is_told_to_stop_ends_although_workers_have_joined_it():
     source = """
-        import itertools, pymr, time
-        from pymr._compiler.runtime.kernel import BoundKernel
-        checks = itertools.count()
-        BoundKernel.is_current = lambda self: next(checks) < 150
+        import itertools
+        from pymr._driver.loop import run
+        from pymr._job import Job
+        from pymr._options import Options
+        from pymr._runs import RunLog
+        from pymr._sources.opening import open_source
         def f(n):
-            if n % 5 < 2:
-                end = time.thread_time() + 0.0003
-                while time.thread_time() < end:
-                    pass
-            return sum(range(9000)) + n
-        print(pymr.map(f, range(4000)) == [sum(range(9000)) + n for n in range(4000)])
+            return sum(len(repr(k)) for k in range(3000)) + n
+        for _ in range(3):
+            job, checks = Job(f), itertools.count()
+            job.may_continue = lambda: next(checks) < 150
+            outcomes = run(job, open_source([range(600)]), Options(workers=2), RunLog())
+            results = [result for outcome in outcomes for result in outcome.results]
+            assert results == [f(0) + n for n in range(len(results))]
+        print(len(results) > 50)
     """
-    assert run_script(source) == "True"
+    assert run_script(source, timeout=30) == "True"

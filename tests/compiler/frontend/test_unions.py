@@ -1,5 +1,7 @@
 """Values that carry their type are still the interpreter's, and keep the code small."""
 
+import math
+
 import pytest
 
 import pymr
@@ -11,26 +13,14 @@ class Pair:
     def __init__(self, a, b):
         self.a, self.b = a, b
 """
-NUMBERS = [
-    0,
-    -3,
-    7,
-    2**53 + 1,
-    2**62,
-    -(2**63),
-    0.0,
-    -0.0,
-    0.5,
-    2.0**53,
-    float("inf"),
-    float("nan"),
-]
+NUMBERS = [0, -3, 7, 2**53 + 1, 2**62, -(2**63), 0.0, -0.0, 0.5, 2.0**53, math.inf, math.nan]
 
 
 @pytest.mark.parametrize("symbol", ["+", "-", "*", "/", "//", "<", "==", ">="])
 def test_an_int_or_a_float_keeps_its_own_arithmetic(symbol):
     source = f"""{PAIR}
-NUMBERS = [Pair(x, None) for x in {repr(NUMBERS).replace("inf", "1e999").replace("nan", "1e999 * 0")}]
+from math import inf, nan
+NUMBERS = [Pair(x, None) for x in {NUMBERS}]
 def f(i, j):
     x, y = NUMBERS[i].a, NUMBERS[j].a
     return x {symbol} y, x {symbol} 2, 1.5 {symbol} y
