@@ -4,7 +4,7 @@
 #include "tables.h"
 
 /* Sets whose keys are laid out differently are compared pair by pair, up to this length. */
-enum { MOST_PAIRED = 256 };
+enum { MOST_PAIRED = 256, MOST_KEY_BYTES = 512 };
 
 /* Values of different families are never equal. */
 typedef enum {
@@ -132,7 +132,7 @@ static bool have_one_layout(const pymr_shape *left, const pymr_shape *right) {
     if (left->code == PYMR_SHAPE_CONSTANT || left->code == PYMR_SHAPE_NUMPY)
         return left->constant == right->constant;
     if (left->code != PYMR_SHAPE_TUPLE)
-        return true;
+        return left->code != PYMR_SHAPE_SYMBOL || left->constant == right->constant;
     bool same = left->count == right->count;
     for (int32_t i = 0; same && i < left->count; i++)
         same = have_one_layout(&left->parts[i], &right->parts[i]);
@@ -144,8 +144,13 @@ static int64_t find_member(const pymr_table *set, pymr_value key, int depth) {
         return PYMR_CANNOT_TELL;
     if (!set->object.type->has_plain_keys)
         return pymr_table_find_value(set, key, depth);
-    if (have_one_layout(key.shape, set->object.type->slots->variants))
-        return pymr_table_find(NULL, set, key.words);
+    const pymr_slot *slot = set->object.type->slots;
+    for (int32_t i = 0; slot->size <= MOST_KEY_BYTES && i < slot->count; i++)
+        if (have_one_layout(key.shape, &slot->variants[i])) {
+            char words[MOST_KEY_BYTES];
+            pymr_spell_key(slot, (pymr_value){&slot->variants[i], key.words}, words);
+            return pymr_table_find(NULL, set, words);
+        }
     if (set->length > MOST_PAIRED)
         return PYMR_CANNOT_TELL;
     for (int64_t i = 0; i < set->used; i++) {
@@ -185,6 +190,14 @@ PYMR_INLINE pymr_relation relate(pymr_value left, pymr_value right, int depth, b
 
 static pymr_relation compare_parts(pymr_value left, pymr_value right, int depth, bool is_sorting) {
     pymr_parts first = pymr_parts_of(left), second = pymr_parts_of(right);
+    if (pymr_are_ints(first) && pymr_are_ints(second))
+        for (; first.left && second.left; first.left--, second.left--) {
+            int64_t ours = (int64_t)pymr_word(first.at), theirs = (int64_t)pymr_word(second.at);
+            if (ours != theirs)
+                return RELATE(ours, theirs);
+            first.at += PYMR_WORD;
+            second.at += PYMR_WORD;
+        }
     while (first.left && second.left) {
         pymr_relation relation =
             relate(pymr_next_part(&first), pymr_next_part(&second), depth + 1, is_sorting);

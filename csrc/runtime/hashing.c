@@ -39,32 +39,53 @@ PYMR_INLINE int64_t hash_value(pymr_value value, int depth) {
     return pymr_hash_int(value.words);
 }
 
+static inline uint64_t with_part(uint64_t state, int64_t hash) {
+    state += (uint64_t)hash * 14029467366897019727u;
+    return (state << 31 | state >> 33) * 11400714785074694791u;
+}
+
 PYMR_INLINE int64_t hash_parts(pymr_parts parts, int depth) {
     const uint64_t seed = 2870177450012600261u;
     uint64_t state = seed, length = (uint64_t)parts.left;
+    if (pymr_are_ints(parts))
+        for (; parts.left; parts.left--, parts.at += PYMR_WORD)
+            state = with_part(state, pymr_hash_int(parts.at));
     while (parts.left) {
         int64_t part = hash_value(pymr_next_part(&parts), depth + 1);
         if (part == PYMR_NO_HASH)
             return PYMR_NO_HASH;
-        state += (uint64_t)part * 14029467366897019727u;
-        state = (state << 31 | state >> 33) * 11400714785074694791u;
+        state = with_part(state, part);
     }
     return unless_reserved(state + (length ^ seed ^ 3527539u), 1546275796);
 }
 
-static int64_t hash_frozenset(const pymr_table *set, int depth) {
+static int64_t hash_members(const pymr_table *set, int depth) {
     uint64_t state = ((uint64_t)set->length + 1) * 1927868237u;
+    /* A copy may be hashed before it has digests. */
+    bool has_hashes = !set->object.type->has_plain_keys && !pymr_is_copy(&set->object);
     for (int64_t number = 0; number < set->used; number++) {
         const char *entry = pymr_entry(set, number);
         if (!pymr_word(entry))
             continue;
-        uint64_t member = (uint64_t)hash_value(pymr_key(set, entry), depth + 1);
+        uint64_t member = (uint64_t)(has_hashes ? pymr_entry_hash(set, entry)
+                                                : hash_value(pymr_key(set, entry), depth + 1));
         if ((int64_t)member == PYMR_NO_HASH)
             return PYMR_NO_HASH;
         state ^= (member ^ member << 16 ^ 89869747u) * 3644798167u;
     }
     state ^= state >> 11 ^ state >> 25;
     return unless_reserved(state * 69069u + 907133923u, 590923713);
+}
+
+static int64_t hash_frozenset(const pymr_table *set, int depth) {
+    pymr_table_inner *inner = pymr_inner(set);
+    if (inner->hash)
+        return inner->hash;
+    int64_t hash = hash_members(set, depth);
+    /* Threads share a copy. */
+    if (hash != PYMR_NO_HASH && !pymr_is_copy(&set->object))
+        inner->hash = hash;
+    return hash;
 }
 
 static int64_t hash_object(pymr_value value, int depth) {

@@ -81,7 +81,8 @@ struct pymr_class {
     int32_t is_hashable;
     /* Of a set: whether CPython's order of iteration must be kept up. */
     int32_t keeps_order;
-    /* Of a table: whether keys are untagged, and equal exactly if all their words are. */
+    /* Of a table: whether keys are equal exactly if all their words are. Such a key has zeros
+     * wherever its slot leaves bytes undefined. */
     int32_t has_plain_keys;
     int32_t count;
     const pymr_slot *slots;

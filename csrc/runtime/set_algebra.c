@@ -28,39 +28,55 @@ static bool has_word_keys(const pymr_table *table) {
     return table->object.type->has_plain_keys && key_size(table) == PYMR_WORD;
 }
 
-/* For a table that is not empty. The first cell mostly settles it, and then nothing branches on
- * the answer, which no processor could predict. */
-PYMR_INLINE bool has_word(const pymr_table *table, const char *entry) {
-    const pymr_table_inner *inner = pymr_inner(table);
-    uint32_t number = inner->index[home_of(inner, pymr_word(entry))] & inner->mask;
-    bool is_taken = number != 0;
-    const char *held = pymr_entry(table, number - is_taken);
-    bool is_there =
-        is_taken & (pymr_word(held + inner->key_offset) == pymr_word(entry + inner->key_offset));
-    if (__builtin_expect(is_there != is_taken, 0))
-        return find_any(table, entry) != PYMR_ABSENT;
-    return is_there;
-}
+/* ---- Choosing some of a set's keys ----
+ *
+ * No processor could predict which, so the answers gather as bits: 64 entries to a word.
+ */
 
-/* ---- Choosing some of a set's keys ---- */
+/* Which of these entries have their keys in a table that is not empty. Most need only one cell. */
+static uint64_t have_words(const pymr_table *table, const char *entries, int64_t count,
+                           uint64_t *remaining) {
+    const pymr_table_inner inner = *pymr_inner(table);
+    const char *keys = table->entries + PYMR_WORD;
+    uint64_t present = 0, unsettled = 0, live = 0;
+    for (int64_t at = count - 1; at >= 0; at--) {
+        const char *entry = entries + at * 2 * PYMR_WORD;
+        uint32_t number = inner.index[home_of(&inner, pymr_word(entry))] & inner.mask;
+        bool is_taken = number != 0;
+        uint64_t held = pymr_word(keys + (int64_t)(number - is_taken) * inner.stride);
+        live = 2 * live + (pymr_word(entry) != 0);
+        unsettled = 2 * unsettled + is_taken;
+        present = 2 * present + (held == pymr_word(entry + PYMR_WORD));
+    }
+    present &= unsettled;
+    for (unsettled &= live & ~present; unsettled; unsettled &= unsettled - 1) {
+        int at = __builtin_ctzll(unsettled);
+        present |= (uint64_t)(find_any(table, entries + at * 2 * PYMR_WORD) != PYMR_ABSENT) << at;
+    }
+    *remaining = live;
+    return present;
+}
 
 /* Lists the entries whose presence in `other` is as wanted. Gives their count, or -1. */
 static int64_t sift(const pymr_table *set, const pymr_table *other, bool wanted, int32_t *numbers) {
-    int64_t count = 0, stride = pymr_inner(set)->stride;
+    int64_t count = 0;
     bool by_word = other->length && has_word_keys(other);
-    const char *entry = set->entries;
-    for (int64_t number = 0, used = set->used; number < used; number++, entry += stride) {
-        if (!pymr_word(entry))
-            continue;
-        numbers[count] = (int32_t)number;
-        if (by_word) {
-            count += has_word(other, entry) == wanted;
-            continue;
+    for (int64_t start = 0; start < set->used; start += 64) {
+        int64_t batch = set->used - start < 64 ? set->used - start : 64;
+        uint64_t live = 0,
+                 present = by_word ? have_words(other, pymr_entry(set, start), batch, &live) : 0;
+        for (int64_t at = 0; !by_word && at < batch; at++) {
+            const char *entry = pymr_entry(set, start + at);
+            if (!pymr_word(entry))
+                continue;
+            int64_t found = find_any(other, entry);
+            if (found == PYMR_CANNOT_TELL)
+                return -1;
+            live |= (uint64_t)1 << at;
+            present |= (uint64_t)(found != PYMR_ABSENT) << at;
         }
-        int64_t found = find_any(other, entry);
-        if (found == PYMR_CANNOT_TELL)
-            return -1;
-        count += (found != PYMR_ABSENT) == wanted;
+        for (uint64_t bits = live & (wanted ? present : ~present); bits; bits &= bits - 1)
+            numbers[count++] = (int32_t)start + __builtin_ctzll(bits);
     }
     return count;
 }
@@ -68,19 +84,20 @@ static int64_t sift(const pymr_table *set, const pymr_table *other, bool wanted,
 /* Sorts the numbers of some entries into the order of iteration. */
 static bool arrange(pymr_heap *heap, const pymr_table *set, int32_t *numbers, int64_t count) {
     const pymr_model *model = pymr_order_of(heap, set);
-    size_t bytes = (size_t)set->used + 2;
-    bool *marks = model ? pymr_take(heap, bytes) : NULL;
-    if (!marks)
+    size_t bytes = (size_t)set->used;
+    bool *is_chosen = model ? pymr_take(heap, bytes) : NULL;
+    if (!is_chosen)
         return false;
-    memset(marks, 0, bytes);
-    bool *is_chosen = marks - PYMR_SLOT_DUMMY;
+    memset(is_chosen, 0, bytes);
     for (int64_t i = 0; i < count; i++)
-        is_chosen[numbers[i] + 1] = true;
-    for (int64_t at = 0, placed = 0; placed < count; at++) {
-        numbers[placed] = (int32_t)model->slots[at].entry - 1;
-        placed += is_chosen[model->slots[at].entry];
-    }
-    pymr_give(heap, marks, bytes);
+        is_chosen[numbers[i]] = true;
+    for (int64_t start = 0; start <= model->mask; start += 64)
+        for (uint64_t full = pymr_full_slots(model, start); full; full &= full - 1) {
+            int64_t number = model->slots[start + __builtin_ctzll(full)].entry - 1;
+            if (is_chosen[number])
+                *numbers++ = (int32_t)number;
+        }
+    pymr_give(heap, is_chosen, bytes);
     return true;
 }
 

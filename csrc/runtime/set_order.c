@@ -37,12 +37,8 @@ static pymr_model *rehashed(pymr_heap *heap, const pymr_model *old, int64_t mask
     pymr_model *fresh = pymr_model_new(heap, mask);
     if (!fresh)
         return NULL;
-    /* Which slots are full cannot be predicted, so they are found 64 at a time with no branch. */
     for (int64_t start = 0; start <= old->mask; start += 64) {
-        uint64_t full = 0;
-        for (int64_t at = old->mask < 63 ? old->mask : 63; at >= 0; at--)
-            full = 2 * full + (old->slots[start + at].entry > 0);
-        for (; full; full &= full - 1) {
+        for (uint64_t full = pymr_full_slots(old, start); full; full &= full - 1) {
             pymr_model_slot key = old->slots[start + __builtin_ctzll(full)];
             pymr_slot_probe probe = pymr_probe_start(fresh, key.hash);
             while (fresh->slots[probe.at].entry)

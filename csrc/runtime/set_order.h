@@ -33,6 +33,14 @@ static inline void pymr_model_free(pymr_heap *heap, pymr_model *model) {
         pymr_give(heap, model, pymr_model_size(model->mask));
 }
 
+/* A bit for each of the next 64 slots that holds a key. A branch for each would be mispredicted. */
+static inline uint64_t pymr_full_slots(const pymr_model *model, int64_t start) {
+    uint64_t full = 0;
+    for (int64_t at = model->mask < 63 ? model->mask : 63; at >= 0; at--)
+        full = 2 * full + (model->slots[start + at].entry > 0);
+    return full;
+}
+
 /* The slots that a hash visits: a run of neighbours, and then a jump. */
 typedef struct {
     uint64_t at, start, perturbation, mask;

@@ -187,11 +187,37 @@ bool pymr_table_lay_out(pymr_heap *heap, pymr_table *table, int64_t count) {
     return true;
 }
 
+/* Gives the end of the words, which may be `value`'s own. */
+static char *spell_words(pymr_value value, char *words) {
+    if (value.shape->code == PYMR_SHAPE_TUPLE) {
+        for (pymr_parts parts = pymr_parts_of(value); parts.left;)
+            words = spell_words(pymr_next_part(&parts), words);
+    } else if (value.shape->words) {
+        uint64_t word =
+            value.shape->code == PYMR_SHAPE_BOOL ? *value.words != 0 : pymr_word(value.words);
+        memcpy(words, &word, sizeof word);
+        words += sizeof word;
+    }
+    return words;
+}
+
+void pymr_spell_key(const pymr_slot *slot, pymr_value value, char *key) {
+    uint64_t tag = (uint64_t)value.shape->tag;
+    if (slot->is_tagged)
+        memcpy(key, &tag, sizeof tag);
+    char *end = spell_words(value, key + (slot->is_tagged ? PYMR_WORD : 0));
+    memset(end, 0, (size_t)(key + slot->size - end));
+}
+
 void pymr_table_seal(pymr_table *table) {
     pymr_table_inner *inner = pymr_inner(table);
-    bool has_keys = table->object.type->slots->count > 0;
+    const pymr_slot *keys = table->object.type->slots;
+    bool has_keys = keys->count > 0;
     for (int64_t number = 0; number < table->used; number++) {
         char *entry = pymr_entry(table, number);
+        /* A variant that turned out not to fit may have left some words behind. */
+        if (keys->is_tagged && table->object.type->has_plain_keys)
+            pymr_spell_key(keys, pymr_key(table, entry), entry + inner->key_offset);
         uint64_t digest = has_keys ? digest_key(table, entry + inner->key_offset) : 0;
         inner->is_unsearchable |= !digest;
         digest += !digest;
@@ -263,13 +289,27 @@ int64_t pymr_table_find_value(const pymr_table *table, pymr_value key, int depth
 
 int64_t pymr_table_find(pymr_heap *heap, const pymr_table *table, const void *key) {
     (void)heap;
-    if (table->object.type->has_plain_keys)
+    if (!table->object.type->has_plain_keys)
+        return pymr_table_find_value(table, pymr_read(table->object.type->slots, key), 0);
+    switch (key_size(table)) {
+    case 3 * PYMR_WORD:
+        return find(table, by_words(key, 3 * PYMR_WORD));
+    case 4 * PYMR_WORD:
+        return find(table, by_words(key, 4 * PYMR_WORD));
+    default:
         return find(table, by_words(key, key_size(table)));
-    return pymr_table_find_value(table, pymr_read(table->object.type->slots, key), 0);
+    }
 }
 
 int64_t pymr_table_add(pymr_heap *heap, pymr_table *table, const void *key) {
-    return pymr_table_add_digested(heap, table, digest_key(table, key), key);
+    switch (table->object.type->has_plain_keys ? key_size(table) : 0) {
+    case 3 * PYMR_WORD:
+        return add(heap, table, by_words(key, 3 * PYMR_WORD));
+    case 4 * PYMR_WORD:
+        return add(heap, table, by_words(key, 4 * PYMR_WORD));
+    default:
+        return pymr_table_add_digested(heap, table, digest_key(table, key), key);
+    }
 }
 
 int64_t pymr_table_find_1(pymr_heap *heap, const pymr_table *table, int64_t key) {
@@ -350,21 +390,29 @@ static bool merge_entry(pymr_heap *heap, pymr_table *table, const pymr_table *ot
 
 bool pymr_table_fill(pymr_heap *heap, pymr_table *table, const pymr_table *other,
                      const int32_t *numbers, int64_t count) {
-    int64_t capacity = LEAST_CAPACITY;
-    while (capacity < count)
-        capacity *= 2;
-    if (!take_block(heap, table, capacity))
+    if (!(count > LEAST_CAPACITY ? make_room(heap, table, count) : take_first_block(heap, table)))
         return false;
-    size_t stride = (size_t)pymr_inner(table)->stride;
+    const pymr_table_inner inner = *pymr_inner(table);
+    const char *theirs = other->entries;
     char *entry = table->entries;
-    for (int64_t i = 0; i < count; i++, entry += stride)
-        if (stride == 2 * PYMR_WORD)
-            memcpy(entry, pymr_entry(other, numbers[i]), 2 * PYMR_WORD);
+    bool has_pile = false;
+    for (int64_t i = 0; i < count; i++, entry += inner.stride) {
+        const char *source = theirs + (int64_t)numbers[i] * inner.stride;
+        uint64_t digest = pymr_word(source);
+        if (inner.stride == 2 * PYMR_WORD)
+            memcpy(entry, source, 2 * PYMR_WORD);
         else
-            memcpy(entry, pymr_entry(other, numbers[i]), stride);
+            memcpy(entry, source, (size_t)inner.stride);
+        if (has_pile)
+            continue;
+        uint32_t at = vacancy_for(&inner, digest);
+        inner.index[at] = cell_for(&inner, digest, i);
+        has_pile = is_piling_up(&inner, digest, at);
+    }
     table->length = table->used = count;
     table->changes++;
-    index_all(table);
+    if (has_pile)
+        scramble(table);
     return true;
 }
 

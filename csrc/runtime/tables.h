@@ -16,8 +16,11 @@ typedef struct __attribute__((may_alias)) {
     int64_t capacity;
     int64_t first;            /* no entry before this one remains */
     struct pymr_model *model; /* see set_order.h */
-    int64_t finger;           /* where set.pop() starts to look */
-    bool is_scrambled;        /* whether digests are mixed again to choose a cell */
+    union {
+        int64_t finger; /* where set.pop() starts to look */
+        int64_t hash;   /* of a frozenset, or 0 until it is needed */
+    };
+    bool is_scrambled; /* whether digests are mixed again to choose a cell */
     bool has_lost_order;
     bool is_unsearchable; /* a copy whose keys were not read, or have no hash here */
     int32_t cloned;       /* with no model yet: how many of its keys came from set.copy() */
@@ -64,6 +67,8 @@ static inline size_t pymr_entries_size(const pymr_table *table) {
 int64_t pymr_entry_hash(const pymr_table *table, const char *entry);
 /* pymr_table_find for a key of any shape, in a table whose keys are not plain. */
 int64_t pymr_table_find_value(const pymr_table *table, pymr_value key, int depth);
+/* Writes a plain key. The value's shape is one of the slot's own. */
+void pymr_spell_key(const pymr_slot *slot, pymr_value value, char *key);
 /* pymr_table_add for a key whose digest is known. */
 int64_t pymr_table_add_digested(pymr_heap *heap, pymr_table *table, uint64_t digest,
                                 const char *key);

@@ -79,6 +79,12 @@ PYMR_INLINE pymr_value pymr_next_part(pymr_parts *parts) {
     return value;
 }
 
+/* Whether they are a list's items, and bare ints. */
+PYMR_INLINE bool pymr_are_ints(pymr_parts parts) {
+    return parts.item_step == PYMR_WORD && !parts.slot->is_tagged && parts.slot->count &&
+           parts.slot->variants->code == PYMR_SHAPE_INT;
+}
+
 enum { PYMR_MODULUS_BITS = 61 };
 #define PYMR_MODULUS (((uint64_t)1 << PYMR_MODULUS_BITS) - 1)
 

@@ -128,6 +128,15 @@ def test_a_copy_with_a_doubtful_key_cannot_be_searched():
     assert (table.length, world.look_up(table, 2.0)) == (2, CANNOT_TELL)
 
 
+def test_a_plain_key_keeps_nothing_of_a_variant_that_did_not_fit():
+    world, keys = World(), [(1, 2, "a"), (3, 4, None), None, 5]
+    variants = [(int, int, bool), (int, int, str), (int, int, None), None, int]
+    table = as_table(world.copy_of(Of(set, variants, has_plain_keys=1), {*keys, (6, 7, True)}))
+    for key in [*keys, (6, 7, True)]:
+        assert world.key_of(table, world.look_up(table, key)) == key
+    assert world.look_up(table, (6, 7, False)) == ABSENT
+
+
 def test_equal_frozensets_meet_across_layouts():
     world, inner = World(), [Of(frozenset, spec) for spec in (int, int, float, [int, str])]
     for first in inner:

@@ -1,5 +1,6 @@
 """Describes a program's objects to the C runtime, in the structs of `csrc/runtime/objects.h`."""
 
+import itertools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pymr._compiler.symbolic.values import Captured, Known, Shape
@@ -32,20 +33,45 @@ def _hash_of(known: Known | None) -> int:
 
 
 def _is_plain(shape: Shape) -> bool:
-    if shape.code in ("TUPLE", "NUMPY"):
+    if shape.code == "NUMPY":
+        return shape.parts[0].code in _EQUAL_BY_WORDS
+    if shape.code == "TUPLE":
         return all(map(_is_plain, shape.parts))
     if shape.holder:
         holder: Holder = shape.holder.root
         return holder.code == "INSTANCE" and holder.compared == "BY_IDENTITY" and holder.is_hashable
-    return shape.code in _EQUAL_BY_WORDS or (
-        shape.code == "CONSTANT" and _hash_of(shape.constant) != -1
-    )
+    if shape.code == "CONSTANT":
+        return _hash_of(shape.constant) != -1
+    return shape.code == "BOOL" or shape.code in _EQUAL_BY_WORDS
+
+
+def _family(shape: Shape) -> object:
+    """Plain values of two families are never equal. None if it might equal anything."""
+    if shape.holder:
+        return "OBJECT", shape.holder.root.kind
+    if shape.code == "TUPLE":
+        return "TUPLE", len(shape.parts)
+    if shape.constant is None:
+        return "NUMBER"
+    target: Any = shape.constant.target
+    # A member of an enum may also be an int or a str.
+    is_apart = shape.code == "CONSTANT" or target is str or target.__eq__ is object.__eq__
+    return (shape.code, target) if is_apart else None
+
+
+def _may_be_equal(left: Shape, right: Shape) -> bool:
+    families = _family(left), _family(right)
+    if None in families:
+        return True
+    return families[0] == families[1] and all(map(_may_be_equal, left.parts, right.parts))
 
 
 def has_plain_keys(slot: "Slot") -> bool:
-    """Whether two keys are equal exactly if their words are."""
-    variants = list(slot.root.variants.values())
-    return len(variants) == 1 and _is_plain(variants[0].value.shape())
+    """Whether two keys are equal exactly if their words are, with the tag if they have one."""
+    shapes = [variant.value.shape() for variant in slot.root.variants.values()]
+    if not shapes or not all(map(_is_plain, shapes)):
+        return False
+    return not any(itertools.starmap(_may_be_equal, itertools.combinations(shapes, 2)))
 
 
 class Descriptions:

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from pymr._compiler.ir.nodes import Kind, constant
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import primitive, replaces
 from pymr._compiler.symbolic.values import Value, number
 from pymr._compiler.types.dicts import KINDS, empty
-from pymr._compiler.types.tables import merge
+from pymr._compiler.types.tables import merge, own
 
 
 @replaces(Counter)
@@ -26,9 +27,24 @@ def _update(counter: Any, source: Any = None, /, **named: Any) -> None:
         raise TypeError
     elif source is not None:
         for key in source:
-            counter[key] = counter.get(key, 0) + 1
+            if not _count_once(counter, key):
+                counter[key] = counter.get(key, 0) + 1
     if _has_any(**named):
         _add_counts(counter, dict(**named))
+
+
+@primitive
+def _count_once(path: Path, counter: Value, key: Value, /) -> Value:
+    """With one search, as a new entry's value is zero. False unless all counts prove to be ints."""
+    table = own(path, counter)
+    counts = table.holder.slot("values")
+    counts.mark("needed")
+    counts.admit(path.translation.heap.storable(path, number(0)))
+    is_mixed = path.later(lambda _: constant(counts.root.is_tagged), kind=Kind.BOOL)
+    path.either(is_mixed, Path.give, number(False))
+    address = table.holder.address(path, table.add(path, key), "values")
+    path.store(address, 0, path.emit("checked_add", path.load(address, 0, "values"), 1), "values")
+    return number(True)
 
 
 def _add_counts(counter: Any, counts: Any) -> None:

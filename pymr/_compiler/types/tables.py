@@ -8,7 +8,7 @@ from pymr._compiler.symbolic.descriptions import has_plain_keys
 from pymr._compiler.symbolic.heap import Object
 from pymr._compiler.symbolic.paths import Path, Then
 from pymr._compiler.symbolic.rules import primitive
-from pymr._compiler.symbolic.slots import WORD, Slot
+from pymr._compiler.symbolic.slots import WORD, Slot, Variant
 from pymr._compiler.symbolic.values import (
     NONE,
     Collection,
@@ -32,6 +32,13 @@ REMOVE = RuntimeFunction("pymr_table_remove")
 _CLEAR = RuntimeFunction("pymr_table_clear")
 _MERGE = RuntimeFunction("pymr_table_merge")
 _NEXT_IN_ORDER = RuntimeFunction("pymr_set_next", only_reads=True)
+
+
+def _spelt(b: Builder, keys: Slot, variant: Variant, nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+    """Every word of a plain key, with none left undefined."""
+    words = [constant(keys.number_of(variant))] * keys.is_tagged
+    words += [b.emit("to_int", node) if node.kind is Kind.BOOL else node for node in nodes]
+    return *words, *[constant(0)] * (keys.size // WORD - len(words))
 
 
 class Table(Object, Collection):
@@ -66,10 +73,16 @@ class Table(Object, Collection):
 
         def call(b: Builder, header: Node, *words: Node) -> Node:
             name, only_reads = f"pymr_table_{verb}", verb == "find"
-            if has_plain_keys(self.keys) and len(words) in (1, 2):
+            keys = self.keys
+            room_needed = max(WORD, keys.size)
+            if not has_plain_keys(keys):
+                keys.store(b, variant, room := b.emit("room", room_needed), *words)
+            elif len(words := _spelt(b, keys, variant, words)) in (1, 2):
                 return b.run(RuntimeFunction(f"{name}_{len(words)}", only_reads), header, *words)
-            room = b.emit("room", max(WORD, self.keys.size))
-            self.keys.store(b, variant, room, *words)
+            else:
+                room = b.emit("room", room_needed)
+                for index, word in enumerate(words):
+                    b.store(room, WORD * index, word, keys.region)
             return b.run(RuntimeFunction(name, only_reads), header, room)
 
         return path.later(call, self.header, *variant.nodes)

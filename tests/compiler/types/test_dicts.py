@@ -57,6 +57,22 @@ def test_subclasses():
     )
 
 
+def test_keys_of_several_types():
+    check_native(
+        """
+        Counter([None, 0, "a", (0, 1), (0, None), (0,), int, n, (n, 1), None, (0, None)])
+        Counter([(k % 2 == 0, k % 3) for k in range(n)] + [None, (True, 0)])
+        Counter([True, 1, n, False, (n, True), (n, 1), 1.0])
+        d = {(k, k % 2, "a", k > 2): k for k in range(n)}; d.get((3, 1, "a", True)), d
+        Counter(tuple(numbers(k % 3)) for k in range(n)), Counter(tuple([-k] * k) for k in range(n))
+        a, b = frozenset([None, n, "a"]), frozenset([None, 2.0, "a"]); Counter([a, b, a, b])
+        a, b = frozenset([n > 2, None]), frozenset([None, True, None]); Counter([a, b, a])
+        c = Counter(numbers(n)); c[0] = 0.5; c.update([0, 4, 77]); c
+    """,
+        MODULE,
+    )
+
+
 def test_changes_that_python_objects_to():
     check_exact(
         """
