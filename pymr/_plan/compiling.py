@@ -40,6 +40,8 @@ _DEAR_TO_BIND = 500e-6
 _TIMING_SHARE = 0.03
 # An item that runs long is taken to speak for this many.
 _ITEMS_ALIKE = 4
+# With fewer items than this left, a step that was slow says too much to be doubted.
+_MANY_ITEMS = 64
 _SHORTEST_RESTART = 64
 # Code that hardly any item is likely to finish may take this share of the job.
 _DOUBTFUL_SHARE = 0.05
@@ -74,6 +76,7 @@ class CompilePolicy:
         self._items = 0
         self._restart = sys.maxsize
         self._binding = 0.0
+        self._last_cost: float | None = None
         self._standing: Standing | None = None
         self._long_items: LongItems | None = None
         # Whether the next step's time will settle the matter.
@@ -110,7 +113,7 @@ class CompilePolicy:
             self._is_urgent = False
             return self._step(self._bind(chunk, _UNLIMITED))
         record = self._record
-        expected = ((record.seconds_per_item or 0.0) - self._job.seconds_to_finish) * items
+        expected = (self._steady_cost(items) - self._job.seconds_to_finish) * items
         pays = expected > STARTING_A_KERNEL + record.seconds_to_bind
         if not (pays or self._may_run_long):
             return None
@@ -124,6 +127,12 @@ class CompilePolicy:
                     record.seconds_per_item *= 0.9
                 return self._step(bound)
         return self._prepare_for_long_items(chunk)
+
+    def _steady_cost(self, items: int) -> float:
+        """Of an item. One step may have been held up, as by collecting a translation's garbage."""
+        earlier, cost = self._last_cost, self._record.seconds_per_item
+        self._last_cost = cost
+        return min(earlier, cost) if earlier and cost and items > _MANY_ITEMS else cost or 0.0
 
     def trial(self) -> "Trial | None":
         """For a step of the interpreter."""
