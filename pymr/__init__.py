@@ -3,14 +3,13 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from pymr._errors import InputError, PerformanceWarning, SideEffectError, WorkerError
+from pymr._base.errors import InputError, PerformanceWarning, SideEffectError, WorkerError
+from pymr._base.runs import Run, last_run
 from pymr._ops.mapping import filter, imap, map, starmap
-from pymr._runs import Run, last_run
 
 if TYPE_CHECKING:
     from pymr import kernels, serial
-    from pymr._groups import Groups
-    from pymr._matches import Match, Matches
+    from pymr._io.text import lines, words
     from pymr._ops.explaining import Explanation, explain
     from pymr._ops.folding import reduce
     from pymr._ops.keyed import map_reduce, reduce_by_key
@@ -20,7 +19,8 @@ if TYPE_CHECKING:
     from pymr._ops.searching import binary_search, linear_search, searchsorted
     from pymr._ops.tables import table
     from pymr._partitioning.queries import Partitions
-    from pymr._sources.text import lines, words
+    from pymr._reducing.groups import Groups
+    from pymr._searching.matches import Match, Matches
 
 __all__ = [
     "Explanation",
@@ -59,8 +59,8 @@ __all__ = [
 # These load on first use, so that a program pays only for the families that it calls.
 _MODULES = {"kernels": "kernels", "serial": "serial", "__pandas_udf__": "_ops.pandas_engine"}
 _FAMILIES = {
-    "_groups": ("Groups",),
-    "_matches": ("Match", "Matches"),
+    "_reducing.groups": ("Groups",),
+    "_searching.matches": ("Match", "Matches"),
     "_ops.explaining": ("Explanation", "explain"),
     "_ops.folding": ("reduce",),
     "_ops.keyed": ("map_reduce", "reduce_by_key"),
@@ -70,7 +70,7 @@ _FAMILIES = {
     "_ops.searching": ("binary_search", "linear_search", "searchsorted"),
     "_ops.tables": ("table",),
     "_partitioning.queries": ("Partitions",),
-    "_sources.text": ("lines", "words"),
+    "_io.text": ("lines", "words"),
 }
 
 

@@ -8,10 +8,10 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from pymr._driver.repairs import Repair, Repairs
-from pymr._job import Outcome
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Outcome
 from pymr._plan.planner import Planner
 from pymr._plan.step import Step
-from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.batch import Batch

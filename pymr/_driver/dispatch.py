@@ -5,13 +5,13 @@ from time import perf_counter
 
 from pymr._engines.base import Engine, Reply, Task
 from pymr._engines.transcript import Player
-from pymr._job import Outcome
+from pymr._io.chunks import Chunk
+from pymr._io.source import Source
+from pymr._jobs.job import Outcome
 from pymr._plan import advice
 from pymr._plan.placement import Placement
 from pymr._plan.planner import Planner
 from pymr._plan.step import Retreat
-from pymr._sources.chunks import Chunk
-from pymr._sources.source import Source
 
 _WAIT_SECONDS = 0.05
 

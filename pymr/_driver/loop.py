@@ -9,19 +9,19 @@ from contextlib import closing, nullcontext
 from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from pymr import _runs
+from pymr._base import runs
+from pymr._base.errors import EarlyStop, note_place, note_position
+from pymr._base.runs import RunLog
+from pymr._columns.packing import joined, portable
 from pymr._driver.compiled import CompiledStep
-from pymr._errors import EarlyStop, note_place, note_position
-from pymr._job import Job, Outcome
-from pymr._options import Options
-from pymr._packing import joined, portable
+from pymr._io.chunks import Chunk
+from pymr._io.source import Source
+from pymr._io.stream import Stream
+from pymr._jobs.job import Job, Outcome
+from pymr._jobs.options import Options
 from pymr._plan.planner import Planner
 from pymr._plan.reading import ReadingPolicy
 from pymr._plan.step import Step
-from pymr._runs import RunLog
-from pymr._sources.chunks import Chunk
-from pymr._sources.source import Source
-from pymr._sources.stream import Stream
 
 if TYPE_CHECKING:
     from pymr._driver.dispatch import Dispatch
@@ -58,7 +58,7 @@ def outcomes(
     consumer: Consumer | None = None,
 ) -> Outcomes:
     """Without `log`, the job is the one that the call in progress is about."""
-    log = log or _runs.current()
+    log = log or runs.current()
     log.is_driven |= job.is_worth_moving
     planner = Planner(job, options, log, is_lazy=is_lazy)
     if isinstance(source, Stream):

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._job import Job, Outcome
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job, Outcome
 from pymr._plan.planner import Planner
 from pymr._plan.standing import Account
-from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.batch import Batch

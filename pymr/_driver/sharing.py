@@ -12,19 +12,19 @@ from collections.abc import Generator
 from time import perf_counter
 from typing import Any
 
+from pymr._base.errors import lost_effect
+from pymr._base.interrupts import pass_on_if_signalled
 from pymr._driver.dispatch import Slot
 from pymr._driver.speculation import SpeculativeDispatch
 from pymr._engines import libraries
 from pymr._engines.base import Engine, Reply
-from pymr._errors import lost_effect
 from pymr._guard import effects, obstacles, watch
 from pymr._guard.effects import HARMLESS, Effect
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.reach import Reach
 from pymr._guard.snapshot import first_change
-from pymr._interrupts import pass_on_if_signalled
-from pymr._job import Outcome
-from pymr._options import worker_share
+from pymr._jobs.job import Outcome
+from pymr._jobs.options import worker_share
 from pymr._plan.step import Retreat
 
 # The caller sees to its workers after each slice of its own work.

@@ -10,15 +10,15 @@ import math
 from time import perf_counter
 from typing import Any, cast
 
+from pymr._base.errors import lost_effect
+from pymr._base.interrupts import pass_on_if_signalled
 from pymr._driver.dispatch import Dispatch, Slot
 from pymr._engines.base import Engine, Reply
 from pymr._engines.fork.guarded_caller import GuardedFork
-from pymr._errors import lost_effect
 from pymr._guard import process
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.snapshot import Snapshot, first_change
-from pymr._interrupts import pass_on_if_signalled
-from pymr._job import Outcome
+from pymr._jobs.job import Outcome
 from pymr._plan import advice
 from pymr._plan.step import Retreat
 

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple, Protocol
 
 import cloudpickle
 
-from pymr import _runs
+from pymr._base import runs
+from pymr._base.errors import WorkerError
 from pymr._engines import cluster, libraries, remote, transcript, transport
 from pymr._engines.deaths import as_worker_error
 from pymr._engines.settings import Settings
-from pymr._errors import WorkerError
-from pymr._options import Options
+from pymr._io.chunks import Chunk
+from pymr._io.opening import opener
+from pymr._io.source import Source
+from pymr._io.stream import Stream
+from pymr._jobs.options import Options
 from pymr._plan import reading
-from pymr._sources.chunks import Chunk
-from pymr._sources.opening import opener
-from pymr._sources.source import Source
-from pymr._sources.stream import Stream
 
 _PIECES_FOR_A_THREAD = 4
 _MOST_ITEMS_SENT = 1 << 19
@@ -90,7 +90,7 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
             bar.update()
         running.clear()
         partials = _gathered(client, roots)
-    log = _runs.current()
+    log = runs.current()
     log.engine, log.workers = "cluster", threads
     for partial in partials:
         log.count(partial.items, partial.native)
@@ -158,7 +158,7 @@ def _fold_piece(job: bytes, data: bytes, number: int, ways: int) -> list[_Partia
         settings.applied(),
         libraries.threads_limited(1),
         transcript.recording() as events,
-        _runs.apart() as log,
+        runs.apart() as log,
     ):
         try:
             if not isinstance(piece, Chunk):

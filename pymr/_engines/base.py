@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Protocol
 from pymr._engines import transcript
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.traces import seconds_blocked
-from pymr._job import Job, Outcome
-from pymr._sources.chunks import Chunk
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job, Outcome
 
 
 class Task(Protocol):

@@ -5,9 +5,9 @@ import weakref
 from concurrent.futures import Executor, Future
 from typing import Any
 
+from pymr._base.errors import WorkerError
 from pymr._engines.base import Task
 from pymr._engines.remote import Remote
-from pymr._errors import WorkerError
 
 _checked: "weakref.WeakKeyDictionary[Any, set[str]]" = weakref.WeakKeyDictionary()
 

@@ -2,8 +2,8 @@
 
 from concurrent.futures import BrokenExecutor
 
-from pymr._errors import WorkerError
-from pymr._modules import loaded
+from pymr._base.errors import WorkerError
+from pymr._base.modules import loaded
 
 
 def as_worker_error(error: BaseException, message: str | None = None) -> BaseException:

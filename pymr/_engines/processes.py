@@ -25,7 +25,7 @@ import loky
 import psutil  # type: ignore[import-untyped, unused-ignore]
 from loky.process_executor import TerminatedWorkerError
 
-from pymr._interrupts import uninterrupted
+from pymr._base.interrupts import uninterrupted
 
 # How long the items in progress are given to finish, and then to clean up once interrupted.
 _GRACE_SECONDS = 0.25

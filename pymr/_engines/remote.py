@@ -19,8 +19,8 @@ from pymr._engines.settings import Settings
 from pymr._engines.threads import finished
 from pymr._guard import watch
 from pymr._guard.reach import Reach
-from pymr._job import Job
-from pymr._sources.chunks import Chunk
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job
 
 if TYPE_CHECKING:
     from pymr._engines.processes import Processes, Worker

@@ -14,8 +14,8 @@ from typing import Any
 from pymr._engines import libraries
 from pymr._engines.base import Reply, Task, perform
 from pymr._engines.deaths import as_worker_error
-from pymr._options import worker_share
-from pymr._sources.chunks import Chunk
+from pymr._io.chunks import Chunk
+from pymr._jobs.options import worker_share
 
 # At the end of a job that failed, how long the items in progress are given to finish.
 _GRACE_SECONDS = 0.1

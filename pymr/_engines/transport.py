@@ -15,8 +15,8 @@ from pymr._engines.exceptions import reduce_exception
 from pymr._engines.transcript import Event
 from pymr._guard import watch
 from pymr._guard.roles import Role, role_of
+from pymr._io.chunks import Chunk
 from pymr._native._lists import find_by_id, unpack_set
-from pymr._sources.chunks import Chunk
 
 # Objects, by the id that they have in the process that dumps them.
 Shared = dict[int, Any]

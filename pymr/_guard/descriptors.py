@@ -16,7 +16,7 @@ import termios
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from pymr._modules import loaded
+from pymr._base.modules import loaded
 
 _OUTPUT = (1, 2)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pymr._modules import loaded
+from pymr._base.modules import loaded
 
 
 def is_generator_type(kind: type) -> bool:

@@ -6,15 +6,15 @@ from time import perf_counter
 from types import GeneratorType
 from typing import Any
 
+from pymr._base.interrupts import pass_on_if_signalled
 from pymr._guard import generator_code, process, traces, watch
 from pymr._guard.reach import Reach
 from pymr._guard.snapshot import Snapshot, first_change
 from pymr._guard.writes import changes_a_part
-from pymr._interrupts import pass_on_if_signalled
-from pymr._job import Job
-from pymr._sources import iterators
-from pymr._sources.chunks import Chunk
-from pymr._sources.iterators import is_existing_path
+from pymr._io import iterators
+from pymr._io.chunks import Chunk
+from pymr._io.iterators import is_existing_path
+from pymr._jobs.job import Job
 
 # An iterator may take turns with a few buffers, so quick items are followed for longer.
 _MOST_ITEMS = 16

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from pymr._base.modules import loaded
 from pymr._guard import generators
 from pymr._guard.readings import Identities
 from pymr._guard.snapshot import Snapshot
-from pymr._modules import loaded
-from pymr._options import worker_share
+from pymr._jobs.options import worker_share
 
 _SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pymr._base.interrupts import pass_on_if_signalled
 from pymr._guard import code, origins, process
 from pymr._guard.calls import Call, calls_in
 from pymr._guard.origins import Origin
@@ -16,10 +17,9 @@ from pymr._guard.reach import LibraryReach, Reach
 from pymr._guard.roles import Role, role_of
 from pymr._guard.snapshot import first_change
 from pymr._guard.writes import first_write
-from pymr._interrupts import pass_on_if_signalled
-from pymr._job import Job
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job
 from pymr._native._lists import add_by_id
-from pymr._sources.chunks import Chunk
 
 _SECONDS_TO_COPY_AN_ITEM = 3e-9
 _MOST_CALLS_FOLLOWED = 50

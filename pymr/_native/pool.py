@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from pymr import _runs
+from pymr._base import runs
 from pymr._native._core import ffi, lib
 
 MOST_THREADS: int = lib.PYMR_MAX_THREADS
@@ -49,7 +49,7 @@ class Team:
 
     def call(self, function: Any, *args: Any, poll: Callable[[], bool] | None = None) -> bool:
         """`function(*args, options)`. False if `poll`, which runs every 10 ms, returned true."""
-        log = _runs.current()
+        log = runs.current()
         log.threads_in_the_core = max(log.threads_in_the_core, self.threads)
         options = ffi.new(_OPTIONS, (self.threads, self.chunk, 0, lib.pymr_python_poll))
         outer, _waiting.poll = _waiting.poll, poll

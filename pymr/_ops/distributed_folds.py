@@ -9,17 +9,17 @@ import numpy as np
 
 from pymr._driver import loop
 from pymr._driver.tree import source_of
-from pymr._groups import one_nan
-from pymr._job import Outcome
-from pymr._options import Options
+from pymr._io.text import Words
+from pymr._jobs.job import Outcome
+from pymr._jobs.options import Options
 from pymr._ordering.quantiles import numbers_of
 from pymr._ordering.sketch import Sketch
 from pymr._partitioning.hashing import shares_of
+from pymr._reducing.groups import one_nan
 from pymr._reducing.runs import RunJob
 from pymr._reducing.summary import Summary
 from pymr._reducing.tallies import MapperJob, Table, Tally, may_hold_nan
 from pymr._reducing.totals import tallied
-from pymr._sources.text import Words
 
 _KEYS_IN_A_PIECE = 1 << 40
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
+from pymr._base.runs import as_a_step
+from pymr._io.tables.reader import Reader, Use
+from pymr._jobs.options import Options, default_workers
 from pymr._ops.keyed import reduce_by_key
-from pymr._options import Options, default_workers
 from pymr._reducing.tables import NEED_NUMBERS, Aggregate, key_list
-from pymr._runs import as_a_step
-from pymr._sources.tables.reader import Reader, Use
 
 
 def group_on_cluster(

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pymr._functions import checked_function, is_pointer_map
+from pymr._io.chunks import Chunk
+from pymr._io.opening import open_source
+from pymr._jobs.functions import checked_function, is_pointer_map
 from pymr._ops.jobs import make_job
 from pymr._plan.binding import bind, why_items_leave, why_not_compiled
-from pymr._sources.chunks import Chunk
-from pymr._sources.opening import open_source
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel

@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from typing import Any, Unpack
 
+from pymr._base.errors import EarlyStop
+from pymr._base.runs import recorded
+from pymr._columns.containers import few_items, present
 from pymr._driver import loop
-from pymr._errors import EarlyStop
-from pymr._functions import NO_INITIAL, checked_function, pointer_op
+from pymr._io.opening import opener
+from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
+from pymr._jobs.options import How, Options
 from pymr._native import pointers
-from pymr._options import How, Options
 from pymr._reducing import shortcuts
 from pymr._reducing.folds import fold
 from pymr._reducing.names import Named, is_named
 from pymr._reducing.runs import RunJob
 from pymr._reducing.summary import Summary
-from pymr._runs import recorded
-from pymr._sources.objects import few_items, present
-from pymr._sources.opening import opener
 
 
 @recorded(input_at=1)

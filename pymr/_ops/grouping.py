@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._groups import Column, Groups
+from pymr._columns.keys import encode, numbers
 from pymr._native import group
 from pymr._native.pool import Team
-from pymr._sources.keys import encode, numbers
+from pymr._reducing.groups import Column, Groups
 
 _Folded: TypeAlias = dict[str, NDArray[Any]]
 

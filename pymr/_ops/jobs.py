@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from pymr._functions import check_signature
-from pymr._job import Job
+from pymr._io.source import Source
+from pymr._jobs.functions import check_signature
+from pymr._jobs.job import Job
+from pymr._jobs.options import Options
+from pymr._jobs.ufuncs import UfuncJob, is_blockwise
 from pymr._native.pointers import CFunction
-from pymr._options import Options
-from pymr._sources.source import Source
-from pymr._ufuncs import UfuncJob, is_blockwise
 
 
 def make_job(f: Any, source: Source | None, keeps_errors: bool = False, star: bool = False) -> Job:
@@ -27,7 +27,7 @@ def seed_job(job: Job, seed: object, options: Options) -> Job:
         return job
     if options.shares_memory:
         raise ValueError("threads share their random generators, so seed= needs another engine")
-    from pymr._seeding import Streams
+    from pymr._jobs.seeding import Streams
 
     streams = Streams(job.f, seed)
     job.streams = None if job.is_thread_safe else streams

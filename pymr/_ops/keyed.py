@@ -6,19 +6,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from pymr import _runs
-from pymr._functions import checked_function
-from pymr._groups import Groups
+from pymr._base import runs
+from pymr._base.runs import recorded
+from pymr._columns.containers import few_items, ready_column
+from pymr._io.chunks import pick
+from pymr._io.opening import opener
+from pymr._jobs.functions import checked_function
+from pymr._jobs.options import How, Options
 from pymr._ops import grouping
-from pymr._options import How, Options
 from pymr._reducing.folds import fold_segments
+from pymr._reducing.groups import Groups
 from pymr._reducing.names import Named, keyed_op
 from pymr._reducing.tallies import MapperJob, PairsJob, Tally
 from pymr._reducing.totals import tallied
-from pymr._runs import recorded
-from pymr._sources.chunks import pick
-from pymr._sources.objects import few_items, ready_column
-from pymr._sources.opening import opener
 
 
 @recorded(input_at=1)
@@ -59,7 +59,7 @@ def reduce_by_key(
             return groups
     if is_direct_count and (type(keys) in (list, tuple) or isinstance(keys, Iterator)):
         counts = tally.counted(keys)
-        _runs.current().count(sum(counts.values()))
+        runs.current().count(sum(counts.values()))
         return Groups.from_dict(counts)
     return _tallied(PairsJob(tally), tally, iterables, options)
 

@@ -10,19 +10,19 @@ from typing import Any, Literal, Protocol, TypeVar, Unpack, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr import _runs
+from pymr._base import runs
+from pymr._base.runs import recorded
+from pymr._columns.packing import as_list, joined, like, truth_mask, wants_array
 from pymr._driver import loop
-from pymr._functions import checked_function, is_pointer_map, map_in_c
-from pymr._job import Job
+from pymr._io.iterators import is_constant
+from pymr._io.opening import open_source, opener
+from pymr._io.source import Source
+from pymr._io.stream import Stream
+from pymr._jobs.functions import checked_function, is_pointer_map, map_in_c
+from pymr._jobs.job import Job
+from pymr._jobs.options import How, OnError, Options, keeps_errors
 from pymr._native.pointers import CFunction, map_pointers
 from pymr._ops.jobs import make_job, seed_job
-from pymr._options import How, OnError, Options, keeps_errors
-from pymr._packing import as_list, joined, like, truth_mask, wants_array
-from pymr._runs import recorded
-from pymr._sources.iterators import is_constant
-from pymr._sources.opening import open_source, opener
-from pymr._sources.source import Source
-from pymr._sources.stream import Stream
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -153,7 +153,7 @@ def imap(
     job = seed_job(make_job(f, None, keep), seed, options)
     job.wants_objects = True
     open_lazily = opener((xs, *more), is_lazy=True)
-    return Results.of(_parts(job, open_lazily, options, loop.Consumer(ordered), _runs.current()))
+    return Results.of(_parts(job, open_lazily, options, loop.Consumer(ordered), runs.current()))
 
 
 class Results(itertools.chain[Any]):
@@ -176,7 +176,7 @@ def _parts(
     open_lazily: Callable[[], Source],
     options: Options,
     consumer: loop.Consumer,
-    log: _runs.RunLog,
+    log: runs.RunLog,
 ) -> Generator[Iterable[Any], None, None]:
     resumed = perf_counter()
     with closing(loop.outcomes(job, open_lazily(), options, True, log, consumer)) as outcomes:

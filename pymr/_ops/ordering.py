@@ -7,11 +7,14 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr import _runs
-from pymr._functions import checked_function
+from pymr._base import runs
+from pymr._base.runs import as_a_step, recorded
+from pymr._columns.packing import pack, wants_array, with_labels
+from pymr._io.chunks import as_array
+from pymr._jobs.functions import checked_function
+from pymr._jobs.options import How, Options
 from pymr._native.pool import Team
 from pymr._ops import mapping
-from pymr._options import How, Options
 from pymr._ordering import sorting
 from pymr._ordering.samplesort import (
     FEW_ITEMS,
@@ -20,9 +23,6 @@ from pymr._ordering.samplesort import (
     stable_argsort,
     stable_sort,
 )
-from pymr._packing import pack, wants_array, with_labels
-from pymr._runs import as_a_step, recorded
-from pymr._sources.chunks import as_array
 
 _SHORT_LIST = 2048
 _PROBES = 256
@@ -80,7 +80,7 @@ def argsort(
 def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
     items = sorting.items_of(xs)
     if key is None:
-        _runs.current().count(len(items))
+        runs.current().count(len(items))
         return items, sorting.own_keys(items)
     # The key may change the caller's list.
     items = items.copy() if type(xs) is list else items

@@ -4,13 +4,13 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any, Unpack, cast
 
+from pymr._base.runs import as_a_step, recorded
+from pymr._jobs.options import How, Options, whole_number
 from pymr._native.pointers import is_pointer_array
 from pymr._ops import mapping
-from pymr._options import How, Options, whole_number
 from pymr._partitioning import strategies
 from pymr._partitioning.base import check_no_callbacks
 from pymr._partitioning.queries import Partitions
-from pymr._runs import as_a_step, recorded
 
 
 @recorded(input_at=0)

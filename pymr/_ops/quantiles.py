@@ -9,17 +9,17 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr import _runs
+from pymr._base import runs
+from pymr._base.runs import recorded
+from pymr._columns.containers import present
+from pymr._columns.packing import wants_array
+from pymr._io.opening import opener
+from pymr._io.stream import Stream
+from pymr._jobs.options import How, Options
 from pymr._native.order import Brackets, decode, encode
 from pymr._native.pool import Team
-from pymr._options import How, Options
 from pymr._ordering import quantiles
 from pymr._ordering.samplesort import is_native, on_threads, stable_sort
-from pymr._packing import wants_array
-from pymr._runs import recorded
-from pymr._sources.objects import present
-from pymr._sources.opening import opener
-from pymr._sources.stream import Stream
 
 _FEWEST_TO_SAMPLE = 1 << 15
 _MOST_BRACKETS = 16
@@ -46,7 +46,7 @@ def quantile(
     if tolerance is not None:
         return quantiles.like(xs, _approximate(xs, q, tolerance, options))
     values = quantiles.numbers_of(xs)
-    _runs.current().count(len(values))
+    runs.current().count(len(values))
     if len(values) < _FEWEST_TO_SAMPLE or not is_native(values.dtype):
         return quantiles.like(xs, quantiles.of_sorted(np.sort(values), q))
     lookup = functools.partial(_values_at, values, options.team)
@@ -146,7 +146,7 @@ def _read_pieces(xs: Any) -> Iterator[NDArray[Any]]:
         if source.holds_iterators:
             raise TypeError("quantile needs real numbers, but the first item holds an iterator")
         source.allow_reading_ahead()
-    parts, held, log = [], 0, _runs.current()
+    parts, held, log = [], 0, runs.current()
     while len(chunk := source.peek().first(_PIECE - held)):
         parts.append(quantiles.numbers_of(chunk.trimmed().columns[0], chunk.position(0)))
         source.advance(len(chunk))

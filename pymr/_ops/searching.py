@@ -7,20 +7,21 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from pymr._base.errors import EarlyStop
+from pymr._base.runs import recorded
+from pymr._columns.packing import truth_mask
 from pymr._driver import loop
-from pymr._errors import EarlyStop
-from pymr._functions import checked_function
-from pymr._job import Job, Outcome
-from pymr._matches import MISS, Match
+from pymr._io.opening import opener
+from pymr._jobs.functions import checked_function
+from pymr._jobs.job import Job, Outcome
+from pymr._jobs.options import How, Options
+from pymr._jobs.ufuncs import is_blockwise
 from pymr._native import scans
 from pymr._ops.jobs import make_job
-from pymr._options import How, Options
-from pymr._ordering import placing, searching
-from pymr._ordering.searching import NO_VALUE
-from pymr._packing import truth_mask
-from pymr._runs import recorded
-from pymr._sources.opening import opener
-from pymr._ufuncs import is_blockwise
+from pymr._ordering import placing
+from pymr._searching import searching
+from pymr._searching.matches import MISS, Match
+from pymr._searching.searching import NO_VALUE
 
 
 @recorded(input_at=0)

@@ -8,18 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Unpack
 
-from pymr._groups import Groups
-from pymr._options import How, Options, default_workers
+from pymr._base.runs import recorded
+from pymr._io.paths import Paths, expand
+from pymr._io.source import Source
+from pymr._jobs.options import How, Options, default_workers
+from pymr._reducing.groups import Groups
 from pymr._reducing.names import Named
-from pymr._runs import recorded
-from pymr._sources.paths import Paths, expand
-from pymr._sources.source import Source
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from pymr._sources.tables.cells import Place
-    from pymr._sources.tables.reader import Reader
+    from pymr._io.tables.cells import Place
+    from pymr._io.tables.reader import Reader
 
 _ROWS_BOXED_AT_ONCE = 1 << 14
 
@@ -53,8 +53,8 @@ def table(
         raise ModuleNotFoundError(
             "tables need Polars: install pymr's `tables` extra", name="polars"
         )
-    from pymr._sources.tables.layout import Settings
-    from pymr._sources.tables.reader import Reader
+    from pymr._io.tables.layout import Settings
+    from pymr._io.tables.reader import Reader
 
     # Polars' own handler restarts system calls, so Ctrl-C would not end a wait for input.
     signal.siginterrupt(signal.SIGINT, True)
@@ -108,7 +108,7 @@ class Table:
         ...     pymr.table(file.name).decimal
         ','
         """
-        from pymr._sources.tables.layout import usual_mark
+        from pymr._io.tables.layout import usual_mark
 
         return self._reader.layout.decimal or usual_mark(self._reader.layout.separator)
 
@@ -153,7 +153,7 @@ class Table:
         return f"<pymr table of {', '.join(self._names)}>"
 
     def _resolve(self, name: str) -> str:
-        from pymr._sources.tables.reader import find_column
+        from pymr._io.tables.reader import find_column
 
         return self._names[find_column(name, self._names, self._reader.file)]
 
@@ -166,7 +166,7 @@ class Table:
                 yield (frame.slice(start, _ROWS_BOXED_AT_ONCE).to_dicts(),), place, start
 
     def _open_source(self) -> Source:
-        from pymr._sources.tables.source import BatchSource
+        from pymr._io.tables.source import BatchSource
 
         return BatchSource(self._runs(), 1)
 
@@ -205,7 +205,7 @@ class Column:
         return isinstance(other, Column) and other._reader is self._reader
 
     def _open_source(self, *others: Column) -> Source:
-        from pymr._sources.tables.source import BatchSource, as_column
+        from pymr._io.tables.source import BatchSource, as_column
 
         columns = [self, *others]
         runs = ((tuple(map(as_column, b)), place, 0) for b, place in self._batches(columns))

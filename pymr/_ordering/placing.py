@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.keys import numbers
+from pymr._columns.packing import wants_array, with_labels
 from pymr._native import pointers
-from pymr._ordering import searching
-from pymr._ordering.bounds import greatest_below, has_bounds, least_above
-from pymr._packing import wants_array, with_labels
-from pymr._sources.keys import numbers
+from pymr._searching import searching
+from pymr._searching.bounds import greatest_below, has_bounds, least_above
 
 Search = Callable[[NDArray[Any], NDArray[Any], Any], NDArray[np.int64]]
 

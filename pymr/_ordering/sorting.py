@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.containers import is_series, ready_column
+from pymr._columns.packing import wants_array
 from pymr._native.order import pointer_array
 from pymr._native.pointers import is_pointer_array
-from pymr._packing import wants_array
-from pymr._sources.objects import is_series, ready_column
 
 Argsort = Callable[[NDArray[Any], bool], NDArray[np.intp]]
 

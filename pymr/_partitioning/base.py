@@ -5,12 +5,12 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from pymr._functions import checked_function
-from pymr._ordering.bounds import included_ends
+from pymr._jobs.functions import checked_function
 from pymr._partitioning.index import Method
 from pymr._partitioning.records import Cells, Records, cells_of
 from pymr._partitioning.strategies import Strategy
 from pymr._partitioning.values import Inclusive, canonical
+from pymr._searching.bounds import included_ends
 
 METHODS = ("auto", "linear", "binary")
 

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._errors import WorkerError
-from pymr._matches import MISS, Match, Matches
+from pymr._base.errors import WorkerError
 from pymr._native.pool import Team
 from pymr._partitioning.base import Map, Parted, check_method
 from pymr._partitioning.copies import Copies
@@ -18,6 +17,7 @@ from pymr._partitioning.queries import Partitions
 from pymr._partitioning.records import Cells, Positions, cells_of, check_column, joined, snapshot
 from pymr._partitioning.strategies import Hash, Positional, Range, Strategy
 from pymr._partitioning.values import Inclusive
+from pymr._searching.matches import MISS, Match, Matches
 
 Query = Callable[["_Part"], Any]
 

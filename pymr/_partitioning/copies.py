@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from typing import Any
 
-from pymr._errors import WorkerError
+from pymr._base.errors import WorkerError
 
 _SECONDS_BETWEEN_CHECKS = 0.5
 

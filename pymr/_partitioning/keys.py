@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._forks import cached_property
+from pymr._base.forks import cached_property
+from pymr._io import keys as source_keys
 from pymr._native.columns import is_typed, typed
 from pymr._native.index import HashOf, part_of_hash
-from pymr._ordering.bounds import closed_interval, included_ends, least_above
 from pymr._partitioning.hashing import stable_hashes
 from pymr._partitioning.records import Cells
 from pymr._partitioning.values import Date, Duration, Inclusive, canonical, in_order, tick_length
-from pymr._sources import keys as source_keys
+from pymr._searching.bounds import closed_interval, included_ends, least_above
 
 Codes = NDArray[Any]
 Mask = NDArray[np.bool]

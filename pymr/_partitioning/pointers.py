@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._matches import MISS, Match, Matches
+from pymr._jobs.options import Options, whole_number
 from pymr._native.pointer_search import (
     STRATEGIES,
     PointerSet,
@@ -18,10 +18,10 @@ from pymr._native.pointer_search import (
     pointer_array,
     query,
 )
-from pymr._options import Options, whole_number
-from pymr._ordering.bounds import included_ends
 from pymr._partitioning.base import Parts, check_method
 from pymr._partitioning.index import Method
+from pymr._searching.bounds import included_ends
+from pymr._searching.matches import MISS, Match, Matches
 
 _SAMPLES_PER_PART = 256
 

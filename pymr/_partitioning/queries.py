@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._forks import cached_property
-from pymr._matches import MISS, Match, Matches
+from pymr._base.forks import cached_property
 from pymr._native.index import MOST_ROWS, HashOf, Split, split
 from pymr._native.pool import Team
 from pymr._ordering.samplesort import stable_argsort
@@ -17,6 +16,7 @@ from pymr._partitioning.index import Method, Slots, Store
 from pymr._partitioning.records import Array, cells_of, snapshot
 from pymr._partitioning.strategies import Custom, Hash, Positional, Range, Strategy
 from pymr._partitioning.values import Inclusive
+from pymr._searching.matches import MISS, Match, Matches
 
 
 class _Column:

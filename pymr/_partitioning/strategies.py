@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._jobs.options import Options, whole_number
 from pymr._native import scans
 from pymr._native.index import MOST_ROWS, HashOf, part_of_hash
 from pymr._native.pool import Team
-from pymr._options import Options, whole_number
 from pymr._partitioning.hashing import stable_hash
 from pymr._partitioning.keys import Codes, Coding
 from pymr._partitioning.records import Cells

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pymr._modules import loaded
-from pymr._ordering.bounds import ATTOSECONDS
+from pymr._base.modules import loaded
+from pymr._searching.bounds import ATTOSECONDS
 
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _EPOCH = datetime.datetime(1970, 1, 1)

@@ -5,8 +5,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from pymr._errors import PerformanceWarning
-from pymr._runs import RunLog
+from pymr._base.errors import PerformanceWarning
+from pymr._base.runs import RunLog
 
 LONG_JOB_SECONDS = 1.0
 # A job mostly waits if its workers compute for less than this share of their time.

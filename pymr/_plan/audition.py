@@ -9,6 +9,8 @@ from time import perf_counter
 from types import CodeType, FunctionType
 from typing import Any
 
+from pymr._base.interrupts import pass_on_if_signalled
+from pymr._base.modules import loaded
 from pymr._engines import libraries
 from pymr._engines.fork.conduct import Terms
 from pymr._engines.fork.guarded_worker import Clearance, Probe
@@ -21,12 +23,10 @@ from pymr._guard.reach import LibraryReach, Reach, code_identity
 from pymr._guard.readings import is_shared_memory
 from pymr._guard.snapshot import first_change
 from pymr._guard.walk import TooSlowToWatch
-from pymr._interrupts import pass_on_if_signalled
-from pymr._job import Job, Outcome
-from pymr._modules import loaded
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job, Outcome
 from pymr._plan import shipping
 from pymr._plan.observation import Observation
-from pymr._sources.chunks import Chunk
 
 # Their thread pools hang in a forked child, and a small item may not wake them in the caller.
 _FORK_UNSAFE = frozenset({"duckdb", "jax", "jaxlib", "polars", "tensorflow", "torch"})

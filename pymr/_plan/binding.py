@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pymr._job import Job
-from pymr._sources.chunks import Chunk
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job
 
 if TYPE_CHECKING:
     from pymr._compiler.ir.context import Signature

@@ -5,11 +5,11 @@ from time import perf_counter
 from types import BuiltinFunctionType, CellType, FrameType, FunctionType, ModuleType
 from typing import Any
 
+from pymr._base.interrupts import pass_on_if_signalled
 from pymr._guard import process, watch
 from pymr._guard.origins import package_of
-from pymr._interrupts import pass_on_if_signalled
-from pymr._job import Job
-from pymr._sources.chunks import Chunk
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job
 
 _RELEASE_THE_GIL = frozenset({"_blake2", "_bz2", "_hashlib", "_lzma", "_zstd", "zlib"})
 _STATELESS = _RELEASE_THE_GIL | {

@@ -13,8 +13,9 @@ from contextlib import contextmanager
 from time import perf_counter, thread_time
 from typing import TYPE_CHECKING
 
-from pymr import _history
-from pymr._job import Job
+from pymr._io.chunks import Chunk
+from pymr._jobs import history
+from pymr._jobs.job import Job
 from pymr._plan import compile_costs as costs
 from pymr._plan.binding import (
     bind_to,
@@ -26,7 +27,6 @@ from pymr._plan.binding import (
 from pymr._plan.compile_costs import STARTING_A_KERNEL, Stake
 from pymr._plan.standing import Account, Standing
 from pymr._plan.step import Step
-from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._compiler.ir.context import Signature
@@ -63,7 +63,7 @@ def _without_collections() -> Iterator[None]:
 
 class CompilePolicy:
     def __init__(
-        self, job: Job, record: _history.Record, is_forced: bool, tried: tuple[object, ...]
+        self, job: Job, record: history.Record, is_forced: bool, tried: tuple[object, ...]
     ) -> None:
         self._job = job
         self._record = record

@@ -5,13 +5,13 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from pymr._guard.obstacles import Obstacle
-from pymr._job import Job, Outcome
-from pymr._options import Options
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job, Outcome
+from pymr._jobs.options import Options
 from pymr._plan import placement
 from pymr._plan.advice import TOO_CHEAP, TOO_SHORT
 from pymr._plan.payoff import MARGIN, Payoff
 from pymr._plan.step import Retreat, Step
-from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._plan.audition import Audition

@@ -15,10 +15,10 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from pymr._job import Job
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job
 from pymr._plan.footprint import Footprint, is_immutable
 from pymr._plan.trial import Trial
-from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel, Kernel

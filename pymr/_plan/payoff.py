@@ -3,8 +3,8 @@
 import math
 import sys
 
-from pymr import _history
 from pymr._engines import procfs
+from pymr._jobs import history
 
 # Measured costs, in seconds.
 LOADING_THE_ENGINE = 0.04
@@ -21,7 +21,7 @@ _SLOW_ITEM_SECONDS = 0.005
 
 
 class Payoff:
-    def __init__(self, record: _history.Record, workers: int, is_lazy: bool) -> None:
+    def __init__(self, record: history.Record, workers: int, is_lazy: bool) -> None:
         # What one comparison of the function's state takes, once an audition has shown it.
         self.check_seconds = 0.0
         self.are_items_too_cheap = False

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from pymr._io.source import Source
+from pymr._jobs.options import Options, worker_share
 from pymr._native import cores
-from pymr._options import Options, worker_share
-from pymr._sources.source import Source
 
 if TYPE_CHECKING:
     from pymr._engines.base import Engine, Task

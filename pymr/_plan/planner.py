@@ -3,16 +3,16 @@
 from types import FunctionType, MethodDescriptorType
 from typing import TYPE_CHECKING
 
-from pymr._job import Job, Outcome
-from pymr._options import Options
+from pymr._base.runs import RunLog
+from pymr._io.chunks import Chunk
+from pymr._io.source import Source
+from pymr._io.stream import Stream
+from pymr._jobs.job import Job, Outcome
+from pymr._jobs.options import Options
 from pymr._plan.advice import LONG_JOB_SECONDS, TOO_CHEAP, TOO_SHORT, warn_once
 from pymr._plan.compiling import CompilePolicy
 from pymr._plan.reading import ReadingPolicy
 from pymr._plan.step import Retreat, Step
-from pymr._runs import RunLog
-from pymr._sources.chunks import Chunk
-from pymr._sources.source import Source
-from pymr._sources.stream import Stream
 
 if TYPE_CHECKING:
     from pymr._plan.leaving import LeavePolicy

@@ -1,9 +1,9 @@
 """When an iterator is read ahead of the function: only where that is safe, and of some use."""
 
-from pymr._job import Job
-from pymr._options import Options
-from pymr._sources import iterators
-from pymr._sources.stream import Stream
+from pymr._io import iterators
+from pymr._io.stream import Stream
+from pymr._jobs.job import Job
+from pymr._jobs.options import Options
 
 _NUMBERS = frozenset({int, float, bool, complex})
 _WORTH_CONSIDERING = 0.001

@@ -6,8 +6,8 @@ from typing import Any
 from pymr._engines import transport
 from pymr._engines.fork import fidelity
 from pymr._guard import watch
-from pymr._job import Outcome
-from pymr._sources.chunks import Chunk
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Outcome
 
 # About what a round trip costs with no items in it.
 NEGLIGIBLE_SECONDS = 100e-6

@@ -3,9 +3,9 @@
 from time import perf_counter, thread_time
 from typing import TYPE_CHECKING
 
-from pymr._history import Record
+from pymr._io.chunks import Chunk
+from pymr._jobs.history import Record
 from pymr._plan.binding import why_items_leave
-from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from pymr._job import Job
-from pymr._sources.chunks import Chunk, Column
+from pymr._io.chunks import Chunk, Column
+from pymr._jobs.job import Job
 
 _MOST_SHAPES = 8
 _SHAPES_KEPT = 64

@@ -15,8 +15,8 @@ from time import perf_counter, thread_time
 from types import CodeType, FrameType
 from typing import Any
 
-from pymr._job import Job
-from pymr._sources.chunks import Abandoned, Chunk
+from pymr._io.chunks import Abandoned, Chunk
+from pymr._jobs.job import Job
 
 # Of processor time, so that an item that waits is left in peace.
 _TICK_SECONDS = 0.01

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._base.errors import without_position
+from pymr._base.runs import RunLog
+from pymr._columns.packing import joined
 from pymr._driver import loop
-from pymr._errors import without_position
-from pymr._history import composed
-from pymr._job import Job
+from pymr._io.chunks import Chunk, as_array, iterate, pick
+from pymr._io.source import Source
+from pymr._jobs.history import composed
+from pymr._jobs.job import Job
+from pymr._jobs.options import Options
 from pymr._native import columns
-from pymr._options import Options
-from pymr._packing import joined
 from pymr._plan.binding import bind
 from pymr._reducing.summary import Items
-from pymr._runs import RunLog
-from pymr._sources.chunks import Chunk, as_array, iterate, pick
-from pymr._sources.source import Source
 
 Op = Callable[[Any, Any], Any]
 

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._errors import EarlyStop
-from pymr._history import composed
-from pymr._job import Job, Outcome
+from pymr._base.errors import EarlyStop
+from pymr._columns.packing import as_list
+from pymr._io.chunks import Chunk, as_array, iterate
+from pymr._jobs.history import composed
+from pymr._jobs.job import Job, Outcome
+from pymr._jobs.options import worker_share
+from pymr._jobs.ufuncs import UfuncJob, is_blockwise
 from pymr._native import columns
 from pymr._native.pool import Team
-from pymr._options import worker_share
-from pymr._packing import as_list
 from pymr._reducing.summary import Items, Summary, picked
-from pymr._sources.chunks import Chunk, as_array, iterate
-from pymr._ufuncs import UfuncJob, is_blockwise
 
 # The items converted at a time, where they are not an array already.
 _BLOCK = 1 << 15

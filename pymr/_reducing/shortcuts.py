@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from pymr._columns.containers import few_items, is_series
 from pymr._reducing.summary import extreme
-from pymr._sources.objects import few_items, is_series
 
 _SHORTCUTS: dict[tuple[str, type], Callable[[Any], Any]] = {
     ("sum", int): sum,

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._io.chunks import as_array
 from pymr._native import columns
 from pymr._native.pool import Team
 from pymr._native.summaries import EXTREMES, NONZERO, SCALE, SQUARES, SUM, measure
-from pymr._sources.chunks import as_array
 
 # Beyond what the core is asked for.
 PRODUCT, LOW, HIGH = 1 << 8, 1 << 9, 1 << 10

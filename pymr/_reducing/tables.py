@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pymr import _runs
+from pymr._base import runs
+from pymr._io.tables.reader import Batch, Reader, Request, Use
+from pymr._jobs.options import Options
 from pymr._native import group
 from pymr._native.pool import Team
-from pymr._options import Options
 from pymr._reducing.names import Named
 from pymr._reducing.tallies import Table, Tally
-from pymr._sources.tables.reader import Batch, Reader, Request, Use
 
 # A reducer's name and its column. "count" with no column counts rows.
 Aggregate = tuple[str, str | None]
@@ -75,7 +75,7 @@ def _mapped(
         return len(batch.codes.get(0, batch.columns[0])), f(batch)
 
     for rows, result in _shown(reader.map(counted, request, options.workers), options):
-        _runs.current().count_natively(rows, options.workers)
+        runs.current().count_natively(rows, options.workers)
         yield result
 
 

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from pymr._errors import note_position
-from pymr._groups import one_nan
-from pymr._job import Job, Outcome
+from pymr._base.errors import note_position
+from pymr._columns.packing import as_list
+from pymr._io.chunks import Chunk
+from pymr._jobs.job import Job, Outcome
 from pymr._native._lists import pair_filer
-from pymr._packing import as_list
 from pymr._reducing import shortcuts
+from pymr._reducing.groups import one_nan
 from pymr._reducing.names import Named
 from pymr._reducing.summary import Summary
-from pymr._sources.chunks import Chunk
 
 # Each key has its total while that is an int, or else a list of values and of summaries of runs.
 Table = dict[Any, Any]

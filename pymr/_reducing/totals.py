@@ -3,9 +3,9 @@
 from contextlib import closing
 
 from pymr._driver import loop
-from pymr._options import Options
+from pymr._io.source import Source
+from pymr._jobs.options import Options
 from pymr._reducing.tallies import MapperJob, Table, Tallied, Tally, may_hold_nan
-from pymr._sources.source import Source
 
 # The merged table is shortened after this many pairs, or after a few for each of its keys.
 _PAIRS_BETWEEN_SHORTENINGS = 1 << 20

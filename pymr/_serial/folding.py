@@ -10,14 +10,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from pymr._errors import note_position
-from pymr._functions import NO_INITIAL, checked_function, pointer_op
-from pymr._groups import Groups, one_nan
+from pymr._base.errors import note_position
+from pymr._columns.containers import present
+from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
+from pymr._jobs.options import How, Options
 from pymr._native.pointers import reduce_pointers
-from pymr._options import How, Options
+from pymr._reducing.groups import Groups, one_nan
 from pymr._reducing.names import Named, is_named, keyed_op
 from pymr._serial.mapping import rows_of
-from pymr._sources.objects import present
 
 
 def _plain(values: list[Any]) -> list[Any]:

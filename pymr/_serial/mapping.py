@@ -5,13 +5,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from pymr._errors import note_position
-from pymr._functions import check_signature, checked_function, is_pointer_map, map_in_c
+from pymr._base.errors import note_position
+from pymr._columns.containers import ready_column
+from pymr._columns.packing import like, wants_array
+from pymr._io.chunks import Chunk
+from pymr._jobs.functions import check_signature, checked_function, is_pointer_map, map_in_c
+from pymr._jobs.options import How, OnError, Options, keeps_errors
 from pymr._native.pointers import CFunction, map_pointers
-from pymr._options import How, OnError, Options, keeps_errors
-from pymr._packing import like, wants_array
-from pymr._sources.chunks import Chunk
-from pymr._sources.objects import ready_column
 
 
 class _Caller:
@@ -24,7 +24,7 @@ class _Caller:
         self._position = -1
         self._streams = None
         if seed is not None:
-            from pymr._seeding import Streams
+            from pymr._jobs.seeding import Streams
 
             self._streams = Streams(self.f, seed)
 

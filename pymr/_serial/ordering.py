@@ -5,10 +5,10 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from pymr._functions import checked_function
-from pymr._options import How, Options
+from pymr._columns.packing import wants_array, with_labels
+from pymr._jobs.functions import checked_function
+from pymr._jobs.options import How, Options
 from pymr._ordering import quantiles, sorting
-from pymr._packing import wants_array, with_labels
 from pymr._serial.mapping import map
 
 

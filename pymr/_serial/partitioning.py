@@ -7,15 +7,15 @@ from typing import Any, Unpack, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._matches import MISS, Match, Matches
+from pymr._jobs.options import How, Options
 from pymr._native.pointers import is_pointer_array
-from pymr._options import How, Options
-from pymr._ordering.bounds import included_ends
 from pymr._partitioning import strategies
 from pymr._partitioning.base import Parted, check_method, check_no_callbacks, key_cells
 from pymr._partitioning.index import Method
 from pymr._partitioning.records import cells_of, snapshot
 from pymr._partitioning.values import Inclusive, canonical, in_order
+from pymr._searching.bounds import included_ends
+from pymr._searching.matches import MISS, Match, Matches
 from pymr._serial import mapping
 
 

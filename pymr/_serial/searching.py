@@ -6,11 +6,12 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._functions import checked_function
-from pymr._matches import MISS, Match
-from pymr._options import How, Options
-from pymr._ordering import placing, searching
-from pymr._ordering.searching import NO_VALUE
+from pymr._jobs.functions import checked_function
+from pymr._jobs.options import How, Options
+from pymr._ordering import placing
+from pymr._searching import searching
+from pymr._searching.matches import MISS, Match
+from pymr._searching.searching import NO_VALUE
 
 _BLOCK = 1 << 16
 

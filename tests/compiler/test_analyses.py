@@ -11,7 +11,7 @@ from pymr._compiler.backend.lanes import Lockstep, Refill
 from pymr._compiler.backend.loops import Structure
 from pymr._compiler.backend.ranges import Ranges
 from pymr._compiler.ir.nodes import Block, Branch, Builder, Jump, Kind, Node, ordered_blocks
-from pymr._history import record_for
+from pymr._jobs.history import record_for
 from tests.compiler.oracle import check_against_interpreter, define
 
 ITEM = Node("input", Kind.INT, detail=(0, 0))

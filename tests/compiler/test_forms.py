@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pymr
-from pymr._history import record_for
+from pymr._jobs.history import record_for
 from tests.compiler.oracle import check_against_interpreter, check_program, define
 from tests.compiler.test_operators import FLOATS, INTS
 from tests.support import collatz_steps, interrupted, is_prime, run_script

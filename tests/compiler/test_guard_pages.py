@@ -10,7 +10,7 @@ import pytest
 
 import pymr
 from pymr._compiler.runtime import running
-from pymr._history import record_for
+from pymr._jobs.history import record_for
 from tests.support import run_script
 
 FORMS = ["scalar", "lockstep", "refill", "skipping"]

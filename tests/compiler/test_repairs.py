@@ -180,10 +180,10 @@ def test_a_job_that_is_told_to_stop_ends_although_workers_have_joined_it():
     source = """
         import itertools
         from pymr._driver.loop import run
-        from pymr._job import Job
-        from pymr._options import Options
-        from pymr._runs import RunLog
-        from pymr._sources.opening import open_source
+        from pymr._jobs.job import Job
+        from pymr._jobs.options import Options
+        from pymr._base.runs import RunLog
+        from pymr._io.opening import open_source
         def f(n):
             return sum(len(repr(k)) for k in range(3000)) + n
         for _ in range(3):

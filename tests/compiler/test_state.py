@@ -8,7 +8,7 @@ import pytest
 
 import pymr
 from pymr._compiler.runtime import tuning
-from pymr._history import record_for
+from pymr._jobs.history import record_for
 from tests.compiler.oracle import define, run_natively
 from tests.support import interrupted, run_script, typed
 

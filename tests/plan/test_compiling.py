@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import pymr
-from pymr._history import record_for
+from pymr._jobs.history import record_for
 from pymr._plan import compile_costs, standing
 from pymr._plan.compile_costs import Stake
 from pymr._plan.footprint import Footprint

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 
-from pymr._interrupts import uninterrupted
+from pymr._base.interrupts import uninterrupted
 
 # A signal that another thread takes does not end a wait.
 _LISTENING_SECONDS = 0.05

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from llvmlite import binding, ir
 
+from pymr._base.interrupts import uninterrupted
 from pymr._compiler.backend.aside import run_aside
-from pymr._interrupts import uninterrupted
 from pymr._native import pool
 
 # A fork in the middle of another thread's compile would leave the child with LLVM locked.

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.packing import uniform
 from pymr._compiler.ir import context
 from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.runtime.running import Run
 from pymr._compiler.symbolic.layouts import Layout
+from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
-from pymr._packing import uniform
-from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import Kernel

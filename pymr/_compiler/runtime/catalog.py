@@ -7,7 +7,7 @@ from pymr._compiler.ir.context import Signature
 from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.kernel import BoundKernel, Kernel
 from pymr._compiler.symbolic.captures import Route, retrace
-from pymr._sources.chunks import Chunk
+from pymr._io.chunks import Chunk
 
 _KERNELS_KEPT = 16
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pymr._compiler.symbolic.program import Program
+from pymr._io.chunks import Column
 from pymr._native import _lists, pool
-from pymr._sources.chunks import Column
 
 
 class Bindings(NamedTuple):

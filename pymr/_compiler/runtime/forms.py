@@ -5,10 +5,10 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
+from pymr._base.interrupts import uninterrupted
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import NEEDS_ONE_ITEM, Block, Branch, Jump, Node
 from pymr._compiler.symbolic.program import Program
-from pymr._interrupts import uninterrupted
 
 # A larger program would take too long to compile several times over.
 _MOST_NODES = 600

@@ -8,8 +8,8 @@ import numpy as np
 from pymr._compiler.ir.context import Input, Signature
 from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind
 from pymr._compiler.symbolic.values import NUMPY_TYPES, is_numpy_number, kind_for
+from pymr._io.chunks import Chunk, Column, iterate, pick
 from pymr._native import _lists, pool
-from pymr._sources.chunks import Chunk, Column, iterate, pick
 
 _SAMPLES = 9
 # A longer row is copied, and its loops are not unrolled.

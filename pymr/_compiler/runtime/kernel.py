@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pymr._base.forks import cached_property
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.runtime import copying
 from pymr._compiler.runtime.batch import Batch
@@ -15,9 +16,8 @@ from pymr._compiler.runtime.tuning import Tuner
 from pymr._compiler.symbolic.captures import retrace
 from pymr._compiler.symbolic.fetching import Elements, fetch_layout
 from pymr._compiler.symbolic.program import Program
-from pymr._forks import cached_property
+from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
-from pymr._sources.chunks import Chunk
 
 # A kernel is dropped once checks that it is current take this long, and this share of the run.
 _CHECKING_SECONDS, _CHECKING_SHARE = 0.005, 0.25

@@ -13,8 +13,8 @@ from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.copying import Bindings, copy_items
 from pymr._compiler.runtime.forms import Form, Spans
 from pymr._compiler.symbolic.layouts import KEPT
+from pymr._io.chunks import Chunk
 from pymr._native import _lists, objects, pool
-from pymr._sources.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import Kernel

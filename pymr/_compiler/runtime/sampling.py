@@ -3,7 +3,7 @@
 from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from pymr._sources.chunks import Chunk
+from pymr._io.chunks import Chunk
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel

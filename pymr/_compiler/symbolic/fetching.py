@@ -21,8 +21,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._compiler.symbolic.values import is_numpy_number
+from pymr._io.chunks import as_array
 from pymr._native import pool
-from pymr._sources.chunks import as_array
 
 MISSING = object()
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from types import CodeType
 from typing import NamedTuple
 
+from pymr._base.forks import cached_property
 from pymr._compiler.ir.nodes import Block, Node, Return, Routine, latches
 from pymr._compiler.symbolic.captures import Capture
 from pymr._compiler.symbolic.descriptions import Descriptions
 from pymr._compiler.symbolic.layouts import Layout
-from pymr._forks import cached_property
 
 
 class Stop(NamedTuple):

@@ -12,16 +12,16 @@ import weakref
 from time import monotonic
 from typing import Any, BinaryIO
 
+from pymr._base.errors import WorkerError
+from pymr._base.interrupts import pass_on_if_signalled, uninterrupted
 from pymr._engines import libraries, procfs, transport
 from pymr._engines.base import Reply, Task
 from pymr._engines.fork.children import Child
 from pymr._engines.fork.messages import Board, Receipt, Request
 from pymr._engines.fork.worker import ForkedWorker
-from pymr._errors import WorkerError
 from pymr._guard import watch
-from pymr._interrupts import pass_on_if_signalled, uninterrupted
-from pymr._sources.chunks import Chunk
-from pymr._sources.source import Source
+from pymr._io.chunks import Chunk
+from pymr._io.source import Source
 
 _HEALTH_CHECK_SECONDS = 0.5
 # When a job ends early, an item in progress gets this long to finish. Then it is interrupted, and

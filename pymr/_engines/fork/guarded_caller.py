@@ -16,8 +16,8 @@ from pymr._engines.fork.spool import Spool
 from pymr._guard import process
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.paths import Ledger
-from pymr._sources.chunks import Chunk
-from pymr._sources.source import Source
+from pymr._io.chunks import Chunk
+from pymr._io.source import Source
 
 # An item that has left no trace has no `finally` block that could matter.
 _GRACE_WITHOUT_EFFECTS = 0.0, 0.1

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from pymr._base.errors import lost_effect
+from pymr._base.modules import loaded
 from pymr._engines import transcript, transport
 from pymr._engines.base import Reply, Task
 from pymr._engines.fork import fidelity
@@ -16,15 +18,13 @@ from pymr._engines.fork.conduct import Conduct, Recalled, Terms
 from pymr._engines.fork.messages import Board, Receipt
 from pymr._engines.fork.spool import Spool
 from pymr._engines.fork.worker import ForkedWorker
-from pymr._errors import lost_effect
 from pymr._guard import caches, effects, hidden, obstacles, origins, traces, unaudited, watch
 from pymr._guard.descriptors import Decoys
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.paths import Ledger
 from pymr._guard.reach import Reach
 from pymr._guard.watch import State
-from pymr._modules import loaded
-from pymr._sources.chunks import Chunk
+from pymr._io.chunks import Chunk
 
 # From using a decoy as a file, or reading into an array that is behind a barrier.
 _FORKS_ERRORS = (errno.EFAULT, errno.ESPIPE, errno.EMSGSIZE, errno.EBADF, errno.ENXIO)

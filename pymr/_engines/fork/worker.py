@@ -6,6 +6,7 @@ import signal
 from time import perf_counter
 from typing import Any
 
+from pymr._base.modules import loaded
 from pymr._engines import libraries, transport
 from pymr._engines.base import Reply, Task, perform
 from pymr._engines.fork.channel import Channel
@@ -14,10 +15,9 @@ from pymr._engines.fork.conduct import Recalled
 from pymr._engines.fork.messages import Board, Receipt, Request
 from pymr._guard import descriptors, watch
 from pymr._guard.reach import Reach
-from pymr._modules import loaded
+from pymr._io.chunks import Chunk
+from pymr._jobs.options import worker_share
 from pymr._native._lists import add_by_id
-from pymr._options import worker_share
-from pymr._sources.chunks import Chunk
 
 
 class ForkedWorker:

@@ -5,7 +5,7 @@ import math
 import pytest
 
 import pymr
-from pymr._history import record_for
+from pymr._jobs.history import record_for
 from tests.compiler.oracle import check_against_interpreter, define
 
 PAIR = """

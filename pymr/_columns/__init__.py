@@ -1,0 +1,1 @@
+"""The only code that tells lists, NumPy, pandas, Polars and Arrow apart."""

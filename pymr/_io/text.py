@@ -1,0 +1,205 @@
+"""The lines and the words of text files."""
+
+import contextlib
+import copy
+import itertools
+import os
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from pymr._base import runs
+from pymr._base.errors import InputError, shift_lines
+from pymr._io import text_counts
+from pymr._io.chunks import Chunk
+from pymr._io.paths import STANDARD_INPUT, Paths, expand
+from pymr._io.source import Source
+from pymr._io.text_blocks import (
+    BLOCK_BYTES,
+    Block,
+    Decoding,
+    blocks,
+    count_line_ends,
+    decoded,
+    size_in_place,
+)
+from pymr._io.text_columns import LineColumn, WordColumn, split_lines, split_words
+from pymr._jobs.options import Options
+from pymr._reducing.groups import Groups
+
+_SHORTEST_PART, _LONGEST_PART = 1 << 16, 1 << 28
+
+
+def lines(paths: Paths, encoding: str | None = None, errors: str | None = None) -> "Lines":
+    """The lines of text files, without their line ends, read as they are needed.
+
+    >>> import pathlib, tempfile, pymr
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "a.txt").write_text("to be\\nor not\\n")
+    ...     pymr.map(len, pymr.lines(f"{folder}/*.txt"))
+    [5, 6]
+
+    `paths` is a path, a glob, "-" for standard input, or a list of them; a ".gz" file is unzipped.
+    `encoding` and `errors` are as for `open`, but the default is UTF-8, with or without a BOM.
+    """
+    return Lines(expand(paths), Decoding.of(encoding, errors))
+
+
+def words(
+    paths: Paths, normalize: bool = False, encoding: str | None = None, errors: str | None = None
+) -> "Words":
+    """The words of text files, as `str.split` finds them, read as they are needed.
+
+    >>> import pathlib, tempfile, pymr
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "a.txt").write_text("To be, or not to be")
+    ...     counts = pymr.reduce_by_key("count", pymr.words(f"{folder}/a.txt", normalize=True))
+    >>> counts.most_common(2)
+    [('to', 2), ('be', 2)]
+
+    With `normalize`, a word is a run of letters, digits and underscores, in lower case. The other
+    arguments are as for `lines`.
+    """
+    return Words(expand(paths), Decoding.of(encoding, errors), normalize)
+
+
+class _Text:
+    _unit: str
+
+    def __init__(self, paths: list[str], decoding: Decoding) -> None:
+        self.paths = paths
+        self.decoding = decoding
+        # For a part of one file: the bytes in which its lines start.
+        self._span: range | None = None
+
+    def __iter__(self) -> Iterator[str]:
+        return itertools.chain.from_iterable(map(self._items, self._blocks()))
+
+    def __repr__(self) -> str:
+        return f"pymr.{self._unit}s({self.paths!r})"
+
+    def _blocks(self) -> Iterator[Block]:
+        for path in self.paths:
+            yield from blocks(path, self.decoding, self._unit, self._span)
+
+    def _items(self, block: Block) -> list[str]:
+        raise NotImplementedError
+
+    def _column(self, block: Block) -> Any:
+        raise NotImplementedError
+
+    def _open_source(self) -> Source:
+        return _TextSource(self)
+
+    def _divided(self, count: int) -> list[Self] | None:
+        """About `count` parts that other machines can read, or None if only this one can."""
+        if not all(path != STANDARD_INPUT and os.path.isfile(path) for path in self.paths):
+            return None
+        sizes = [size_in_place(path, self.decoding) for path in self.paths]
+        length = min(max(sum(sizes) // count + 1, _SHORTEST_PART), _LONGEST_PART)
+        parts = []
+        for path, size in zip(self.paths, sizes, strict=True):
+            spans: list[Any] = [
+                range(start, min(start + length, size)) for start in range(0, size, length)
+            ]
+            for span in spans or [None]:
+                parts.append(copy.copy(self))
+                parts[-1].paths, parts[-1]._span = [os.path.abspath(path)], span
+        return parts
+
+    def _relocated(self, error: Exception) -> Exception:
+        """An error from a part, with its lines counted from the start of the file."""
+        path, first = self.paths[0], range(self._span.start if self._span else 0)
+        if os.path.isfile(path):
+            earlier = blocks(path, Decoding.of(None, None), self._unit, first)
+            with contextlib.suppress(InputError):
+                shift_lines(error, path, sum(count_line_ends(block.data) for block in earlier))
+        return error
+
+
+class Lines(_Text):
+    _unit = "line"
+
+    def _items(self, block: Block) -> list[str]:
+        return split_lines(decoded(block.data))
+
+    def _column(self, block: Block) -> LineColumn:
+        return LineColumn.of(block)
+
+
+class Words(_Text):
+    _unit = "word"
+
+    def __init__(self, paths: list[str], decoding: Decoding, normalize: bool) -> None:
+        super().__init__(paths, decoding)
+        self.normalize = normalize
+
+    def _items(self, block: Block) -> list[str]:
+        return split_words(decoded(block.data), self.normalize)
+
+    def _column(self, block: Block) -> WordColumn:
+        return WordColumn(block, self.normalize)
+
+    def _reduce_by_key(self, named: Any, values: object, options: Options) -> Groups | None:
+        if values is not None or not options.is_local:
+            return None
+        found, counts = self.counts(options)
+        return Groups.from_columns(
+            found, (counts,) * len(named.names) if named.is_tuple else counts
+        )
+
+    def counts(self, options: Options) -> text_counts.Counts:
+        how = self.decoding, self.normalize
+        if self._span is None:
+            found = text_counts.count_files(self.paths, *how, options)
+        else:
+            starts = self._span[::BLOCK_BYTES]
+            ranges = [(self.paths[0], at, min(at + BLOCK_BYTES, self._span.stop)) for at in starts]
+            found = text_counts.count_ranges(ranges, *how, options.workers)
+        runs.current().count_natively(int(np.sum(found[1])), options.workers)
+        return found
+
+    def _count_items(self, options: Options) -> int:
+        total = text_counts.total(self.paths, self.decoding, self.normalize, options)
+        runs.current().count_natively(total, options.workers)
+        return total
+
+
+class _TextSource(Source):
+    """One chunk for each block."""
+
+    knows_places = True
+
+    def __init__(self, text: _Text) -> None:
+        super().__init__(Chunk.whole(([],)))
+        self.whole = None
+        self._text = text
+        self._blocks = text._blocks()
+        self._has_ended = False
+        self._items_read = self._bytes_read = 0
+        self._size = sum(os.path.getsize(path) for path in text.paths if path != STANDARD_INPUT)
+        self.peek()
+
+    def peek(self) -> Chunk:
+        while not len(self.rest) and not self._has_ended:
+            try:
+                block = next(self._blocks)
+            except StopIteration:
+                self._has_ended = True
+            except Exception as error:
+                self._has_ended, self.failure = True, error
+            else:
+                self.rest = Chunk.whole((self._text._column(block),), self._items_read)
+                self._items_read += len(self.rest)
+                self._bytes_read += len(block.data)
+        return self.rest
+
+    @property
+    def expected_items(self) -> int:
+        unread = self._size - self._bytes_read
+        if self._has_ended or not self._bytes_read:
+            return self.items_in_hand
+        # Past the size on disk, as in a pipe or a gzip file, this may as well be the middle.
+        guess = self._items_read * unread // self._bytes_read if unread >= 0 else self._items_read
+        return self.items_in_hand + guess

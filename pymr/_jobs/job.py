@@ -1,0 +1,178 @@
+"""A function to call on each item, and what comes of calling it on a chunk."""
+
+import itertools
+import math
+import operator
+from collections.abc import Callable, Iterator
+from time import perf_counter
+from types import FunctionType, MethodType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pymr._base.errors import note_position
+from pymr._columns.packing import as_list, truth_mask
+from pymr._io.chunks import Abandoned, Chunk, pick
+from pymr._jobs.history import record_for
+from pymr._native._lists import Paced, drain
+
+if TYPE_CHECKING:
+    from pymr._jobs.seeding import Streams
+
+
+class Outcome:
+    """The results for the first `done` items of `chunk`. `error` is from the item after them."""
+
+    __slots__ = ("chunk", "done", "error", "failed", "native", "results")
+
+    def __init__(
+        self, chunk: Chunk, done: int, results: Any, error: BaseException | None = None
+    ) -> None:
+        self.chunk = chunk
+        self.done = done
+        self.results = results
+        self.error = error
+        # How many of the items a kernel finished, and how many have an exception for a result.
+        self.native = self.failed = 0
+
+
+class Job:
+    """`f` on each item, or with `star` on each item's values, and then `convert` on the result."""
+
+    is_thread_safe = False
+    # Whether `interpret` is array code already, which compiling could not improve.
+    is_vectorized = False
+    # Whether the results are the items for which `f` is true.
+    selects = False
+    # Whether no item matters after the first for which `f` is true.
+    ends_at_truth = False
+    # Whether the results will be wanted as Python objects.
+    wants_objects = False
+    convert: Callable[[Any], Any] | None = None
+    # Whether workers could do anything but add the cost of moving the items.
+    is_worth_moving = True
+    # How many items a lazy job computes at a time: at first, and at most.
+    window = (128, 1 << 16)
+    # A chunk should keep a worker busy for about this long.
+    chunk_seconds = 0.02
+    # What each item still costs after a kernel has computed it.
+    seconds_to_finish = 0.0
+    # Another of the user's functions that workers will call.
+    also_calls: object = None
+    streams: "Streams | None" = None
+    # Asked before each item; false ends the job there.
+    may_continue: Callable[[], bool] | None = None
+
+    def __init__(
+        self, f: Callable[..., Any], keeps_errors: bool = False, star: bool = False
+    ) -> None:
+        self.f = f
+        self.keeps_errors = keeps_errors
+        self.star = star
+        self.record = record_for(f)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Kernels and timings belong to one process.
+        return vars(self) | {"record": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, record=record_for(state["f"]))
+
+    def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
+        """Call the function on each item, until the chunk or the time runs out.
+
+        An item that takes less than `credit` seconds uses none of the time.
+        """
+        is_plain = not (
+            self.star or self.convert or self.selects or self.may_continue or self.streams
+        )
+        is_python = type(self.f) in (FunctionType, MethodType)
+        if is_plain and len(chunk.columns) == 1 and (is_python or not chunk.is_loaded):
+            return self._call_on_one(chunk, seconds, credit)
+        arguments = chunk.iterators()
+        if self.may_continue:
+            arguments[0] = _while(self.may_continue, arguments[0])
+        if self.streams is None:
+            return self._call_each(chunk, arguments, seconds, credit)
+        arguments[0] = self.streams.before_each(arguments[0], chunk)
+        with self.streams.borrowed():
+            return self._call_each(chunk, arguments, seconds, credit)
+
+    def _call_each(
+        self, chunk: Chunk, arguments: list[Iterator[Any]], seconds: float, credit: float
+    ) -> Outcome:
+        calls: Iterator[Any] = (itertools.starmap if self.star else map)(self.f, *arguments)
+        if self.convert:
+            calls = map(self.convert, calls)
+        items = chunk.items() if self.selects else None
+        results: list[Any] = []
+        outcome, deadline = Outcome(chunk, 0, results), perf_counter() + seconds
+        while seconds > 0 or not outcome.done:
+            left = len(chunk) - outcome.done
+            taken, has_ended, error = drain(calls, results, left, seconds, credit, items)
+            outcome.done += taken
+            if has_ended:
+                chunk.ran_out(None)
+            if error is None or not self._goes_on(outcome, error):
+                break
+            seconds = deadline - perf_counter()
+        return outcome
+
+    def _call_on_one(self, chunk: Chunk, seconds: float, credit: float) -> Outcome:
+        """The same for the commonest job. Python calls Python faster than C does."""
+        f, items = self.f, Paced(chunk.unkept_items(), len(chunk), seconds, credit)
+        results: list[Any] = []
+        outcome = Outcome(chunk, 0, results)
+        while True:
+            try:
+                for item in items:
+                    results.append(f(item))
+            except BaseException as error:
+                outcome.done = len(results)
+                if items.taken == outcome.done:
+                    # A signal handler raised it, between two items.
+                    raise
+                if self._goes_on(outcome, error):
+                    continue
+                return outcome
+            outcome.done = len(results)
+            if items.has_ended:
+                chunk.ran_out(items.take_error())
+            return outcome
+
+    def _goes_on(self, outcome: Outcome, error: BaseException) -> bool:
+        """Take in what the next item has raised."""
+        if isinstance(error, Abandoned):
+            return False
+        if isinstance(error, Exception) and self.keeps_errors:
+            outcome.results.append(error)
+            outcome.done += 1
+            outcome.failed += 1
+            return True
+        if isinstance(error, Exception) and outcome.done < len(outcome.chunk):
+            note_position(error, outcome.chunk.position(outcome.done))
+        outcome.error = error
+        return False
+
+    def finish(self, outcome: Outcome) -> Outcome:
+        """Bring a kernel's results, one for each item, into the form that `interpret` gives."""
+        if self.selects:
+            chunk = outcome.chunk
+            kept = np.flatnonzero(truth_mask(outcome.results)) + chunk.start
+            outcome.results = as_list(pick(chunk.columns[0], kept))  # type: ignore[arg-type]
+        return outcome
+
+    def for_repairs(self) -> "Job":
+        """A job that gives one result for each item, as a kernel does."""
+        job = Job(self.f, self.keeps_errors, self.star)
+        job.streams, job.may_continue = self.streams, self.may_continue
+        job.record, job.is_thread_safe = self.record, self.is_thread_safe
+        job.convert = operator.truth if self.selects else self.convert
+        return job
+
+
+def _while(may_continue: Callable[[], bool], items: Iterator[Any]) -> Iterator[Any]:
+    for item in items:
+        if not may_continue():
+            raise Abandoned
+        yield item

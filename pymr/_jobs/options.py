@@ -1,0 +1,103 @@
+"""The keyword arguments that every operation takes."""
+
+import operator
+import os
+from contextvars import ContextVar
+from typing import Any, Literal, TypedDict
+
+from pymr._base import forks  # noqa: F401  Its hook must be in place before any late import.
+from pymr._base.modules import loaded
+from pymr._native import cores, pool
+
+ENGINE_NAMES = ("auto", "native", "serial", "threads", "fork", "processes")
+
+OnError = Literal["raise", "return"]
+
+# Inside a worker, its share of the cores: nested calls must not multiply the workers.
+worker_share: ContextVar[int | None] = ContextVar("worker_share", default=None)
+
+
+class How(TypedDict, total=False):
+    workers: int | None
+    chunksize: int | None
+    progress: bool
+    engine: Any
+
+
+class Options:
+    __slots__ = ("_workers", "chunksize", "engine", "given_workers", "progress")
+
+    def __init__(
+        self,
+        workers: int | None = None,
+        chunksize: int | None = None,
+        progress: bool = False,
+        engine: Any = "auto",
+        **unknown: object,
+    ) -> None:
+        if unknown:
+            raise TypeError(f"unexpected keyword argument {next(iter(unknown))!r}")
+        if engine not in ENGINE_NAMES and not hasattr(engine, "submit"):
+            names = ", ".join(ENGINE_NAMES)
+            raise ValueError(f"engine must be one of {names} or an executor, not {engine!r}")
+        self.given_workers = None if workers is None else whole_number("workers", workers)
+        self._workers = 1 if engine == "serial" else self.given_workers
+        self.chunksize = None if chunksize is None else whole_number("chunksize", chunksize)
+        self.progress = progress
+        self.engine = engine
+
+    @property
+    def workers(self) -> int:
+        if self._workers is None:
+            self._workers = default_workers()
+        return self._workers
+
+    @property
+    def is_local(self) -> bool:
+        """Whether work starts in the caller, and not on a named engine's workers."""
+        return self.engine in ("auto", "native", "serial")
+
+    @property
+    def is_cluster(self) -> bool:
+        dask = loaded("distributed")
+        return dask is not None and isinstance(self.engine, dask.Client)
+
+    @property
+    def is_using_every_core(self) -> bool:
+        return self.given_workers is None and self.workers == cores.usable()
+
+    @property
+    def shares_memory(self) -> bool:
+        """Whether the engine is threads."""
+        threads = loaded("concurrent.futures.thread")
+        is_pool = threads is not None and isinstance(self.engine, threads.ThreadPoolExecutor)
+        return is_pool or self.engine == "threads"
+
+    @property
+    def team(self) -> pool.Team:
+        return pool.Team(self.workers, self.chunksize)
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    return operator.index(value)
+
+
+def default_workers() -> int:
+    if share := worker_share.get():
+        return share
+    setting = os.environ.get("PYMR_WORKERS", "").strip()
+    if not setting:
+        return cores.usable()
+    if not setting.isdecimal() or int(setting) < 1:
+        raise ValueError(f"PYMR_WORKERS must be a whole number, at least 1, not {setting!r}")
+    return int(setting)
+
+
+def keeps_errors(on_error: OnError) -> bool:
+    if on_error not in ("raise", "return"):
+        raise ValueError(f'on_error must be "raise" or "return", not {on_error!r}')
+    return on_error == "return"

@@ -1,0 +1,1 @@
+"""Searches of sequences, sorted or not."""
