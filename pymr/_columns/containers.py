@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pymr._base.modules import loaded
-from pymr._io.chunks import Column
+from pymr._columns.access import Column
 
 _SIZED_BUILT_INS = frozenset(
     map(type, (set(), frozenset(), {}, {}.keys(), {}.values(), {}.items()))

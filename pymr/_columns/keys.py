@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._base.modules import loaded
-from pymr._io.chunks import as_array
+from pymr._columns.access import as_array
 from pymr._native._lists import number_records, number_strs
 from pymr._native.columns import is_typed
 

@@ -4,8 +4,9 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from pymr._columns.access import Column, iterate
 from pymr._columns.containers import ready_column
-from pymr._io.chunks import Chunk, Column, iterate
+from pymr._io.chunks import Chunk
 from pymr._io.source import Source
 from pymr._io.stream import source_of_rows
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from pymr._columns.access import as_array
 from pymr._columns.packing import wants_array, with_labels
-from pymr._io.chunks import Chunk, as_array
+from pymr._io.chunks import Chunk
 from pymr._native import pointers, pool
 from pymr._native.pointers import VOID_POINTER, CFunction
 

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pymr._base.errors import note_position
+from pymr._columns.access import pick
 from pymr._columns.packing import as_list, truth_mask
-from pymr._io.chunks import Abandoned, Chunk, pick
+from pymr._io.chunks import Abandoned, Chunk
 from pymr._jobs.history import record_for
 from pymr._native._lists import Paced, drain
 

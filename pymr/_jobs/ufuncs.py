@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.access import Column, as_array
 from pymr._columns.packing import ArrayPart
-from pymr._io.chunks import Chunk, Column, as_array
+from pymr._io.chunks import Chunk
 from pymr._jobs.job import Job, Outcome
 
 _BLOCK = 1 << 15

@@ -8,8 +8,8 @@ import numpy as np
 
 from pymr._base import runs
 from pymr._base.runs import recorded
+from pymr._columns.access import pick
 from pymr._columns.containers import few_items, ready_column
-from pymr._io.chunks import pick
 from pymr._io.opening import opener
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options

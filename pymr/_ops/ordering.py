@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from pymr._base import runs
 from pymr._base.runs import as_a_step, recorded
+from pymr._columns.access import as_array
 from pymr._columns.packing import pack, wants_array, with_labels
-from pymr._io.chunks import as_array
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
 from pymr._native.pool import Team

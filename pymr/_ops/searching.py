@@ -18,8 +18,7 @@ from pymr._jobs.options import How, Options
 from pymr._jobs.ufuncs import is_blockwise
 from pymr._native import scans
 from pymr._ops.jobs import make_job
-from pymr._ordering import placing
-from pymr._searching import searching
+from pymr._searching import placing, searching
 from pymr._searching.matches import MISS, Match
 from pymr._searching.searching import NO_VALUE
 

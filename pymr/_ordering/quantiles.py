@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.access import as_array
 from pymr._columns.containers import is_series, present
 from pymr._columns.packing import pack, wants_array
-from pymr._io.chunks import as_array
 
 # Gives the values that would stand at these positions after a sort, or all NaN if any value is.
 Lookup = Callable[[NDArray[np.int64]], NDArray[Any]]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._base.forks import cached_property
-from pymr._io import keys as source_keys
+from pymr._columns import keys as source_keys
 from pymr._native.columns import is_typed, typed
 from pymr._native.index import HashOf, part_of_hash
 from pymr._partitioning.hashing import stable_hashes

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from pymr._io.chunks import Chunk, Column
+from pymr._columns.access import Column
+from pymr._io.chunks import Chunk
 from pymr._jobs.job import Job
 
 _MOST_SHAPES = 8

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from pymr._base.errors import without_position
 from pymr._base.runs import RunLog
+from pymr._columns.access import as_array, iterate, pick
 from pymr._columns.packing import joined
 from pymr._driver import loop
-from pymr._io.chunks import Chunk, as_array, iterate, pick
+from pymr._io.chunks import Chunk
 from pymr._io.source import Source
 from pymr._jobs.history import composed
 from pymr._jobs.job import Job

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._base.errors import EarlyStop
+from pymr._columns.access import as_array, iterate
 from pymr._columns.packing import as_list
-from pymr._io.chunks import Chunk, as_array, iterate
+from pymr._io.chunks import Chunk
 from pymr._jobs.history import composed
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import worker_share

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._io.chunks import as_array
+from pymr._columns.access import as_array
 from pymr._native import columns
 from pymr._native.pool import Team
 from pymr._native.summaries import EXTREMES, NONZERO, SCALE, SQUARES, SUM, measure

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._base.modules import loaded
+from pymr._columns.access import iterate
 from pymr._columns.containers import few_items, is_series
-from pymr._io.chunks import iterate
 from pymr._jobs.functions import checked_function
 from pymr._native import pointer_search, pointers
 from pymr._native.pool import Team

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
-from pymr._ordering import placing
-from pymr._searching import searching
+from pymr._searching import placing, searching
 from pymr._searching.matches import MISS, Match
 from pymr._searching.searching import NO_VALUE
 

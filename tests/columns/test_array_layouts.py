@@ -115,7 +115,7 @@ def test_a_ufunc_sees_only_packed_arrays(laid_out, monkeypatch):
         seen.extend([*arrays, out])
         apply(f, arrays, out)
 
-    monkeypatch.setattr(_ufuncs, "_apply", spy)
+    monkeypatch.setattr(ufuncs, "_apply", spy)
     for column in (laid_out(np.linspace(0, 1, COUNT)), np.broadcast_to(0.5, COUNT)):
         pymr.map(np.exp, column)
         pymr.reduce("max", column, map=np.exp)

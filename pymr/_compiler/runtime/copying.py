@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pymr._columns.access import Column
 from pymr._compiler.symbolic.program import Program
-from pymr._io.chunks import Column
 from pymr._native import _lists, pool
 
 

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from pymr._columns.access import Column, iterate, pick
 from pymr._compiler.ir.context import Input, Signature
 from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind
 from pymr._compiler.symbolic.values import NUMPY_TYPES, is_numpy_number, kind_for
-from pymr._io.chunks import Chunk, Column, iterate, pick
+from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
 
 _SAMPLES = 9
@@ -155,7 +156,8 @@ def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
         row_type: Any
         row_type, width, index = source.field
         items = [row[index] for row in items if type(row) is row_type and len(row) == width]
-    numbers = [int(item) for item in items if type(item) is (source.numpy_type or int)] or [0]
+    kind: Any = source.numpy_type or int
+    numbers = [int(item) for item in items if type(item) is kind] or [0]
     size = next((size for size in _SPAN_SIZES if max(map(abs, numbers)) < size // 2), 2**63)
     return 0 if min(numbers) >= 0 else -size, size - 1
 

@@ -20,8 +20,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.access import as_array
 from pymr._compiler.symbolic.values import is_numpy_number
-from pymr._io.chunks import as_array
 from pymr._native import pool
 
 MISSING = object()

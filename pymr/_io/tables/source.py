@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from pymr._io.chunks import Chunk, Column
+from pymr._columns.access import Column
+from pymr._io.chunks import Chunk
 from pymr._io.source import Source
 from pymr._io.tables.cells import Place
 
