@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from pymr._commands.output import FORMATS, harmless
 from pymr._commands.progress import Progress
-from pymr._jobs.options import worker_share
+from pymr._native.cores import worker_share
 
 __all__ = ["main"]
 

@@ -15,7 +15,7 @@ import numpy as np
 import pymr
 from pymr._commands.output import Result
 from pymr._commands.progress import Progress
-from pymr._jobs.options import default_workers
+from pymr._native.cores import default_workers
 
 _ITEMS = {"slow_twice": 500_000, "is_prime": 50_000}
 

@@ -84,7 +84,7 @@ class CompiledStep:
         return batch
 
     def _while_computing(self, batch: "Batch", settled: int, onward: Chunk) -> None:
-        if self._repairs.team.threads == 1:
+        if self._repairs.threads.count == 1:
             return
         if self._next is None and len(onward) > len(batch) and not self._repairs.unforeseen:
             self._next = self._loaded(onward.after(len(batch)))
@@ -115,7 +115,7 @@ class CompiledStep:
 
     def _first_size(self, chunk: Chunk) -> int:
         count = len(chunk)
-        if count <= _FEWEST_FOR_A_THREAD * self._repairs.team.threads:
+        if count <= _FEWEST_FOR_A_THREAD * self._repairs.threads.count:
             return count
         # A buffer of numbers is smaller than their list, and joining lists has a cost.
         layouts = self._bound.program.layouts
@@ -141,4 +141,4 @@ class CompiledStep:
         # Bare numbers gain less from the cache than more batches cost.
         is_large = standing.computes_long or (boundary == _LEAST_BOUNDARY and not self._boxes)
         seconds = _LARGE_BATCH if is_large else _SMALL_BATCH
-        return max(_FEWEST_FOR_A_THREAD * self._repairs.team.threads, int(seconds / boundary))
+        return max(_FEWEST_FOR_A_THREAD * self._repairs.threads.count, int(seconds / boundary))

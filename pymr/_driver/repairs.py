@@ -54,7 +54,7 @@ class Repairs:
     ) -> None:
         self._planner = planner
         self._job = job = planner.job
-        self.team = planner.options.team
+        self.threads = planner.options.threads
         self._bound = bound
         self._account = account
         self._repair = repair
@@ -74,7 +74,7 @@ class Repairs:
         self._error: BaseException | None = None
         self._end: int | None = None
         count, interpreted, failed = len(batch), account.interpreted, account.failed
-        if batch.run(self.team, lambda: self._poll(pastime), onward):
+        if batch.run(self.threads, lambda: self._poll(pastime), onward):
             self._finished = count
             self._settle_the_rest()
         if self._settled < count:

@@ -24,7 +24,7 @@ from pymr._guard.obstacles import Obstacle
 from pymr._guard.reach import Reach
 from pymr._guard.snapshot import first_change
 from pymr._jobs.job import Outcome
-from pymr._jobs.options import worker_share
+from pymr._native.cores import worker_share
 from pymr._plan.step import Retreat
 
 # The caller sees to its workers after each slice of its own work.

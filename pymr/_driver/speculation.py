@@ -74,7 +74,7 @@ class SpeculativeDispatch(Dispatch):
             self._weigh(reply)
 
     def _weigh(self, reply: Reply) -> None:
-        """The audition's estimate of what shipping costs rests on a few items."""
+        """The safety check's estimate of what shipping costs rests on a few items."""
         # The least of several, since a worker's start or a garbage collection can add to any one.
         overhead = max(0.0, reply.overhead - 2 * self._placement.overhead)
         self._lightest = min(self._lightest, (overhead / reply.seconds, reply.seconds / reply.done))

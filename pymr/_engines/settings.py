@@ -14,7 +14,7 @@ import cloudpickle
 import numpy as np
 
 from pymr._engines.transcript import Forwarder
-from pymr._jobs.options import worker_share
+from pymr._native.cores import worker_share
 
 _lock = threading.Lock()
 _users: list["Settings"] = []

@@ -15,7 +15,7 @@ from pymr._engines import libraries
 from pymr._engines.base import Reply, Task, perform
 from pymr._engines.deaths import as_worker_error
 from pymr._io.chunks import Chunk
-from pymr._jobs.options import worker_share
+from pymr._native.cores import worker_share
 
 # At the end of a job that failed, how long the items in progress are given to finish.
 _GRACE_SECONDS = 0.1
@@ -73,7 +73,7 @@ class _Daemons(Executor):
                 thread.join()
 
 
-class Threads:
+class ThreadWorkers:
     """Without an executor, it has threads of its own."""
 
     def __init__(self, task: Task, workers: int, share: int, executor: Executor | None) -> None:
@@ -134,7 +134,7 @@ def _reply(future: "Future[Reply]") -> Reply:
     return future.result()
 
 
-_open: set[Threads] = set()
+_open: set[ThreadWorkers] = set()
 _serving: set[threading.Thread] = set()
 os.register_at_fork(after_in_child=_open.clear)
 os.register_at_fork(after_in_child=_serving.clear)

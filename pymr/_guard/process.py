@@ -17,7 +17,7 @@ from pymr._base.modules import loaded
 from pymr._guard import generators
 from pymr._guard.readings import Identities
 from pymr._guard.snapshot import Snapshot
-from pymr._jobs.options import worker_share
+from pymr._native.cores import worker_share
 
 _SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 

@@ -68,7 +68,7 @@ def _takes_addresses(f: CFunction, param: str, kind: str) -> bool:
     return param == VOID_POINTER and kind in "iu" and hasattr(f.call, "argtypes")
 
 
-def map_in_c(f: CFunction, xs: Any, chunk: Chunk, team: pool.Team | None) -> Any:
+def map_in_c(f: CFunction, xs: Any, chunk: Chunk, threads: pool.Threads | None) -> Any:
     """The results from one of the core's typed maps, or None if none of them fits."""
     if not pointers.has_typed_map(f) or not len(chunk):
         return None
@@ -78,5 +78,5 @@ def map_in_c(f: CFunction, xs: Any, chunk: Chunk, team: pool.Team | None) -> Any
     if f.domain and not (int(numbers.min()) in f.domain and int(numbers.max()) in f.domain):
         return None
     numbers = np.require(numbers, requirements=["C_CONTIGUOUS", "ALIGNED"])
-    results = pointers.map_numbers(f, numbers, team)
+    results = pointers.map_numbers(f, numbers, threads)
     return with_labels(xs, results) if wants_array(xs) else results.tolist()

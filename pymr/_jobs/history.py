@@ -39,7 +39,7 @@ class Record:
         self.has_native_code = False
         # Whether it had no compiled loop when last looked at, so that timing it is enough.
         self.was_bounded = False
-        # What auditions have shown, once it has had one.
+        # What safety checks have shown, once it has had one.
         self.known: Any = None
         # Its kernels, once the compiler has looked at it.
         self.catalog: Any = None

@@ -1,8 +1,6 @@
 """The keyword arguments that every operation takes."""
 
 import operator
-import os
-from contextvars import ContextVar
 from typing import Any, Literal, TypedDict
 
 from pymr._base import forks  # noqa: F401  Its hook must be in place before any late import.
@@ -12,9 +10,6 @@ from pymr._native import cores, pool
 ENGINE_NAMES = ("auto", "native", "serial", "threads", "fork", "processes")
 
 OnError = Literal["raise", "return"]
-
-# Inside a worker, its share of the cores: nested calls must not multiply the workers.
-worker_share: ContextVar[int | None] = ContextVar("worker_share", default=None)
 
 
 class How(TypedDict, total=False):
@@ -49,7 +44,7 @@ class Options:
     @property
     def workers(self) -> int:
         if self._workers is None:
-            self._workers = default_workers()
+            self._workers = cores.default_workers()
         return self._workers
 
     @property
@@ -69,13 +64,13 @@ class Options:
     @property
     def shares_memory(self) -> bool:
         """Whether the engine is threads."""
-        threads = loaded("concurrent.futures.thread")
-        is_pool = threads is not None and isinstance(self.engine, threads.ThreadPoolExecutor)
+        futures = loaded("concurrent.futures.thread")
+        is_pool = futures is not None and isinstance(self.engine, futures.ThreadPoolExecutor)
         return is_pool or self.engine == "threads"
 
     @property
-    def team(self) -> pool.Team:
-        return pool.Team(self.workers, self.chunksize)
+    def threads(self) -> pool.Threads:
+        return pool.Threads(self.workers, self.chunksize)
 
 
 def whole_number(name: str, value: Any, least: int = 1) -> int:
@@ -84,17 +79,6 @@ def whole_number(name: str, value: Any, least: int = 1) -> int:
     if value < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     return operator.index(value)
-
-
-def default_workers() -> int:
-    if share := worker_share.get():
-        return share
-    setting = os.environ.get("PYMR_WORKERS", "").strip()
-    if not setting:
-        return cores.usable()
-    if not setting.isdecimal() or int(setting) < 1:
-        raise ValueError(f"PYMR_WORKERS must be a whole number, at least 1, not {setting!r}")
-    return int(setting)
 
 
 def keeps_errors(on_error: OnError) -> bool:

@@ -3,9 +3,25 @@
 import contextlib
 import functools
 import math
+import os
+from contextvars import ContextVar
 from pathlib import Path
 
 from pymr._native._core import lib
+
+# Inside a worker, its share of the cores: nested calls must not multiply the workers.
+worker_share: ContextVar[int | None] = ContextVar("worker_share", default=None)
+
+
+def default_workers() -> int:
+    if share := worker_share.get():
+        return share
+    setting = os.environ.get("PYMR_WORKERS", "").strip()
+    if not setting:
+        return usable()
+    if not setting.isdecimal() or int(setting) < 1:
+        raise ValueError(f"PYMR_WORKERS must be a whole number, at least 1, not {setting!r}")
+    return int(setting)
 
 
 def usable() -> int:

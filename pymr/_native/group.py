@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pymr._native._core import ffi, lib
 from pymr._native.columns import pointer, typed
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 
 MOST_ROWS = 2**32 - 2
 
@@ -19,7 +19,7 @@ _FOLDS = {
 
 
 def fold(
-    folds: Collection[str], keys: NDArray[Any], values: NDArray[Any] | None, team: Team
+    folds: Collection[str], keys: NDArray[Any], values: NDArray[Any] | None, threads: Threads
 ) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
     """The distinct keys and a column for each fold. An integer "sum" lacks "wraps" * 2**64."""
     keys, key_type = typed(keys)
@@ -28,13 +28,15 @@ def fold(
     handle = ffi.new("pymr_groups **")
     try:
         columns = (pointer(keys), key_type, pointer(values), value_type, len(keys))
-        team.call(lib.pymr_group, *columns, [_FOLDS[name] for name in chosen], len(chosen), handle)
+        threads.call(
+            lib.pymr_group, *columns, [_FOLDS[name] for name in chosen], len(chosen), handle
+        )
         count = lib.pymr_groups_count(handle[0])
         distinct = np.empty(count, keys.dtype)
         dtypes = _result_dtypes(chosen, (keys if values is None else values).dtype)
         results = {name: np.empty(count, dtype) for name, dtype in dtypes.items()}
         outputs = [pointer(column) for column in results.values()]
-        team.call(lib.pymr_groups_read, handle[0], pointer(distinct), outputs)
+        threads.call(lib.pymr_groups_read, handle[0], pointer(distinct), outputs)
     finally:
         lib.pymr_groups_free(handle[0])
     return distinct, results
@@ -52,17 +54,17 @@ def _result_dtypes(folds: list[str], values: np.dtype[Any]) -> dict[str, type]:
     return dtypes
 
 
-def numbers(keys: NDArray[Any], distinct: NDArray[Any], team: Team) -> NDArray[np.uint32]:
+def numbers(keys: NDArray[Any], distinct: NDArray[Any], threads: Threads) -> NDArray[np.uint32]:
     """Where each key stands among the distinct keys that `fold` gave."""
     keys, key_type = typed(keys)
     found = np.empty(len(keys), np.uint32)
     known = (pointer(distinct), len(distinct))
-    team.call(lib.pymr_group_numbers, pointer(keys), key_type, len(keys), *known, pointer(found))
+    threads.call(lib.pymr_group_numbers, pointer(keys), key_type, len(keys), *known, pointer(found))
     return found
 
 
 def scatter(
-    parts: NDArray[np.uint32], count: int, column: NDArray[Any] | None, team: Team
+    parts: NDArray[np.uint32], count: int, column: NDArray[Any] | None, threads: Threads
 ) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """The offsets of `count` parts, and `column` (or the row numbers) sorted stably by part."""
     if column is not None:
@@ -71,5 +73,5 @@ def scatter(
     offsets = np.empty(count + 1, np.intp)
     move = ffi.new("pymr_move *", (pointer(column), pointer(moved), moved.itemsize))
     classify = (ffi.addressof(lib, "pymr_classify_by_column"), pointer(parts))
-    team.call(lib.pymr_scatter, *classify, len(parts), count, move, 1, pointer(offsets))
+    threads.call(lib.pymr_scatter, *classify, len(parts), count, move, 1, pointer(offsets))
     return offsets, moved

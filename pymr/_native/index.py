@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pymr._native._core import ffi, lib
 from pymr._native.columns import pointer, typed
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 
 MOST_ROWS = 2**32 - 2
 
@@ -39,7 +39,7 @@ class Split(NamedTuple):
 
 
 def split(
-    parts: NDArray[np.uint32] | HashOf, count: int, keys: NDArray[Any] | None, team: Team
+    parts: NDArray[np.uint32] | HashOf, count: int, keys: NDArray[Any] | None, threads: Threads
 ) -> tuple[Split, NDArray[Any] | None]:
     """The rows by part, and a copy of the keys in the same order. The keys are `typed` already."""
     if isinstance(parts, HashOf):
@@ -55,14 +55,14 @@ def split(
         moves.append((pointer(keys), pointer(moved), keys.itemsize))
     function = ffi.addressof(lib, f"pymr_classify_by_{classify}")
     layout = (len(rows), count, moves, len(moves), pointer(offsets))
-    team.call(lib.pymr_scatter, function, context, *layout)
+    threads.call(lib.pymr_scatter, function, context, *layout)
     return Split(offsets, rows), moved
 
 
 class HashIndex:
     """Over keys that `split` placed by their own hash; or, as one part, in any order."""
 
-    def __init__(self, keys: NDArray[Any], layout: Split, team: Team) -> None:
+    def __init__(self, keys: NDArray[Any], layout: Split, threads: Threads) -> None:
         keys, kind = typed(keys)
         parts = len(layout.offsets) - 1
         cells = np.empty(lib.pymr_index_cells(len(keys), parts), np.uint32)
@@ -77,14 +77,14 @@ class HashIndex:
         real = "double" if keys.itemsize == 8 else "float"
         name = _C_NUMBERS.get(keys.dtype.kind, real).format(8 * keys.itemsize)
         self._key_type = ffi.typeof(f"{name} *")
-        team.call(lib.pymr_index_build, self._index)
+        threads.call(lib.pymr_index_build, self._index)
 
     def slot(self, key: float) -> int:
         """Of the first row with this key, which fits the keys' dtype; or -1."""
         return lib.pymr_index_slot(self._index, ffi.new(self._key_type, key))  # type: ignore[no-any-return]
 
-    def rows(self, keys: NDArray[Any], team: Team) -> NDArray[np.int64]:
+    def rows(self, keys: NDArray[Any], threads: Threads) -> NDArray[np.int64]:
         """The first row for each of these keys, which have the keys' dtype; or -1."""
         keys, found = typed(keys)[0], np.empty(len(keys), np.int64)
-        team.call(lib.pymr_index_find, self._index, pointer(keys), len(keys), pointer(found))
+        threads.call(lib.pymr_index_find, self._index, pointer(keys), len(keys), pointer(found))
         return found

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pymr._native._core import ffi, lib
 from pymr._native.columns import pointer, typed
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 
 MOST_BUCKETS: int = lib.PYMR_MAX_BUCKETS
 _LEAST = np.int64(-(2**63))
@@ -32,14 +32,14 @@ class Order:
             self.values = self.values.view(array.dtype.newbyteorder("="))
 
     def split(
-        self, buckets: int, team: Team, *, gives_rows: bool
+        self, buckets: int, threads: Threads, *, gives_rows: bool
     ) -> tuple[NDArray[Any], list[NDArray[Any]]]:
         """The values or their rows by bucket, and views on the buckets that still need sorting."""
         n = len(self.values)
         moved = np.empty(n, np.int64 if gives_rows else self.values.dtype)
         move = (pointer(None if gives_rows else self.values), pointer(moved), moved.itemsize)
         ends, settled = ffi.new("size_t[]", buckets + 1), ffi.new("bool[]", buckets)
-        team.call(lib.pymr_sort_split, self._order, n, move, buckets, ends, settled)
+        threads.call(lib.pymr_sort_split, self._order, n, move, buckets, ends, settled)
         views = (moved[ends[b] : ends[b + 1]] for b in range(buckets) if not settled[b])
         return moved, [view for view in views if len(view) > 1]
 
@@ -79,7 +79,10 @@ class Brackets:
     """Spans of codes, each as (low, high, room), tallied over all the values in `pieces`."""
 
     def __init__(
-        self, spans: Sequence[tuple[int, int, int]], pieces: Iterable[NDArray[Any]], team: Team
+        self,
+        spans: Sequence[tuple[int, int, int]],
+        pieces: Iterable[NDArray[Any]],
+        threads: Threads,
     ) -> None:
         self._codes = [np.empty(room, np.int64) for _, _, room in spans]
         fields = [
@@ -90,7 +93,7 @@ class Brackets:
         for piece in pieces:
             values, kind = _column(piece)
             column = (pointer(values), kind, len(values))
-            team.call(lib.pymr_select, *column, self._tallies, len(spans), has_nan)
+            threads.call(lib.pymr_select, *column, self._tallies, len(spans), has_nan)
         self.has_nan: bool = has_nan[0]
 
     def code_at(self, rank: int) -> int | None:

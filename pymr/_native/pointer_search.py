@@ -36,9 +36,9 @@ def _set_callback(struct: Any, name: str, f: Any) -> None:
     setattr(struct, field, ffi.cast(ffi.typeof(getattr(struct, field)), function.address))
 
 
-def _call(name: str, team: pool.Team | None, *args: Any) -> None:
-    if team:
-        team.call(getattr(lib, name), *args)
+def _call(name: str, threads: pool.Threads | None, *args: Any) -> None:
+    if threads:
+        threads.call(getattr(lib, name), *args)
     else:
         pool.check(getattr(lib, f"{name}_serial")(*args))
 
@@ -54,23 +54,23 @@ def comparison(compare: Any) -> Callable[[Any, Any], int]:
     return compare  # type: ignore[no-any-return]
 
 
-def first_pointer(xs: Any, name: str, f: Any, value: Any, team: pool.Team | None) -> int:
+def first_pointer(xs: Any, name: str, f: Any, value: Any, threads: pool.Threads | None) -> int:
     """The first match of the C function `f`, which is a "where" or a "compare", or -1."""
     probe, position = ffi.new("pymr_probe *", {"value": as_pointer(value)}), ffi.new("size_t *")
     if f is not None:
         _set_callback(probe, name, f)
     match = ffi.addressof(lib, "pymr_match_probe")
-    _call("pymr_search", team, match, probe, xs, len(xs), position)
+    _call("pymr_search", threads, match, probe, xs, len(xs), position)
     return -1 if position[0] == len(xs) else int(position[0])
 
 
 class PointerSet:
     """A copy of the pointers, and how they are split. What they point to stays the caller's."""
 
-    def __init__(self, data: Any, team: pool.Team | None, **callbacks: Any) -> None:
+    def __init__(self, data: Any, threads: pool.Threads | None, **callbacks: Any) -> None:
         self.items = ffi.new("void *[]", len(data))
         ffi.memmove(self.items, data, ffi.sizeof(self.items))
-        self._team = team
+        self._threads = threads
         self._kept = [data, callbacks]
         self._set = ffi.new("pymr_partitions *", {"items": self.items, "n": len(data)})
         for name, f in callbacks.items():
@@ -87,7 +87,7 @@ class PointerSet:
         set_.seed = seed % 2**64
         set_.positions = self.positions = ffi.new("size_t[]", len(self.items))
         set_.offsets = self.offsets = ffi.new("size_t[]", parts + 1)
-        _call("pymr_partition", self._team, set_)
+        _call("pymr_partition", self._threads, set_)
 
     def plan(self, query: Any) -> range:
         span = ffi.new("size_t[2]")
@@ -96,13 +96,13 @@ class PointerSet:
 
     def find(self, query: Any) -> int:
         position = ffi.new("size_t *")
-        _call("pymr_partition_find", self._team, self._set, query, position)
+        _call("pymr_partition_find", self._threads, self._set, query, position)
         return -1 if position[0] == len(self.items) else int(position[0])
 
     def find_all(self, query: Any) -> list[int]:
         parts, count = self.plan(query), ffi.new("size_t *")
         found = ffi.new("size_t[]", self.offsets[parts.stop] - self.offsets[parts.start] + 1)
-        _call("pymr_partition_find_all", self._team, self._set, query, found, count)
+        _call("pymr_partition_find_all", self._threads, self._set, query, found, count)
         return list(found[0 : count[0]])
 
 

@@ -129,32 +129,34 @@ def is_pointer_array(xs: Any) -> bool:
     return bool(ctype.kind == "array" and ctype.item.cname == VOID_POINTER)
 
 
-def _run(name: str, team: pool.Team | None, f: CFunction, *args: Any) -> None:
-    """Call the core's function `name`, or without a team its single-threaded form."""
-    function = getattr(lib, name if team else f"{name}_serial")
+def _run(name: str, threads: pool.Threads | None, f: CFunction, *args: Any) -> None:
+    """Call the core's function `name`, or without threads its single-threaded form."""
+    function = getattr(lib, name if threads else f"{name}_serial")
     pointer = ffi.cast(ffi.typeof(function).args[0], f.address)
-    if team:
-        team.call(function, pointer, *args)
+    if threads:
+        threads.call(function, pointer, *args)
     else:
         pool.check(function(pointer, *args))
 
 
-def map_pointers(f: CFunction, xs: Any, team: pool.Team | None) -> Any:
+def map_pointers(f: CFunction, xs: Any, threads: pool.Threads | None) -> Any:
     results = ffi.new("void *[]", len(xs))
-    _run("pymr_map", team, f, xs, results, len(xs))
+    _run("pymr_map", threads, f, xs, results, len(xs))
     return results
 
 
-def in_one_chunk(count: int) -> pool.Team:
+def in_one_chunk(count: int) -> pool.Threads:
     """For a reduction that must not be regrouped, and that Ctrl-C should still stop."""
-    return pool.Team(1, count)
+    return pool.Threads(1, count)
 
 
-def reduce_pointers(op: CFunction, xs: Any, initial: list[Any], team: pool.Team | None) -> Any:
+def reduce_pointers(
+    op: CFunction, xs: Any, initial: list[Any], threads: pool.Threads | None
+) -> Any:
     """`initial` is empty, or holds the one initial value."""
     total = ffi.new("void **")
     start = ffi.new("void *[]", initial) if initial else ffi.NULL
-    _run("pymr_reduce", team, op, xs, len(xs), start, total)
+    _run("pymr_reduce", threads, op, xs, len(xs), start, total)
     return total[0]
 
 
@@ -162,9 +164,9 @@ def has_typed_map(f: CFunction) -> bool:
     return f.is_numeric and (*f.params, f.result) in _TYPED_MAPS
 
 
-def map_numbers(f: CFunction, numbers: NDArray[Any], team: pool.Team | None) -> NDArray[Any]:
+def map_numbers(f: CFunction, numbers: NDArray[Any], threads: pool.Threads | None) -> NDArray[Any]:
     """`numbers` is contiguous, and of the dtype that `f` takes."""
     results = np.empty(len(numbers), f.result)
     buffers = [ffi.cast("void *", pool.address(array)) for array in (numbers, results)]
-    _run(_TYPED_MAPS[*f.params, f.result], team, f, *buffers, len(numbers))
+    _run(_TYPED_MAPS[*f.params, f.result], threads, f, *buffers, len(numbers))
     return results

@@ -38,20 +38,20 @@ def pymr_python_poll(_: object) -> bool:
     return _waiting.poll is not None and _waiting.poll()
 
 
-class Team:
-    """The threads and chunk size for a call into the core."""
+class Threads:
+    """How many threads a call into the core uses, and the size of their chunks."""
 
-    __slots__ = ("chunk", "threads")
+    __slots__ = ("chunk", "count")
 
-    def __init__(self, threads: int, chunk: int | None = None) -> None:
-        self.threads = min(threads, MOST_THREADS)
+    def __init__(self, count: int, chunk: int | None = None) -> None:
+        self.count = min(count, MOST_THREADS)
         self.chunk = min(chunk or 0, _LARGEST_CHUNK)
 
     def call(self, function: Any, *args: Any, poll: Callable[[], bool] | None = None) -> bool:
         """`function(*args, options)`. False if `poll`, which runs every 10 ms, returned true."""
         log = runs.current()
-        log.threads_in_the_core = max(log.threads_in_the_core, self.threads)
-        options = ffi.new(_OPTIONS, (self.threads, self.chunk, 0, lib.pymr_python_poll))
+        log.threads_in_the_core = max(log.threads_in_the_core, self.count)
+        options = ffi.new(_OPTIONS, (self.count, self.chunk, 0, lib.pymr_python_poll))
         outer, _waiting.poll = _waiting.poll, poll
         try:
             status = function(*args, options)
@@ -76,8 +76,8 @@ class Team:
     ) -> tuple[bool, int]:
         """In chunks that are multiples of `unit`. Also gives the items left to `scalar`."""
         run = ffi.new(_FORM_RUN, (entry, scalar, context, items.start, items.stop, unit))
-        team = Team(self.threads, -(-self.chunk // unit)) if self.chunk else self
-        return team.call(lib.pymr_run_form, run, poll=poll), run.redone
+        threads = Threads(self.count, -(-self.chunk // unit)) if self.chunk else self
+        return threads.call(lib.pymr_run_form, run, poll=poll), run.redone
 
 
 def check(status: int) -> None:

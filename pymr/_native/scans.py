@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pymr._native._core import ffi, lib
 from pymr._native.columns import pointer, typed
-from pymr._native.pool import Team, check
+from pymr._native.pool import Threads, check
 
 # Less work than this is over before another thread could join in.
 _FEW_BYTES = 1 << 19
@@ -23,33 +23,33 @@ _BYTES, _SCAN, _SIZE, _MARKS = map(
 _uncleared = ffi.new_allocator(should_clear_after_alloc=False)
 
 
-def first_between(array: NDArray[Any], low: Any, high: Any, team: Team) -> int:
+def first_between(array: NDArray[Any], low: Any, high: Any, threads: Threads) -> int:
     """The first position where `low <= item <= high`, or -1. The bounds have the array's dtype."""
     position = ffi.new(_SIZE)
     for start, scan, is_small in _scans(array, low, high):
-        _call(team, is_small, lib.pymr_scan_first, scan, position)
+        _call(threads, is_small, lib.pymr_scan_first, scan, position)
         if position[0] < scan.n:
             return start + int(position[0])
     return -1
 
 
-def all_between(array: NDArray[Any], low: Any, high: Any, team: Team) -> NDArray[np.int64]:
+def all_between(array: NDArray[Any], low: Any, high: Any, threads: Threads) -> NDArray[np.int64]:
     """Every such position, ascending."""
     found = []
     count = ffi.new(_SIZE)
     for start, scan, is_small in _scans(array, low, high):
         marks = _uncleared(_MARKS, scan.n // lib.PYMR_SCAN_BLOCK + 1)
-        _call(team, is_small, lib.pymr_scan_mark, scan, marks, count)
+        _call(threads, is_small, lib.pymr_scan_mark, scan, marks, count)
         if count[0]:
             positions = np.empty(count[0], np.int64)
             is_few = positions.nbytes < _FEW_BYTES
-            _call(team, is_few, lib.pymr_scan_positions, marks, scan.n, pointer(positions))
+            _call(threads, is_few, lib.pymr_scan_positions, marks, scan.n, pointer(positions))
             found.append(positions + start if start else positions)
     return found[0] if len(found) == 1 else np.concatenate([np.empty(0, np.int64), *found])
 
 
 def searchsorted(
-    sorted_array: NDArray[Any], values: NDArray[Any], side: str, team: Team
+    sorted_array: NDArray[Any], values: NDArray[Any], side: str, threads: Threads
 ) -> NDArray[np.int64]:
     """`np.searchsorted`, for 1-D `values` of the array's dtype."""
     if len(values) < _FEW_SEARCHES or not _is_readable(sorted_array):
@@ -59,7 +59,7 @@ def searchsorted(
     order = ffi.new("pymr_order *", (pointer(keys), kind, False, sorted_array.dtype.kind in "mM"))
     places = np.empty(len(wanted), np.int64)
     arguments = (len(keys), pointer(wanted), len(wanted), side == "right", pointer(places))
-    team.call(lib.pymr_searchsorted, order, *arguments)
+    threads.call(lib.pymr_searchsorted, order, *arguments)
     return places
 
 
@@ -93,8 +93,8 @@ def _scans(array: NDArray[Any], low: Any, high: Any) -> Iterator[tuple[int, Any,
         yield start, scan, stretch.nbytes < _FEW_BYTES
 
 
-def _call(team: Team, is_small: bool, function: Any, *args: Any) -> None:
+def _call(threads: Threads, is_small: bool, function: Any, *args: Any) -> None:
     if is_small:
         check(function(*args, _ALONE))
     else:
-        team.call(function, *args)
+        threads.call(function, *args)

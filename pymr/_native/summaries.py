@@ -30,12 +30,12 @@ class Measured(NamedTuple):
 
 
 def measure(
-    array: NDArray[Any], mask: NDArray[np.bool_] | None, wanted: int, team: pool.Team
+    array: NDArray[Any], mask: NDArray[np.bool_] | None, wanted: int, threads: pool.Threads
 ) -> Measured:
     array, kind = columns.typed(array)
     found = ffi.new(_SUMMARY)
     column = columns.pointer(array), kind, len(array), columns.pointer(mask)
-    team.call(lib.pymr_summarize, *column, wanted, found)
+    threads.call(lib.pymr_summarize, *column, wanted, found)
     total = _exact(found.sum) if wanted & (SUM | SQUARES) else 0
     squares = _exact(found.squares) if wanted & SQUARES else 0
     low, high = _extremes(found, array.dtype) if wanted & EXTREMES else (None, None)

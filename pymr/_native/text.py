@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pymr._native._core import ffi, lib
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 
 LONGEST_ITEM: int = lib.PYMR_LONGEST_WORD
 
@@ -27,7 +27,7 @@ class WordCounter:
 
     def __init__(self, threads: int) -> None:
         self.words: list[str] = []
-        self._team = Team(threads, 1)
+        self._threads = Threads(threads, 1)
         counts = lib.pymr_words_new()
         if counts == ffi.NULL:
             raise MemoryError
@@ -48,7 +48,7 @@ class WordCounter:
     def add_text(self, text: bytes) -> None:
         """For valid text whose words are within the limit."""
         buffer, size = ffi.from_buffer(text), len(text)
-        share = max(_SHORTEST_SHARE, -(-size // self._team.threads))
+        share = max(_SHORTEST_SHARE, -(-size // self._threads.count))
         self._count(
             [
                 {"text": buffer, "size": size, "start": start, "stop": min(start + share, size)}
@@ -63,7 +63,7 @@ class WordCounter:
 
     def _count(self, fields: list[dict[str, Any]]) -> Any:
         ranges = ffi.new("pymr_text_range[]", fields)
-        self._team.call(lib.pymr_count_words, self._counts, ranges, len(ranges))
+        self._threads.call(lib.pymr_count_words, self._counts, ranges, len(ranges))
         return ranges
 
     def _take_new_words(self, errors: str) -> None:

@@ -58,7 +58,7 @@ class Sketching(NamedTuple):
 
     def of_piece(self, piece: Any, number: int, ways: int, options: Options) -> list[Any]:
         total = Sketch.of([], self.tolerance)
-        for outcome in _outcomes(RunJob(None, None, None, options.team), piece, options):
+        for outcome in _outcomes(RunJob(None, None, None, options.threads), piece, options):
             numbers = numbers_of(_results(outcome), outcome.chunk.position(0))
             total = total.merge(Sketch.of(numbers, self.tolerance))
         return [total]

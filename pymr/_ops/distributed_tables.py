@@ -7,7 +7,8 @@ from typing import Any
 
 from pymr._base.runs import as_a_step
 from pymr._io.tables.reader import Reader, Use
-from pymr._jobs.options import Options, default_workers
+from pymr._jobs.options import Options
+from pymr._native.cores import default_workers
 from pymr._ops.keyed import reduce_by_key
 from pymr._reducing.tables import NEED_NUMBERS, Aggregate, key_list
 

@@ -56,7 +56,7 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
     else:
         reason = why_not_compiled(bound, chunk)
 
-    from pymr._plan.audition import obstacle_in_sight
+    from pymr._plan.safety import obstacle_in_sight
 
     obstacle = None if job.is_thread_safe else obstacle_in_sight(job, chunk.first(1))
     place = (

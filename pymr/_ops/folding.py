@@ -62,14 +62,14 @@ def reduce(
             return (count,) if named.is_tuple else count
         if f is None and test is None:
             xs = present(xs, named.names)
-        job = RunJob(f, test, named.wanted, options.team)
+        job = RunJob(f, test, named.wanted, options.threads)
         return _by_name(named, job, xs, before, ddof, options)
     if (function := pointer_op(op, xs, before)) and f is None and test is None:
-        team = options.team if associative else pointers.in_one_chunk(len(xs))  # type: ignore[arg-type]
-        return pointers.reduce_pointers(function, xs, before, team)
+        threads = options.threads if associative else pointers.in_one_chunk(len(xs))  # type: ignore[arg-type]
+        return pointers.reduce_pointers(function, xs, before, threads)
     if is_direct and not associative and (items := few_items(xs)):
         return functools.reduce(op, items, *before)
-    with closing(_outcomes(RunJob(f, test, None, options.team), xs, options)) as outcomes:
+    with closing(_outcomes(RunJob(f, test, None, options.threads), xs, options)) as outcomes:
         for outcome in outcomes:
             if len(outcome.results):
                 before = [fold(op, before, outcome.results, associative, options)]

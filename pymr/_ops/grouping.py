@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pymr._columns.keys import encode, numbers
 from pymr._native import group
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._reducing.groups import Column, Groups
 
 _Folded: TypeAlias = dict[str, NDArray[Any]]
@@ -70,7 +70,7 @@ _FROM_RUNS: dict[str, Callable[[NDArray[np.intp], NDArray[Any]], Column]] = {
 
 
 def reduce_groups(
-    names: tuple[str, ...], is_tuple: bool, keys: Any, values: Any, team: Team
+    names: tuple[str, ...], is_tuple: bool, keys: Any, values: Any, threads: Threads
 ) -> Groups | None:
     """The named reductions of `values` by key, or None unless the core can take both columns."""
     if not 0 < len(keys) <= group.MOST_ROWS:
@@ -80,27 +80,29 @@ def reduce_groups(
     if (needs_values and values is None) or (encoded := encode(keys)) is None:
         return None
     folds = {fold for name in names if name in _FROM_FOLDS for fold in _FROM_FOLDS[name][0]}
-    distinct, folded = group.fold(folds or {"count"}, encoded.codes, values, team)
+    distinct, folded = group.fold(folds or {"count"}, encoded.codes, values, threads)
     for extreme in folds & {"min", "max"}:
         folded[extreme] = folded[extreme].astype(values.dtype.newbyteorder("="), copy=False)
     results: dict[str, Column] = {
         name: _FROM_FOLDS[name][1](folded) for name in names if name in _FROM_FOLDS
     }
     if from_runs := _FROM_RUNS.keys() & names:
-        places = group.numbers(encoded.codes, distinct, team)
-        runs = group.scatter(places, len(distinct), values, team)
+        places = group.numbers(encoded.codes, distinct, threads)
+        runs = group.scatter(places, len(distinct), values, threads)
         results |= {name: _FROM_RUNS[name](*runs) for name in from_runs}
     columns = tuple(results[name] for name in names)
     return Groups.from_columns(encoded.decode(distinct), columns if is_tuple else columns[0])
 
 
-def group_rows(keys: Any, team: Team) -> tuple[Column, NDArray[np.intp], NDArray[np.intp]] | None:
+def group_rows(
+    keys: Any, threads: Threads
+) -> tuple[Column, NDArray[np.intp], NDArray[np.intp]] | None:
     """The distinct keys, `offsets` and `order`: key i has rows `order[offsets[i]:offsets[i + 1]]`.
 
     None unless the core can take the keys.
     """
     if not 0 < len(keys) <= group.MOST_ROWS or (encoded := encode(keys)) is None:
         return None
-    distinct, _ = group.fold({"count"}, encoded.codes, None, team)
-    places = group.numbers(encoded.codes, distinct, team)
-    return encoded.decode(distinct), *group.scatter(places, len(distinct), None, team)
+    distinct, _ = group.fold({"count"}, encoded.codes, None, threads)
+    places = group.numbers(encoded.codes, distinct, threads)
+    return encoded.decode(distinct), *group.scatter(places, len(distinct), None, threads)

@@ -107,9 +107,9 @@ def _are_equal_columns(iterables: tuple[Any, ...]) -> bool:
 
 def _in_the_core(op: Any, keys: Any, values: Any, options: Options) -> Groups | None:
     if isinstance(op, Named):
-        return grouping.reduce_groups(op.names, op.is_tuple, keys, values, options.team)
+        return grouping.reduce_groups(op.names, op.is_tuple, keys, values, options.threads)
     column = ready_column(values)
-    rows = None if column is None else grouping.group_rows(keys, options.team)
+    rows = None if column is None else grouping.group_rows(keys, options.threads)
     if column is None or rows is None:
         return None
     unique, offsets, order = rows

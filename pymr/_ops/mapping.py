@@ -93,14 +93,14 @@ def map(
     """
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
     if isinstance(f, CFunction) and is_pointer_map(f, (xs, *more)):
-        return map_pointers(f, xs, options.team)
+        return map_pointers(f, xs, options.threads)
     source = open_source((xs, *more))
     job = seed_job(make_job(f, source, keep), seed, options)
     if isinstance(f, CFunction) and isinstance(source, Stream) and is_constant(source.first):
         source.allow_reading_ahead()
     is_all_in_hand = source.whole is not None and not source.failure
     if isinstance(f, CFunction) and is_all_in_hand and not options.progress:
-        results = map_in_c(f, xs, source.rest, options.team)
+        results = map_in_c(f, xs, source.rest, options.threads)
         if results is not None:
             return results
     job.wants_objects = not wants_array(xs)

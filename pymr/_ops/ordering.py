@@ -13,7 +13,7 @@ from pymr._columns.access import as_array
 from pymr._columns.packing import pack, wants_array, with_labels
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._ops import mapping
 from pymr._ordering import sorting
 from pymr._ordering.samplesort import (
@@ -46,7 +46,7 @@ def sort(
     """
     options, (items, keys) = Options(**how), _items_and_keys(xs, key, how)
     if type(items) is np.ndarray and key is None and is_native(items.dtype):
-        return stable_sort(items, bool(reverse), _team_for(items, options))
+        return stable_sort(items, bool(reverse), _threads_for(items, options))
     if wants_array(items):
         return sorting.taken(items, _positions(keys, reverse, options))
     if (numbers := _numbers_worth_unboxing(keys)) is None:
@@ -88,13 +88,13 @@ def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
 
 
 def _positions(keys: Any, reverse: bool, options: Options) -> NDArray[np.intp]:
-    argsort = functools.partial(stable_argsort, team=_team_for(keys, options))
+    argsort = functools.partial(stable_argsort, threads=_threads_for(keys, options))
     return sorting.positions(keys, bool(reverse), argsort)
 
 
-def _team_for(keys: Any, options: Options) -> Team:
+def _threads_for(keys: Any, options: Options) -> Threads:
     # Counting the cores takes longer than a small sort.
-    return Team(1) if len(keys) < FEW_ITEMS else options.team
+    return Threads(1) if len(keys) < FEW_ITEMS else options.threads
 
 
 def _numbers_worth_unboxing(keys: Any) -> NDArray[Any] | None:

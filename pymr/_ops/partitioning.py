@@ -55,7 +55,7 @@ def partition(
     mapper = functools.partial(as_a_step(mapping.map), **how)
     if not options.is_cluster:
         strategy = strategies.choose(by, n, bounds, seed, copies, options)
-        return Partitions(data, strategy, key, mapper, options.team)
+        return Partitions(data, strategy, key, mapper, options.threads)
 
     from pymr._engines.cluster import checked_workers
     from pymr._partitioning.cluster import ClusterPartitions
@@ -67,5 +67,5 @@ def partition(
         raise ValueError(f"copies={copies} needs {copies} workers, but the cluster has {workers}")
     strategy = strategies.choose(by, n, bounds, seed, 1, Options(options.given_workers or workers))
     held = Copies(options.engine, addresses, copies)
-    parts = ClusterPartitions(data, strategy, key, mapper, options.team, held, workers)
+    parts = ClusterPartitions(data, strategy, key, mapper, options.threads, held, workers)
     return cast(Partitions, parts)

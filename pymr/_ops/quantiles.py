@@ -17,7 +17,7 @@ from pymr._io.opening import opener
 from pymr._io.stream import Stream
 from pymr._jobs.options import How, Options
 from pymr._native.order import Brackets, decode, encode
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._ordering import quantiles
 from pymr._ordering.samplesort import is_native, on_threads, stable_sort
 
@@ -49,19 +49,19 @@ def quantile(
     runs.current().count(len(values))
     if len(values) < _FEWEST_TO_SAMPLE or not is_native(values.dtype):
         return quantiles.like(xs, quantiles.of_sorted(np.sort(values), q))
-    lookup = functools.partial(_values_at, values, options.team)
+    lookup = functools.partial(_values_at, values, options.threads)
     return quantiles.like(xs, quantiles.interpolate(len(values), q, lookup))
 
 
-def _values_at(values: NDArray[Any], team: Team, ranks: NDArray[np.int64]) -> NDArray[Any]:
-    found = _select(values, ranks.tolist(), team) if len(ranks) else values[:0]
+def _values_at(values: NDArray[Any], threads: Threads, ranks: NDArray[np.int64]) -> NDArray[Any]:
+    found = _select(values, ranks.tolist(), threads) if len(ranks) else values[:0]
     if found is not None:
         return found
-    ordered = stable_sort(values, False, team)
+    ordered = stable_sort(values, False, threads)
     return ordered[np.full_like(ranks, -1) if quantiles.ends_in_nan(ordered) else ranks]
 
 
-def _select(values: NDArray[Any], ranks: list[int], team: Team) -> NDArray[Any] | None:
+def _select(values: NDArray[Any], ranks: list[int], threads: Threads) -> NDArray[Any] | None:
     """None if the ranks are so many that a sort is quicker, or if the sample misled."""
     dtype = values.dtype.newbyteorder("=")
     # NaT has the least code, so the first rank shows whether there is one.
@@ -70,7 +70,7 @@ def _select(values: NDArray[Any], ranks: list[int], team: Team) -> NDArray[Any] 
     if spans is None:
         return None
     is_ready = values.flags.c_contiguous and values.dtype == dtype != np.float16
-    brackets = Brackets(spans, [values] if is_ready else _pieces(values), team)
+    brackets = Brackets(spans, [values] if is_ready else _pieces(values), threads)
     if brackets.has_nan:
         return np.full(len(ranks), np.nan, dtype)
     codes = {rank: brackets.code_at(rank) for rank in wanted}
@@ -111,7 +111,7 @@ def _spans_around(values: NDArray[Any], ranks: list[int]) -> list[tuple[int, int
 def _approximate(xs: Any, q: Any, tolerance: float, options: Options) -> Any:
     from pymr._ordering.sketch import Sketch
 
-    total, team = Sketch.of([], tolerance), options.team
+    total, threads = Sketch.of([], tolerance), options.threads
     if options.is_cluster:
         from pymr._driver import tree
         from pymr._ops.distributed_folds import Sketching
@@ -120,13 +120,13 @@ def _approximate(xs: Any, q: Any, tolerance: float, options: Options) -> Any:
         return functools.reduce(Sketch.merge, parts, total).quantile(q)
     sketch = functools.partial(Sketch.of, tolerance=tolerance)
     if wants_array(xs):
-        pieces, at_once = _pieces(quantiles.numbers_of(xs)), team.threads * 8
+        pieces, at_once = _pieces(quantiles.numbers_of(xs)), threads.count * 8
     else:
         pieces, at_once = _read_pieces(xs), 1
     # A piece must outweigh the sketch, or merging would take most of the time.
     pieces = _joined(pieces, math.ceil(min(64 / tolerance / _PIECE, 2**40)))
     while batch := list(itertools.islice(pieces, at_once)):
-        total = functools.reduce(Sketch.merge, on_threads(sketch, batch, team), total)
+        total = functools.reduce(Sketch.merge, on_threads(sketch, batch, threads), total)
     return total.quantile(q)
 
 

@@ -44,10 +44,12 @@ def linear_search(
     """
     options = Options(**how)
     searching.check_query(xs, value, where, compare)
-    if (match := searching.first_pointer(xs, value, where, compare, options.team)) is not None:
+    if (match := searching.first_pointer(xs, value, where, compare, options.threads)) is not None:
         return match
     if where is None:
-        return searching.first_equal(xs, value, partial(scans.first_between, team=options.team))
+        return searching.first_equal(
+            xs, value, partial(scans.first_between, threads=options.threads)
+        )
     return _first_where(checked_function(where, "where"), xs, options)
 
 
@@ -82,7 +84,7 @@ def searchsorted(
     >>> pymr.searchsorted([30, 55, 55, 68], [55, 60.5, 0])
     [1, 3, 0]
     """
-    search = partial(scans.searchsorted, team=Options(**how).team)
+    search = partial(scans.searchsorted, threads=Options(**how).threads)
     return placing.places(sorted_xs, values, side, compare, search)
 
 

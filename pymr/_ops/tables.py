@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from pymr._base.runs import recorded
 from pymr._io.paths import Paths, expand
 from pymr._io.source import Source
-from pymr._jobs.options import How, Options, default_workers
+from pymr._jobs.options import How, Options
+from pymr._native.cores import default_workers
 from pymr._reducing.groups import Groups
 from pymr._reducing.names import Named
 

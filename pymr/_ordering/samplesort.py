@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pymr._native.columns import is_typed
 from pymr._native.order import MOST_BUCKETS, Order
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._ordering.sorting import numpy_argsort
 
 FEW_ITEMS = 1024  # below this, set-up costs more than a plain stable sort
@@ -30,7 +30,7 @@ def is_native(dtype: np.dtype[Any]) -> bool:
     return is_typed(dtype) or dtype.kind in "mM"
 
 
-def stable_argsort(keys: NDArray[Any], reverse: bool, team: Team) -> NDArray[np.intp]:
+def stable_argsort(keys: NDArray[Any], reverse: bool, threads: Threads) -> NDArray[np.intp]:
     """The positions of the keys in sorted order. Ties keep their order, and NaN goes last."""
     n = len(keys)
     # NumPy's radix sort and its merging of runs take linear time.
@@ -42,12 +42,14 @@ def stable_argsort(keys: NDArray[Any], reverse: bool, team: Team) -> NDArray[np.
         rows = np.arange(n)
         order.sort_rows(rows)
     else:
-        rows, buckets = order.split(_bucket_count(n // _BUCKET_ROWS, team), team, gives_rows=True)
-        on_threads(order.sort_rows, buckets, team)
+        rows, buckets = order.split(
+            _bucket_count(n // _BUCKET_ROWS, threads), threads, gives_rows=True
+        )
+        on_threads(order.sort_rows, buckets, threads)
     return rows
 
 
-def stable_sort(values: NDArray[Any], reverse: bool, team: Team) -> NDArray[Any]:
+def stable_sort(values: NDArray[Any], reverse: bool, threads: Threads) -> NDArray[Any]:
     """A new array, equal to `values[stable_argsort(values, ...)]` bit for bit."""
     n = len(values)
     if n < FEW_ITEMS or not is_native(values.dtype):
@@ -55,7 +57,7 @@ def stable_sort(values: NDArray[Any], reverse: bool, team: Team) -> NDArray[Any]
     if values.dtype.kind in "biu" and values.itemsize == 1:
         return _counting_sort(values, reverse)
     # The narrower the values, the faster NumPy's sort, and the more threads it takes to beat it.
-    has_enough_threads = team.threads * values.itemsize >= 16
+    has_enough_threads = threads.count * values.itemsize >= 16
     if n < _FEWEST_TO_SPLIT_VALUES or (not has_enough_threads and n < 4 * _BUCKET_ITEMS):
         return _sort_whole(values, reverse)
     if _is_sorted(values[::-1] if reverse else values):
@@ -68,9 +70,9 @@ def stable_sort(values: NDArray[Any], reverse: bool, team: Team) -> NDArray[Any]
         if reverse:
             bucket[:] = bucket[::-1]
 
-    count = _bucket_count(n // _BUCKET_ITEMS, team)
-    result, buckets = Order(values, reverse).split(count, team, gives_rows=False)
-    on_threads(sort_bucket, buckets, team)
+    count = _bucket_count(n // _BUCKET_ITEMS, threads)
+    result, buckets = Order(values, reverse).split(count, threads, gives_rows=False)
+    on_threads(sort_bucket, buckets, threads)
     return result.astype(values.dtype, copy=False)
 
 
@@ -120,14 +122,16 @@ def looks_sorted(keys: Any) -> bool:
     )
 
 
-def _bucket_count(wanted: int, team: Team) -> int:
-    wanted = max(wanted, team.threads * _BUCKETS_PER_THREAD)
+def _bucket_count(wanted: int, threads: Threads) -> int:
+    wanted = max(wanted, threads.count * _BUCKETS_PER_THREAD)
     return min(1 << (wanted - 1).bit_length(), MOST_BUCKETS)
 
 
-def on_threads(work: Callable[[Item], Result], items: Sequence[Item], team: Team) -> list[Result]:
+def on_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: Threads
+) -> list[Result]:
     """For work that NumPy or the core does without the GIL."""
-    if team.threads == 1 or len(items) < 2:
+    if threads.count == 1 or len(items) < 2:
         return [work(item) for item in items]
     waiting = deque(range(len(items)))
     results: list[Any] = [None] * len(items)
@@ -143,7 +147,7 @@ def on_threads(work: Callable[[Item], Result], items: Sequence[Item], team: Team
                 failure = error
                 waiting.clear()
 
-    locks = [_thread.allocate_lock() for _ in range(min(team.threads, len(items)))]
+    locks = [_thread.allocate_lock() for _ in range(min(threads.count, len(items)))]
     try:
         # Not `threading`: its `start` waits for ever on a thread that has no memory to begin.
         with contextlib.suppress(RuntimeError):

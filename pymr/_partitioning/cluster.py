@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._base.errors import WorkerError
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._partitioning.base import Map, Parted, check_method
 from pymr._partitioning.copies import Copies
 from pymr._partitioning.index import Method
@@ -25,9 +25,11 @@ Query = Callable[["_Part"], Any]
 class _Part(Partitions):
     """Some of the records, with their `positions` among all, and their `keys` if computed."""
 
-    def __init__(self, records: Any, positions: Positions, keys: Cells | None, team: Team) -> None:
+    def __init__(
+        self, records: Any, positions: Positions, keys: Cells | None, threads: Threads
+    ) -> None:
         whole = Positional("block", 1, None)
-        super().__init__(records, whole, None, map, team)
+        super().__init__(records, whole, None, map, threads)
         self.positions, self._keys = positions.astype(np.int64), keys
         # Another part may have a column that this one lacks.
         self._records.is_whole = False
@@ -66,7 +68,7 @@ class _Cutter(Partitions):
         rows = self._layout.rows[slots]
         keys = _cells_at(self._keys, rows) if has_keys else None
         # Dask runs a task on each of a worker's threads, so a query keeps to one.
-        return _Part(self._take(slots), rows, keys, Team(1))
+        return _Part(self._take(slots), rows, keys, Threads(1))
 
 
 def _cells_at(cells: Cells, places: Positions) -> Cells:
@@ -88,13 +90,13 @@ class ClusterPartitions(Parted):
         strategy: Strategy,
         key: Any,
         mapper: Map,
-        team: Team,
+        threads: Threads,
         copies: Copies,
         workers: int,
     ) -> None:
-        local = _Cutter(data, strategy, key, mapper, team)
+        local = _Cutter(data, strategy, key, mapper, threads)
         super().__init__(strategy, key, local.sizes)
-        self._copies, self._team, self._known_columns = copies, team, set[Any]()
+        self._copies, self._threads, self._known_columns = copies, threads, set[Any]()
         # It stands for every empty part, and gives the answers' container.
         self._empty = local.cut(0, 0, callable(key))
         filled, ends = np.flatnonzero(self._sizes).tolist(), np.cumsum([0, *self._sizes])
@@ -154,7 +156,7 @@ class ClusterPartitions(Parted):
         cells = None
         if keys[0] is not None:
             cells = _cells_at(joined(keys), np.argsort(np.concatenate(positions)))
-        return _Part(in_order, rows, cells, self._team).sorted(**how)
+        return _Part(in_order, rows, cells, self._threads).sorted(**how)
 
     def _routes(self, cells: Cells, column: Any) -> dict[int, tuple[Positions, Cells]]:
         """The values that each part may hold, and their places in `cells`."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pymr._native import scans
 from pymr._native.index import HashIndex, Split
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._ordering.samplesort import stable_argsort
 
 Method = Literal["auto", "linear", "binary"]
@@ -21,8 +21,10 @@ _SCANS_WORTH_A_SORT = 100
 class Store:
     """A slot is a place in `codes`. Searches take a range of parts and closed bounds."""
 
-    def __init__(self, codes: NDArray[Any], layout: Split, team: Team, is_hashed: bool) -> None:
-        self.codes, self._rows, self._team = codes, layout.rows, team
+    def __init__(
+        self, codes: NDArray[Any], layout: Split, threads: Threads, is_hashed: bool
+    ) -> None:
+        self.codes, self._rows, self._threads = codes, layout.rows, threads
         self._offsets: list[int] = layout.offsets.tolist()
         ends = layout.offsets if is_hashed else layout.offsets[[0, -1]]
         self._index_layout = Split(ends, layout.rows)
@@ -35,7 +37,7 @@ class Store:
 
     def index(self) -> HashIndex:
         if self._index is None:
-            self._index = HashIndex(self.codes, self._index_layout, self._team)
+            self._index = HashIndex(self.codes, self._index_layout, self._threads)
         return self._index
 
     def first(self, parts: range, code: Any, method: Method) -> int:
@@ -48,7 +50,7 @@ class Store:
             else:
                 if best >= 0:  # later rows cannot win
                     end = begin + int(self._rows[begin:end].searchsorted(self._rows[best]))
-                place = scans.first_between(self.codes[begin:end], code, code, self._team)
+                place = scans.first_between(self.codes[begin:end], code, code, self._threads)
                 slot = begin + place if place >= 0 else -1
             if slot >= 0 and (best < 0 or self._rows[slot] < self._rows[best]):
                 best = slot
@@ -63,10 +65,10 @@ class Store:
         else:
             # Neighbouring parts make one scan, which the threads share whatever the parts' sizes.
             begin, end = self._offsets[parts.start], self._offsets[parts.stop]
-            slots = scans.all_between(self.codes[begin:end], low, high, self._team) + begin
+            slots = scans.all_between(self.codes[begin:end], low, high, self._threads) + begin
             if len(parts) == 1:
                 return slots
-        return slots[stable_argsort(self._rows[slots], False, self._team)]
+        return slots[stable_argsort(self._rows[slots], False, self._threads)]
 
     def bisect_many(self, codes: NDArray[Any], routes: Split | None) -> NDArray[np.int64]:
         """The first row for each code, or -1. Without `routes`, every part is asked for each."""
@@ -78,7 +80,7 @@ class Store:
             if not len(asked) or self._offsets[part] == self._offsets[part + 1]:
                 continue
             (ordered, slots), wanted = self._in_order(part), codes[asked]
-            places = scans.searchsorted(ordered, wanted, "left", self._team)
+            places = scans.searchsorted(ordered, wanted, "left", self._threads)
             is_hit = ordered.take(places, mode="clip") == wanted
             asked, rows = asked[is_hit], self._rows[slots[places[is_hit]]]
             earlier = found[asked]
@@ -95,7 +97,7 @@ class Store:
         """A part's codes in stable order, and their slots."""
         if part not in self._sorted:
             begin, end = self._offsets[part : part + 2]
-            order = stable_argsort(self.codes[begin:end], False, self._team) + begin
+            order = stable_argsort(self.codes[begin:end], False, self._threads) + begin
             self._sorted[part] = self.codes[order], order.astype(np.uint32)
         return self._sorted[part]
 

@@ -41,8 +41,8 @@ def partition_pointers(
         raise ValueError(f"for a void *[], by must be one of {', '.join(STRATEGIES)}, not {by!r}")
     if by == "hash" and compare is not None and hash is None:
         raise TypeError('by="hash" with compare= needs hash=, which is equal for equal keys')
-    team = None if options.engine == "serial" else options.team
-    items = PointerSet(data, team, key=key, compare=compare, hash=hash)
+    threads = None if options.engine == "serial" else options.threads
+    items = PointerSet(data, threads, key=key, compare=compare, hash=hash)
     rank = functools.cmp_to_key(comparison(compare))
     parts = options.workers if n is None else whole_number("n", n)
     if bounds is None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pymr._base.forks import cached_property
 from pymr._native.index import MOST_ROWS, HashOf, Split, split
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._ordering.samplesort import stable_argsort
 from pymr._partitioning import keys
 from pymr._partitioning.base import METHODS, Map, Parted, check_method, key_cells
@@ -21,16 +21,21 @@ from pymr._searching.matches import MISS, Match, Matches
 
 class _Column:
     def __init__(
-        self, coding: keys.Coding, codes: keys.Codes, layout: Split, team: Team, is_hashed: bool
+        self,
+        coding: keys.Coding,
+        codes: keys.Codes,
+        layout: Split,
+        threads: Threads,
+        is_hashed: bool,
     ) -> None:
-        self.coding, self._layout, self._team = coding, layout, team
-        self.by_code = Store(codes, layout, team, is_hashed)
+        self.coding, self._layout, self._threads = coding, layout, threads
+        self.by_code = Store(codes, layout, threads, is_hashed)
 
     @cached_property
     def by_rank(self) -> Store:
         if self.coding.are_codes_ranks:
             return self.by_code
-        return Store(self.coding.ranks(self.by_code.codes), self._layout, self._team, False)
+        return Store(self.coding.ranks(self.by_code.codes), self._layout, self._threads, False)
 
 
 class Partitions(Parted):
@@ -47,18 +52,22 @@ class Partitions(Parted):
     `method=`: "linear" scans a part, "binary" sorts it once and bisects, and "auto" chooses.
     """
 
-    def __init__(self, data: Any, strategy: Strategy, key: Any, mapper: Map, team: Team) -> None:
+    def __init__(
+        self, data: Any, strategy: Strategy, key: Any, mapper: Map, threads: Threads
+    ) -> None:
         # An array that is its own key is copied once, by the split, and its records go by slot.
         is_array = type(data) in (np.ndarray, np.memmap) and data.ndim == 1 and len(data)
         self._is_by_slot = bool(is_array and key is None and keys.is_own_code(data.dtype))
         self._records = Array(np.asarray(data)) if self._is_by_slot else snapshot(data)
         if len(self._records) > MOST_ROWS:
             raise ValueError(f"at most {MOST_ROWS} records can be partitioned")
-        self._team, self._is_hashed = team, isinstance(strategy, Hash)
+        self._threads, self._is_hashed = threads, isinstance(strategy, Hash)
         self._columns: dict[Any, _Column] = {}
         if isinstance(strategy, Positional) and key is None and not self._is_by_slot:
             # Such records need no key until one is asked for.
-            self._layout, _ = split(strategy.deal(len(self._records)), strategy.count, None, team)
+            self._layout, _ = split(
+                strategy.deal(len(self._records)), strategy.count, None, threads
+            )
         else:
             self._split_by_key(strategy, key_cells(self._records, key, mapper), mapper)
         if self._is_by_slot:
@@ -71,16 +80,16 @@ class Partitions(Parted):
         if isinstance(strategy, Range):
             strategy.fit(cells)
         if isinstance(strategy, Hash | Range):
-            parts = strategy.assign(coding, codes, self._team)
+            parts = strategy.assign(coding, codes, self._threads)
         elif isinstance(strategy, Custom):
             parts = strategy.checked(mapper(strategy.choose, cells))
         else:
             assert isinstance(strategy, Positional)
             parts = strategy.deal(len(codes))
-        self._layout, moved = split(parts, strategy.count, codes, self._team)
+        self._layout, moved = split(parts, strategy.count, codes, self._threads)
         assert moved is not None
         is_hashed = isinstance(parts, HashOf) and parts.numbers is codes
-        self._columns[None] = _Column(coding, moved, self._layout, self._team, is_hashed)
+        self._columns[None] = _Column(coding, moved, self._layout, self._threads, is_hashed)
 
     def find(self, value: Any, *, column: Any = None, method: Method = "auto") -> Match:
         """The first record whose key equals `value`. Only a miss is false.
@@ -154,12 +163,12 @@ class Partitions(Parted):
             return np.array([match.position for match in matches], np.int64)
         codes, is_exact = searched.coding.codes(cells)
         if method == "auto":
-            found = searched.by_code.index().rows(codes, self._team)
+            found = searched.by_code.index().rows(codes, self._threads)
         else:
             routes = None
             if self._is_key(column) and isinstance(self._strategy, Hash | Range):
-                parts = self._strategy.assign(searched.coding, codes, self._team)
-                routes, _ = split(parts, len(self), None, self._team)
+                parts = self._strategy.assign(searched.coding, codes, self._threads)
+                routes, _ = split(parts, len(self), None, self._threads)
             found = searched.by_code.bisect_many(codes, routes)
         found[~is_exact] = -1
         return found
@@ -177,7 +186,7 @@ class Partitions(Parted):
         slots[rows] = np.arange(len(rows), dtype=rows.dtype)
         ranks = searched.by_rank.codes[slots]
         is_missing = searched.coding.missing(ranks)
-        order = stable_argsort(ranks[~is_missing], False, self._team)
+        order = stable_argsort(ranks[~is_missing], False, self._threads)
         return self._take(np.concatenate([slots[~is_missing][order], slots[is_missing]]))
 
     def _column(self, name: Any) -> _Column:
@@ -186,7 +195,7 @@ class Partitions(Parted):
             cells = self._records.cells() if name is None else self._records.column(name)
             coding, codes = keys.encode(cells)
             by_part = codes[self._layout.rows]
-            self._columns[name] = _Column(coding, by_part, self._layout, self._team, False)
+            self._columns[name] = _Column(coding, by_part, self._layout, self._threads, False)
         return self._columns[name]
 
     def _part(self, number: int) -> Any:

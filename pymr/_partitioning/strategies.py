@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pymr._jobs.options import Options, whole_number
 from pymr._native import scans
 from pymr._native.index import MOST_ROWS, HashOf, part_of_hash
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._partitioning.hashing import stable_hash
 from pymr._partitioning.keys import Codes, Coding
 from pymr._partitioning.records import Cells
@@ -91,7 +91,7 @@ class Hash(Strategy):
     def part_of(self, key: Any) -> int:
         return int(part_of_hash(stable_hash(key), self.count))
 
-    def assign(self, coding: Coding, codes: Codes, team: Team) -> Parts | HashOf:
+    def assign(self, coding: Coding, codes: Codes, threads: Threads) -> Parts | HashOf:
         return coding.hash_parts(codes, self.count)
 
     def plan_point(self, value: Any) -> range:
@@ -140,14 +140,14 @@ class Range(Strategy):
         except TypeError as error:
             raise _unlike_bounds(error) from None
 
-    def assign(self, coding: Coding, codes: Codes, team: Team) -> Parts | HashOf:
+    def assign(self, coding: Coding, codes: Codes, threads: Threads) -> Parts | HashOf:
         ranks = coding.ranks(codes)
         try:
             cuts = [coding.least_rank_from(bound) for bound in self.bounds]
         except TypeError as error:
             raise _unlike_bounds(error) from None
         reachable = np.array([cut for cut in cuts if cut is not None], ranks.dtype)
-        parts = scans.searchsorted(reachable, ranks, "right", team).astype(np.uint32)
+        parts = scans.searchsorted(reachable, ranks, "right", threads).astype(np.uint32)
         parts[coding.missing(codes)] = self.count - 1
         return parts
 

@@ -14,12 +14,12 @@ from pymr._plan.payoff import MARGIN, Payoff
 from pymr._plan.step import Retreat, Step
 
 if TYPE_CHECKING:
-    from pymr._plan.audition import Audition
     from pymr._plan.codecs import GilMeter
+    from pymr._plan.safety import SafetyCheck
 
 STARTING_THREADS = 0.0005
 
-_AUDITION_SECONDS = 0.0005
+_CHECK_SECONDS = 0.0005
 # The share of the remaining work that may go on taking a snapshot of the function's state.
 _SNAPSHOT_SHARE = 0.1
 # An item is dear if it is more than this share of the job.
@@ -44,7 +44,7 @@ class LeavePolicy:
         self._is_lazy = is_lazy
         self._has_all_items = has_all_items
         self._payoff = Payoff(job.record, options.workers, is_lazy)
-        self._audition: Audition | None = None
+        self._check: SafetyCheck | None = None
         self._obstacle: Obstacle | None = None
         self._meter: GilMeter | None = None
         self._may_suit_threads = has_all_items
@@ -77,20 +77,20 @@ class LeavePolicy:
         if cost is not None and not self._payoff.is_positive(cost, items):
             return None
         if meter := self._gil_meter(chunk):
-            return Step(_AUDITION_SECONDS, meter=meter)
-        sample = chunk.first(max(1, int(_AUDITION_SECONDS / cost)) if cost else 1)
-        audition = self._audition = self._audition or self._start_audition(sample, items)
-        if audition is None:
+            return Step(_CHECK_SECONDS, meter=meter)
+        sample = chunk.first(max(1, int(_CHECK_SECONDS / cost)) if cost else 1)
+        check = self._check = self._check or self._start_check(sample, items)
+        if check is None:
             return None
-        if not audition.is_ready or suspected_cost:
-            return Step(_AUDITION_SECONDS, len(sample), observation=audition.next_round(sample))
+        if not check.is_ready or suspected_cost:
+            return Step(_CHECK_SECONDS, len(sample), observation=check.next_round(sample))
         self._obstacle = None
-        clearance = audition.clearance(chunk.position(0), items)
+        clearance = check.clearance(chunk.position(0), items)
         # Where the caller may be told to stop before any item, its share might never be done.
         is_free = self._job.may_continue is None
-        joins_in = is_free and audition.is_routine and self._is_short(cost, items)
+        joins_in = is_free and check.is_routine and self._is_short(cost, items)
         forks = placement.guarded_forks(self._options, self._is_lazy, items, clearance, joins_in)
-        forks.overhead = audition.check_seconds
+        forks.overhead = check.check_seconds
         return Step(placement=forks)
 
     def _gil_meter(self, chunk: Chunk) -> "GilMeter | None":
@@ -110,32 +110,32 @@ class LeavePolicy:
         is_brief = cost is not None and cost * items < _SHORT_JOB_SECONDS
         return is_free and is_brief and options.workers <= _FEW_WORKERS
 
-    def _start_audition(self, sample: Chunk, items: int) -> "Audition | None":
+    def _start_check(self, sample: Chunk, items: int) -> "SafetyCheck | None":
         # Importing changes the process, so it comes before any snapshot.
         import pymr._engines.fork.guarded_caller  # noqa: F401
-        from pymr._plan.audition import Audition
+        from pymr._plan.safety import SafetyCheck
 
         expected = (self._record.seconds_per_item or 0.0) * items
         budget = max(0.01, _SNAPSHOT_SHARE * max(expected, self._elapsed))
         if budget < 3 * self._wasted_budget:
             return None
-        audition = Audition(self._job, sample, budget, is_dear=_DEAR_SHARE * items < 1)
-        if audition.obstacle is None:
-            self._payoff.check_seconds = audition.check_seconds
-            return audition
+        check = SafetyCheck(self._job, sample, budget, is_dear=_DEAR_SHARE * items < 1)
+        if check.obstacle is None:
+            self._payoff.check_seconds = check.check_seconds
+            return check
         self._wasted_budget = budget
-        self._stay(audition.obstacle, 0.0)
+        self._stay(check.obstacle, 0.0)
         return None
 
     def _watch_returned(self, items: Chunk, left: int) -> Step | None:
-        self._audition = self._start_audition(items, left)
-        if self._audition is None:
+        self._check = self._start_check(items, left)
+        if self._check is None:
             self._returned = 0
             return None
-        return Step(items=len(items), observation=self._audition.next_round(items))
+        return Step(items=len(items), observation=self._check.next_round(items))
 
     def _stay(self, obstacle: Obstacle, pause: float) -> None:
-        self._obstacle, self._audition = obstacle, None
+        self._obstacle, self._check = obstacle, None
         if self._record.known:
             self._record.known.has_passed = self._record.known.has_finished = False
         self._retry_at = (
@@ -145,26 +145,26 @@ class LeavePolicy:
     def observe(self, step: Step, outcome: Outcome, seconds: float) -> None:
         is_first_step = not self._elapsed
         self._elapsed += seconds
-        audition, was_returned, self._returned = self._audition, self._returned, 0
-        if audition is None:
+        check, was_returned, self._returned = self._check, self._returned, 0
+        if check is None:
             return
         # Most functions that are watched from their first item turn out to be quick.
-        is_quick = is_first_step and seconds < _AUDITION_SECONDS / 10
+        is_quick = is_first_step and seconds < _CHECK_SECONDS / 10
         if step.observation is None or is_quick or not outcome.done:
             # Items that ran unwatched may have changed anything.
-            self._audition = None
+            self._check = None
             return
         started = perf_counter()
-        audition.judge(step.observation, outcome, seconds)
-        if obstacle := audition.obstacle:
+        check.judge(step.observation, outcome, seconds)
+        if obstacle := check.obstacle:
             self._failures += 1
             # With effects, a change that comes and goes must not be left for a worker to find.
-            is_final = obstacle.is_final or (audition.has_effects and self._failures >= _TRIES)
-            spent = audition.seconds + perf_counter() - started
+            is_final = obstacle.is_final or (check.has_effects and self._failures >= _TRIES)
+            spent = check.seconds + perf_counter() - started
             pause = max(0.01, self._elapsed / 4, _PENANCE * spent) if self._failures > 1 else 0.0
             self._stay(obstacle._replace(is_final=is_final), pause)
         elif was_returned:
-            self._audition = None
+            self._check = None
 
     def came_back(self, retreat: Retreat) -> None:
         """Workers have stopped before the end of the job."""

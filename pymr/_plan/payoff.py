@@ -22,7 +22,7 @@ _SLOW_ITEM_SECONDS = 0.005
 
 class Payoff:
     def __init__(self, record: history.Record, workers: int, is_lazy: bool) -> None:
-        # What one comparison of the function's state takes, once an audition has shown it.
+        # What one comparison of the function's state takes, once a safety check has shown it.
         self.check_seconds = 0.0
         self.are_items_too_cheap = False
         self._record = record

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pymr._io.source import Source
-from pymr._jobs.options import Options, worker_share
+from pymr._jobs.options import Options
 from pymr._native import cores
+from pymr._native.cores import worker_share
 
 if TYPE_CHECKING:
     from pymr._engines.base import Engine, Task
@@ -97,10 +98,10 @@ class Placement:
 
 
 def threads(options: Options, is_lazy: bool, executor: Any = None) -> Placement:
-    from pymr._engines.threads import Threads
+    from pymr._engines.threads import ThreadWorkers
 
     def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
-        return Threads(task, workers, share, executor)
+        return ThreadWorkers(task, workers, share, executor)
 
     workers = _workers(options, executor)
     return Placement("threads", start, workers, options, is_lazy, options.engine != "auto")

@@ -1,4 +1,4 @@
-"""Tries carrying an audition's results between processes, and times it."""
+"""Tries carrying a safety check's results between processes, and times it."""
 
 from time import perf_counter
 from typing import Any

@@ -14,10 +14,10 @@ from pymr._columns.packing import as_list
 from pymr._io.chunks import Chunk
 from pymr._jobs.history import composed
 from pymr._jobs.job import Job, Outcome
-from pymr._jobs.options import worker_share
 from pymr._jobs.ufuncs import UfuncJob, is_blockwise
 from pymr._native import columns
-from pymr._native.pool import Team
+from pymr._native.cores import worker_share
+from pymr._native.pool import Threads
 from pymr._reducing.summary import Items, Summary, picked
 
 # The items converted at a time, where they are not an array already.
@@ -51,11 +51,11 @@ class RunJob(Job):
 
     window = (1 << 19, 1 << 19)
 
-    def __init__(self, f: Any, where: Any, wanted: int | None, team: Team) -> None:
+    def __init__(self, f: Any, where: Any, wanted: int | None, threads: Threads) -> None:
         super().__init__(fuse(f, where) if where else f or _itself)
         self._is_fused = where is not None
         self._wanted = wanted
-        self._team = team
+        self._threads = threads
         self._ufunc = None
         if wanted is not None and where is None and is_blockwise(f):
             self._ufunc = UfuncJob(f, False, None)
@@ -99,9 +99,9 @@ class RunJob(Job):
             outcome.results = picked(items, mask)
             return outcome
         share = worker_share.get()
-        team = Team(min(share, self._team.threads)) if share else self._team
+        threads = Threads(min(share, self._threads.count)) if share else self._threads
         try:
-            outcome.results = Summary.of(items, self._wanted, team, mask)
+            outcome.results = Summary.of(items, self._wanted, threads, mask)
         except Exception as error:
             outcome.results, outcome.error = Summary(self._wanted), error
         return outcome

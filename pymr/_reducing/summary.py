@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from pymr._columns.access import as_array
 from pymr._native import columns
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._native.summaries import EXTREMES, NONZERO, SCALE, SQUARES, SUM, measure
 
 # Beyond what the core is asked for.
@@ -25,7 +25,7 @@ Items = list[Any] | NDArray[Any]
 
 _NUMBERS = frozenset({int, float, bool})
 _SEARCH_BLOCK = 1 << 14
-_ALONE = Team(1)
+_ALONE = Threads(1)
 
 
 class Summary:
@@ -46,7 +46,11 @@ class Summary:
 
     @classmethod
     def of(
-        cls, items: Items, wanted: int, team: Team = _ALONE, mask: NDArray[np.bool_] | None = None
+        cls,
+        items: Items,
+        wanted: int,
+        threads: Threads = _ALONE,
+        mask: NDArray[np.bool_] | None = None,
     ) -> "Summary":
         """`mask` picks from an array of numbers."""
         summary = cls(wanted)
@@ -55,13 +59,15 @@ class Summary:
         if not wanted & ~PRODUCT:
             summary.size = len(items) if mask is None else int(np.count_nonzero(mask))
         elif isinstance(items, np.ndarray):
-            summary._take_array(items, mask, team)
+            summary._take_array(items, mask, threads)
         elif items:
-            summary._take_list(items, team)
+            summary._take_list(items, threads)
         return summary
 
-    def _take_array(self, array: NDArray[Any], mask: NDArray[np.bool_] | None, team: Team) -> None:
-        found = measure(array, mask, self.wanted, team)
+    def _take_array(
+        self, array: NDArray[Any], mask: NDArray[np.bool_] | None, threads: Threads
+    ) -> None:
+        found = measure(array, mask, self.wanted, threads)
         self.size, self.nonzero, self.total, self.squares, self.special = found[:5]
         self.has_floats = array.dtype.kind == "f"
         self.has_numbers = True
@@ -71,18 +77,18 @@ class Summary:
                 if self.has_floats and extremes[0] == 0:
                     extremes[0] = _first_zero(picked(array, mask))
 
-    def _take_list(self, items: list[Any], team: Team) -> None:
+    def _take_list(self, items: list[Any], threads: Threads) -> None:
         kind = type(items[0])
         array = as_array(items, np.dtype(kind)) if kind in _NUMBERS else None
         if array is not None:
-            self._take_array(array, None, team)
+            self._take_array(array, None, threads)
             return
         self.size = len(items)
         if self.wanted & NONZERO:
             self.nonzero = len(items) if all(items) else sum(map(bool, items))
         kinds = set(map(type, items)) if self.wanted & ~NONZERO else set()
         if any(map(_is_numpy_number, kinds)):
-            self._take_list(python_numbers(items, kinds), team)
+            self._take_list(python_numbers(items, kinds), threads)
             return
         if self.wanted & EXTREMES:
             is_ordered = kinds <= _NUMBERS or kinds == {str}
@@ -91,9 +97,9 @@ class Summary:
             if self.wanted & HIGH:
                 self.highs = [extreme(max, items)] if is_ordered else items
         if self.wanted & (SUM | SQUARES):
-            self._add_mixed(items, kinds, team)
+            self._add_mixed(items, kinds, threads)
 
-    def _add_mixed(self, items: list[Any], kinds: set[type], team: Team) -> None:
+    def _add_mixed(self, items: list[Any], kinds: set[type], threads: Threads) -> None:
         if kinds.isdisjoint(_NUMBERS) and not self.wanted & SQUARES:
             self.others = items
             return
@@ -102,7 +108,7 @@ class Summary:
         if len(integers) + len(floats) < len(items):
             self.others = [item for item in items if type(item) not in _NUMBERS]
         if floats:
-            found = measure(np.array(floats), None, self.wanted & (SUM | SQUARES), team)
+            found = measure(np.array(floats), None, self.wanted & (SUM | SQUARES), threads)
             self.total, self.squares, self.special = found.total, found.squares, found.special
         self.has_floats, self.has_numbers = bool(floats), bool(floats or integers)
         self.total += sum(integers) << SCALE

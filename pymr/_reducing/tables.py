@@ -13,14 +13,14 @@ from pymr._base import runs
 from pymr._io.tables.reader import Batch, Reader, Request, Use
 from pymr._jobs.options import Options
 from pymr._native import group
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._reducing.names import Named
 from pymr._reducing.tallies import Table, Tally
 
 # A reducer's name and its column. "count" with no column counts rows.
 Aggregate = tuple[str, str | None]
 
-_ALONE = Team(1)
+_ALONE = Threads(1)
 _ROWS_BETWEEN_MERGES = 1 << 18
 _UFUNCS: dict[str, np.ufunc] = {"sum": np.add, "mean": np.add, "min": np.minimum, "max": np.maximum}
 NEED_NUMBERS = frozenset({"sum", "mean", "prod", "var", "std", "quantile"})

@@ -19,7 +19,7 @@ from pymr._columns.access import iterate
 from pymr._columns.containers import few_items, is_series
 from pymr._jobs.functions import checked_function
 from pymr._native import pointer_search, pointers
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._searching.bounds import closed_interval, has_bounds
 from pymr._searching.matches import MISS, Match
 
@@ -111,16 +111,18 @@ def is_missing(value: Any) -> bool:
     return isinstance(value, numbers.Number | np.datetime64) and bool(value != value)
 
 
-def first_pointer(xs: Any, value: Any, where: Any, compare: Any, team: Team | None) -> Match | None:
+def first_pointer(
+    xs: Any, value: Any, where: Any, compare: Any, threads: Threads | None
+) -> Match | None:
     """None unless `xs` is a `void *[]` that can be searched without the driver."""
     if not pointers.is_pointer_array(xs):
         return None
     if where is not None:
         if not pointers.as_c_function(where):
             return None
-        return match_at(xs, pointer_search.first_pointer(xs, "where", where, 0, team))
+        return match_at(xs, pointer_search.first_pointer(xs, "where", where, 0, threads))
     if compare is None or pointers.as_c_function(compare):
-        return match_at(xs, pointer_search.first_pointer(xs, "compare", compare, value, team))
+        return match_at(xs, pointer_search.first_pointer(xs, "compare", compare, value, threads))
     return next((Match(i, x) for i, x in enumerate(xs) if compare(x, value) == 0), MISS)
 
 

@@ -1,4 +1,4 @@
-"""A function that has run before skips its audition, and the caller takes a share of its items."""
+"""A function that has run before skips its safety check, and the caller shares its items."""
 
 import os
 import random

@@ -7,17 +7,17 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._ops.grouping import group_rows, reduce_groups
 
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", ">i4"]
-TEAMS = [Team(1), Team(2, 1), Team(5, 1000)]
+THREADS = [Threads(1), Threads(2, 1), Threads(5, 1000)]
 EXACT = {"count": len, "sum": sum, "min": min, "max": max, "any": any, "all": all, "list": list}
 
 
-def reduce(op, keys, values=None, team=TEAMS[1]):
+def reduce(op, keys, values=None, threads=THREADS[1]):
     is_tuple = isinstance(op, tuple)
-    return reduce_groups(op if is_tuple else (op,), is_tuple, keys, values, team)
+    return reduce_groups(op if is_tuple else (op,), is_tuple, keys, values, threads)
 
 
 def gather(keys, values):
@@ -63,13 +63,13 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_every_spread_of_keys_gives_the_same_bits_on_any_team(shape):
+def test_every_spread_of_keys_gives_the_same_bits_on_any_threads(shape):
     rng = np.random.default_rng(1)
     keys, values = SHAPES[shape](rng), rng.normal(size=N)
     expected = gather(keys.tolist(), range(N))
-    results = [reduce(("sum", "var"), keys, values, team).to_numpy() for team in TEAMS]
+    results = [reduce(("sum", "var"), keys, values, threads).to_numpy() for threads in THREADS]
     assert len({np.array(columns).tobytes() for _, columns in results}) == 1
-    distinct, offsets, order = group_rows(keys, TEAMS[2])
+    distinct, offsets, order = group_rows(keys, THREADS[2])
     assert distinct.tolist() == results[0][0].tolist() == list(expected)
     assert order.tolist() == [row for rows in expected.values() for row in rows]
     assert np.diff(offsets).tolist() == list(map(len, expected.values()))

@@ -14,7 +14,7 @@ import pytest
 import pymr
 from pymr._jobs.options import Options
 from pymr._native import scans
-from pymr._native.pool import Team
+from pymr._native.pool import Threads
 from pymr._partitioning.pointers import partition_pointers
 from pymr._searching.bounds import closed_interval
 
@@ -72,7 +72,7 @@ def test_intervals_hold_what_python_would(dtype):
     array = edges(dtype)
     for low, high in itertools.product([*EDGES, math.nan], repeat=2):
         bounds = closed_interval(array.dtype, low, high, "right")
-        found = scans.all_between(array, *bounds, Team(2)).tolist() if bounds else []
+        found = scans.all_between(array, *bounds, Threads(2)).tolist() if bounds else []
         assert found == [i for i, x in enumerate(array.tolist()) if low < x <= high]
 
 
@@ -84,8 +84,8 @@ def test_long_arrays_agree_with_numpy(dtype, step):
         array[::7] = "NaT" if array.dtype.kind == "M" else np.nan
     low, high = np.array([1, 3]).astype(dtype)
     expected = np.flatnonzero((low <= array) & (array <= high))
-    assert np.array_equal(scans.all_between(array, low, high, Team(3)), expected)
-    assert scans.first_between(array, low, high, Team(3)) == expected[0]
+    assert np.array_equal(scans.all_between(array, low, high, Threads(3)), expected)
+    assert scans.first_between(array, low, high, Threads(3)) == expected[0]
     keys, values = np.sort(array), array[:2000]
     for side in ("left", "right"):
         assert np.array_equal(

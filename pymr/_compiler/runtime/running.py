@@ -19,7 +19,7 @@ from pymr._native import _lists, objects, pool
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import Kernel
 
-_ALONE = pool.Team(1)
+_ALONE = pool.Threads(1)
 # A loop-free kernel finishes this many items before a worker could wake.
 _TOO_FEW_TO_SHARE = 4096
 _UNITS_PER_THREAD = 64
@@ -61,12 +61,12 @@ class Run:
         self._redone = 0
         self._onward = chunk
 
-    def run(self, team: pool.Team, poll: Callable[[], bool], onward: Chunk) -> bool:
+    def run(self, threads: pool.Threads, poll: Callable[[], bool], onward: Chunk) -> bool:
         """False if `poll` stopped it. `onward` has its items, and those of the batches to come."""
         tuner, count = self._kernel.tuner, len(self.tags)
         self._onward = onward
         if count < _TOO_FEW_TO_SHARE and self._kernel.is_quick:
-            team = _ALONE
+            threads = _ALONE
         tuner.start(self, is_a_new_job=self._chunk.position(0) == 0)
         is_stopped = False
         started = checked = self._moved_at = perf_counter()
@@ -77,7 +77,7 @@ class Run:
             tuner.has_run(now - checked)
             per_item = (now - started) / max(1, self._finished)
             left = per_item * (len(onward) - self._finished) if self._finished else 0.0
-            tuner.reconsider(self, self._finished, per_item * team.threads, left)
+            tuner.reconsider(self, self._finished, per_item * threads.count, left)
             checked = perf_counter()
             started += checked - now
 
@@ -89,7 +89,7 @@ class Run:
                 account()
             return is_stopped or tuner.form is not form
 
-        while not self._launch(form := tuner.form, range(self._finished, count), team, watch):
+        while not self._launch(form := tuner.form, range(self._finished, count), threads, watch):
             if is_stopped:
                 return False
         self._finished = count
@@ -121,17 +121,19 @@ class Run:
             run.values.fill(0)
         started = perf_counter()
         for run in runs:
-            whole = pool.Team(1, len(run.tags))
+            whole = pool.Threads(1, len(run.tags))
             run._launch(form, range(len(run.tags)), whole, lambda: perf_counter() - started > limit)
         return perf_counter() - started
 
-    def _launch(self, form: Form, items: range, team: pool.Team, poll: Callable[[], bool]) -> bool:
+    def _launch(
+        self, form: Form, items: range, threads: pool.Threads, poll: Callable[[], bool]
+    ) -> bool:
         unit = 1
         if form.lanes > 1:
-            fair = min(len(items) // (_UNITS_PER_THREAD * team.threads), _LARGEST_UNIT)
+            fair = min(len(items) // (_UNITS_PER_THREAD * threads.count), _LARGEST_UNIT)
             unit = max(1, fair // form.lanes) * form.lanes
         scalar = self._kernel.tuner.scalar.entry
-        is_done, redone = team.run_kernel(form.entry, scalar, self.context, items, unit, poll)
+        is_done, redone = threads.run_kernel(form.entry, scalar, self.context, items, unit, poll)
         self._redone += redone
         return is_done
 

@@ -44,7 +44,7 @@ class Probe(NamedTuple):
 
 
 class Clearance(NamedTuple):
-    """What an audition passes on to the workers."""
+    """What a safety check passes on to the workers."""
 
     state: State
     terms: Terms

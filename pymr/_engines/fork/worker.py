@@ -16,8 +16,8 @@ from pymr._engines.fork.messages import Board, Receipt, Request
 from pymr._guard import descriptors, watch
 from pymr._guard.reach import Reach
 from pymr._io.chunks import Chunk
-from pymr._jobs.options import worker_share
 from pymr._native._lists import add_by_id
+from pymr._native.cores import worker_share
 
 
 class ForkedWorker:

@@ -37,7 +37,7 @@ _WORTH_TIMING_SECONDS = 0.002
 
 
 class Known:
-    """What outlives an audition, for later calls of the same function."""
+    """What outlives a safety check, for later calls of the same function."""
 
     def __init__(self, library: LibraryReach, codes: frozenset[int]) -> None:
         self.library = library
@@ -53,7 +53,7 @@ class Known:
         self.shipping = self.cost = 0.0
 
 
-class Audition:
+class SafetyCheck:
     """It takes one round or more. Then it has an `obstacle`, or is ready to give a `clearance`.
 
     With `is_dear`, one item is a large share of the job.
@@ -275,8 +275,8 @@ class Audition:
 
 def obstacle_in_sight(job: Job, sample: Chunk) -> Obstacle | None:
     """What would keep the job in the caller, as far as that shows without running it."""
-    audition = Audition(job, sample, math.inf, is_dear=False)
-    return audition.obstacle or (obstacles.writing(audition.write) if audition.write else None)
+    check = SafetyCheck(job, sample, math.inf, is_dear=False)
+    return check.obstacle or (obstacles.writing(check.write) if check.write else None)
 
 
 def _platform_obstacle() -> Obstacle | None:
