@@ -54,4 +54,11 @@ def ready_column(xs: Any) -> "Column | None":
         return xs.values if is_numeric else xs.tolist()  # type: ignore[no-any-return]
     if kind in _SIZED_BUILT_INS:
         return list(xs)
+    if (polars := loaded("polars")) and isinstance(xs, polars.Series):
+        is_numeric = xs.dtype.to_python() in (bool, int, float) and "128" not in str(xs.dtype)
+        return xs.to_numpy() if is_numeric and not xs.null_count() else xs.to_list()  # type: ignore[no-any-return]
+    if (arrow := loaded("pyarrow")) and isinstance(xs, arrow.Array | arrow.ChunkedArray):
+        tests = (arrow.types.is_boolean, arrow.types.is_integer, arrow.types.is_floating)
+        is_numeric = any(test(xs.type) for test in tests) and not xs.null_count
+        return xs.to_numpy(zero_copy_only=False) if is_numeric else xs.to_pylist()  # type: ignore[no-any-return]
     return None

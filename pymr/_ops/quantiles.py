@@ -11,21 +11,15 @@ from numpy.typing import NDArray
 
 from pymr._base import runs
 from pymr._base.runs import recorded
+from pymr._base.threads import in_order
 from pymr._columns.containers import present
 from pymr._columns.packing import wants_array
 from pymr._io.opening import opener
 from pymr._io.stream import Stream
 from pymr._jobs.options import How, Options
-from pymr._native.order import Brackets, decode, encode
-from pymr._native.pool import Threads
 from pymr._ordering import quantiles
-from pymr._ordering.samplesort import is_native, on_threads, stable_sort
 
-_FEWEST_TO_SAMPLE = 1 << 15
-_MOST_BRACKETS = 16
-_MARGIN = 2.25  # times the root of the sample's size: 4.5 standard deviations or more
 _PIECE = 1 << 18  # items converted or sketched at once
-_LEAST_CODE, _GREATEST_CODE = -(2**63), 2**63 - 1
 
 
 @recorded(input_at=0)
@@ -47,65 +41,7 @@ def quantile(
         return quantiles.like(xs, _approximate(xs, q, tolerance, options))
     values = quantiles.numbers_of(xs)
     runs.current().count(len(values))
-    if len(values) < _FEWEST_TO_SAMPLE or not is_native(values.dtype):
-        return quantiles.like(xs, quantiles.of_sorted(np.sort(values), q))
-    lookup = functools.partial(_values_at, values, options.threads)
-    return quantiles.like(xs, quantiles.interpolate(len(values), q, lookup))
-
-
-def _values_at(values: NDArray[Any], threads: Threads, ranks: NDArray[np.int64]) -> NDArray[Any]:
-    found = _select(values, ranks.tolist(), threads) if len(ranks) else values[:0]
-    if found is not None:
-        return found
-    ordered = stable_sort(values, False, threads)
-    return ordered[np.full_like(ranks, -1) if quantiles.ends_in_nan(ordered) else ranks]
-
-
-def _select(values: NDArray[Any], ranks: list[int], threads: Threads) -> NDArray[Any] | None:
-    """None if the ranks are so many that a sort is quicker, or if the sample misled."""
-    dtype = values.dtype.newbyteorder("=")
-    # NaT has the least code, so the first rank shows whether there is one.
-    wanted = sorted({*ranks, 0} if dtype.kind in "mM" else {*ranks})
-    spans = _spans_around(values, wanted) if len(wanted) <= 2 * _MOST_BRACKETS + 1 else None
-    if spans is None:
-        return None
-    is_ready = values.flags.c_contiguous and values.dtype == dtype != np.float16
-    brackets = Brackets(spans, [values] if is_ready else _pieces(values), threads)
-    if brackets.has_nan:
-        return np.full(len(ranks), np.nan, dtype)
-    codes = {rank: brackets.code_at(rank) for rank in wanted}
-    if None in codes.values():
-        return None
-    if dtype.kind in "mM" and codes[0] == _LEAST_CODE:
-        return np.full(len(ranks), "NaT", dtype)
-    return decode(np.array([codes[rank] for rank in ranks], np.int64), dtype)
-
-
-def _spans_around(values: NDArray[Any], ranks: list[int]) -> list[tuple[int, int, int]] | None:
-    """Pairs of codes that very probably enclose the ranks, each with room for what lies between."""
-    n = len(values)
-    stride = round(2 * n ** (1 / 3))
-    size = n // stride
-    # One item from each stride, at an offset that follows no period that the data might have.
-    offsets = (np.arange(size) ** 2 * 0.6180339887498949).astype(np.int64) % stride
-    sample = np.sort(encode(values[np.arange(size) * stride + offsets]))
-    margin = math.ceil(_MARGIN * math.sqrt(size))
-    windows: list[list[int]] = []
-    for place in (rank * size // n for rank in ranks):
-        if windows and place - margin <= windows[-1][1]:
-            windows[-1][1] = place + margin
-        else:
-            windows.append([place - margin, place + margin])
-    if sum(last - first for first, last in windows) > size // 3:
-        return None
-    return [
-        (
-            int(sample[first]) if first >= 0 else _LEAST_CODE,
-            int(sample[last]) if last < size else _GREATEST_CODE,
-            (last - first + margin) * stride,
-        )
-        for first, last in windows
-    ]
+    return quantiles.like(xs, quantiles.exact(values, q, options.threads))
 
 
 def _approximate(xs: Any, q: Any, tolerance: float, options: Options) -> Any:
@@ -126,7 +62,7 @@ def _approximate(xs: Any, q: Any, tolerance: float, options: Options) -> Any:
     # A piece must outweigh the sketch, or merging would take most of the time.
     pieces = _joined(pieces, math.ceil(min(64 / tolerance / _PIECE, 2**40)))
     while batch := list(itertools.islice(pieces, at_once)):
-        total = functools.reduce(Sketch.merge, on_threads(sketch, batch, threads), total)
+        total = functools.reduce(Sketch.merge, in_order(sketch, batch, threads.count), total)
     return total.quantile(q)
 
 

@@ -11,11 +11,15 @@ from numpy.typing import NDArray
 from pymr._columns.access import as_array
 from pymr._columns.containers import is_series, present
 from pymr._columns.packing import pack, wants_array
+from pymr._native.pool import Threads
+from pymr._ordering.samplesort import is_native, stable_sort
+from pymr._ordering.selection import select
 
 # Gives the values that would stand at these positions after a sort, or all NaN if any value is.
 Lookup = Callable[[NDArray[np.int64]], NDArray[Any]]
 
 _EXACT_IN_FLOAT = 2**53
+_FEWEST_TO_SAMPLE = 1 << 15
 
 
 def checked_fractions(q: Any) -> NDArray[Any]:
@@ -77,6 +81,31 @@ def _is_real(kind: type) -> bool:
     return is_decimal or issubclass(kind, numbers.Real | np.bool_)
 
 
+def exact(values: NDArray[Any], q: Any, threads: Threads) -> Any:
+    """The quantiles of a flat array from `numbers_of`."""
+    if len(values) < _FEWEST_TO_SAMPLE:
+        return of_sorted(np.sort(values), q)
+    return interpolate(len(values), q, lookup(values, threads))
+
+
+def lookup(values: NDArray[Any], threads: Threads) -> Lookup:
+    """For a flat array from `numbers_of`. Each call reads it again: ask for all ranks at once."""
+
+    def values_at(ranks: NDArray[np.int64]) -> NDArray[Any]:
+        if not len(ranks):
+            return values[:0]
+        if len(values) < _FEWEST_TO_SAMPLE or not is_native(values.dtype):
+            return _at_ranks(np.sort(values), ranks)
+        found = select(values, ranks.tolist(), threads)
+        return _at_ranks(stable_sort(values, False, threads), ranks) if found is None else found
+
+    return values_at
+
+
+def _at_ranks(ordered: NDArray[Any], ranks: NDArray[np.int64]) -> NDArray[Any]:
+    return ordered[np.full_like(ranks, -1) if ends_in_nan(ordered) else ranks]
+
+
 def of_sorted(values: NDArray[Any], q: Any) -> Any:
     if type(q) is float and 0 <= q <= 1 and len(values) and values.dtype.kind in "iuf":
         # The steps of `interpolate`, on scalars, which take a tenth of the time.
@@ -88,11 +117,7 @@ def of_sorted(values: NDArray[Any], q: Any) -> Any:
             with np.errstate(invalid="ignore", over="ignore"):
                 gap = above - below
                 return above - gap * (1 - weight) if weight >= 0.5 else below + gap * weight
-
-    def lookup(ranks: NDArray[np.int64]) -> NDArray[Any]:
-        return values[np.full_like(ranks, -1) if ends_in_nan(values) else ranks]
-
-    return interpolate(len(values), q, lookup)
+    return interpolate(len(values), q, lambda ranks: _at_ranks(values, ranks))
 
 
 def ends_in_nan(values: NDArray[Any]) -> bool:
@@ -114,11 +139,11 @@ def interpolate(count: int, q: Any, lookup: Lookup) -> Any:
     neighbours = lookup(np.minimum(np.concatenate([lower, lower + 1]), count - 1))
     below, above, weights = neighbours[: len(lower)], neighbours[len(lower) :], places - floors
     # A Python float does not widen float32 values, as a NumPy one does.
-    results = _between(below, above, float(weights[0]) if type(q) is float else weights)
+    results = between(below, above, float(weights[0]) if type(q) is float else weights)
     return results.reshape(fractions.shape)[()]
 
 
-def _between(below: NDArray[Any], above: NDArray[Any], weights: Any) -> NDArray[Any]:
+def between(below: NDArray[Any], above: NDArray[Any], weights: Any) -> NDArray[Any]:
     if below.dtype.kind in "biu" and _are_exact_in_float(below, above):
         # In their own dtype, the difference could wrap.
         below, above = below.astype(np.float64), above.astype(np.float64)
@@ -141,7 +166,7 @@ def _exactly_between(below: Any, above: Any, weight: float) -> float:
     from fractions import Fraction
 
     if math.inf in (abs(below), abs(above)):
-        return float(_between(np.array([below], float), np.array([above], float), weight)[0])
+        return float(between(np.array([below], float), np.array([above], float), weight)[0])
     return float(Fraction(below) + (Fraction(above) - Fraction(below)) * Fraction(weight))
 
 

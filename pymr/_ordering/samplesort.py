@@ -1,14 +1,11 @@
 """Stable sorts of 1-D arrays: the core splits them into buckets, and threads sort each."""
 
-import _thread
-import contextlib
-from collections import deque
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._base.threads import in_order
 from pymr._native.columns import is_typed
 from pymr._native.order import MOST_BUCKETS, Order
 from pymr._native.pool import Threads
@@ -21,9 +18,6 @@ _BUCKET_ITEMS = 1 << 21  # which keeps the wait for Ctrl-C short
 _BUCKET_ROWS = 1 << 19
 _BUCKETS_PER_THREAD = 8
 _PROBES = 256
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def is_native(dtype: np.dtype[Any]) -> bool:
@@ -45,7 +39,7 @@ def stable_argsort(keys: NDArray[Any], reverse: bool, threads: Threads) -> NDArr
         rows, buckets = order.split(
             _bucket_count(n // _BUCKET_ROWS, threads), threads, gives_rows=True
         )
-        on_threads(order.sort_rows, buckets, threads)
+        list(in_order(order.sort_rows, buckets, threads.count))
     return rows
 
 
@@ -72,7 +66,7 @@ def stable_sort(values: NDArray[Any], reverse: bool, threads: Threads) -> NDArra
 
     count = _bucket_count(n // _BUCKET_ITEMS, threads)
     result, buckets = Order(values, reverse).split(count, threads, gives_rows=False)
-    on_threads(sort_bucket, buckets, threads)
+    list(in_order(sort_bucket, buckets, threads.count))
     return result.astype(values.dtype, copy=False)
 
 
@@ -125,47 +119,3 @@ def looks_sorted(keys: Any) -> bool:
 def _bucket_count(wanted: int, threads: Threads) -> int:
     wanted = max(wanted, threads.count * _BUCKETS_PER_THREAD)
     return min(1 << (wanted - 1).bit_length(), MOST_BUCKETS)
-
-
-def on_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], threads: Threads
-) -> list[Result]:
-    """For work that NumPy or the core does without the GIL."""
-    if threads.count == 1 or len(items) < 2:
-        return [work(item) for item in items]
-    waiting = deque(range(len(items)))
-    results: list[Any] = [None] * len(items)
-    failure: BaseException | None = None
-
-    def take_items(busy: _thread.LockType) -> None:
-        nonlocal failure
-        with busy:
-            try:
-                for index in iter(lambda: _next_or_none(waiting), None):
-                    results[index] = work(items[index])
-            except BaseException as error:
-                failure = error
-                waiting.clear()
-
-    locks = [_thread.allocate_lock() for _ in range(min(threads.count, len(items)))]
-    try:
-        # Not `threading`: its `start` waits for ever on a thread that has no memory to begin.
-        with contextlib.suppress(RuntimeError):
-            for lock in locks[1:]:
-                _thread.start_new_thread(take_items, (lock,))
-        take_items(locks[0])
-    finally:
-        waiting.clear()
-        for lock in locks[1:]:
-            with lock:
-                pass
-    if failure is not None:
-        raise failure
-    return results
-
-
-def _next_or_none(waiting: deque[int]) -> int | None:
-    try:
-        return waiting.popleft()
-    except IndexError:
-        return None

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pymr
-from pymr._ops import quantiles
+from pymr._ordering import selection
 from pymr._ordering.sketch import Sketch
 
 HOWS = [{"workers": 1}, {"workers": 2, "chunksize": 1}, {"workers": 5, "chunksize": 777}]
@@ -48,7 +48,7 @@ def test_one_missing_value_makes_every_quantile_missing(dtype, missing, n, toler
 def test_a_misleading_sample_does_not_change_the_answer(monkeypatch):
     xs = np.random.default_rng(0).permutation(50_000)
     for span in [(10, 20, 100), (0, 49_000, 100)]:
-        monkeypatch.setattr(quantiles, "_spans_around", lambda *_: [span])
+        monkeypatch.setattr(selection, "_spans_around", lambda *_: [span])
         assert pymr.quantile(xs, 0.5) == 24_999.5
 
 
