@@ -13,6 +13,7 @@ from pymr._base import runs
 from pymr._base.errors import EarlyStop, note_place, note_position
 from pymr._base.runs import RunLog
 from pymr._columns.packing import joined, portable
+from pymr._driver import progress
 from pymr._driver.compiled import CompiledStep
 from pymr._io.chunks import Chunk
 from pymr._io.source import Source
@@ -77,14 +78,12 @@ def _with_places(driven: Outcomes, source: Source) -> Outcomes:
 
 
 def _with_progress(planner: Planner, source: Source, consumer: Consumer | None) -> Outcomes:
-    from tqdm.auto import tqdm
-
-    with tqdm(total=None if source.whole is None else len(source.rest)) as bar:
+    with progress.bar(True, None if source.whole is None else len(source.rest)) as bar:
 
         def report(items: int) -> None:
             if bar.total is None and source.whole is not None:
                 bar.total = source.whole.position(0) + len(source.whole)
-            bar.update(items)
+            bar.advance(items)
 
         yield from _drive(planner, source, consumer, report)
 
@@ -224,9 +223,12 @@ class Task:
         self._options = Options(workers=threads)
         self._may_compile = may_compile
 
-    def __call__(self, chunk: Chunk, seconds: float) -> Outcome:
+    def __call__(
+        self, chunk: Chunk, seconds: float, may_continue: Callable[[], bool] | None
+    ) -> Outcome:
+        job = self.job.as_long_as(may_continue) if may_continue else self.job
         planner = Planner(
-            self.job, self._options, RunLog(), may_compile=self._may_compile, may_leave=False
+            job, self._options, RunLog(), may_compile=self._may_compile, may_leave=False
         )
         planner.slice = seconds
         source = Source(chunk)

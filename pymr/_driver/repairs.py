@@ -165,18 +165,18 @@ class Repairs:
             self._bound.remember()
         self.unforeseen += 1
         self._harmless_shapes.clear()
-        job = self._job.for_repairs()
-        outer, is_current = job.may_continue, self._bound.is_current
-        job.may_continue = (lambda: outer() and is_current()) if outer else is_current
+        outer, is_current = self._job.may_continue, self._bound.is_current
+        may_continue = (lambda: outer() and is_current()) if outer else is_current
+        job = self._job.for_repairs().as_long_as(may_continue)
         if not self._batch.has_changeable_items:
-            self._interpret(job, indices, stop, job.may_continue)
+            self._interpret(job, indices, stop, may_continue)
             return
         from pymr._plan.footprint import Footprint
 
         for place, end in enumerate([*indices[1:].tolist(), stop]):
             items = self._onward.after(int(indices[place])).first(1).iterators()
             footprint = Footprint(job.f, *map(next, items))
-            self._interpret(job, indices[place : place + 1], end, job.may_continue, footprint)
+            self._interpret(job, indices[place : place + 1], end, may_continue, footprint)
             if (place + 1) % _WARY_REPAIRS == 0:
                 self._judge(self._account.judge_speed)
             if self.is_cut_short:

@@ -1,6 +1,7 @@
 """What the driver asks of an engine, and what every worker does with a chunk."""
 
 import resource
+from collections.abc import Callable
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol
 
@@ -16,7 +17,9 @@ class Task(Protocol):
 
     job: Job
 
-    def __call__(self, chunk: Chunk, seconds: float) -> Outcome: ...
+    def __call__(
+        self, chunk: Chunk, seconds: float, may_continue: Callable[[], bool] | None
+    ) -> Outcome: ...
 
 
 class Reply(NamedTuple):
@@ -57,10 +60,13 @@ def _busy_seconds() -> float:
     return perf_counter() - seconds_blocked() + children.ru_utime + children.ru_stime
 
 
-def perform(task: Task, chunk: Chunk, seconds: float) -> Reply:
+def perform(
+    task: Task, chunk: Chunk, seconds: float, may_continue: Callable[[], bool] | None
+) -> Reply:
+    """`may_continue` is asked before each item."""
     started, busy = perf_counter(), _busy_seconds()
     with transcript.recording() as events:
-        outcome = task(chunk, seconds)
+        outcome = task(chunk, seconds, may_continue)
     times = perf_counter() - started, _busy_seconds() - busy
     counts = outcome.native, outcome.failed
     return Reply(outcome.done, outcome.results, outcome.error, tuple(events), *times, *counts)

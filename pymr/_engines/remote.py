@@ -151,7 +151,7 @@ def _answer(
             return None
         (task, settings), captured = load_job(job)
         # Only these objects count: a Dask worker itself draws from `random`, for one.
-        state = Reach(watches_generators=task.job.streams is None)
+        state = Reach(watches_generators=task.job.seeder is None)
         state.add("a captured object", tuple(captured.values()))
         loaded = _jobs[token] = task, settings, captured, state
         for old in list(_jobs)[:-_JOBS_KEPT_BY_A_WORKER]:
@@ -159,14 +159,13 @@ def _answer(
     task, settings, captured, state = loaded
     chunk, received = transport.load_pair(io.BytesIO(data), captured.__getitem__)
     items = watch.of_items(chunk)
-    turn = nullcontext() if task.job.streams is None else _generators
+    turn = nullcontext() if task.job.seeder is None else _generators
     with turn, settings.applied(), libraries.threads_limited(settings.share):
         if worker is None:
-            reply = perform(task, chunk, seconds)
+            reply = perform(task, chunk, seconds, None)
         else:
-            task.job.may_continue = worker.may_continue
             with worker.busy():
-                reply = perform(task, chunk, seconds)
+                reply = perform(task, chunk, seconds, worker.may_continue)
     shared = [*captured.values(), *received]
     table = {id(each): each for each in shared}
 

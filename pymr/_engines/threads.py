@@ -87,7 +87,6 @@ class ThreadWorkers:
         self._executor = executor or _Daemons(workers)
         if not task.job.is_thread_safe:
             self._cleanup.enter_context(libraries.process_limited(share))
-        task.job.may_continue = lambda: self._is_open
         _open.add(self)
 
     def submit(self, chunk: Chunk, seconds: float) -> None:
@@ -102,10 +101,9 @@ class ThreadWorkers:
 
     def _run(self, chunk: Chunk, seconds: float) -> Reply:
         worker_share.set(self._share)
-        if self._task.job.is_thread_safe:
-            return perform(self._task, chunk, seconds)
-        with libraries.this_thread_limited(self._share):
-            return perform(self._task, chunk, seconds)
+        is_safe = self._task.job.is_thread_safe
+        with contextlib.nullcontext() if is_safe else libraries.this_thread_limited(self._share):
+            return perform(self._task, chunk, seconds, lambda: self._is_open)
 
     def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
         done = finished(self._running, timeout)

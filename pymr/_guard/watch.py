@@ -27,13 +27,13 @@ _CALLS_C = frozenset({"_cffi_backend", "_ctypes", "cffi", "ctypes"})
 
 
 def of_function(job: Job, deadline: float = math.inf, defers_large: bool = False) -> Reach:
-    reach = Reach(deadline, watches_generators=job.streams is None, defers_large=defers_large)
+    reach = Reach(deadline, watches_generators=job.seeder is None, defers_large=defers_large)
     reach.add("an object that it is bound to", job.f)
     reach.add("an object that it is bound to", job.also_calls)
     reach.add("the function that `np.errstate` calls", np.geterrcall())
     if code.imports_by_name(reach.names):
         reach.add_modules_by_name()
-    if job.streams is None:
+    if job.seeder is None:
         process.watch_shared_generators(reach)
     reach.lift_deadline()
     return reach
@@ -137,7 +137,7 @@ def visible_write(job: Job, reach: Reach, chunk: Chunk) -> str | None:
         calls.append((function, dict(zip(names, args if function is root else (), strict=False))))
     own, most = set(reach.functions), len(calls) + _MOST_CALLS_FOLLOWED
     for function, arguments in calls:
-        if found := first_write(function, arguments, is_seeded=job.streams is not None):
+        if found := first_write(function, arguments, is_seeded=job.seeder is not None):
             return found
         for callee, given in calls_in(function, arguments):
             if callee in own and any(map(_is_changeable, given.values())) and len(calls) < most:

@@ -4,9 +4,10 @@ import itertools
 import math
 import operator
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from time import perf_counter
 from types import FunctionType, MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -14,11 +15,8 @@ from pymr._base.errors import note_position
 from pymr._columns.access import pick
 from pymr._columns.packing import as_list, truth_mask
 from pymr._io.chunks import Abandoned, Chunk
-from pymr._jobs.history import record_for
+from pymr._jobs.history import Record, record_for
 from pymr._native._lists import Paced, drain
-
-if TYPE_CHECKING:
-    from pymr._jobs.seeding import Streams
 
 
 class Outcome:
@@ -37,19 +35,24 @@ class Outcome:
         self.native = self.failed = 0
 
 
-class Job:
-    """`f` on each item, or with `star` on each item's values, and then `convert` on the result."""
+class Seeder(Protocol):
+    """Gives each item its own random numbers."""
 
-    is_thread_safe = False
+    def borrowed(self) -> AbstractContextManager[None]: ...
+
+    def before_each(self, items: Iterator[Any], chunk: Chunk) -> Iterator[Any]: ...
+
+
+class Job:
+    """`f` on each item, or with `star` on each item's values, and then `convert` on the result.
+
+    It does not change once it is made. A subclass says how it differs by these attributes.
+    """
+
     # Whether `interpret` is array code already, which compiling could not improve.
     is_vectorized = False
-    # Whether the results are the items for which `f` is true.
-    selects = False
     # Whether no item matters after the first for which `f` is true.
     ends_at_truth = False
-    # Whether the results will be wanted as Python objects.
-    wants_objects = False
-    convert: Callable[[Any], Any] | None = None
     # Whether workers could do anything but add the cost of moving the items.
     is_worth_moving = True
     # How many items a lazy job computes at a time: at first, and at most.
@@ -60,17 +63,41 @@ class Job:
     seconds_to_finish = 0.0
     # Another of the user's functions that workers will call.
     also_calls: object = None
-    streams: "Streams | None" = None
-    # Asked before each item; false ends the job there.
-    may_continue: Callable[[], bool] | None = None
 
     def __init__(
-        self, f: Callable[..., Any], keeps_errors: bool = False, star: bool = False
+        self,
+        f: Callable[..., Any],
+        keeps_errors: bool = False,
+        star: bool = False,
+        *,
+        convert: Callable[[Any], Any] | None = None,
+        selects: bool = False,
+        wants_objects: bool = False,
+        is_thread_safe: bool = False,
+        seeder: Seeder | None = None,
+        may_continue: Callable[[], bool] | None = None,
+        record: Record | None = None,
     ) -> None:
         self.f = f
         self.keeps_errors = keeps_errors
         self.star = star
-        self.record = record_for(f)
+        self.convert = convert
+        # Whether the results are the items for which `f` is true.
+        self.selects = selects
+        # Whether the results will be wanted as Python objects.
+        self.wants_objects = wants_objects
+        self.is_thread_safe = is_thread_safe or self.is_vectorized
+        # Thread-safe code draws nothing from Python's generators.
+        self.seeder = None if self.is_thread_safe else seeder
+        # Asked before each item; false ends the job there.
+        self.may_continue = may_continue
+        self.record = record or record_for(f)
+
+    def as_long_as(self, may_continue: Callable[[], bool]) -> Self:
+        """A copy that asks this before each item."""
+        job = object.__new__(type(self))
+        vars(job).update(vars(self), may_continue=may_continue)
+        return job
 
     def __getstate__(self) -> dict[str, Any]:
         # Kernels and timings belong to one process.
@@ -85,7 +112,7 @@ class Job:
         An item that takes less than `credit` seconds uses none of the time.
         """
         is_plain = not (
-            self.star or self.convert or self.selects or self.may_continue or self.streams
+            self.star or self.convert or self.selects or self.may_continue or self.seeder
         )
         is_python = type(self.f) in (FunctionType, MethodType)
         if is_plain and len(chunk.columns) == 1 and (is_python or not chunk.is_loaded):
@@ -93,10 +120,10 @@ class Job:
         arguments = chunk.iterators()
         if self.may_continue:
             arguments[0] = _while(self.may_continue, arguments[0])
-        if self.streams is None:
+        if self.seeder is None:
             return self._call_each(chunk, arguments, seconds, credit)
-        arguments[0] = self.streams.before_each(arguments[0], chunk)
-        with self.streams.borrowed():
+        arguments[0] = self.seeder.before_each(arguments[0], chunk)
+        with self.seeder.borrowed():
             return self._call_each(chunk, arguments, seconds, credit)
 
     def _call_each(
@@ -165,11 +192,16 @@ class Job:
 
     def for_repairs(self) -> "Job":
         """A job that gives one result for each item, as a kernel does."""
-        job = Job(self.f, self.keeps_errors, self.star)
-        job.streams, job.may_continue = self.streams, self.may_continue
-        job.record, job.is_thread_safe = self.record, self.is_thread_safe
-        job.convert = operator.truth if self.selects else self.convert
-        return job
+        return Job(
+            self.f,
+            self.keeps_errors,
+            self.star,
+            convert=operator.truth if self.selects else self.convert,
+            is_thread_safe=self.is_thread_safe,
+            seeder=self.seeder,
+            may_continue=self.may_continue,
+            record=self.record,
+        )
 
 
 def _while(may_continue: Callable[[], bool], items: Iterator[Any]) -> Iterator[Any]:

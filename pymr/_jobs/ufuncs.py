@@ -30,13 +30,15 @@ def is_blockwise(f: object) -> bool:
 
 
 class UfuncJob(Job):
-    is_thread_safe = is_vectorized = True
+    is_vectorized = True
 
-    def __init__(self, f: Any, keeps_errors: bool, whole: Chunk | None) -> None:
-        super().__init__(f, keeps_errors)
+    def __init__(
+        self, f: Any, keeps_errors: bool = False, whole: Chunk | None = None, **traits: Any
+    ) -> None:
+        super().__init__(f, keeps_errors, **traits)
         # Blocks write into one array, so that joining them copies nothing.
         self._whole = whole
-        self._results: NDArray[Any] | None = None
+        self._results: dict[np.dtype[Any], NDArray[Any]] = {}
 
     def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
         if not chunk.is_loaded:
@@ -67,10 +69,9 @@ class UfuncJob(Job):
     def _room(self, chunk: Chunk, dtype: np.dtype[Any]) -> NDArray[Any]:
         if self._whole is None or chunk.columns is not self._whole.columns:
             return np.empty(len(chunk), dtype)
-        results = self._results
-        if results is None or results.dtype != dtype:
-            results = self._results = np.empty(len(self._whole), dtype)
-        return results[chunk.start : chunk.stop]
+        if dtype not in self._results:
+            self._results.setdefault(dtype, np.empty(len(self._whole), dtype))
+        return self._results[dtype][chunk.start : chunk.stop]
 
 
 def _numbers(column: Column) -> NDArray[Any]:

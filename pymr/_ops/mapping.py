@@ -22,7 +22,7 @@ from pymr._jobs.functions import checked_function, is_pointer_map, map_in_c
 from pymr._jobs.job import Job
 from pymr._jobs.options import How, OnError, Options, keeps_errors
 from pymr._native.pointers import CFunction, map_pointers
-from pymr._ops.jobs import make_job, seed_job
+from pymr._ops.jobs import make_job, seeder_for
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -95,7 +95,8 @@ def map(
     if isinstance(f, CFunction) and is_pointer_map(f, (xs, *more)):
         return map_pointers(f, xs, options.threads)
     source = open_source((xs, *more))
-    job = seed_job(make_job(f, source, keep), seed, options)
+    seeder = seeder_for(f, seed, options)
+    job = make_job(f, source, keeps_errors=keep, seeder=seeder, wants_objects=not wants_array(xs))
     if isinstance(f, CFunction) and isinstance(source, Stream) and is_constant(source.first):
         source.allow_reading_ahead()
     is_all_in_hand = source.whole is not None and not source.failure
@@ -103,7 +104,6 @@ def map(
         results = map_in_c(f, xs, source.rest, options.threads)
         if results is not None:
             return results
-    job.wants_objects = not wants_array(xs)
     return like(xs, [outcome.results for outcome in loop.run(job, source, options)])
 
 
@@ -126,8 +126,8 @@ def starmap(
     """
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
     source = open_source((rows,))
-    job = seed_job(make_job(f, source, keep, star=True), seed, options)
-    job.wants_objects = not wants_array(rows)
+    seeder, is_list = seeder_for(f, seed, options), not wants_array(rows)
+    job = make_job(f, source, star=True, keeps_errors=keep, seeder=seeder, wants_objects=is_list)
     return like(rows, [outcome.results for outcome in loop.run(job, source, options)])
 
 
@@ -150,8 +150,8 @@ def imap(
     With `ordered=False`, results come as they are ready. Closing the iterator stops the work.
     """
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
-    job = seed_job(make_job(f, None, keep), seed, options)
-    job.wants_objects = True
+    seeder = seeder_for(f, seed, options)
+    job = make_job(f, None, keeps_errors=keep, seeder=seeder, wants_objects=True)
     open_lazily = opener((xs, *more), is_lazy=True)
     return Results.of(_parts(job, open_lazily, options, loop.Consumer(ordered), runs.current()))
 
@@ -213,10 +213,10 @@ def filter(
     """
     options, f = Options(**how), checked_function(bool if f is None else f)
     source = open_source((xs,))
-    job = seed_job(make_job(f, source), seed, options)
+    seeder = seeder_for(f, seed, options)
     if not wants_array(xs):
-        job.selects = True
+        job = make_job(f, source, seeder=seeder, selects=True)
         return joined([outcome.results for outcome in loop.run(job, source, options)])
-    job.convert = operator.truth
+    job = make_job(f, source, seeder=seeder, convert=operator.truth)
     masks = [truth_mask(outcome.results) for outcome in loop.run(job, source, options)]
     return xs[np.concatenate(masks) if masks else np.empty(0, bool)]  # type: ignore[index]

@@ -97,7 +97,9 @@ def _stop_if_true(result: object) -> bool:
 class SearchJob(Job):
     window = (128, 1 << 19)
     ends_at_truth = True
-    convert = staticmethod(_stop_if_true)
+
+    def __init__(self, where: Callable[[Any], object], **traits: Any) -> None:
+        super().__init__(where, convert=_stop_if_true, **traits)
 
     def finish(self, outcome: Outcome) -> Outcome:
         first = outcome.results.first_true(0, outcome.done)
@@ -110,10 +112,7 @@ def _first_where(where: Callable[[Any], object], xs: Any, options: Options) -> M
     if isinstance(xs, np.ndarray) and xs.ndim == 1 and xs.dtype.kind not in "biufc":
         xs = iter(xs)
     source = opener((xs,), is_lazy=True)()
-    job = make_job(where, None if is_blockwise(where) else source)
-    if not job.is_vectorized:
-        is_thread_safe, job = job.is_thread_safe, SearchJob(where)
-        job.is_thread_safe = is_thread_safe
+    job = make_job(where, None if is_blockwise(where) else source, SearchJob)
     with closing(loop.outcomes(job, source, options, is_lazy=True)) as outcomes:
         for outcome in outcomes:
             if job.is_vectorized and (truths := truth_mask(outcome.results)).any():

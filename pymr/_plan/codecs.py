@@ -26,7 +26,7 @@ _SNAPSHOT_SECONDS = 0.002
 
 def is_pure(job: Job, chunk: Chunk) -> bool:
     """Whether neither the function nor these items have anything that could change."""
-    if job.streams or process.is_being_traced():
+    if job.seeder or process.is_being_traced():
         return False
     try:
         reach = watch.of_function(job, perf_counter() + _SNAPSHOT_SECONDS, defers_large=True)

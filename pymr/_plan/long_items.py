@@ -32,7 +32,7 @@ class LongItems:
         self._kernel: Kernel | None = None
         # The position of an item that must run to its end.
         self._refused = -1
-        self._is_watchable = Trial.is_possible() and job.streams is None
+        self._is_watchable = Trial.is_possible() and job.seeder is None
 
     @property
     def are_possible(self) -> bool:

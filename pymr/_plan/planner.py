@@ -82,7 +82,7 @@ class Planner:
         if not (is_idle and self._has_measured and self.reading and self.reading.is_cheap):
             return 0
         self._has_measured = False
-        return 0 if self.job.streams or self.options.progress else _FIRST_PASS + stream.items_read
+        return 0 if self.job.seeder or self.options.progress else _FIRST_PASS + stream.items_read
 
     def _best_step(self, source: Source, chunk: Chunk) -> Step:
         holds_iterators = isinstance(source, Stream) and source.holds_iterators

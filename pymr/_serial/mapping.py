@@ -24,9 +24,9 @@ class _Caller:
         self._position = -1
         self._streams = None
         if seed is not None:
-            from pymr._jobs.seeding import Streams
+            from pymr._guard.seeding import ItemSeeder
 
-            self._streams = Streams(self.f, seed)
+            self._streams = ItemSeeder(self.f, seed)
 
     def __call__(self, args: Iterable[Any], convert: Callable[[Any], Any] | None = None) -> Any:
         self._position += 1

@@ -187,8 +187,8 @@ def test_a_job_that_is_told_to_stop_ends_although_workers_have_joined_it():
         def f(n):
             return sum(len(repr(k)) for k in range(3000)) + n
         for _ in range(3):
-            job, checks = Job(f), itertools.count()
-            job.may_continue = lambda: next(checks) < 150
+            checks = itertools.count()
+            job = Job(f, may_continue=lambda: next(checks) < 150)
             outcomes = run(job, open_source([range(600)]), Options(workers=2), RunLog())
             results = [result for outcome in outcomes for result in outcome.results]
             assert results == [f(0) + n for n in range(len(results))]

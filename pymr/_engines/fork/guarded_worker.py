@@ -93,7 +93,7 @@ class Speculator(ForkedWorker):
             unaudited.forgive_racing_folders(
                 lambda path: self._conduct.refuse(obstacles.sharing(path))
             )
-        self._task.job.may_continue = self._conduct.may_start_item
+        self._may_start_item = self._conduct.may_start_item
         self._growth = caches.Growth(self._state.caches)
         own = self._state.own
         own.put_barriers_on(own.large + self._state.library.large)
@@ -189,7 +189,9 @@ class Speculator(ForkedWorker):
         def run() -> object:
             self._is_in_a_chunk = True
             try:
-                return self._task.job.interpret(probe.chunk).results
+                return (
+                    self._task.job.as_long_as(self._may_start_item).interpret(probe.chunk).results
+                )
             finally:
                 self._is_in_a_chunk = False
 

@@ -32,6 +32,7 @@ class ForkedWorker:
         self._uses_libraries = watch.uses_libraries(own)
         self._position = 0
         self._is_in_a_chunk = False
+        self._may_start_item = lambda: not board.is_to_stop(self._position)
         # What both sides have, and so need not copy.
         self.tables: transport.Tables = (own.objects,)
         # Set by the caller before each fork.
@@ -41,7 +42,6 @@ class ForkedWorker:
     def serve(self, channel: Channel, kept: list[int]) -> None:
         signal.signal(signal.SIGINT, self._on_interrupt)
         worker_share.set(self._share)
-        self._task.job.may_continue = self._may_start_item
         self._set_up(kept)
         while True:
             request: Request = channel.receive_head()
@@ -91,7 +91,7 @@ class ForkedWorker:
             try:
                 self._is_in_a_chunk = True
                 if not self._is_to_stop():
-                    reply = perform(self._task, chunk, seconds)
+                    reply = perform(self._task, chunk, seconds, self._may_start_item)
             finally:
                 self._is_in_a_chunk = False
         # Bytes written below the recorder would be lost when the worker is killed.
@@ -100,9 +100,6 @@ class ForkedWorker:
 
     def _is_to_stop(self) -> bool:
         return self._board.is_to_stop(self._position)
-
-    def _may_start_item(self) -> bool:
-        return not self._board.is_to_stop(self._position)
 
     def _on_interrupt(self, *_: object) -> None:
         """Ctrl-C comes to every worker too, but what it means is the caller's to say."""

@@ -13,7 +13,7 @@ from pymr._io.chunks import Chunk
 from pymr._jobs.options import whole_number
 
 
-class Streams:
+class ItemSeeder:
     def __init__(self, f: object, seed: object) -> None:
         self._f = f
         self._seed = whole_number("seed", seed, least=0)
@@ -24,7 +24,7 @@ class Streams:
 
     def __reduce__(self) -> Any:
         # A function that is pickled by name has other generators in the worker.
-        return Streams, (self._f, self._seed)
+        return ItemSeeder, (self._f, self._seed)
 
     def _generators(self) -> list[Any]:
         return [*generators.shared(), *self._captured]
