@@ -3,15 +3,14 @@
 While the pool computes a long batch, the caller boxes its first results and copies in the next.
 """
 
-from collections.abc import Callable
-from time import perf_counter
 from typing import TYPE_CHECKING
 
+from pymr._driver.progress import Report
 from pymr._driver.repairs import Repair, Repairs
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Outcome
 from pymr._plan.planner import Planner
-from pymr._plan.step import Step
+from pymr._plan.step import RunKernel
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.batch import Batch
@@ -28,19 +27,12 @@ _LEAST_BOUNDARY = 10e-9
 
 
 class CompiledStep:
-    def __init__(
-        self,
-        planner: Planner,
-        step: Step,
-        repair: Repair,
-        report: Callable[[int], object] = int,
-        detached: Callable[[Chunk], Chunk] = lambda chunk: chunk,
-    ) -> None:
-        assert step.kernel and step.account
+    def __init__(self, planner: Planner, step: RunKernel, repair: Repair, report: Report) -> None:
         self._planner = planner
+        self._now = planner.clock.wall
         self._step = step
-        self._bound, self._account = step.kernel, step.account
-        self._repairs = Repairs(planner, step.kernel, step.account, repair, report, detached)
+        self._bound, self._account = step.bound, step.account
+        self._repairs = Repairs(planner, step, repair, report)
         job = planner.job
         self._boxes = job.wants_objects and not job.selects
         self._size = 0
@@ -48,7 +40,7 @@ class CompiledStep:
         self._boundary = 0.0
 
     def outcomes(self, chunk: Chunk, in_batches: bool) -> list[Outcome]:
-        started = perf_counter()
+        started = self._now()
         if self._step.items < len(chunk):
             chunk = chunk.first(self._step.items)
         try:
@@ -57,13 +49,13 @@ class CompiledStep:
         finally:
             self._account.close()
             self._bound.release()
-        self._planner.observe(self._step, finished[-1], perf_counter() - started)
+        self._planner.after_a_kernel(self._step, self._now() - started)
         return finished
 
     def _run(self, rest: Chunk) -> list[Outcome]:
         finished: list[Outcome] = []
         while True:
-            started, self._boundary = perf_counter(), 0.0
+            started, self._boundary = self._now(), 0.0
             batch, self._next = self._next or self._loaded(rest), None
             count, interpreted = len(batch), self._repairs.unforeseen
             outcome, rest = self._repairs.run(batch, rest, self._while_computing)
@@ -74,13 +66,13 @@ class CompiledStep:
             is_over = outcome.done < count or outcome.error is not None or not len(rest)
             if is_over or self._repairs.is_cut_short or self._account.is_dropped:
                 return finished
-            self._resize(count, perf_counter() - started)
+            self._resize(count, self._now() - started)
 
     def _loaded(self, rest: Chunk) -> "Batch":
-        started = perf_counter()
+        started = self._now()
         # A short remnant would leave threads idle.
         batch = self._bound.batch(rest if len(rest) < 1.5 * self._size else rest.first(self._size))
-        self._boundary += perf_counter() - started
+        self._boundary += self._now() - started
         return batch
 
     def _while_computing(self, batch: "Batch", settled: int, onward: Chunk) -> None:
@@ -89,15 +81,15 @@ class CompiledStep:
         if self._next is None and len(onward) > len(batch) and not self._repairs.unforeseen:
             self._next = self._loaded(onward.after(len(batch)))
         if self._boxes:
-            started = perf_counter()
+            started = self._now()
             batch.box_up_to(settled)
-            self._boundary += perf_counter() - started
+            self._boundary += self._now() - started
 
     def _keep(self, outcome: Outcome, finished: list[Outcome]) -> None:
         if not self._boxes:
             finished.append(outcome)
             return
-        started = perf_counter()
+        started = self._now()
         outcome.results = outcome.results.tolist()
         if finished:
             # They are joined while they are still in cache.
@@ -111,7 +103,7 @@ class CompiledStep:
             whole.chunk = Chunk(outcome.chunk.columns, start, stop, outcome.chunk.positions)
         else:
             finished.append(outcome)
-        self._boundary += perf_counter() - started
+        self._boundary += self._now() - started
 
     def _first_size(self, chunk: Chunk) -> int:
         count = len(chunk)
@@ -124,9 +116,9 @@ class CompiledStep:
             return count
         standing = self._account.standing
         if standing.boundary_seconds is None:
-            started = perf_counter()
+            started = self._now()
             self._bound.batch(chunk.first(_MEASURED_ITEMS))
-            standing.boundary_seconds = (perf_counter() - started) / _MEASURED_ITEMS
+            standing.boundary_seconds = (self._now() - started) / _MEASURED_ITEMS
         return self._best_size()
 
     def _resize(self, count: int, seconds: float) -> None:

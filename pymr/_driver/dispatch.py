@@ -1,14 +1,15 @@
 """Keeps an engine's workers busy, and puts what they return back in order."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from time import perf_counter
 
+from pymr._driver.progress import Report
 from pymr._engines.base import Engine, Reply, Task
 from pymr._engines.transcript import Player
 from pymr._io.chunks import Chunk
-from pymr._io.source import Source
 from pymr._jobs.job import Outcome
 from pymr._plan import advice
+from pymr._plan.chunk_sizes import ChunkSizes
 from pymr._plan.placement import Placement
 from pymr._plan.planner import Planner
 from pymr._plan.step import Retreat
@@ -31,24 +32,20 @@ class Slot:
 
 
 class Dispatch:
-    def __init__(
-        self,
-        task: Task,
-        source: Source,
-        placement: Placement,
-        planner: Planner,
-        report: Callable[[int], object],
-    ) -> None:
+    def __init__(self, task: Task, placement: Placement, planner: Planner, report: Report) -> None:
         self._task = task
-        self._source = source
+        self._source = planner.source
+        self._record = task.job.record
         self._placement = placement
+        self._share = placement.share()
+        self._sizes = ChunkSizes(placement, task.job, planner.options, planner.is_lazy)
         self._planner = planner
         self._report = report
         self._player = Player()
         # In item order, from the first chunk that has not been yielded.
         self._slots: list[Slot] = []
         self._running: dict[int, Slot] = {}
-        self._seconds_per_item = None if placement.may_compile else planner.record.seconds_per_item
+        self._seconds_per_item = None if placement.may_compile else self._record.seconds_per_item
         self._items_done = 0
         # The workers' time on the chunks that have been yielded, and how much of it they computed.
         self._seconds = self._busy_seconds = 0.0
@@ -61,10 +58,10 @@ class Dispatch:
     def outcomes(self, ordered: bool) -> Generator[Outcome, None, Retreat | None]:
         """It ends after an error, with the items, or by putting the unfinished ones back."""
         resumed = perf_counter()
-        log = self._planner.log
-        log.engine, log.workers = self._placement.name, self._placement.workers
+        log, placement = self._planner.log, self._placement
+        log.engine, log.workers = placement.name, placement.workers
         try:
-            engine = self._placement.start(self._task, self._source)
+            engine = placement.start(self._task, self._source, placement.workers, self._share)
         except OSError as error:
             return self._on_failure_to_start(error)
         try:
@@ -107,7 +104,7 @@ class Dispatch:
 
     def _fill(self, engine: Engine) -> None:
         while len(self._running) < engine.workers and (slot := self._next_to_start()):
-            self._submit(engine, slot, self._placement.time_limit(self._seconds))
+            self._submit(engine, slot, self._sizes.time_limit(self._seconds))
 
     def _submit(self, engine: Engine, slot: Slot, seconds: float) -> None:
         slot.is_started = True
@@ -115,8 +112,7 @@ class Dispatch:
         engine.submit(slot.chunk, seconds)
 
     def _chunk_size(self, items_left: int) -> int:
-        so_far = self._items_done, self._seconds
-        return self._placement.chunk_size(self._seconds_per_item, items_left, *so_far)
+        return self._sizes.next(self._seconds_per_item, items_left, self._items_done, self._seconds)
 
     def _next_to_start(self) -> Slot | None:
         left = self._source.expected_items
@@ -127,7 +123,7 @@ class Dispatch:
                 self._split(index, self._chunk_size(left + len(slot.chunk)))
                 return slot
         self._has_gaps = False
-        is_full = len(self._slots) >= self._placement.read_ahead or not self._takes_new_items
+        is_full = len(self._slots) >= self._sizes.read_ahead or not self._takes_new_items
         if is_full or (self._slots and not self._source.is_ready):
             return None
         if not len(rest := self._source.peek()):
@@ -158,7 +154,7 @@ class Dispatch:
             self._items_done += reply.done
             self._seconds_per_item = reply.seconds / reply.done
             if not self._placement.may_compile:
-                self._planner.record.seconds_per_item = self._seconds_per_item
+                self._record.seconds_per_item = self._seconds_per_item
 
     def _take_finished(self, ordered: bool) -> Slot | None:
         for index, slot in enumerate(self._slots):
@@ -180,7 +176,7 @@ class Dispatch:
     def _note_time(self, reply: Reply) -> None:
         log, workers = self._planner.log, self._placement.workers
         log.seconds_in_workers += reply.seconds
-        self._planner.record.seconds_in_workers += reply.seconds
+        self._record.seconds_in_workers += reply.seconds
         self._seconds += reply.seconds
         self._busy_seconds += reply.busy_seconds
         has_more_items = self._items_done + self._source.expected_items > 2 * workers

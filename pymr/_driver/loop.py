@@ -6,7 +6,6 @@ which may give it back. Every step yields outcomes, and the planner is told what
 
 from collections.abc import Callable, Generator
 from contextlib import closing, nullcontext
-from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from pymr._base import runs
@@ -15,23 +14,20 @@ from pymr._base.runs import RunLog
 from pymr._columns.packing import joined, portable
 from pymr._driver import progress
 from pymr._driver.compiled import CompiledStep
+from pymr._driver.detaching import detached
+from pymr._driver.progress import Report
 from pymr._io.chunks import Chunk
 from pymr._io.source import Source
-from pymr._io.stream import Stream
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._plan.planner import Planner
-from pymr._plan.reading import ReadingPolicy
-from pymr._plan.step import Step
+from pymr._plan.step import HandOver, Interpret, PassThrough, RunKernel, Speculate, ToWorkers
 
 if TYPE_CHECKING:
     from pymr._driver.dispatch import Dispatch
-    from pymr._plan.placement import Placement
 
 # Errors are yielded, since a generator cannot raise the user's StopIteration.
 Outcomes = Generator[Outcome, None, None]
-# Told how many more items are done.
-Report = Callable[[int], object]
 
 _UNWATCHED = nullcontext()
 
@@ -61,10 +57,9 @@ def outcomes(
     """Without `log`, the job is the one that the call in progress is about."""
     log = log or runs.current()
     log.is_driven |= job.is_worth_moving
-    planner = Planner(job, options, log, is_lazy=is_lazy)
-    if isinstance(source, Stream):
-        planner.reading = ReadingPolicy(job, source, options, is_awaited=consumer is not None)
-    driven = (_with_progress if options.progress else _drive)(planner, source, consumer)
+    planner = Planner(job, source, options, log, is_lazy=is_lazy, is_awaited=consumer is not None)
+    ordered = consumer is None or consumer.wants_order
+    driven = (_with_progress if options.progress else drive)(planner, ordered)
     return _with_places(driven, source) if source.knows_places else driven
 
 
@@ -77,21 +72,13 @@ def _with_places(driven: Outcomes, source: Source) -> Outcomes:
             yield outcome
 
 
-def _with_progress(planner: Planner, source: Source, consumer: Consumer | None) -> Outcomes:
-    with progress.bar(True, None if source.whole is None else len(source.rest)) as bar:
-
-        def report(items: int) -> None:
-            if bar.total is None and source.whole is not None:
-                bar.total = source.whole.position(0) + len(source.whole)
-            bar.advance(items)
-
-        yield from _drive(planner, source, consumer, report)
+def _with_progress(planner: Planner, ordered: bool) -> Outcomes:
+    with progress.bar_for(planner.source) as report:
+        yield from drive(planner, ordered, report)
 
 
-def _drive(
-    planner: Planner, source: Source, consumer: Consumer | None, report: Report = int
-) -> Outcomes:
-    steps = _steps(planner, source, consumer, report)
+def drive(planner: Planner, ordered: bool = True, report: Report = int) -> Outcomes:
+    steps = _steps(planner, ordered, report)
     try:
         for outcome in steps:
             has_failed = outcome.error is not None and not isinstance(outcome.error, EarlyStop)
@@ -105,46 +92,29 @@ def _drive(
                 break
     finally:
         steps.close()
-    planner.report(source)
+    planner.report()
 
 
-def _steps(planner: Planner, source: Source, consumer: Consumer | None, report: Report) -> Outcomes:
-    job = planner.job
-    is_detached = source.is_detached
-
-    def detached(chunk: Chunk) -> Chunk:
-        """The same items, out of reach of the function."""
-        nonlocal is_detached
-        if source.is_detached or source.whole is None:
-            return chunk
-        if not is_detached and planner.may_change_input(source.rest):
-            source.detach()
-        is_detached = True
-        return Chunk(source.rest.columns, chunk.start, chunk.stop, chunk.positions)
-
+def _steps(planner: Planner, ordered: bool, report: Report) -> Outcomes:
+    job, source = planner.job, planner.source
     while job.may_continue is None or job.may_continue():
-        if planner.reading and isinstance(source, Stream):
-            planner.reading.before_step()
-            if consumer and (count := planner.items_to_pass_through(source)):
-                yield from _pass_through(planner, source, count)
-                continue
+        if passing := planner.before_reading():
+            yield from _pass_through(planner, passing)
+            continue
         if not len(chunk := source.peek()):
             break
-        step = planner.next_step(source, chunk)
-        if not (is_detached or step.kernel_is_pure):
-            chunk = detached(chunk)
-        if step.placement:
-            ordered = consumer is None or consumer.wants_order
-            if retreat := (
-                yield from _dispatch(planner, step.placement, source, report).outcomes(ordered)
-            ):
-                planner.came_back(retreat)
-            continue
-        if step.kernel:
-            compiled = CompiledStep(planner, step, _repair, report, detached)
+        step = planner.next_step(chunk)
+        if not (isinstance(step, RunKernel) and step.bound.program.is_pure):
+            chunk = detached(job, source, chunk)
+        if isinstance(step, Interpret):
+            finished = [_interpret(planner, step, chunk, report)]
+        elif isinstance(step, RunKernel):
+            compiled = CompiledStep(planner, step, _repair, report)
             finished = compiled.outcomes(chunk, in_batches=not planner.is_lazy)
         else:
-            finished = [_interpret(planner, step, chunk, report)]
+            if retreat := (yield from _dispatch(planner, step, report).outcomes(ordered)):
+                planner.came_back(retreat)
+            continue
         for outcome in finished:
             yield outcome
             source.advance(outcome.done)
@@ -152,25 +122,25 @@ def _steps(planner: Planner, source: Source, consumer: Consumer | None, report: 
         yield Outcome(Chunk.whole(([],)), 0, [], source.failure)
 
 
-def _dispatch(
-    planner: Planner, placement: "Placement", source: Source, report: Report
-) -> "Dispatch":
-    task = Task(planner.job, placement.share, placement.may_compile)
-    if placement.includes_the_caller:
-        from pymr._driver.sharing import SharedDispatch
+def _dispatch(planner: Planner, step: ToWorkers, report: Report) -> "Dispatch":
+    placement = step.placement
+    task = Task(planner.job, placement.share(), placement.may_compile)
+    if isinstance(step, HandOver):
+        from pymr._driver.dispatch import Dispatch
 
-        return SharedDispatch(task, source, placement, planner, report)
-    if placement.is_guarded:
+        return Dispatch(task, placement, planner, report)
+    if isinstance(step, Speculate):
         from pymr._driver.speculation import SpeculativeDispatch
 
-        return SpeculativeDispatch(task, source, placement, planner, report)
-    from pymr._driver.dispatch import Dispatch
+        return SpeculativeDispatch(task, placement, planner, report)
+    from pymr._driver.sharing import SharedDispatch
 
-    return Dispatch(task, source, placement, planner, report)
+    return SharedDispatch(task, placement, planner, report)
 
 
-def _pass_through(planner: Planner, stream: Stream, count: int) -> Outcomes:
+def _pass_through(planner: Planner, passing: PassThrough) -> Outcomes:
     """An outcome whose results are an iterator, which computes each as it is asked for."""
+    stream, count = passing
     job, log, before = planner.job, planner.log, stream.items_read
 
     def on_error(error: Exception, position: int) -> Exception:
@@ -186,28 +156,34 @@ def _pass_through(planner: Planner, stream: Stream, count: int) -> Outcomes:
         log.count(stream.items_read - before)
 
 
-def _interpret(planner: Planner, step: Step, chunk: Chunk, report: Report = int) -> Outcome:
+def _interpret(planner: Planner, step: Interpret, chunk: Chunk, report: Report) -> Outcome:
     if step.items < len(chunk):
         chunk = chunk.first(step.items)
-    trial = step.trial
-    items = trial.counting(chunk) if trial else chunk
-    with trial or step.observation or step.meter or _UNWATCHED:
-        started = perf_counter()
+    watchdog, now = step.watchdog, planner.clock.wall
+    items = watchdog.counting(chunk) if watchdog else chunk
+    with watchdog or step.observation or step.meter or _UNWATCHED:
+        started = now()
         outcome = planner.job.interpret(items, step.seconds, step.credit)
-        seconds = perf_counter() - started
+        seconds = now() - started - (watchdog.seconds_aside if watchdog else 0.0)
     outcome.chunk = chunk if outcome.chunk is items else outcome.chunk
     report(outcome.done)
-    planner.observe(step, outcome, seconds - (trial.seconds_aside if trial else 0.0))
+    planner.after_interpreting(step, outcome, seconds)
     return outcome
 
 
 def _repair(job: Job, items: Chunk, like: Planner, kernel: object, has_strays: bool) -> Outcome:
     """Items that bailed out are a job of their own, for workers or a kernel of their type."""
-    tried = *like.tried, kernel
     planner = Planner(
-        job, like.options, like.log, may_compile=has_strays, may_leave=like.may_leave, tried=tried
+        job,
+        Source(items),
+        like.options,
+        like.log,
+        may_compile=has_strays,
+        may_leave=like.may_leave,
+        tried=(*like.tried, kernel),
+        clock=like.clock,
     )
-    finished = list(_drive(planner, Source(items), None))
+    finished = list(drive(planner))
     results = joined([outcome.results for outcome in finished])
     repaired = Outcome(items, len(results), results, finished[-1].error if finished else None)
     repaired.native = sum(outcome.native for outcome in finished)
@@ -227,18 +203,24 @@ class Task:
         self, chunk: Chunk, seconds: float, may_continue: Callable[[], bool] | None
     ) -> Outcome:
         job = self.job.as_long_as(may_continue) if may_continue else self.job
-        planner = Planner(
-            job, self._options, RunLog(), may_compile=self._may_compile, may_leave=False
-        )
-        planner.slice = seconds
         source = Source(chunk)
-        while True:
-            step = planner.next_step(source, chunk)
-            if step.kernel:
-                (outcome,) = CompiledStep(planner, step, _repair).outcomes(chunk, in_batches=False)
-            else:
-                outcome = _interpret(planner, step, chunk)
-            if outcome.done or not (step.trial and step.trial.has_abandoned):
+        # The caller has seen to that.
+        source.is_detached = True
+        planner = Planner(
+            job,
+            source,
+            self._options,
+            RunLog(),
+            may_compile=self._may_compile,
+            may_leave=False,
+            first_slice=seconds,
+        )
+        while isinstance(step := planner.next_step(chunk), Interpret):
+            outcome = _interpret(planner, step, chunk, int)
+            if outcome.done or not (step.watchdog and step.watchdog.has_abandoned):
                 break
+        else:
+            assert isinstance(step, RunKernel)
+            (outcome,) = CompiledStep(planner, step, _repair, int).outcomes(chunk, in_batches=False)
         outcome.results = portable(outcome.results)
         return outcome

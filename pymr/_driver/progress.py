@@ -1,8 +1,13 @@
 """The progress bar."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from pymr._io.source import Source
+
+# Told how many more items are done.
+Report = Callable[[int], object]
 
 
 class Bar:
@@ -31,3 +36,23 @@ def bar(is_shown: bool, total: int | None) -> Iterator[Bar]:
         shown = Bar(total, meter)
         yield shown
         shown.advance(0)
+
+
+@contextmanager
+def bar_for(source: Source) -> Iterator[Report]:
+    """Its total follows what the source learns of its own length."""
+    first = source.rest.position(0) if len(source.rest) else 0
+
+    def total() -> int | None:
+        rest = source.rest
+        if not rest.stop or (source.whole is None and not source.knows_size):
+            return None
+        read = rest.position(len(rest) - 1) + 1 - first
+        return read + source.expected_items - len(rest)
+
+    def report(items: int) -> None:
+        shown.total = total()
+        shown.advance(items)
+
+    with bar(True, total()) as shown:
+        yield report

@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._driver.detaching import detached
+from pymr._driver.progress import Report
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Job, Outcome
 from pymr._plan.planner import Planner
-from pymr._plan.standing import Account
+from pymr._plan.step import RunKernel
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.batch import Batch
-    from pymr._compiler.runtime.kernel import BoundKernel
     from pymr._plan.footprint import Footprint
 
 Repair = Callable[[Job, Chunk, Planner, object, bool], Outcome]
@@ -43,23 +44,13 @@ class Repairs:
     # The items of the batch, and of those to come.
     _onward: Chunk
 
-    def __init__(
-        self,
-        planner: Planner,
-        bound: "BoundKernel",
-        account: Account,
-        repair: Repair,
-        report: Callable[[int], object],
-        detached: Callable[[Chunk], Chunk],
-    ) -> None:
+    def __init__(self, planner: Planner, step: RunKernel, repair: Repair, report: Report) -> None:
         self._planner = planner
         self._job = job = planner.job
         self.threads = planner.options.threads
-        self._bound = bound
-        self._account = account
+        self._bound, self._account = step.bound, step.account
         self._repair = repair
         self._report = report
-        self._detached = detached
         self._tests_truth = job.ends_at_truth or job.selects or job.convert is operator.truth
         self._harmless_shapes: dict[object, bool] = {}
         # How many repairs may have had an effect.
@@ -149,7 +140,7 @@ class Repairs:
             return False
         if not len(strays) or self._job.is_thread_safe:
             return True
-        if self._account.strays + len(strays) <= _FEW_STRAYS and not self._planner.record.strays:
+        if self._account.strays + len(strays) <= _FEW_STRAYS and not self._job.record.strays:
             return False
         from pymr._plan.strays import is_harmless, shapes_of
 
@@ -161,7 +152,7 @@ class Repairs:
 
     def _interpret_warily(self, indices: NDArray[np.intp], stop: int) -> None:
         if not self.unforeseen:
-            self._onward = self._detached(self._onward)
+            self._onward = detached(self._job, self._planner.source, self._onward)
             self._bound.remember()
         self.unforeseen += 1
         self._harmless_shapes.clear()

@@ -56,7 +56,7 @@ class SharedDispatch(SpeculativeDispatch):
         self._source.advance(len(rest))
         self._slots.append(Slot(rest))
         if watch.uses_libraries(self._engine.state.own):
-            self._limits.enter_context(libraries.threads_limited(self._placement.share))
+            self._limits.enter_context(libraries.threads_limited(self._share))
 
     def _wants_checksums(self, seconds: float) -> bool:
         return True
@@ -105,7 +105,7 @@ class SharedDispatch(SpeculativeDispatch):
 
     def _run_slice(self, slot: Slot) -> None:
         self._watch_items(slot)
-        token = worker_share.set(self._placement.share)
+        token = worker_share.set(self._share)
         started = perf_counter()
         try:
             with effects.listening(self._on_effect, threading.get_ident(), hears_reads=False):

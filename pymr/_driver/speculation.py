@@ -80,7 +80,7 @@ class SpeculativeDispatch(Dispatch):
         self._lightest = min(self._lightest, (overhead / reply.seconds, reply.seconds / reply.done))
         self._replies += 1
         if self._replies > self._engine.workers:
-            known = self._planner.record.known
+            known = self._record.known
             known.shipping, known.cost = self._lightest
             if known.shipping > self._placement.workers - 1:
                 self._wind_down(Obstacle(advice.TOO_CHEAP, advice=""))
@@ -156,7 +156,7 @@ class SpeculativeDispatch(Dispatch):
         return outcome
 
     def _retreat(self) -> Retreat | None:
-        known = self._planner.record.known
+        known = self._record.known
         known.has_effects |= self._engine.has_traces
         if self._setback is None:
             known.has_finished = True

@@ -13,10 +13,16 @@ class Source:
     is_detached = False
     # Whether each item must be used before the next is read.
     is_lockstep = False
+    # Why it must stay so, once that is known.
+    obstacle: str | None = None
+    # Whether an item holds an iterator, which only the caller can read.
+    holds_iterators = False
     # Whether all the items will be in memory at once, if they are not yet.
     is_eager = False
     # Whether `peek` may be called while earlier items are unfinished or their results unclaimed.
     is_ready = True
+    # Whether `expected_items` rests on a size, though the items are not all in memory.
+    knows_size = False
     # Whether `place` may be called.
     knows_places = False
 

@@ -40,7 +40,6 @@ class Stream(Source):
         self.is_eager = is_eager
         self.holds_iterators = iterators.holds_iterator(first)
         self.is_lockstep = True
-        # Why it cannot be read ahead, once that is known.
         self.obstacle = "its items hold iterators" if self.holds_iterators else None
         self.probation: Probation | None = None
         # Whether an item in lockstep may be read in the midst of a chunk, just as it is wanted.

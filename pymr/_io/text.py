@@ -179,6 +179,7 @@ class _TextSource(Source):
         self._has_ended = False
         self._items_read = self._bytes_read = 0
         self._size = sum(os.path.getsize(path) for path in text.paths if path != STANDARD_INPUT)
+        self.knows_size = all(os.path.isfile(p) and p[-3:].lower() != ".gz" for p in text.paths)
         self.peek()
 
     def peek(self) -> Chunk:

@@ -2,7 +2,7 @@
 
 The costs come in turn: importing the compiler, translating, loading LLVM and generating code. None
 is begun until the job, with the function's earlier calls, can bear all that are known to be left.
-Until then it is interpreted, under a `Trial` if one item could take long.
+Until then it is interpreted, under a `Watchdog` if one item could take long.
 """
 
 import gc
@@ -10,11 +10,9 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from time import perf_counter, thread_time
 from typing import TYPE_CHECKING
 
 from pymr._io.chunks import Chunk
-from pymr._jobs import history
 from pymr._jobs.job import Job
 from pymr._plan import compile_costs as costs
 from pymr._plan.binding import (
@@ -24,15 +22,16 @@ from pymr._plan.binding import (
     signature_for,
     why_not_compiled,
 )
+from pymr._plan.clock import Clock
 from pymr._plan.compile_costs import STARTING_A_KERNEL, Stake
 from pymr._plan.standing import Account, Standing
-from pymr._plan.step import Step
+from pymr._plan.step import RunKernel
 
 if TYPE_CHECKING:
     from pymr._compiler.ir.context import Signature
     from pymr._compiler.runtime.kernel import BoundKernel
     from pymr._plan.long_items import LongItems
-    from pymr._plan.trial import Trial
+    from pymr._plan.watchdog import Watchdog
 
 _CLOSE_CALL = 5 * STARTING_A_KERNEL
 _DEAR_TO_BIND = 500e-6
@@ -62,11 +61,10 @@ def _without_collections() -> Iterator[None]:
 
 
 class CompilePolicy:
-    def __init__(
-        self, job: Job, record: history.Record, is_forced: bool, tried: tuple[object, ...]
-    ) -> None:
+    def __init__(self, job: Job, is_forced: bool, tried: tuple[object, ...], clock: Clock) -> None:
         self._job = job
-        self._record = record
+        self._record = job.record
+        self._clock = clock
         self._is_forced = is_forced
         self._tried = tried
         self._is_hopeless = False
@@ -102,7 +100,7 @@ class CompilePolicy:
     def _is_resting(self) -> bool:
         return self._standing is not None and self._standing.is_resting and not self._is_forced
 
-    def next_step(self, chunk: Chunk, items: int, is_few: bool) -> Step | None:
+    def next_step(self, chunk: Chunk, items: int, is_few: bool) -> RunKernel | None:
         """With `is_few`, workers would want the first item to be watched."""
         self.is_deciding, self._items, self._is_few = False, items, is_few
         if self._is_hopeless:
@@ -134,20 +132,18 @@ class CompilePolicy:
         self._last_cost = cost
         return min(earlier, cost) if earlier and cost and items > _MANY_ITEMS else cost or 0.0
 
-    def trial(self) -> "Trial | None":
+    def watchdog(self) -> "Watchdog | None":
         """For a step of the interpreter."""
         if self._long_items and self._may_run_long:
-            return self._long_items.trial(self._abandons)
+            return self._long_items.watchdog(self._abandons)
         return None
 
     def let_go(self) -> None:
         """Of all that the function reaches, before a consumer has its turn."""
         self._long_items = None
 
-    def observe(self, step: Step) -> None:
+    def observe(self, account: Account) -> None:
         """After a step of a kernel."""
-        account = step.account
-        assert account
         # If the function changes what its kernel was built from, a new one would not last.
         self._is_hopeless = account.is_spoiled
         # What was read beyond an item that may have changed it is wasted, so less is read next.
@@ -187,32 +183,32 @@ class CompilePolicy:
         self.reason = _TOO_SHORT
         return False
 
-    def _step(self, bound: "BoundKernel | None") -> Step | None:
+    def _step(self, bound: "BoundKernel | None") -> RunKernel | None:
         if bound is None:
             return None
         assert self._standing
         record = self._record
         if not bound.kernel.is_compiled:
-            started = perf_counter()
+            started = self._clock.wall()
             with _without_collections():
                 bound.kernel.compile()
-            record.seconds_compiling += perf_counter() - started
+            record.seconds_compiling += self._clock.wall() - started
             record.seconds_answered, record.size = record.seconds_uncompiled, 0
         if self.reason in (_TOO_SHORT, self._standing.reason):
             self.reason = ""
         record.has_native_code, bound.is_forced, self._long_items = True, self._is_forced, None
-        account = Account(bound, record, self._standing, self._binding, self._items)
-        return Step(items=self._restart, kernel=bound, account=account)
+        account = Account(bound, record, self._standing, self._binding, self._items, self._clock)
+        return RunKernel(bound, account, self._restart)
 
-    def _prepare_for_long_items(self, chunk: Chunk) -> Step | None:
+    def _prepare_for_long_items(self, chunk: Chunk) -> RunKernel | None:
         """Compiles now, if the first item could be neither abandoned nor foreseen."""
         if self._long_items or not self._may_run_long:
             return None
         from pymr._plan.long_items import LongItems
 
-        record, started = self._record, perf_counter()
+        record, started = self._record, self._clock.wall()
         long_items = self._long_items = LongItems(self._job, chunk)
-        record.seconds_answered -= perf_counter() - started
+        record.seconds_answered -= self._clock.wall() - started
         if not long_items.are_possible:
             record.was_bounded = True
             return None
@@ -284,10 +280,10 @@ class CompilePolicy:
 
         def go_on() -> bool:
             nonlocal began
-            began = thread_time() if began is None else began
-            return max(record.seconds_to_translate, thread_time() - began) <= allowed
+            began = self._clock.cpu() if began is None else began
+            return max(record.seconds_to_translate, self._clock.cpu() - began) <= allowed
 
-        started = perf_counter()
+        started = self._clock.wall()
         try:
             with _without_collections():
                 bound = bind_to(self._job, signature, chunk, go_on)
@@ -296,10 +292,10 @@ class CompilePolicy:
                 # A signal handler raised it.
                 raise
             record.seconds_to_translate = max(
-                record.seconds_to_translate, 2 * (thread_time() - began)
+                record.seconds_to_translate, 2 * (self._clock.cpu() - began)
             )
             return None
-        seconds = perf_counter() - started
+        seconds = self._clock.wall() - started
         if began is None:
             # The quicker of the last two, since one may have been held up.
             self._binding = min(seconds, record.last_binding)

@@ -1,7 +1,6 @@
 """When `auto` hands an interpreted job to workers: only where that is safe, and pays."""
 
 import math
-from time import perf_counter
 from typing import TYPE_CHECKING
 
 from pymr._guard.obstacles import Obstacle
@@ -10,8 +9,9 @@ from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._plan import placement
 from pymr._plan.advice import TOO_CHEAP, TOO_SHORT
+from pymr._plan.clock import Clock
 from pymr._plan.payoff import MARGIN, Payoff
-from pymr._plan.step import Retreat, Step
+from pymr._plan.step import HandOver, Interpret, Retreat, Share, Speculate, Step
 
 if TYPE_CHECKING:
     from pymr._plan.codecs import GilMeter
@@ -37,7 +37,10 @@ _FEW_WORKERS = 4
 
 
 class LeavePolicy:
-    def __init__(self, job: Job, options: Options, is_lazy: bool, has_all_items: bool) -> None:
+    def __init__(
+        self, job: Job, options: Options, is_lazy: bool, has_all_items: bool, clock: Clock
+    ) -> None:
+        self._clock = clock
         self._job = job
         self._record = job.record
         self._options = options
@@ -69,7 +72,7 @@ class LeavePolicy:
         if self._job.is_thread_safe or (self._meter and self._meter.is_mostly_free):
             if items < 2 or (cost or 0.0) * items < 2 * MARGIN * STARTING_THREADS:
                 return None
-            return Step(placement=placement.threads(self._options, self._is_lazy))
+            return HandOver(placement.threads(self._options))
         if self._returned:
             return self._watch_returned(chunk.first(self._returned), items)
         if self._elapsed < self._retry_at:
@@ -77,21 +80,30 @@ class LeavePolicy:
         if cost is not None and not self._payoff.is_positive(cost, items):
             return None
         if meter := self._gil_meter(chunk):
-            return Step(_CHECK_SECONDS, meter=meter)
+            return Interpret(_CHECK_SECONDS, meter=meter)
         sample = chunk.first(max(1, int(_CHECK_SECONDS / cost)) if cost else 1)
         check = self._check = self._check or self._start_check(sample, items)
         if check is None:
             return None
         if not check.is_ready or suspected_cost:
-            return Step(_CHECK_SECONDS, len(sample), observation=check.next_round(sample))
-        self._obstacle = None
+            return Interpret(_CHECK_SECONDS, len(sample), observation=check.next_round(sample))
+        return self._to_forks(check, chunk, cost, items)
+
+    def _to_forks(self, check: "SafetyCheck", chunk: Chunk, cost: float | None, items: int) -> Step:
+        self._obstacle, workers = None, self._options.workers
+        # Three items end sooner by sharing two cores than by taking two rounds.
+        if (
+            self._options.is_using_every_core
+            and workers < items < 2 * workers
+            and not self._is_lazy
+        ):
+            workers = items
         clearance = check.clearance(chunk.position(0), items)
         # Where the caller may be told to stop before any item, its share might never be done.
         is_free = self._job.may_continue is None
         joins_in = is_free and check.is_routine and self._is_short(cost, items)
-        forks = placement.guarded_forks(self._options, self._is_lazy, items, clearance, joins_in)
-        forks.overhead = check.check_seconds
-        return Step(placement=forks)
+        forks = placement.guarded_forks(workers, clearance, check.check_seconds, joins_in)
+        return Share(forks) if joins_in else Speculate(forks)
 
     def _gil_meter(self, chunk: Chunk) -> "GilMeter | None":
         """The first time, for a function of bytes that could run on threads."""
@@ -119,7 +131,7 @@ class LeavePolicy:
         budget = max(0.01, _SNAPSHOT_SHARE * max(expected, self._elapsed))
         if budget < 3 * self._wasted_budget:
             return None
-        check = SafetyCheck(self._job, sample, budget, is_dear=_DEAR_SHARE * items < 1)
+        check = SafetyCheck(self._job, sample, budget, _DEAR_SHARE * items < 1, self._clock)
         if check.obstacle is None:
             self._payoff.check_seconds = check.check_seconds
             return check
@@ -132,7 +144,7 @@ class LeavePolicy:
         if self._check is None:
             self._returned = 0
             return None
-        return Step(items=len(items), observation=self._check.next_round(items))
+        return Interpret(items=len(items), observation=self._check.next_round(items))
 
     def _stay(self, obstacle: Obstacle, pause: float) -> None:
         self._obstacle, self._check = obstacle, None
@@ -142,7 +154,7 @@ class LeavePolicy:
             math.inf if obstacle.is_final else max(self._retry_at, self._elapsed + pause)
         )
 
-    def observe(self, step: Step, outcome: Outcome, seconds: float) -> None:
+    def observe(self, step: Interpret, outcome: Outcome, seconds: float) -> None:
         is_first_step = not self._elapsed
         self._elapsed += seconds
         check, was_returned, self._returned = self._check, self._returned, 0
@@ -154,13 +166,13 @@ class LeavePolicy:
             # Items that ran unwatched may have changed anything.
             self._check = None
             return
-        started = perf_counter()
+        started = self._clock.wall()
         check.judge(step.observation, outcome, seconds)
         if obstacle := check.obstacle:
             self._failures += 1
             # With effects, a change that comes and goes must not be left for a worker to find.
             is_final = obstacle.is_final or (check.has_effects and self._failures >= _TRIES)
-            spent = check.seconds + perf_counter() - started
+            spent = check.seconds + self._clock.wall() - started
             pause = max(0.01, self._elapsed / 4, _PENANCE * spent) if self._failures > 1 else 0.0
             self._stay(obstacle._replace(is_final=is_final), pause)
         elif was_returned:

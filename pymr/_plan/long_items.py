@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Job
 from pymr._plan.footprint import Footprint, is_immutable
-from pymr._plan.trial import Trial
+from pymr._plan.watchdog import Watchdog
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel, Kernel
@@ -32,7 +32,7 @@ class LongItems:
         self._kernel: Kernel | None = None
         # The position of an item that must run to its end.
         self._refused = -1
-        self._is_watchable = Trial.is_possible() and job.seeder is None
+        self._is_watchable = Watchdog.is_possible() and job.seeder is None
 
     @property
     def are_possible(self) -> bool:
@@ -52,9 +52,9 @@ class LongItems:
             self._kernel = bound.kernel
         return self._is_enough or self._kernel is not None
 
-    def trial(self, abandons: Callable[[Chunk, float], bool]) -> Trial | None:
+    def watchdog(self, abandons: Callable[[Chunk, float], bool]) -> Watchdog | None:
         is_useful = self._is_enough or self._kernel is not None
-        return Trial(self._job.record.code, abandons) if is_useful else None
+        return Watchdog(self._job.record.code, abandons) if is_useful else None
 
     def has_left_no_sign(self, rest: Chunk) -> bool:
         """For the first of `rest`."""

@@ -4,12 +4,14 @@ from pymr._io import iterators
 from pymr._io.stream import Stream
 from pymr._jobs.job import Job
 from pymr._jobs.options import Options
+from pymr._plan.step import PassThrough
 
 _NUMBERS = frozenset({int, float, bool, complex})
 _WORTH_CONSIDERING = 0.001
 # Items quicker than this gain nothing from workers; on a queue or a pipe, than this.
 _TOO_QUICK_TO_MOVE = 1.5e-6
 _TOO_QUICK_TO_POLL = 20e-6
+_FIRST_PASS = 64
 
 
 class ReadingPolicy:
@@ -31,17 +33,23 @@ class ReadingPolicy:
         if is_awaited:
             stream.readiness = iterators.readiness_tests(stream.rows)
 
-    @property
-    def is_cheap(self) -> bool:
-        """Whether the items are better handed straight through than taken a step at a time."""
-        cost = self._job.record.seconds_per_item
-        return not self._is_needed and cost is not None and cost < _TOO_QUICK_TO_POLL
+    def pass_through(self) -> PassThrough | None:
+        """For items that are better handed straight to a consumer than taken a step at a time."""
+        job, stream, cost = self._job, self._stream, self._job.record.seconds_per_item
+        if not self._is_awaited or self._is_needed or job.seeder or self._options.progress:
+            return None
+        is_idle = stream.is_lockstep and not stream.probation and not stream.items_in_hand
+        is_cheap = cost is not None and cost < _TOO_QUICK_TO_POLL
+        return (
+            PassThrough(stream, _FIRST_PASS + stream.items_read) if is_idle and is_cheap else None
+        )
 
     def before_step(self) -> None:
         stream = self._stream
         if not stream.is_lockstep or stream.obstacle or stream.probation or not self._pays():
             return
-        if self._is_needed:
+        # A kernel in the caller reads the function's state, as the interpreter does.
+        if self._job.is_thread_safe or not self._options.is_local:
             load_when_safe(stream, self._is_awaited)
         else:
             _put_on_probation(stream, self._job, self._is_awaited)

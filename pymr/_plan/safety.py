@@ -26,6 +26,7 @@ from pymr._guard.walk import TooSlowToWatch
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Job, Outcome
 from pymr._plan import shipping
+from pymr._plan.clock import REAL_CLOCK, Clock
 from pymr._plan.observation import Observation
 
 # Their thread pools hang in a forked child, and a small item may not wake them in the caller.
@@ -59,13 +60,14 @@ class SafetyCheck:
     With `is_dear`, one item is a large share of the job.
     """
 
-    def __init__(self, job: Job, sample: Chunk, budget: float, is_dear: bool) -> None:
+    def __init__(self, job: Job, sample: Chunk, budget: float, is_dear: bool, clock: Clock) -> None:
         if job.record.known is None:
             job.record.known = Known(LibraryReach(), frozenset())
         self.known: Known = job.record.known
         self.has_effects = self.is_ready = False
         self.seconds = self.check_seconds = 0.0
         self._job = job
+        self._clock = clock
         self._budget = budget
         self._is_dear = is_dear
         self._rounds = 0
@@ -77,16 +79,16 @@ class SafetyCheck:
         self.obstacle = _platform_obstacle() or self._inspect(sample)
 
     def _inspect(self, sample: Chunk) -> Obstacle | None:
-        started = perf_counter()
+        started, deadline = self._clock.wall(), perf_counter() + self._budget
         try:
-            own = watch.of_function(self._job, started + self._budget, defers_large=True)
-            self._items = watch.of_items(sample, started + self._budget, defers_large=True)
+            own = watch.of_function(self._job, deadline, defers_large=True)
+            self._items = watch.of_items(sample, deadline, defers_large=True)
         except TooSlowToWatch:
             return obstacles.TOO_SLOW_TO_WATCH
         except Exception as error:
             pass_on_if_signalled(error)
             return obstacles.uninspectable(error)
-        self.seconds = perf_counter() - started
+        self.seconds = self._clock.wall() - started
         codes = frozenset([*own.codes, *map(code_identity, own.entries)])
         if not self._rounds and codes != self.known.codes:
             self.known = self._job.record.known = Known(self.known.library, codes)
@@ -101,9 +103,9 @@ class SafetyCheck:
             return Obstacle(resource, is_final=True)
         self.check_seconds = _LEAST_CHECK_SECONDS
         if self.seconds > _WORTH_TIMING_SECONDS:
-            started = perf_counter()
+            started = self._clock.wall()
             own.changed()
-            self.check_seconds += perf_counter() - started
+            self.check_seconds += self._clock.wall() - started
         self._array_bytes = own.array_bytes + self._items.array_bytes // max(1, len(sample))
         is_familiar = self.known.has_passed and self._array_bytes <= self.known.array_bytes
         # An item without effects can be taken back, so the workers can find out for themselves.
@@ -275,7 +277,7 @@ class SafetyCheck:
 
 def obstacle_in_sight(job: Job, sample: Chunk) -> Obstacle | None:
     """What would keep the job in the caller, as far as that shows without running it."""
-    check = SafetyCheck(job, sample, math.inf, is_dear=False)
+    check = SafetyCheck(job, sample, math.inf, is_dear=False, clock=REAL_CLOCK)
     return check.obstacle or (obstacles.writing(check.write) if check.write else None)
 
 

@@ -1,11 +1,11 @@
 """Whether a kernel is beating the interpreter, and for how long one that was not is left aside."""
 
-from time import perf_counter, thread_time
 from typing import TYPE_CHECKING
 
 from pymr._io.chunks import Chunk
 from pymr._jobs.history import Record
 from pymr._plan.binding import why_items_leave
+from pymr._plan.clock import Clock
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel
@@ -61,7 +61,13 @@ class Account:
     """One step of a kernel. The driver enters what it does, and asks whether to go on."""
 
     def __init__(
-        self, bound: "BoundKernel", record: Record, standing: Standing, binding: float, items: int
+        self,
+        bound: "BoundKernel",
+        record: Record,
+        standing: Standing,
+        binding: float,
+        items: int,
+        clock: Clock,
     ) -> None:
         self.standing = standing
         self.settled = self.interpreted = self.strays = self.failed = 0
@@ -80,7 +86,7 @@ class Account:
         # The caller works as long as the pool does, and other programs cannot add to its own time.
         # But that clock is slow to read, so a short step uses it only to confirm a doubt.
         is_short = items * (self._rival or 0.0) < _SHORT_SECONDS and not standing.strikes
-        self._clock = perf_counter if is_short else thread_time
+        self._wall, self._clock = clock.wall, clock.wall if is_short else clock.cpu
         self._started = self._own_clock()
 
     def _own_clock(self) -> float:
@@ -88,11 +94,11 @@ class Account:
 
     def before_repairs(self) -> None:
         self._started -= self._own_clock()
-        self._repairing -= perf_counter() - self._record.seconds_compiling
+        self._repairing -= self._wall() - self._record.seconds_compiling
 
     def after_repairs(self) -> None:
         self._started += self._own_clock()
-        self._repairing += perf_counter() - self._record.seconds_compiling
+        self._repairing += self._wall() - self._record.seconds_compiling
 
     def close(self) -> None:
         # The items that bail out are not typical of the rest.

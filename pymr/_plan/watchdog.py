@@ -26,7 +26,7 @@ _SPARE_FRAMES = 250
 _GENERATORS = 0x20 | 0x80 | 0x200
 _CALLERS = (Job._call_each.__code__, Job._call_on_one.__code__)
 
-_timed: list["Trial"] = []
+_timed: list["Watchdog"] = []
 
 
 def _on_signal(number: int, frame: FrameType | None) -> None:
@@ -59,7 +59,7 @@ class _Counted(Chunk):
         return [itertools.compress(first, self.tickets), *others]
 
 
-class Trial:
+class Watchdog:
     """`abandons(rest, seconds)` is asked about the first of `rest`, which has run that long."""
 
     _chunk: _Counted
