@@ -1,14 +1,19 @@
 """The time that plans are based on. A test supplies its own."""
 
 import time
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Protocol
 
 
-class Clock(NamedTuple):
-    wall: Callable[[], float]
-    # This thread's processor time. Other programs cannot add to it, but it is slow to read.
-    cpu: Callable[[], float]
+class Clock(Protocol):
+    def wall(self) -> float: ...
+
+    def cpu(self) -> float:
+        """This thread's processor time. Other programs cannot add to it, but it is slow to read."""
 
 
-REAL_CLOCK = Clock(time.perf_counter, time.thread_time)
+class _RealClock:
+    wall = staticmethod(time.perf_counter)
+    cpu = staticmethod(time.thread_time)
+
+
+REAL_CLOCK: Clock = _RealClock()

@@ -174,3 +174,16 @@ def test_threads_take_a_generators_fresh_items_all_at_once():
     rows = ({"n": n} for n in range(4))
     places = pymr.map(lambda row: meeting.wait(), rows, engine="threads", workers=4)
     assert sorted(places) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("engine", ["auto", "native", "serial"])
+@pytest.mark.parametrize("operation", [pymr.map, pymr.imap])
+def test_a_generator_that_changes_what_the_function_reads_stays_in_step(operation, engine):
+    seen = {}
+
+    def numbers():
+        for i in range(5):
+            seen[i] = 1
+            yield i
+
+    assert list(operation(lambda _: len(seen), numbers(), engine=engine)) == [1, 2, 3, 4, 5]

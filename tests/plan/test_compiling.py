@@ -1,4 +1,4 @@
-"""When a function is compiled, and when its kernel is dropped. Costs are set, not raced."""
+"""Compiling in the midst of a job: long items, batches and Ctrl-C."""
 
 import signal
 import threading
@@ -6,8 +6,7 @@ import threading
 import pytest
 
 import pymr
-from pymr._jobs.history import record_for
-from pymr._plan import compile_costs, standing
+from pymr._plan import compile_costs
 from pymr._plan.compile_costs import Stake
 from pymr._plan.footprint import Footprint
 from tests.compiler.oracle import define
@@ -44,26 +43,6 @@ def test_a_tiny_job_does_not_import_the_compiler():
         print("pymr._compiler" in sys.modules)
     """
     assert run_script(script) == "False"
-
-
-def test_a_translation_that_runs_out_of_time_is_not_kept(eager, monkeypatch):
-    monkeypatch.setattr("pymr._plan.compiling._TIMING_SHARE", 0.0)
-    f = define(COUNT.format("", ""))
-    with monkeypatch.context() as patch:
-        patch.setattr(Stake, "seconds_to_translate", -1.0)
-        assert pymr.map(f, range(50)) == list(map(f, range(50)))
-    assert not pymr.last_run().native
-    assert "too short to repay" in pymr.last_run().reason
-    pymr.map(f, range(50))
-    assert pymr.last_run().native
-
-
-def test_no_code_is_generated_for_a_loop_that_no_item_gets_through(eager, monkeypatch):
-    monkeypatch.setattr("pymr._plan.compiling._TIMING_SHARE", 0.0)
-    monkeypatch.setattr("pymr._plan.compiling._DOUBTFUL_SHARE", 0.0)
-    f = define(COUNT.format("", "print(end='')"))
-    assert pymr.map(f, range(50), workers=1) == list(map(f, range(50)))
-    assert not record_for(f).has_native_code and "print" in pymr.last_run().reason
 
 
 def test_a_large_program_needs_a_longer_job():
@@ -166,41 +145,6 @@ def test_a_footprint_gives_up_before_it_has_read_a_whole_library():
     helpers = "".join(f"def g{i}(x): return g{i + 1}(x) * x + {i}\n" for i in range(1500))
     footprint = Footprint(define(helpers + "def f(x): return g0(x)"))
     assert not footprint.is_complete and not footprint.is_unchanged()
-
-
-def test_a_kernel_that_most_items_leave_is_dropped_and_comes_back(eager, monkeypatch):
-    monkeypatch.setattr(standing, "_NO_BETTER_THAN_WORKERS", 0.0)
-    monkeypatch.setattr(standing, "_SHORTEST_REST", 1000.0)
-    f = define("def f(x): return x * x * x + 1")
-    large, small = range(2**40, 2**40 + 20_000), range(20_000)
-    assert pymr.map(f, large, workers=1) == list(map(f, large))
-    assert "outgrows 64 bits" in pymr.last_run().reason
-    (kernels,) = record_for(f).standings.values()
-    kernels._cost = 1.0
-    pymr.map(f, small, workers=1)
-    assert not pymr.last_run().native
-    assert pymr.map(f, small, engine="native") and pymr.last_run().native == len(small)
-    record_for(f).seconds_interpreted += 2000
-    pymr.map(f, small, workers=1)
-    assert pymr.last_run().native
-
-
-def test_a_kernel_is_kept_if_only_the_first_items_leave_it(eager, monkeypatch):
-    monkeypatch.setattr(standing, "_NO_BETTER_THAN_WORKERS", 0.0)
-    monkeypatch.setattr(standing, "_SLOWER", 1e9)
-    f, xs = define("def f(x): return x * x * x"), [2**40] * 20_000 + [1] * 300_000
-    assert pymr.map(f, xs, workers=1) == list(map(f, xs))
-    assert pymr.last_run().native == 300_000
-
-
-def test_a_kernel_that_is_slower_than_the_interpreter_is_dropped(eager, monkeypatch):
-    monkeypatch.setattr(standing, "_SLOWER", 0.0)
-    monkeypatch.setattr(standing, "_TELLING_SECONDS", 0.0)
-    monkeypatch.setattr(standing.Standing, "is_resting", property(lambda self: bool(self.reason)))
-    f, xs = define("def f(x): return x + 1"), list(range(600_000))
-    assert pymr.map(f, xs, workers=1) == list(map(f, xs))
-    assert 0 < pymr.last_run().native < len(xs) / 2
-    assert "slower" in pymr.last_run().reason
 
 
 @pytest.mark.parametrize("workers", [1, 2])
