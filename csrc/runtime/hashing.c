@@ -79,12 +79,10 @@ static int64_t hash_members(const pymr_table *set, int depth) {
 
 static int64_t hash_frozenset(const pymr_table *set, int depth) {
     pymr_table_inner *inner = pymr_inner(set);
-    if (inner->hash)
-        return inner->hash;
-    int64_t hash = hash_members(set, depth);
-    /* Threads share a copy. */
-    if (hash != PYMR_NO_HASH && !pymr_is_copy(&set->object))
-        inner->hash = hash;
+    /* Threads share a copy, and all find the same hash. */
+    int64_t hash = __atomic_load_n(&inner->hash, __ATOMIC_RELAXED);
+    if (!hash && (hash = hash_members(set, depth)) != PYMR_NO_HASH)
+        __atomic_store_n(&inner->hash, hash, __ATOMIC_RELAXED);
     return hash;
 }
 

@@ -105,8 +105,8 @@ typedef struct {
 
 typedef struct {
     const pymr_class *type;
-    /* The PyObject that this is a copy of, or NULL if an item made it. Threads share a copy, so it
-     * is never written to, not even by the collector, and it refers only to other copies. */
+    /* The PyObject that this is a copy of, or NULL if an item made it. Threads share a copy, so
+     * only a frozenset's hash is ever written to it, and it refers only to other copies. */
     void *origin;
 } pymr_object;
 
@@ -133,7 +133,8 @@ typedef struct {
     int64_t used;   /* with the removed ones */
     char *entries;
     int64_t changes; /* rises when an entry is added, removed or moved */
-    int64_t rest[8]; /* the runtime's own */
+    int64_t first;   /* the number of the first entry that remains, or 0 if none does */
+    int64_t rest[7]; /* the runtime's own */
 } pymr_table;
 
 /* ---- Memory ---- */
@@ -194,8 +195,12 @@ int64_t pymr_table_add_2(pymr_heap *heap, pymr_table *table, int64_t first, int6
 /* The entry's key and value can still be read, until the table next changes. */
 int64_t pymr_table_remove(pymr_heap *heap, pymr_table *table, char *entry);
 int64_t pymr_table_clear(pymr_heap *heap, pymr_table *table);
-/* The first or the last entry of a dict that is not empty, in amortised constant time. */
+/* The first or the last entry of a dict that is not empty, in constant time. */
 int64_t pymr_table_end(pymr_heap *heap, pymr_table *table, int64_t wants_last);
+/* Makes the last entry of a dict that is not empty its first, in amortised constant time. */
+int64_t pymr_table_rotate(pymr_heap *heap, pymr_table *table);
+/* Packs a dict if nearly all its entries are removed ones, which a loop would pass over. */
+int64_t pymr_table_compact(pymr_heap *heap, pymr_table *table);
 /* dict.update(dict), set.update(set) or set.update(dict), which size a set's table beforehand.
  * Both have the same slot for keys, and two dicts for values. They may be one. */
 int64_t pymr_table_merge(pymr_heap *heap, pymr_table *table, const pymr_table *other);

@@ -1,10 +1,12 @@
 /* list.sort. The numbers and strings with which every key starts are its columns. Items are sorted
- * by the bits of one column, ties by the next, and what is still tied by comparing whole keys. */
+ * by the bits of one column, ties by the next, and what is still tied by comparing whole keys.
+ * A list that is nearly in order has its few runs merged instead. */
 #include <math.h>
 
 #include "values.h"
 
 enum { MOST_COLUMNS = 8, MOST_INSERTED = 20, MOST_DIGIT_BITS = 11, MOST_UNMERGED = 4 };
+enum { FEWEST_FOR_RUNS = 128, MOST_RUNS = 32, ITEMS_PER_COMPARISON = 8 };
 #define SIGN ((uint64_t)1 << 63)
 
 typedef struct {
@@ -137,29 +139,32 @@ static uint64_t leading_bytes(const pymr_symbol *string) {
     return rank;
 }
 
+/* False if it has none. */
+PYMR_INLINE bool find_rank(pymr_shape_code code, const char *value, uint64_t *rank) {
+    if (code == PYMR_SHAPE_INT) {
+        *rank = pymr_word(value) ^ SIGN;
+    } else if (code == PYMR_SHAPE_FLOAT) {
+        uint64_t bits = pymr_word(value);
+        *rank = bits & SIGN ? -bits : bits | SIGN; /* the two zeros meet */
+        return !isnan(pymr_double(value));
+    } else if (code == PYMR_SHAPE_SYMBOL) {
+        const pymr_symbol *symbol = pymr_pointer(value);
+        *rank = leading_bytes(symbol);
+        return symbol->text != NULL;
+    } else {
+        *rank = code == PYMR_SHAPE_BOOL ? *value != 0 : pymr_word(value);
+    }
+    return true;
+}
+
 /* False if a value has no rank. */
 static bool rank_by(const sorter *sort, column by, record *records, size_t count) {
-    uint64_t flip = sort->reverse ? UINT64_MAX : 0;
+    uint64_t flip = sort->reverse ? UINT64_MAX : 0, rank;
     const char *values = sort->keys + by.offset;
     int64_t stride = sort->stride;
     for (size_t i = 0; i < count; i++) {
-        const char *value = values + records[i].index * stride;
-        uint64_t rank;
-        if (by.code == PYMR_SHAPE_INT) {
-            rank = pymr_word(value) ^ SIGN;
-        } else if (by.code == PYMR_SHAPE_FLOAT) {
-            if (isnan(pymr_double(value)))
-                return false;
-            rank = pymr_word(value);
-            rank = rank & SIGN ? -rank : rank | SIGN; /* the two zeros meet */
-        } else if (by.code == PYMR_SHAPE_SYMBOL) {
-            const pymr_symbol *symbol = pymr_pointer(value);
-            if (!symbol->text)
-                return false;
-            rank = leading_bytes(symbol);
-        } else {
-            rank = by.code == PYMR_SHAPE_BOOL ? *value != 0 : pymr_word(value);
-        }
+        if (!find_rank(by.code, values + records[i].index * stride, &rank))
+            return false;
         records[i].rank = rank ^ flip;
     }
     return true;
@@ -181,6 +186,116 @@ static bool sort_from(const sorter *sort, int first, record *records, record *sp
     }
     return true;
 }
+
+/* ---- By runs ---- */
+
+typedef struct {
+    int64_t start, stop;
+} run;
+
+static int overtakes_at(const sorter *sort, int64_t later, int64_t earlier) {
+    return overtakes(sort, (record){.index = later}, (record){.index = earlier});
+}
+
+PYMR_INLINE int64_t skip_by_rank(const sorter *sort, pymr_shape_code code, int64_t at,
+                                 int64_t count) {
+    const char *values = sort->keys + sort->columns->offset;
+    uint64_t flip = sort->reverse ? UINT64_MAX : 0, last, rank;
+    bool may_tie = sort->columns_decide && sort->count == 1;
+    if (!find_rank(code, values + (at - 1) * sort->stride, &last))
+        return at;
+    for (; at < count && find_rank(code, values + at * sort->stride, &rank); at++, last = rank)
+        if (may_tie ? (rank ^ flip) < (last ^ flip) : (rank ^ flip) <= (last ^ flip))
+            break;
+    return at;
+}
+
+/* The first item, from `at`, that its first column does not show to follow the one before. */
+static int64_t skip_ordered(const sorter *sort, int64_t at, int64_t count) {
+    if (!sort->count)
+        return at;
+    if (sort->columns->code == PYMR_SHAPE_INT)
+        return skip_by_rank(sort, PYMR_SHAPE_INT, at, count);
+    if (sort->columns->code == PYMR_SHAPE_FLOAT)
+        return skip_by_rank(sort, PYMR_SHAPE_FLOAT, at, count);
+    return skip_by_rank(sort, sort->columns->code, at, count);
+}
+
+/* Gives their number, or 0 if there are too many or two items have no order. */
+static int find_runs(const sorter *sort, int64_t count, run *runs) {
+    int found = 0;
+    for (int64_t start = 0, stop; start < count; start = stop) {
+        int descends = 0;
+        for (stop = start + 1; (stop = skip_ordered(sort, stop, count)) < count; stop++)
+            if ((descends = overtakes_at(sort, stop, stop - 1)))
+                break;
+        if (descends < 0 || found == MOST_RUNS)
+            return 0;
+        runs[found++] = (run){start, stop};
+    }
+    return found;
+}
+
+typedef struct {
+    const sorter *sort;
+    int64_t comparisons_left; /* below 0 once the merge has failed */
+} merger;
+
+static bool goes_before(merger *merge, int64_t item, int64_t other) {
+    int answer = item > other ? overtakes_at(merge->sort, item, other)
+                              : overtakes_at(merge->sort, other, item);
+    merge->comparisons_left = answer < 0 ? -1 : merge->comparisons_left - 1;
+    return answer == (item > other);
+}
+
+/* The end of the items of a run that go before `rival`, as its first does. */
+static int64_t gallop(merger *merge, run items, int64_t rival) {
+    int64_t low = items.start, step = 1;
+    for (; low + step < items.stop && goes_before(merge, low + step, rival); step *= 2)
+        low += step;
+    int64_t high = low + step < items.stop ? low + step : items.stop;
+    while (high - low > 1) {
+        int64_t middle = low + (high - low) / 2;
+        *(goes_before(merge, middle, rival) ? &low : &high) = middle;
+    }
+    return high;
+}
+
+/* Moves the run at `at` past the later ones whose first items go before its own. */
+static void sink(merger *merge, run *runs, int at, int count) {
+    run moving = runs[at];
+    for (; at + 1 < count && goes_before(merge, runs[at + 1].start, moving.start); at++)
+        runs[at] = runs[at + 1];
+    runs[at] = moving;
+}
+
+/* False, with the items as they were, unless they fall into place in long stretches. */
+static bool merge_runs(const sorter *sort, char *items, char *spare, int64_t count, int64_t size) {
+    run runs[MOST_RUNS];
+    int found = find_runs(sort, count, runs);
+    if (found < 2)
+        return found;
+    merger merge = {sort, count / ITEMS_PER_COMPARISON};
+    for (int at = found - 2; at >= 0; at--)
+        sink(&merge, runs, at, found);
+    char *end = spare;
+    for (int at = 0; at < found && merge.comparisons_left >= 0;) {
+        run *least = &runs[at];
+        int64_t stop = at + 1 < found ? gallop(&merge, *least, least[1].start) : least->stop;
+        memcpy(end, items + least->start * size, (size_t)((stop - least->start) * size));
+        end += (stop - least->start) * size;
+        least->start = stop;
+        if (stop == least->stop)
+            at++;
+        else
+            sink(&merge, runs, at, found);
+    }
+    if (merge.comparisons_left >= 0)
+        memcpy(items, spare, (size_t)(count * size));
+    return merge.comparisons_left >= 0;
+}
+
+/* ---- The list ---- */
 
 PYMR_INLINE void gather(char *items, char *spare, const record *records, size_t count,
                         size_t size) {
@@ -205,6 +320,11 @@ int64_t pymr_list_sort(pymr_heap *heap, pymr_list *list, const pymr_list *keys, 
     record *records = pymr_take(heap, bytes);
     if (!records)
         return 0;
+    if (count >= FEWEST_FOR_RUNS &&
+        merge_runs(&sort, list->items, (char *)records, list->length, (int64_t)size)) {
+        pymr_give(heap, records, bytes);
+        return 1;
+    }
     for (size_t i = 0; i < count; i++)
         records[i].index = (int64_t)i;
     bool is_sorted = sort_from(&sort, 0, records, records + count, count);

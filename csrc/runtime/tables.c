@@ -2,7 +2,7 @@
 #include "set_order.h"
 
 /* Small tables grow fourfold, since to index them again costs more than their memory does. */
-enum { LEAST_CAPACITY = 8, MOST_QUADRUPLED = 2048, MOST_DISPLACED = 16 };
+enum { LEAST_CAPACITY = 8, MOST_QUADRUPLED = 2048, MOST_SLACK = 16, MOST_DISPLACED = 16 };
 
 const uint32_t pymr_no_cells[2];
 
@@ -82,12 +82,18 @@ __attribute__((noinline)) static void scramble(pymr_table *table) {
     index_all(table);
 }
 
+static inline uint32_t cell_of(const pymr_table *table, const char *entry) {
+    const pymr_table_inner *inner = pymr_inner(table);
+    uint32_t at = home_of(inner, pymr_word(entry));
+    while (pymr_entry(table, (inner->index[at] & inner->mask) - 1) != entry)
+        at = (at + 1) & inner->mask;
+    return at;
+}
+
 /* Later cells move back into the gap, so that no search ever passes a removed key. */
 static void unindex(pymr_table *table, const char *entry) {
     const pymr_table_inner *inner = pymr_inner(table);
-    uint32_t *index = inner->index, mask = inner->mask, gap = home_of(inner, pymr_word(entry));
-    while (pymr_entry(table, (index[gap] & mask) - 1) != entry)
-        gap = (gap + 1) & mask;
+    uint32_t *index = inner->index, mask = inner->mask, gap = cell_of(table, entry);
     for (uint32_t at = (gap + 1) & mask; index[at]; at = (at + 1) & mask) {
         uint32_t home = home_of(inner, pymr_word(pymr_entry(table, (index[at] & mask) - 1)));
         if (((at - home) & mask) >= ((at - gap) & mask)) {
@@ -113,7 +119,7 @@ PYMR_INLINE bool take_block(pymr_heap *heap, pymr_table *table, int64_t capacity
     inner->index = (uint32_t *)(block + bytes);
     inner->mask = (uint32_t)(cells - 1);
     inner->shift = 64 - bits;
-    inner->first = 0;
+    table->first = 0;
     return true;
 }
 
@@ -156,17 +162,45 @@ PYMR_INLINE bool take_first_block(pymr_heap *heap, pymr_table *table) {
     return true;
 }
 
-/* It never shrinks, so that the cost of packing is spread over the additions that fill it. */
-static bool make_room(pymr_heap *heap, pymr_table *table, int64_t more) {
+/* It leaves slack, so that the cost of packing is spread over the additions that fill it. */
+static int64_t capacity_for(const pymr_table *table, int64_t more) {
     int64_t capacity = pymr_inner(table)->capacity, length = table->length;
-    if (table->used + more <= capacity)
-        return true;
     if (!capacity)
         capacity = LEAST_CAPACITY;
+    /* A loop passes over removed entries, so a table that has emptied must not stay large. */
+    while (capacity > MOST_SLACK * (length + more))
+        capacity /= 2;
     while (capacity < length + more || capacity < length + length / 2)
         capacity *= capacity <= MOST_QUADRUPLED && more == 1 ? 4 : 2;
-    if (!move_to_block(heap, table, capacity))
+    return capacity;
+}
+
+static bool repack(pymr_heap *heap, pymr_table *table, int64_t more) {
+    if (!move_to_block(heap, table, capacity_for(table, more)))
         return false;
+    index_all(table);
+    return true;
+}
+
+static bool make_room(pymr_heap *heap, pymr_table *table, int64_t more) {
+    return table->used + more <= pymr_inner(table)->capacity || repack(heap, table, more);
+}
+
+int64_t pymr_table_compact(pymr_heap *heap, pymr_table *table) {
+    return table->used <= 2 * MOST_SLACK * (table->length + LEAST_CAPACITY) ||
+           repack(heap, table, 1);
+}
+
+/* Room is left behind too, or the next addition would pack this away again. */
+static bool make_room_in_front(pymr_heap *heap, pymr_table *table) {
+    int64_t length = table->length;
+    if (!move_to_block(heap, table, capacity_for(table, length + LEAST_CAPACITY)))
+        return false;
+    const pymr_table_inner *inner = pymr_inner(table);
+    table->first = (inner->capacity - length) / 2;
+    table->used = table->first + length;
+    memmove(pymr_entry(table, table->first), table->entries, (size_t)(length * inner->stride));
+    memset(table->entries, 0, (size_t)(table->first * inner->stride));
     index_all(table);
     return true;
 }
@@ -334,18 +368,26 @@ int64_t pymr_table_add_2(pymr_heap *heap, pymr_table *table, int64_t first, int6
 
 /* ---- Removing ---- */
 
+/* Brings `first` and `used` in to the entries that remain. */
+static inline void trim(pymr_table *table) {
+    if (!table->length) {
+        table->first = table->used = 0;
+        return;
+    }
+    while (!pymr_word(pymr_entry(table, table->used - 1)))
+        table->used--;
+    while (!pymr_word(pymr_entry(table, table->first)))
+        table->first++;
+}
+
 int64_t pymr_table_remove(pymr_heap *heap, pymr_table *table, char *entry) {
-    pymr_table_inner *inner = pymr_inner(table);
     if (pymr_keeps_order(table))
         pymr_order_remove(heap, table, entry);
     unindex(table, entry);
     memset(entry, 0, PYMR_WORD);
     table->length--;
     table->changes++;
-    while (table->used && !pymr_word(pymr_entry(table, table->used - 1)))
-        table->used--;
-    if (inner->first > table->used)
-        inner->first = table->used;
+    trim(table);
     return 1;
 }
 
@@ -362,12 +404,21 @@ int64_t pymr_table_end(pymr_heap *heap, pymr_table *table, int64_t wants_last) {
     (void)heap;
     if (!table->length)
         return PYMR_ABSENT;
-    if (wants_last)
-        return (intptr_t)pymr_entry(table, table->used - 1);
-    pymr_table_inner *inner = pymr_inner(table);
-    while (!pymr_word(pymr_entry(table, inner->first)))
-        inner->first++;
-    return (intptr_t)pymr_entry(table, inner->first);
+    return (intptr_t)pymr_entry(table, wants_last ? table->used - 1 : table->first);
+}
+
+int64_t pymr_table_rotate(pymr_heap *heap, pymr_table *table) {
+    if (!table->first && !make_room_in_front(heap, table))
+        return 0;
+    const pymr_table_inner *inner = pymr_inner(table);
+    char *last = pymr_entry(table, table->used - 1);
+    uint32_t at = cell_of(table, last);
+    inner->index[at] = cell_for(inner, pymr_word(last), --table->first);
+    memcpy(pymr_entry(table, table->first), last, (size_t)inner->stride);
+    memset(last, 0, PYMR_WORD);
+    table->changes++;
+    trim(table);
+    return 1;
 }
 
 /* ---- Two tables ---- */

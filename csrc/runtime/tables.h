@@ -14,7 +14,6 @@ typedef struct __attribute__((may_alias)) {
     uint32_t mask, shift;
     int32_t stride, key_offset;
     int64_t capacity;
-    int64_t first;            /* no entry before this one remains */
     struct pymr_model *model; /* see set_order.h */
     union {
         int64_t finger; /* where set.pop() starts to look */
@@ -42,7 +41,7 @@ static inline void pymr_table_drop_index(pymr_table_inner *inner) {
 }
 
 static inline void pymr_table_start(pymr_table *table, const pymr_class *type) {
-    table->length = table->used = table->changes = 0;
+    table->length = table->used = table->changes = table->first = 0;
     table->entries = NULL;
     *pymr_inner(table) =
         (pymr_table_inner){.stride = type->size, .key_offset = type->slots->offset};

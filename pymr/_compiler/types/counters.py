@@ -67,9 +67,15 @@ def _subtract(counter: Any, source: Any, /) -> None:
             counter[key] = counter.get(key, 0) - 1
 
 
+def _count(pair: Any) -> Any:
+    return pair[1]
+
+
 @replaces("collections.Counter.most_common")
 def _most_common(counter: Any, /, n: Any = None) -> Any:
-    pairs = sorted(counter.items(), key=lambda pair: pair[1], reverse=True)
+    if type(n) is int and n == 1:
+        return [max(counter.items(), key=_count)] if counter else []
+    pairs = sorted(counter.items(), key=_count, reverse=True)
     return pairs if n is None else pairs[: max(range(n).stop, 0)]
 
 

@@ -24,11 +24,13 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types import tables
 from pymr._compiler.types.iterators import NOTHING
 from pymr._compiler.types.protocols import same, shared, throw
-from pymr._compiler.types.tables import Table, discard, merge
+from pymr._compiler.types.tables import Entries, Table, discard, merge
 from pymr._compiler.types.unpacking import as_tuple, is_indexable
 
 KINDS = (dict, defaultdict, Counter, OrderedDict)
 _END = RuntimeFunction("pymr_table_end")
+_COMPACT = RuntimeFunction("pymr_table_compact")
+_ROTATE = RuntimeFunction("pymr_table_rotate")
 
 
 @value_class
@@ -45,6 +47,12 @@ class Dict(Table):
     def attribute(self, path: Path, name: str) -> Value | None:
         is_factory = self.kind is defaultdict and name == "default_factory"
         return self.factory if is_factory else super().attribute(path, name)
+
+    def entries(self, path: Path, part: str, direction: int = 1) -> Entries:
+        # Python's own is linked, so a loop over it takes no time for keys that are gone.
+        if self.kind is OrderedDict:
+            path.run(_COMPACT, self.header)
+        return super().entries(path, part, direction)
 
     def put(self, path: Path, key: Value, value: Value) -> None:
         value = path.translation.heap.storable(path, value)
@@ -221,13 +229,15 @@ def pop_entry(path: Path, container: Value, key: Value, /) -> None:
 @replaces(OrderedDict.move_to_end)
 def _move_to_end(table: Any, /, key: Any, last: Any = True) -> None:
     key, value = pop_entry(table, key)
-    if last:
-        table[key] = value
-        return
-    rest = dict(table)
-    table.clear()
     table[key] = value
-    merge(table, rest)
+    if not last:
+        _rotate(table)
+
+
+@primitive
+def _rotate(path: Path, container: Value, /) -> Value:
+    path.run(_ROTATE, tables.own(path, container).header)
+    return NONE
 
 
 @replaces(*_both("setdefault"))

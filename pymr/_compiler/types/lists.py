@@ -245,6 +245,8 @@ def getitem(path: Path, container: Value, index: Value, /) -> Value | None:
         sequences.index_into(path, sequences.resolved(path, container), index)
         return None
     kind, (start, stop, step) = list if container.python_type is list else tuple, index.bounds
+    if container.python_type is tuple and start == stop == step == NONE:
+        return container
     is_reversal = start == stop == NONE and constant_number(step) == -1
     if step != NONE and not is_reversal:
         path.delegate(_stepped_slice, make(path, kind=kind), container, index)

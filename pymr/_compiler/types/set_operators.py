@@ -76,7 +76,12 @@ for _name, (_of_sets, _in_place, _with_a_view) in _OPERATORS.items():
     replaces(getattr(set, f"__i{_name}__"))(_between(_in_place, _with_a_view))
     replaces(getattr(KEYS, f"__{_name}__"))(_with_a_view)
 
-replaces(KEYS.isdisjoint)(lambda view, other, /: not has_any(view, other))
+
+@replaces(KEYS.isdisjoint)
+def _isdisjoint(view: Any, other: Any, /) -> bool:
+    if (type(other) is set or isinstance(other, KEYS)) and len(other) > len(view):
+        return not has_any(other, view)
+    return not has_any(view, other)
 
 
 def _size(other: Any) -> int:

@@ -23,8 +23,9 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types.iterators import Cursor
 from pymr._native import objects
 
-_LENGTH, _USED, _ENTRIES, _CHANGES = (
-    objects.offset("pymr_table", field) for field in ("length", "used", "entries", "changes")
+_LENGTH, _FIRST, _USED, _ENTRIES, _CHANGES = (
+    objects.offset("pymr_table", field)
+    for field in ("length", "first", "used", "entries", "changes")
 )
 _ABSENT = objects.constant("PYMR_ABSENT")
 
@@ -107,9 +108,18 @@ class Table(Object, Collection):
         path.run(_MERGE, self.header, other.header)
         path.emit("spend", other.length(path))
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the runtime must give the order. A copy's entries are in its origin's already."""
+        holder = self.holder
+        return holder.code != "DICT" and holder.has("made") and "ordered" in self.keys.flags
+
+    def _start(self, b: Builder, header: Node) -> Node:
+        return constant(0) if self.is_ordered else b.load(header, _FIRST, "headers")
+
     def entries(self, path: Path, part: str, direction: int = 1) -> "Entries":
         first = (
-            constant(0)
+            path.later(self._start, self.header)
             if direction > 0
             else path.emit("sub", path.load(self.header, _USED, "headers"), 1)
         )
@@ -143,28 +153,22 @@ class Entries(Cursor):
         removed.at_join = True
         self.table.read(going, entry, self.part, lambda case, item: case.go_round(rest, item))
 
-    @property
-    def _is_ordered(self) -> bool:
-        """Whether the runtime must give the order. A copy's entries are in its origin's already."""
-        holder = self.table.holder
-        return holder.code != "DICT" and holder.has("made") and "ordered" in self.table.keys.flags
-
     def _found(self, b: Builder, header: Node, position: Node) -> Node:
         """An entry's number. From the runtime, it has the following position in its high half."""
-        return b.run(_NEXT_IN_ORDER, header, position) if self._is_ordered else position
+        return b.run(_NEXT_IN_ORDER, header, position) if self.table.is_ordered else position
 
     def _is_inside(self, b: Builder, header: Node, found: Node) -> Node:
-        if self._is_ordered:
+        if self.table.is_ordered:
             return b.emit(">=", found, 0)
         return b.is_below(found, b.load(header, _USED, "headers"))
 
     def _following(self, b: Builder, found: Node) -> Node:
-        if self._is_ordered:
+        if self.table.is_ordered:
             return b.emit("shr", found, 32)
         return b.emit("add", found, self.direction)
 
     def _entry(self, b: Builder, header: Node, found: Node) -> Node:
-        number = b.emit("and", found, 2**32 - 1) if self._is_ordered else found
+        number = b.emit("and", found, 2**32 - 1) if self.table.is_ordered else found
         offset = b.emit("mul", number, self.table.holder.offsets()[None])
         return b.emit("add", b.load(header, _ENTRIES, "headers"), offset)
 
