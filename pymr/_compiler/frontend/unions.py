@@ -26,6 +26,8 @@ from pymr._compiler.types import operators
 from pymr._compiler.types.iterators import Cursor
 
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul"}
+# Each of these makes another copy of the rest of its statement.
+_MOST_FLOAT_BRANCHES = 4
 
 
 @value_class
@@ -149,12 +151,35 @@ def _parts(path: Path, depth: int) -> tuple[Node, Node, Node]:
     return is_float, value.word, path.select(is_float, bits, path.emit("to_float", value.word))
 
 
+def _branch_off_floats(path: Path, symbol: str) -> None:
+    """Numbers that start as ints mostly become floats, and the rest of a formula is then plain."""
+    operands = path.frame.stack[-2:]
+    if any(is_kind(each, Kind.FLOAT) for each in operands):
+        return
+    if path.translation.has_met(_branch_off_floats, object()) > _MOST_FLOAT_BRANCHES:
+        return
+    tests = [each.has_tag(path, FLOAT) for each in operands if isinstance(each, Union)]
+    path.note_branch()
+    path.when(path.emit("and", tests[0], tests[-1]), _compute_on_floats, symbol)
+
+
+def _compute_on_floats(path: Path, symbol: str) -> None:
+    operands = [
+        Number(_from_word(path, each.word, Kind.FLOAT)) if isinstance(each, Union) else each
+        for each in path.pop_many(2)
+    ]
+    path.frame.position += 1
+    path.push(operators.binary(path, symbol, *operands))
+
+
 def compute(path: Path, spelling: str) -> bool:
-    """The next instruction, without a branch, if it is a simple operator on ints or floats."""
+    """The next instruction, for ints and floats at once, if it is a simple operator on those."""
     symbol = spelling if spelling in COMPARISONS else spelling.removesuffix("=")
     is_simple = symbol in _ARITHMETIC or symbol in COMPARISONS or symbol == "/"
     if not is_simple or not all(map(_is_a_number, path.frame.stack[-2:])):
         return False
+    if symbol in _ARITHMETIC:
+        _branch_off_floats(path, symbol)
     (x_is_float, i, x), (y_is_float, j, y) = _parts(path, 2), _parts(path, 1)
     path.pop_many(2)
     path.frame.position += 1

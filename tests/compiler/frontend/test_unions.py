@@ -6,6 +6,7 @@ import pytest
 
 import pymr
 from pymr._jobs.history import record_for
+from tests.compiler.cases import check_native
 from tests.compiler.oracle import check_against_interpreter, define
 
 PAIR = """
@@ -53,3 +54,13 @@ def test_code_grows_with_the_number_of_mixed_variables_and_not_with_their_mixes(
         return record_for(f).catalog._kernels[0].program.size
 
     assert size(12) < 3 * size(6)
+
+
+def test_ints_that_become_floats_keep_their_types_until_then():
+    check_native("""
+        rod = [n / 2] + [20] * 5
+        for _ in range(n):
+            rod[1:5] = [rod[i - 1] - 2 * rod[i] + rod[i + 1] * rod[i] % 7 for i in range(1, 5)]
+            rod[5] -= rod[4] * 0
+        return rod
+    """)
