@@ -64,7 +64,8 @@ def test_harmless_items_of_another_type_leave_the_rest_native(odd):
 
     xs, ys = [1, odd, 2, 3] * 25_000, range(100_000)
     assert pymr.map(f, xs, ys, engine="native") == list(map(f, xs, ys))
-    assert pymr.last_run().native == 75_000
+    # The odd ones may get a kernel too, if the interpreter is slow enough.
+    assert pymr.last_run().native >= 75_000
 
 
 def test_an_item_of_another_type_does_not_change_the_input():

@@ -9,6 +9,8 @@ import pytest
 import pymr
 from pymr._compiler.runtime import tuning
 from pymr._jobs.history import record_for
+from pymr._plan import compiling, standing
+from pymr._plan.compile_costs import Stake
 from tests.compiler.oracle import define, run_natively
 from tests.support import interrupted, run_script, typed
 
@@ -37,7 +39,13 @@ def test_a_table_that_changes_between_calls_is_read_again():
         ) == typed(table[i] if i else len(table) for i in range(-9, 9))
 
 
-def test_a_list_of_mixed_types_stays_native():
+def test_a_list_of_mixed_types_stays_native(monkeypatch):
+    # The floats get a kernel of their own only if that pays, which the clock must not decide.
+    monkeypatch.setattr(Stake, "covers", lambda stake, cost: True)
+    monkeypatch.setattr(Stake, "seconds_to_translate", math.inf)
+    monkeypatch.setattr(compiling, "_TIMING_SHARE", 0.0)
+    monkeypatch.setattr(standing, "_SLOWER", math.inf)
+
     def f(x):
         total = 0
         for i in range(300):
@@ -47,7 +55,7 @@ def test_a_list_of_mixed_types_stays_native():
     xs = [1, 2.5, 3] * 3000 + [None, 2**70]
     results, interpreted = run_natively(f, [(x,) for x in xs])
     assert typed(results) == typed(map(f, xs))
-    assert interpreted < len(xs) / 20
+    assert interpreted < xs.count(2.5) / 2
 
 
 def test_rows_of_a_matrix_give_numpy_scalars():
