@@ -4,7 +4,7 @@ from typing import Any
 
 from pymr._compiler.backend.frame import FunctionFrame
 from pymr._compiler.backend.loops import Loop, Structure
-from pymr._compiler.backend.lowering import TYPES, WORD
+from pymr._compiler.backend.machine_types import TYPES, WORD
 from pymr._compiler.backend.objects import CALLS_LEFT, STACK_LIMIT, ObjectLowering, Thread
 from pymr._compiler.backend.ranges import Ranges, most_trips
 from pymr._compiler.ir.context import Signature

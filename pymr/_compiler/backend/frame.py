@@ -7,7 +7,7 @@ from typing import Any
 
 from llvmlite import ir as llvm
 
-from pymr._compiler.backend.lowering import BYTE, HALF, POINTER, TYPES, WORD
+from pymr._compiler.backend.machine_types import BYTE, HALF, POINTER, TYPES, WORD
 from pymr._compiler.ir import context
 from pymr._compiler.ir.context import Input, Signature
 from pymr._compiler.ir.nodes import Kind, Node

@@ -13,16 +13,8 @@ from llvmlite import ir as llvm
 from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.jit import host
 from pymr._compiler.backend.loops import Loop, Structure
-from pymr._compiler.backend.lowering import (
-    BIT,
-    BYTE,
-    DOUBLE,
-    HALF,
-    POINTER,
-    TYPES,
-    WORD,
-    storage_type,
-)
+from pymr._compiler.backend.lowering import storage_type
+from pymr._compiler.backend.machine_types import BIT, BYTE, DOUBLE, HALF, POINTER, TYPES, WORD
 from pymr._compiler.backend.masked import Group, MaskedFlow
 from pymr._compiler.backend.ranges import Ranges, Span, within
 from pymr._compiler.backend.single import SingleLowering

@@ -3,21 +3,22 @@
 import functools
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from llvmlite import ir as llvm
 
+from pymr._compiler.backend.frame import KernelFrame
+from pymr._compiler.backend.machine_types import (
+    BIT,
+    BYTE,
+    DOUBLE,
+    SINGLE,
+    TYPES,
+    WORD,
+)
 from pymr._compiler.backend.ranges import Ranges
 from pymr._compiler.ir.nodes import COMPARISONS, Kind, Node
-
-if TYPE_CHECKING:
-    from pymr._compiler.backend.frame import KernelFrame
-
-BIT, BYTE, HALF, WORD, WIDE = map(llvm.IntType, (1, 8, 32, 64, 128))
-SINGLE, DOUBLE = llvm.FloatType(), llvm.DoubleType()
-POINTER = llvm.PointerType()
-TYPES = {Kind.BOOL: BIT, Kind.INT: WORD, Kind.UNSIGNED: WORD, Kind.WIDE: WIDE, Kind.FLOAT: DOUBLE}
 
 # The operations that are one instruction: for integers and bools, then for floats.
 _INSTRUCTIONS = {
@@ -59,7 +60,7 @@ def _pow_is_nearly_exact() -> bool:
 class Lowering:
     """Emits nodes at the builder's position. An operation `op` is the method `_op`."""
 
-    def __init__(self, frame: "KernelFrame", ranges: Ranges) -> None:
+    def __init__(self, frame: KernelFrame, ranges: Ranges) -> None:
         self.frame = frame
         self.b = frame.b
         self.ranges = ranges

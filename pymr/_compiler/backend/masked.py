@@ -9,7 +9,7 @@ from llvmlite import ir as llvm
 
 from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.loops import Loop, Structure
-from pymr._compiler.backend.lowering import BIT, TYPES, WORD
+from pymr._compiler.backend.machine_types import BIT, TYPES, WORD
 from pymr._compiler.backend.ranges import most_trips
 from pymr._compiler.backend.uniform import Sharing, UniformLowering
 from pymr._compiler.backend.vectors import VectorLowering

@@ -6,7 +6,7 @@ import numpy as np
 from llvmlite import ir as llvm
 
 from pymr._compiler.backend.frame import FunctionFrame
-from pymr._compiler.backend.lowering import BIT, DOUBLE, POINTER, TYPES, WORD
+from pymr._compiler.backend.machine_types import BIT, DOUBLE, POINTER, TYPES, WORD
 from pymr._compiler.backend.ranges import Ranges
 from pymr._compiler.backend.single import SingleLowering
 from pymr._compiler.ir.nodes import Kind, Node, Routine

@@ -6,7 +6,7 @@ from llvmlite import ir as llvm
 
 from pymr._compiler.backend.bodies import Body, RoutineBody
 from pymr._compiler.backend.frame import TRIPS_PER_POLL, KernelFrame
-from pymr._compiler.backend.lowering import BIT, BYTE, WORD
+from pymr._compiler.backend.machine_types import BIT, BYTE, WORD
 from pymr._compiler.backend.objects import CALLS_LEFT, STACK_LIMIT, Thread, declare
 from pymr._compiler.ir import context
 from pymr._compiler.ir.context import Signature

@@ -6,16 +6,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir as llvm
 
-from pymr._compiler.backend.lowering import (
-    BIT,
-    BYTE,
-    DOUBLE,
-    POINTER,
-    WIDE,
-    WORD,
-    Lowering,
-    storage_type,
-)
+from pymr._compiler.backend.lowering import Lowering, storage_type
+from pymr._compiler.backend.machine_types import BIT, BYTE, DOUBLE, POINTER, WIDE, WORD
 from pymr._compiler.backend.ranges import WORD as WORD_SPAN
 from pymr._compiler.backend.ranges import Ranges, within
 from pymr._compiler.ir.nodes import Kind, Node

@@ -12,7 +12,7 @@ from typing import Any
 
 from pymr._compiler.backend.jit import host
 from pymr._compiler.backend.loops import Loop, Structure, counter_step
-from pymr._compiler.backend.lowering import TYPES, WORD
+from pymr._compiler.backend.machine_types import TYPES, WORD
 from pymr._compiler.backend.masked import Group, MaskedFlow
 from pymr._compiler.backend.ranges import Ranges, Span
 from pymr._compiler.backend.scalar import Scalar

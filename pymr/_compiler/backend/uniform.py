@@ -9,7 +9,8 @@ from typing import Any
 
 from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.loops import Loop, Structure
-from pymr._compiler.backend.lowering import POINTER, TYPES, WORD, Lowering, storage_type
+from pymr._compiler.backend.lowering import Lowering, storage_type
+from pymr._compiler.backend.machine_types import POINTER, TYPES, WORD
 from pymr._compiler.backend.ranges import Ranges
 from pymr._compiler.ir.nodes import COMPARISONS, Bail, Block, Jump, Kind, Node
 

@@ -11,17 +11,8 @@ from llvmlite import ir as llvm
 
 from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.jit import Host
-from pymr._compiler.backend.lowering import (
-    BIT,
-    DOUBLE,
-    HALF,
-    POINTER,
-    SINGLE,
-    WIDE,
-    WORD,
-    Lowering,
-    storage_type,
-)
+from pymr._compiler.backend.lowering import Lowering, storage_type
+from pymr._compiler.backend.machine_types import BIT, DOUBLE, HALF, POINTER, SINGLE, WIDE, WORD
 from pymr._compiler.backend.ranges import Ranges, Span, within
 from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind, Node
 

@@ -3,7 +3,7 @@
 import operator
 from collections import deque
 from itertools import chain, compress, repeat
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,10 @@ from pymr._columns.packing import uniform
 from pymr._compiler.ir import context
 from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.copying import Bindings
-from pymr._compiler.runtime.running import Run
+from pymr._compiler.runtime.running import Run, Runnable
 from pymr._compiler.symbolic.layouts import Layout
 from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
-
-if TYPE_CHECKING:
-    from pymr._compiler.runtime.kernel import Kernel
 
 _SCAN_BLOCK = 1 << 16
 _CHANGEABLE = (list, dict, set, bytearray, deque)
@@ -35,7 +32,7 @@ def _tests_itself(kind: type) -> bool:
 class Batch:
     """Items that bail out are filled in through `patch`."""
 
-    def __init__(self, kernel: "Kernel", chunk: Chunk, bindings: Bindings) -> None:
+    def __init__(self, kernel: Runnable, chunk: Chunk, bindings: Bindings) -> None:
         self._program = kernel.program
         self._signature = kernel.signature
         self._constants = bindings.constants

@@ -3,21 +3,21 @@
 import weakref
 from collections.abc import Callable
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymr._compiler.ir import context
+from pymr._compiler.ir.context import Signature
 from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.copying import Bindings, copy_items
 from pymr._compiler.runtime.forms import Form, Spans
+from pymr._compiler.runtime.tuning import Tuner
 from pymr._compiler.symbolic.layouts import KEPT
+from pymr._compiler.symbolic.program import Program
 from pymr._io.chunks import Chunk
 from pymr._native import _lists, objects, pool
-
-if TYPE_CHECKING:
-    from pymr._compiler.runtime.kernel import Kernel
 
 _ALONE = pool.Threads(1)
 # A loop-free kernel finishes this many items before a worker could wake.
@@ -28,9 +28,26 @@ _LARGEST_UNIT = 4096
 _STALL_SECONDS = 0.1
 _FAILING_SHARE = 0.1
 
+# glibc keeps freed memory up to twice the largest block that it has unmapped. Without this one,
+# which is never touched, each call would fault its buffers in afresh, at half a short item's cost.
+np.empty(16 << 20, np.uint8)
+
+
+class Runnable(Protocol):
+    """What a run needs of a kernel."""
+
+    program: Program
+    signature: Signature
+
+    @property
+    def tuner(self) -> Tuner: ...
+
+    @property
+    def is_quick(self) -> bool: ...
+
 
 class Run:
-    def __init__(self, kernel: "Kernel", chunk: Chunk, bindings: Bindings) -> None:
+    def __init__(self, kernel: Runnable, chunk: Chunk, bindings: Bindings) -> None:
         self._kernel = kernel
         self._chunk = chunk
         self._bindings = bindings
