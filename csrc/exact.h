@@ -2,10 +2,7 @@
 #ifndef PYMR_EXACT_H
 #define PYMR_EXACT_H
 
-#include <string.h>
-
-#include "pymr.h"
-#include "specialize.h"
+#include "columns.h"
 
 enum {
     PYMR_EXACT_BLOCK = 1024,
@@ -42,12 +39,6 @@ static inline void pymr_exact_carry(pymr_exact *total) {
 
 static inline void pymr_exact_add_integer(pymr_exact *total, int64_t x, int exponent) {
     pymr_exact_add(total, x < 0 ? -(uint64_t)x : (uint64_t)x, x < 0, exponent);
-}
-
-PYMR_INLINE uint64_t pymr_bits_of(double x) {
-    uint64_t bits;
-    memcpy(&bits, &x, sizeof bits);
-    return bits;
 }
 
 /* A finite double is +-mantissa * 2^exponent. */
@@ -89,10 +80,7 @@ typedef struct {
 } pymr_levels;
 
 PYMR_INLINE double pymr_splitter(int top) {
-    uint64_t bits = (uint64_t)(top + 2 + 1023) << 52 | UINT64_C(1) << 51;
-    double splitter;
-    memcpy(&splitter, &bits, sizeof bits);
-    return splitter;
+    return pymr_float_of((uint64_t)(top + 2 + 1023) << 52 | UINT64_C(1) << 51);
 }
 
 /* For a block of values below 2^(top + 1). */

@@ -69,6 +69,21 @@ static inline size_t pymr_min(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t pymr_max(size_t a, size_t b) { return a > b ? a : b; }
 static inline size_t pymr_divide_up(size_t a, size_t b) { return a / b + (a % b != 0); }
 
+/* The caller's options, for a step whose items are not the caller's. */
+static inline pymr_options pymr_in_chunks(const pymr_options *options, size_t chunk) {
+    pymr_options each = options ? *options : (pymr_options){0};
+    each.chunk = chunk;
+    return each;
+}
+
+/* The same for items that each keep a thread busy, with `threads` filled in: from 1 to `most`. */
+static inline pymr_options pymr_for_shares(const pymr_options *options, size_t most) {
+    pymr_options each = pymr_in_chunks(options, 1);
+    size_t threads = most < 2 ? 1 : each.threads ? each.threads : pymr_usable_cores();
+    each.threads = (unsigned)pymr_min(pymr_min(threads, PYMR_MAX_THREADS), pymr_max(most, 1));
+    return each;
+}
+
 /* For the kernels of searches: lowers *first to a match, after which no later chunk matters. */
 static inline void pymr_record_first(atomic_size_t *first, size_t position) {
     size_t lowest = atomic_load(first);

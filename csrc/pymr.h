@@ -242,7 +242,7 @@ typedef enum {
 typedef struct pymr_groups pymr_groups;
 
 /* Folds the values of each key, for fewer than 2^32 rows. 0.0 and -0.0 are one key, and so are all
- * NaNs. values may be NULL for a count. The results have the same bits for any options.
+ * NaNs. values may be NULL for a count. Sums and variances are exact, and rounded once.
  * `keys` must last until *groups has been read. */
 pymr_status pymr_group(const void *keys, pymr_type key_type, const void *values,
                        pymr_type value_type, size_t n, const pymr_group_fold *folds,
@@ -282,6 +282,87 @@ typedef struct {
  * `wanted`. Nothing is rounded, so the threads and the chunk size cannot change the result. */
 pymr_status pymr_summarize(const void *column, pymr_type type, size_t n, const bool *mask,
                            unsigned wanted, pymr_summary *summary, const pymr_options *options);
+
+/* ---- Totals: a summary for each key ---- */
+
+/* What a record has no room for: amount * 2^exponent more in a group's sum, or in its squares. */
+typedef struct {
+    int64_t amount;
+    uint32_t group;
+    int16_t exponent;
+    uint16_t is_square;
+} pymr_spill;
+
+/* The exact state of some groups. It may be copied to another process, with its two arrays. */
+typedef struct {
+    unsigned wanted;
+    pymr_type type;  /* of the extremes: PYMR_INT64, PYMR_UINT64 or PYMR_FLOAT64 */
+    bool has_floats; /* so the sums are read as doubles */
+    int unit;        /* the records count in 2^unit */
+    uint64_t rows;
+    size_t count, width, spill_count;
+    uint64_t *records; /* `width` words for each of `count` groups */
+    pymr_spill *spills;
+} pymr_totals;
+
+/* Equivalent to pymr_summarize on the values of each key, for fewer than 2^32 rows. Keys are equal
+ * as for pymr_group, and group g is the one that first appears at (*first_rows)[g], which ascend.
+ * values may be NULL if nothing is wanted. After PYMR_OK, give the three arrays to pymr_free. */
+pymr_status pymr_totals_fold(const void *keys, pymr_type key_type, const void *values,
+                             pymr_type value_type, size_t n, unsigned wanted, pymr_totals *totals,
+                             int64_t **first_rows, const pymr_options *options);
+
+/* Adds group j of parts[i] to group places[i][j] of `count` new ones, whose extremes have `type`.
+ * The parts are in row order, and want the same. Give the two new arrays to pymr_free. */
+pymr_status pymr_totals_merge(const pymr_totals *parts, const uint32_t *const *places,
+                              size_t part_count, size_t count, pymr_type type, pymr_totals *merged,
+                              const pymr_options *options);
+
+/* Each has 8 bytes. A double is the exact answer rounded once, but the mean of floats is their
+ * rounded sum over the count, unless that sum overflows. */
+typedef enum {
+    PYMR_COUNTS,
+    PYMR_SUMS, /* double, or for integers an int64_t that lacks PYMR_WRAPS * 2^64 */
+    PYMR_WRAPS,
+    PYMR_MEANS,
+    PYMR_VARIANCES, /* of the population */
+    PYMR_DEVIATIONS,
+    PYMR_LOWS, /* NaN wins, and so does the first of 0.0 and -0.0 */
+    PYMR_HIGHS,
+    PYMR_NONZEROS
+} pymr_answer;
+
+/* Fills a column with each group's answer. One that was not wanted is PYMR_INVALID. */
+pymr_status pymr_totals_read(const pymr_totals *totals, pymr_answer answer, void *column,
+                             const pymr_options *options);
+pymr_status pymr_totals_summary(const pymr_totals *totals, size_t group, pymr_summary *summary);
+
+/* Finds the same groups as pymr_totals_fold, and sets places[i] to the group of row i. */
+pymr_status pymr_number_keys(const void *keys, pymr_type type, size_t n, uint32_t *places,
+                             size_t *count, int64_t **first_rows, const pymr_options *options);
+
+void pymr_free(void *array);
+
+/* ---- Runs ---- */
+
+/* Run r is values[offsets[r]..offsets[r + 1]], as pymr_scatter leaves them. */
+typedef struct {
+    void *values;
+    pymr_type type;
+    const size_t *offsets;
+    size_t count;
+} pymr_runs;
+
+/* found[k * count + r] = the value that would stand at ranks[k * count + r] if run r were sorted,
+ * or NaN if it holds one. An empty run gives 0; a rank outside any other is PYMR_INVALID. */
+pymr_status pymr_runs_select(const pymr_runs *runs, const int64_t *ranks, size_t ranks_per_run,
+                             void *found, const pymr_options *options);
+
+/* Keeps each run's distinct values, equal as keys are, and fills `offsets` with where they would
+ * lie end to end. They are left at the start of the run, for pymr_runs_pack to copy there. */
+pymr_status pymr_runs_unique(const pymr_runs *runs, size_t *offsets, const pymr_options *options);
+pymr_status pymr_runs_pack(const pymr_runs *runs, const size_t *offsets, void *packed,
+                           const pymr_options *options);
 
 /* ---- Order ---- */
 

@@ -31,18 +31,12 @@ typedef struct {
 
 static const tally EMPTY = {.low = INT64_MAX, .high = INT64_MIN, .guessed_top = NO_GUESS};
 
-/* Its own inverse. */
-PYMR_INLINE int64_t key_of(int64_t bits, bool is_float, bool is_unsigned) {
-    return is_float ? bits ^ (bits >> 63 & INT64_MAX) : is_unsigned ? bits ^ INT64_MIN : bits;
-}
-
-PYMR_INLINE void add_extremes(tally *t, const void *values, size_t n, bool is_float,
-                              bool is_unsigned) {
+PYMR_INLINE void add_extremes(tally *t, const void *values, size_t n, pymr_type widened) {
     int64_t low = t->low, high = t->high;
     for (size_t i = 0; i < n; i++) {
         int64_t key;
         memcpy(&key, (const char *)values + 8 * i, sizeof key);
-        key = key_of(key, is_float, is_unsigned);
+        key = pymr_code_of(key, widened);
         low = key < low ? key : low;
         high = key > high ? key : high;
     }
@@ -105,7 +99,7 @@ PYMR_INLINE bool add_like_the_last(tally *t, const double *x, const char *ahead,
 PYMR_INLINE void add_floats(tally *t, const double *x, size_t n, unsigned wanted,
                             const void *ahead) {
     if (wanted & PYMR_EXTREMES)
-        add_extremes(t, x, n, true, false);
+        add_extremes(t, x, n, PYMR_FLOAT64);
     if (wanted & PYMR_NONZERO) {
         uint64_t nonzero = 0;
         for (size_t i = 0; i < n; i++)
@@ -133,7 +127,7 @@ PYMR_INLINE void add_floats(tally *t, const double *x, size_t n, unsigned wanted
 PYMR_INLINE void add_integers(tally *t, const int64_t *x, size_t n, unsigned wanted,
                               bool is_unsigned) {
     if (wanted & PYMR_EXTREMES)
-        add_extremes(t, x, n, false, is_unsigned);
+        add_extremes(t, x, n, is_unsigned ? PYMR_UINT64 : PYMR_INT64);
     if (wanted & PYMR_NONZERO) {
         uint64_t nonzero = 0;
         for (size_t i = 0; i < n; i++)
@@ -230,7 +224,7 @@ static void summarize_units(void *context, size_t first, size_t last) {
 }
 
 static pymr_number number_of(int64_t key, pymr_type type) {
-    return (pymr_number){.as_int = key_of(key, pymr_is_float(type), type == PYMR_UINT64)};
+    return (pymr_number){.as_int = pymr_code_of(key, pymr_widened(type))};
 }
 
 pymr_status pymr_summarize(const void *column, pymr_type type, size_t n, const bool *mask,

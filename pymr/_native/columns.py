@@ -32,6 +32,17 @@ def typed(array: NDArray[Any]) -> tuple[NDArray[Any], int]:
     return array, _TYPES[array.dtype]
 
 
+def type_of(dtype: np.dtype[Any]) -> int:
+    """The `pymr_type` that `typed` gives for this dtype."""
+    return typed(np.empty(0, dtype))[1]
+
+
+def adopted(memory: Any, count: int, kind: type[np.generic]) -> NDArray[Any]:
+    """An array of memory that the core allocated, which is freed with it."""
+    size = count * np.dtype(kind).itemsize
+    return np.frombuffer(ffi.buffer(ffi.gc(memory, lib.pymr_free), size), kind)
+
+
 def pointer(array: NDArray[Any] | None) -> Any:
     """To a contiguous array, which the caller must keep alive. It converts to any pointer type."""
     if array is None:

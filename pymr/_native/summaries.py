@@ -36,9 +36,14 @@ def measure(
     found = ffi.new(_SUMMARY)
     column = columns.pointer(array), kind, len(array), columns.pointer(mask)
     threads.call(lib.pymr_summarize, *column, wanted, found)
+    return measured(found, wanted, array.dtype)
+
+
+def measured(found: Any, wanted: int, dtype: np.dtype[Any]) -> Measured:
+    """Reads a `pymr_summary`."""
     total = _exact(found.sum) if wanted & (SUM | SQUARES) else 0
     squares = _exact(found.squares) if wanted & SQUARES else 0
-    low, high = _extremes(found, array.dtype) if wanted & EXTREMES else (None, None)
+    low, high = _extremes(found, dtype) if wanted & EXTREMES else (None, None)
     return Measured(found.count, found.nonzero, total, squares, found.special, low, high)
 
 
