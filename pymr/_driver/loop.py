@@ -81,18 +81,22 @@ def drive(planner: Planner, ordered: bool = True, report: Report = int) -> Outco
     steps = _steps(planner, ordered, report)
     try:
         for outcome in steps:
-            has_failed = outcome.error is not None and not isinstance(outcome.error, EarlyStop)
+            # Repairs are counted with the batch that they belong to.
             if not planner.tried:
-                tried = outcome.done + (
-                    outcome.error is not None and outcome.done < len(outcome.chunk)
-                )
-                planner.log.count(tried, outcome.native, outcome.failed + has_failed)
+                _count(outcome, planner.log)
             yield outcome
             if outcome.error is not None:
                 break
     finally:
         steps.close()
     planner.report()
+
+
+def _count(outcome: Outcome, log: RunLog) -> None:
+    log.count(outcome.done, outcome.native, outcome.failed)
+    if outcome.error is not None:
+        is_an_items = outcome.done < len(outcome.chunk)
+        log.count(is_an_items, failed=not isinstance(outcome.error, EarlyStop))
 
 
 def _steps(planner: Planner, ordered: bool, report: Report) -> Outcomes:

@@ -12,7 +12,6 @@ from collections.abc import Generator
 from time import perf_counter
 from typing import Any
 
-from pymr._base.errors import lost_effect
 from pymr._base.interrupts import pass_on_if_signalled
 from pymr._driver.dispatch import Slot
 from pymr._driver.speculation import SpeculativeDispatch
@@ -97,7 +96,7 @@ class SharedDispatch(SpeculativeDispatch):
                 super()._collect(engine, timeout)
         elif self._spoiler:
             self._split(0, 1)
-            first.is_started, first.reply = True, Reply(0, [], setback=self._spoiler)
+            first.is_started, first.reply = True, Reply.handed_back(self._spoiler)
         else:
             self._run_slice(first)
             self._look_for_spoilers()
@@ -158,6 +157,5 @@ class SharedDispatch(SpeculativeDispatch):
             self._items, self._watched_until = None, 0
         if self._spoiler:
             self._report(-slot.reply.done)
-            error = lost_effect(self._spoiler.reason) if slot.reply.left_trace else None
-            slot.reply = Reply(0, [], error, setback=self._spoiler)
+            slot.reply = Reply.handed_back(self._spoiler, slot.reply.left_trace)
         return super()._outcome(slot)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol
 
+from pymr._base.errors import lost_effect
 from pymr._engines import transcript
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.traces import seconds_blocked
@@ -23,7 +24,7 @@ class Task(Protocol):
 
 
 class Reply(NamedTuple):
-    """A worker's outcome. With a setback and nothing done, the chunk must run in the caller."""
+    """A worker's outcome."""
 
     done: int
     results: Any
@@ -39,6 +40,27 @@ class Reply(NamedTuple):
     # Whether it did something outside its process, and so cannot run again.
     left_trace: bool = False
 
+    @classmethod
+    def stopped(cls) -> "Reply":
+        """The chunk was stopped before its first item, and may be sent again."""
+        return cls(0, [])
+
+    @classmethod
+    def failure(cls, error: BaseException, left_trace: bool = False) -> "Reply":
+        """The fault is the engine's, and not an item's."""
+        return cls(0, [], error, left_trace=left_trace)
+
+    @classmethod
+    def handed_back(cls, setback: Obstacle, left_trace: bool = False) -> "Reply":
+        """The caller must run the chunk, which is an error if it has left a trace."""
+        error = lost_effect(setback.reason) if left_trace else None
+        return cls(0, [], error, setback=setback, left_trace=left_trace)
+
+
+class Finished(NamedTuple):
+    chunk: Chunk
+    reply: Reply
+
 
 class Engine(Protocol):
     """It is given at most `workers` chunks at a time."""
@@ -47,7 +69,7 @@ class Engine(Protocol):
 
     def submit(self, chunk: Chunk, seconds: float) -> None: ...
 
-    def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
+    def collect(self, timeout: float) -> list[Finished]:
         """The chunks that have finished, or else those that finish first within `timeout`."""
 
     def close(self) -> None:
@@ -67,6 +89,13 @@ def perform(
     started, busy = perf_counter(), _busy_seconds()
     with transcript.recording() as events:
         outcome = task(chunk, seconds, may_continue)
-    times = perf_counter() - started, _busy_seconds() - busy
-    counts = outcome.native, outcome.failed
-    return Reply(outcome.done, outcome.results, outcome.error, tuple(events), *times, *counts)
+    return Reply(
+        outcome.done,
+        outcome.results,
+        outcome.error,
+        tuple(events),
+        seconds=perf_counter() - started,
+        busy_seconds=_busy_seconds() - busy,
+        native=outcome.native,
+        failed=outcome.failed,
+    )

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import cloudpickle
 
 from pymr._engines import libraries, transport
-from pymr._engines.base import Reply, Task, perform
+from pymr._engines.base import Finished, Reply, Task, perform
 from pymr._engines.deaths import as_worker_error
 from pymr._engines.settings import Settings
 from pymr._engines.threads import finished
@@ -41,7 +41,23 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 class _Sent(NamedTuple):
     chunk: Chunk
     objects: list[Any]
-    request: tuple[bytes, float]
+    pickled_chunk: bytes
+    seconds: float
+
+
+class _Answer(NamedTuple):
+    # Those that the job's captured objects, and then the chunk's, have in the worker.
+    ids: list[int]
+    pickled_reply: bytes
+
+
+class _Loaded(NamedTuple):
+    """A job, as a worker keeps it."""
+
+    task: Task
+    settings: Settings
+    captured: transport.Shared
+    state: Reach
 
 
 class Remote:
@@ -52,7 +68,7 @@ class Remote:
         self._token = uuid.uuid4().hex
         self._job, self._captured = dump_job((task, Settings(share)), task.job)
         self._running: dict[Future[Any], _Sent] = {}
-        self._refused: list[tuple[Chunk, Reply]] = []
+        self._refused: list[Finished] = []
         self._chunks_sent = 0
         self._own = _fresh_processes(workers) if executor is None else None
         self._executor: Any = self._own or executor
@@ -61,26 +77,29 @@ class Remote:
         try:
             data, objects = transport.dump_chunk(chunk, (self._captured,), Pickler)
         except pickle.PicklingError as error:
-            self._refused.append((chunk, Reply(0, [], error)))
+            self._refused.append(Finished(chunk, Reply.failure(error)))
             return
         self._chunks_sent += 1
-        self._send(_Sent(chunk, objects, (data, seconds)), self._chunks_sent <= self.workers)
+        self._send(_Sent(chunk, objects, data, seconds), self._chunks_sent <= self.workers)
 
     def _send(self, sent: _Sent, with_job: bool) -> None:
         job = self._job if with_job else None
         try:
-            self._running[self._executor.submit(_answer, self._token, job, *sent.request)] = sent
+            future = self._executor.submit(
+                _answer, self._token, job, sent.pickled_chunk, sent.seconds
+            )
+            self._running[future] = sent
         except BrokenExecutor as error:
-            self._refused.append((sent.chunk, self._failure(error)))
+            self._refused.append(Finished(sent.chunk, self._failure(error)))
 
-    def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
+    def collect(self, timeout: float) -> list[Finished]:
         replies, self._refused = self._refused, []
         for future in finished(self._running, 0 if replies else timeout):
             sent = self._running.pop(future)
             if future.exception() is None and future.result() is None:
                 self._send(sent, with_job=True)
             else:
-                replies.append((sent.chunk, self._read(future, sent)))
+                replies.append(Finished(sent.chunk, self._read(future, sent)))
         if self._own and not replies:
             self._own.check()
         return replies
@@ -93,7 +112,9 @@ class Remote:
         return transport.load_reply(data, sent.chunk, shared.__getitem__)
 
     def _failure(self, error: BaseException) -> Reply:
-        return Reply(0, [], as_worker_error(error, self._own.explain(error) if self._own else None))
+        return Reply.failure(
+            as_worker_error(error, self._own.explain(error) if self._own else None)
+        )
 
     def close(self) -> None:
         if self._own:
@@ -131,7 +152,7 @@ def dump_job(work: object, job: Job | None) -> tuple[bytes, transport.Shared]:
 
 # ---- In the worker ----
 
-_jobs: dict[str, tuple[Task, Settings, transport.Shared, Reach]] = {}
+_jobs: dict[str, _Loaded] = {}
 # A worker's threads share its random generators, so seeded chunks take turns.
 _generators = threading.Lock()
 
@@ -143,7 +164,7 @@ def load_job(data: bytes) -> tuple[Any, transport.Shared]:
 
 def _answer(
     token: str, job: bytes | None, data: bytes, seconds: float, worker: "Worker | None" = None
-) -> Any:
+) -> _Answer | None:
     """None asks the caller to send the job."""
     loaded = _jobs.get(token)
     if loaded is None:
@@ -153,7 +174,7 @@ def _answer(
         # Only these objects count: a Dask worker itself draws from `random`, for one.
         state = Reach(watches_generators=task.job.seeder is None)
         state.add("a captured object", tuple(captured.values()))
-        loaded = _jobs[token] = task, settings, captured, state
+        loaded = _jobs[token] = _Loaded(task, settings, captured, state)
         for old in list(_jobs)[:-_JOBS_KEPT_BY_A_WORKER]:
             _jobs.pop(old, None)
     task, settings, captured, state = loaded
@@ -173,4 +194,4 @@ def _answer(
         return items.changed() or state.changed()
 
     data = transport.dump_reply(reply, chunk, (table,), has_changed, Pickler)
-    return list(map(id, shared)), data
+    return _Answer(list(map(id, shared)), data)

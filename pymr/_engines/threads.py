@@ -3,16 +3,12 @@
 import atexit
 import contextlib
 import contextvars
-import functools
 import os
-import queue
-import threading
-import time
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from typing import Any
 
-from pymr._engines import libraries
-from pymr._engines.base import Reply, Task, perform
+from pymr._engines import daemons, libraries
+from pymr._engines.base import Finished, Reply, Task, perform
 from pymr._engines.deaths import as_worker_error
 from pymr._io.chunks import Chunk
 from pymr._native.cores import worker_share
@@ -27,52 +23,6 @@ def finished(running: dict["Future[Any]", Any], timeout: float) -> set["Future[A
     return wait(running, timeout, FIRST_COMPLETED).done
 
 
-class _Daemons(Executor):
-    """A program would wait at its end for a ThreadPoolExecutor's items, however long they take."""
-
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
-        self._threads: list[threading.Thread] = []
-        self._calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._idle = threading.Semaphore(0)
-
-    def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> "Future[Any]":
-        if not self._idle.acquire(blocking=False) and len(self._threads) < self._workers:
-            name = f"pymr_{len(self._threads)}"
-            self._threads.append(threading.Thread(target=self._serve, name=name, daemon=True))
-            self._threads[-1].start()
-        future: Future[Any] = Future()
-        self._calls.put((future, functools.partial(fn, *args, **kwargs)))
-        return future
-
-    def _serve(self) -> None:
-        _serving.add(threading.current_thread())
-        try:
-            while self._call_next():
-                pass
-        finally:
-            _serving.discard(threading.current_thread())
-
-    def _call_next(self) -> bool:
-        future, call = self._calls.get()
-        if future is not None and future.set_running_or_notify_cancel():
-            try:
-                result = call()
-            except BaseException as error:
-                future.set_exception(error)
-            else:
-                self._idle.release()
-                future.set_result(result)
-        return future is not None
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        for _ in self._threads:
-            self._calls.put((None, None))
-        for thread in self._threads if wait else ():
-            if thread.is_alive() and thread is not threading.current_thread():
-                thread.join()
-
-
 class ThreadWorkers:
     """Without an executor, it has threads of its own."""
 
@@ -84,7 +34,7 @@ class ThreadWorkers:
         self._is_open = True
         self._cleanup = contextlib.ExitStack()
         self._is_own = executor is None
-        self._executor = executor or _Daemons(workers)
+        self._executor = executor or daemons.Daemons(workers)
         if not task.job.is_thread_safe:
             self._cleanup.enter_context(libraries.process_limited(share))
         _open.add(self)
@@ -105,11 +55,11 @@ class ThreadWorkers:
         with contextlib.nullcontext() if is_safe else libraries.this_thread_limited(self._share):
             return perform(self._task, chunk, seconds, lambda: self._is_open)
 
-    def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
+    def collect(self, timeout: float) -> list[Finished]:
         done = finished(self._running, timeout)
         if not self._is_open:
             raise RuntimeError("the job was stopped because the program is ending")
-        return [(self._running.pop(future), _reply(future)) for future in done]
+        return [Finished(self._running.pop(future), _reply(future)) for future in done]
 
     def close(self) -> None:
         if not self._is_open:
@@ -128,20 +78,16 @@ class ThreadWorkers:
 
 def _reply(future: "Future[Reply]") -> Reply:
     if isinstance(error := future.exception(), BrokenExecutor):
-        return Reply(0, [], as_worker_error(error))
+        return Reply.failure(as_worker_error(error))
     return future.result()
 
 
 _open: set[ThreadWorkers] = set()
-_serving: set[threading.Thread] = set()
 os.register_at_fork(after_in_child=_open.clear)
-os.register_at_fork(after_in_child=_serving.clear)
 
 
 @atexit.register
 def _close_all() -> None:
     for threads in list(_open):
         threads.close()
-    deadline = time.monotonic() + _EXIT_SECONDS
-    for thread in list(_serving):
-        thread.join(max(0, deadline - time.monotonic()))
+    daemons.join_all(_EXIT_SECONDS)

@@ -186,7 +186,7 @@ def load_reply(data: bytes, chunk: Chunk, find: Find) -> Reply:
     try:
         return loads(data, find)  # type: ignore[no-any-return]
     except Exception as cause:
-        return Reply(0, [], cannot_unpickle(chunk, cause))
+        return Reply.failure(cannot_unpickle(chunk, cause))
 
 
 def cannot_unpickle(chunk: Chunk, cause: Exception) -> pickle.UnpicklingError:

@@ -20,7 +20,7 @@ class How(TypedDict, total=False):
 
 
 class Options:
-    __slots__ = ("_workers", "chunksize", "engine", "given_workers", "progress")
+    __slots__ = ("_workers", "chunksize", "engine", "given_workers", "is_local", "progress")
 
     def __init__(
         self,
@@ -40,17 +40,14 @@ class Options:
         self.chunksize = None if chunksize is None else whole_number("chunksize", chunksize)
         self.progress = progress
         self.engine = engine
+        # Whether work starts in the caller, and not on a named engine's workers.
+        self.is_local = engine in ("auto", "native", "serial")
 
     @property
     def workers(self) -> int:
         if self._workers is None:
             self._workers = cores.default_workers()
         return self._workers
-
-    @property
-    def is_local(self) -> bool:
-        """Whether work starts in the caller, and not on a named engine's workers."""
-        return self.engine in ("auto", "native", "serial")
 
     @property
     def is_cluster(self) -> bool:

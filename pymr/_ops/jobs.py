@@ -1,5 +1,6 @@
 """Turns an operation's arguments into a job."""
 
+from types import FunctionType
 from typing import Any
 
 from pymr._io.source import Source
@@ -10,16 +11,16 @@ from pymr._jobs.ufuncs import UfuncJob, is_blockwise
 from pymr._native.pointers import CFunction
 
 
-def make_job(
-    f: Any, source: Source | None, kind: type[Job] = Job, star: bool = False, **traits: Any
-) -> Job:
+def make_job(f: Any, source: Source | None, kind: type[Job] = Job, **traits: Any) -> Job:
     """`traits` are for `Job`. Without `source`, the results will not be kept together."""
-    if is_blockwise(f) and not star:
+    if type(f) is FunctionType:
+        return kind(f, **traits)
+    is_c, is_star = isinstance(f, CFunction), traits.get("star")
+    if is_blockwise(f) and not is_star:
         return UfuncJob(f, whole=source.whole if source else None, **traits)
-    is_c = isinstance(f, CFunction)
-    if is_c and source and not star:
+    if is_c and source and not is_star:
         check_signature(f, source.rest)
-    return kind(f, star=star, is_thread_safe=is_c, **traits)
+    return kind(f, is_thread_safe=is_c, **traits)
 
 
 def seeder_for(f: object, seed: object, options: Options) -> Seeder | None:

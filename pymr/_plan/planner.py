@@ -112,7 +112,8 @@ class Planner:
         if self.log.seconds_interpreted > LONG_JOB_SECONDS:
             self.report()
         seconds = self._slice
-        self._slice = min(2 * seconds, max(seconds, LONGEST_SLICE))
+        if seconds < LONGEST_SLICE:
+            self._slice = min(2 * seconds, LONGEST_SLICE)
         # Items too quick for any other plan need not report back, which saves joining their lists.
         runs_on = seconds > FIRST_SLICE and not self.options.progress and not self.is_lazy
         credit = _TOO_QUICK_TO_MOVE if runs_on and not is_deciding else 0.0
@@ -173,7 +174,7 @@ class Planner:
         is_noise = seconds < _MOSTLY_OVERHEAD if done < FEW_ITEMS else step.observation is not None
         overrun = seconds - step.seconds - done * step.credit
         # The last item took that long, or else a garbage collection did.
-        self._suspected_cost = overrun if overrun > max(_LONG_OVERRUN, 2 * cost) else None
+        self._suspected_cost = overrun if overrun > _LONG_OVERRUN and overrun > 2 * cost else None
         self._record.seconds_per_item = min(mean, known) if known and is_noise else mean
         self._record.seconds_interpreted += seconds
         self.log.seconds_interpreted += seconds

@@ -1,6 +1,7 @@
 """When an iterator is read ahead of the function: only where that is safe, and of some use."""
 
 from pymr._io import iterators
+from pymr._io.readiness import readiness_tests
 from pymr._io.stream import Stream
 from pymr._jobs.job import Job
 from pymr._jobs.options import Options
@@ -31,7 +32,7 @@ class ReadingPolicy:
         stream.is_live = stream.holds_iterators or (is_interpreted and not is_awaited)
         self._is_needed = not is_interpreted or job.is_thread_safe
         if is_awaited:
-            stream.readiness = iterators.readiness_tests(stream.rows)
+            stream.readiness = readiness_tests(stream.rows)
 
     def pass_through(self) -> PassThrough | None:
         """For items that are better handed straight to a consumer than taken a step at a time."""

@@ -10,12 +10,12 @@ import signal
 import sys
 import weakref
 from time import monotonic
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from pymr._base.errors import WorkerError
 from pymr._base.interrupts import pass_on_if_signalled, uninterrupted
 from pymr._engines import libraries, procfs, transport
-from pymr._engines.base import Reply, Task
+from pymr._engines.base import Finished, Reply, Task
 from pymr._engines.fork.children import Child
 from pymr._engines.fork.messages import Board, Receipt, Request
 from pymr._engines.fork.worker import ForkedWorker
@@ -24,10 +24,17 @@ from pymr._io.chunks import Chunk
 from pymr._io.source import Source
 
 _HEALTH_CHECK_SECONDS = 0.5
-# When a job ends early, an item in progress gets this long to finish. Then it is interrupted, and
-# its `finally` blocks get this long to run.
-_FINISHING_SECONDS = 0.25
-_UNWINDING_SECONDS = 1.0
+
+
+class Grace(NamedTuple):
+    """When a job ends early, the seconds that an item in progress is given."""
+
+    to_finish: float
+    # Then it is interrupted, and its `finally` blocks run.
+    to_unwind: float
+
+
+_GRACE = Grace(to_finish=0.25, to_unwind=1.0)
 
 _open: "weakref.WeakSet[Fork]" = weakref.WeakSet()
 
@@ -63,10 +70,10 @@ class Fork:
         self._inherits_items = source.whole is not None or source.is_eager
         self._board = board
         self._pool: list[Worker] = []
-        self._refused: list[tuple[Chunk, Reply]] = []
+        self._refused: list[Finished] = []
         self._health_checked = monotonic()
         self._owner = os.getpid()
-        self._grace = _FINISHING_SECONDS, _UNWINDING_SECONDS
+        self._grace = _GRACE
         _open.add(self)
 
     @classmethod
@@ -77,14 +84,14 @@ class Fork:
         return cls(ForkedWorker(task, share, own, board), source, workers, board)
 
     def submit(self, chunk: Chunk, seconds: float) -> None:
-        span, body, sent = (chunk.start, chunk.stop), b"", None
+        span, body, sent = range(chunk.start, chunk.stop), b"", None
         try:
             if not self._inherits_items:
                 body, sent = self._dump_chunk(chunk)
             worker = self._worker_for(chunk)
         except (pickle.PicklingError, OSError) as error:
             pass_on_if_signalled(error)
-            self._refused.append((chunk, self._failure(error, may_have_run=False)))
+            self._refused.append(Finished(chunk, self._failure(error, may_have_run=False)))
             return
         worker.chunk, worker.sent = chunk, sent
         # A worker that has died is found when its reply is due.
@@ -104,7 +111,7 @@ class Fork:
 
     def _failure(self, error: Exception, may_have_run: bool) -> Reply:
         """The reply for a chunk that could not make the trip, one way or the other."""
-        return Reply(0, [], error, left_trace=may_have_run)
+        return Reply.failure(error, left_trace=may_have_run)
 
     @uninterrupted()
     def _start_worker(self) -> Worker:
@@ -116,7 +123,7 @@ class Fork:
     def _busy(self) -> list[Worker]:
         return [worker for worker in self._pool if worker.chunk is not None]
 
-    def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
+    def collect(self, timeout: float) -> list[Finished]:
         finished, self._refused = self._refused, []
         busy = self._busy()
         ready = _with_messages(busy, 0 if finished else timeout)
@@ -127,9 +134,9 @@ class Fork:
             chunk = worker.chunk
             assert chunk is not None
             if worker in ready:
-                finished.append((chunk, self._receive(worker, chunk)))
+                finished.append(Finished(chunk, self._receive(worker, chunk)))
             elif is_check_due and (reply := self._check_health(worker, chunk)):
-                finished.append((chunk, reply))
+                finished.append(Finished(chunk, reply))
         return finished
 
     def _receive(self, worker: Worker, chunk: Chunk) -> Reply:
@@ -189,10 +196,10 @@ class Fork:
         try:
             self._board.end()
             is_urgent = isinstance(sys.exception(), KeyboardInterrupt)
-            busy = _still_busy(self._busy(), 0 if is_urgent else self._grace[0])
+            busy = _still_busy(self._busy(), 0 if is_urgent else self._grace.to_finish)
             for worker in busy:
                 worker.child.signal(signal.SIGINT)
-            _still_busy(busy, self._grace[1])
+            _still_busy(busy, self._grace.to_unwind)
         finally:
             self._kill(list(self._pool))
 
@@ -209,7 +216,7 @@ def _lost(chunk: Chunk, message: str) -> Reply:
     error = WorkerError(message)
     first, last = chunk.position(0), chunk.position(len(chunk) - 1)
     error.add_note(f"pymr: it was running the items from index {first} to {last}")
-    return Reply(0, [], error, left_trace=True)
+    return Reply.failure(error, left_trace=True)
 
 
 def _with_messages(workers: list[Worker], timeout: float) -> list[Worker]:

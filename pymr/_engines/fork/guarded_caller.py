@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from pymr._engines import procfs, transport
-from pymr._engines.base import Reply, Task
+from pymr._engines.base import Finished, Reply, Task
 from pymr._engines.fork import fidelity
-from pymr._engines.fork.caller import Fork, Worker
+from pymr._engines.fork.caller import Fork, Grace, Worker
 from pymr._engines.fork.guarded_worker import Clearance, Speculator
 from pymr._engines.fork.messages import Board
 from pymr._engines.fork.spool import Spool
@@ -20,7 +20,7 @@ from pymr._io.chunks import Chunk
 from pymr._io.source import Source
 
 # An item that has left no trace has no `finally` block that could matter.
-_GRACE_WITHOUT_EFFECTS = 0.0, 0.1
+_GRACE_WITHOUT_EFFECTS = Grace(to_finish=0.0, to_unwind=0.1)
 _RECALL_POLL_SECONDS = 0.002
 
 
@@ -55,13 +55,10 @@ class GuardedFork(Fork):
     def _failure(self, error: Exception, may_have_run: bool) -> Reply:
         if may_have_run:
             return super()._failure(error, may_have_run)
-        return Reply(
-            0,
-            [],
-            setback=Obstacle(f"an item or a result cannot travel ({error.__cause__ or error})"),
-        )
+        reason = f"an item or a result cannot travel ({error.__cause__ or error})"
+        return Reply.handed_back(Obstacle(reason))
 
-    def collect(self, timeout: float) -> list[tuple[Chunk, Reply]]:
+    def collect(self, timeout: float) -> list[Finished]:
         # A lazy job's consumer may run before the next fork.
         self._child.may_be_stale = True
         return super().collect(timeout)
@@ -81,7 +78,7 @@ class GuardedFork(Fork):
     def _on_deadlock(self, worker: Worker, chunk: Chunk) -> Reply:
         reply = super()._on_deadlock(worker, chunk)
         setback = Obstacle("it waits for a thread that a fork does not have", is_final=True)
-        return reply if self.has_traces else Reply(0, [], setback=setback)
+        return reply if self.has_traces else Reply.handed_back(setback)
 
     def _kill(self, workers: list[Worker]) -> None:
         try:
@@ -96,7 +93,7 @@ class GuardedFork(Fork):
         leaders = (w for w in self._busy() if w.chunk and w.chunk.position(0) == position)
         self._board.frontier, self._board.leader = position, sum(w.child.pid for w in leaders)
 
-    def recall(self, after: int) -> list[tuple[Chunk, Reply]]:
+    def recall(self, after: int) -> list[Finished]:
         """End the chunks past this position, but for those that have left a trace."""
         later = [w for w in self._busy() if w.chunk is not None and w.chunk.position(0) > after]
         replies = []

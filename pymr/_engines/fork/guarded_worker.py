@@ -8,14 +8,13 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from pymr._base.errors import lost_effect
 from pymr._base.modules import loaded
 from pymr._engines import transcript, transport
 from pymr._engines.base import Reply, Task
 from pymr._engines.fork import fidelity
 from pymr._engines.fork.channel import Channel
 from pymr._engines.fork.conduct import Conduct, Recalled, Terms
-from pymr._engines.fork.messages import Board, Receipt
+from pymr._engines.fork.messages import Answer, Board, Receipt
 from pymr._engines.fork.spool import Spool
 from pymr._engines.fork.worker import ForkedWorker
 from pymr._guard import caches, effects, hidden, obstacles, origins, traces, unaudited, watch
@@ -102,8 +101,9 @@ class Speculator(ForkedWorker):
         if not self._is_in_a_chunk:
             return
         if self._conduct.refusals > _MOST_REFUSALS:
-            reply = self._handed_back(self._conduct.refusal, self._conduct.has_left_trace())
-            self._channel.send(Receipt([], reply.left_trace), transport.dumps(reply, ()))
+            assert self._conduct.refusal
+            answer = _handed_back(self._conduct.refusal, self._conduct.has_left_trace())
+            self._channel.send(Receipt([], answer.left_trace), answer.pickled_reply)
             os._exit(0)
         self._conduct.on_effect(effect)
 
@@ -116,11 +116,11 @@ class Speculator(ForkedWorker):
             else:
                 self._conduct.refuse(Obstacle("it waits for something that only the caller sees"))
 
-    def _answer(self, chunk: Chunk, seconds: float, received: list[Any]) -> tuple[bool, bytes]:
+    def _answer(self, chunk: Chunk, seconds: float, received: list[Any]) -> Answer:
         is_inherited = self.inherited is not None
         items = watch.of_any_items(chunk, defers_large=is_inherited)
         if items.resource:
-            return False, transport.dumps(self._handed_back(Obstacle(items.resource), False), ())
+            return _handed_back(Obstacle(items.resource), left_trace=False)
         items.put_barriers_on(items.large)
         modules = len(sys.modules)
         self._conduct.start(chunk.position(0))
@@ -135,14 +135,11 @@ class Speculator(ForkedWorker):
             setback = _suspect_error(reply) or self._rehearse(grown)
         self.spool.empty()
         if setback:
-            return left_trace, transport.dumps(self._handed_back(setback, left_trace), ())
+            return _handed_back(setback, left_trace)
         reply = reply._replace(setback=self._conduct.contention(), left_trace=left_trace)
-        return left_trace, self._dump(reply, chunk, self._tables_for(items, received), grown)
-
-    def _handed_back(self, setback: Obstacle | None, left_trace: bool) -> Reply:
-        assert setback
-        error = lost_effect(setback.reason) if left_trace else None
-        return Reply(0, [], error, setback=setback, left_trace=left_trace)
+        return Answer(
+            self._dump(reply, chunk, self._tables_for(items, received), grown), left_trace
+        )
 
     def _fault(self, items: Reach, left_trace: bool, modules: int) -> Obstacle | None:
         """Why the chunk's outcome is not the loop's."""
@@ -220,7 +217,11 @@ class Speculator(ForkedWorker):
             setback = obstacles.untravelled(error)
         if reply.left_trace:
             return transport.dump_reply(reply, chunk, tables, None, fidelity.Faithful)
-        return pickle.dumps(self._handed_back(setback, False))
+        return pickle.dumps(Reply.handed_back(setback))
+
+
+def _handed_back(setback: Obstacle, left_trace: bool) -> Answer:
+    return Answer(transport.dumps(Reply.handed_back(setback, left_trace), ()), left_trace)
 
 
 def _suspect_error(reply: Reply) -> Obstacle | None:

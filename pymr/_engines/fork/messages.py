@@ -20,8 +20,15 @@ _THE_END = -2
 
 class Request(NamedTuple):
     # The chunk's bounds in the input that the worker inherited, or None if it is in the body.
-    span: tuple[int, int] | None
+    span: range | None
     seconds: float
+
+
+class Answer(NamedTuple):
+    """What a worker has made of a request."""
+
+    pickled_reply: bytes
+    left_trace: bool
 
 
 class Receipt(NamedTuple):

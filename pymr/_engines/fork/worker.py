@@ -12,7 +12,7 @@ from pymr._engines.base import Reply, Task, perform
 from pymr._engines.fork.channel import Channel
 from pymr._engines.fork.children import flush_streams
 from pymr._engines.fork.conduct import Recalled
-from pymr._engines.fork.messages import Board, Receipt, Request
+from pymr._engines.fork.messages import Answer, Board, Receipt, Request
 from pymr._guard import descriptors, watch
 from pymr._guard.reach import Reach
 from pymr._io.chunks import Chunk
@@ -47,9 +47,9 @@ class ForkedWorker:
             request: Request = channel.receive_head()
             started = perf_counter()
             chunk, received = channel.receive_body(lambda body: self._chunk(request, body))  # noqa: B023
-            left_trace, body = self._answer(chunk, request.seconds, received)
-            receipt = Receipt(list(map(id, received)), left_trace, perf_counter() - started)
-            channel.send(receipt, body)
+            answer = self._answer(chunk, request.seconds, received)
+            receipt = Receipt(list(map(id, received)), answer.left_trace, perf_counter() - started)
+            channel.send(receipt, answer.pickled_reply)
 
     def _set_up(self, kept: list[int]) -> None:
         self._has_hung_up = descriptors.hang_up_connections()
@@ -60,19 +60,21 @@ class ForkedWorker:
             helpers._run_after_forkers()
 
     def _chunk(self, request: Request, body: Any) -> tuple[Chunk, list[Any]]:
-        if request.span is None or self.inherited is None:
+        span, inherited = request.span, self.inherited
+        if span is None or inherited is None:
             return transport.load_pair(body, transport.finder(self.tables))
-        return Chunk(self.inherited.columns, *request.span, self.inherited.positions), []
+        return Chunk(inherited.columns, span.start, span.stop, inherited.positions), []
 
-    def _answer(self, chunk: Chunk, seconds: float, received: list[Any]) -> tuple[bool, bytes]:
+    def _answer(self, chunk: Chunk, seconds: float, received: list[Any]) -> Answer:
         items = watch.of_any_items(chunk)
         reply = self._perform(chunk, seconds, items)
         if self._has_hung_up and isinstance(reply.error, ConnectionError):
             reply.error.add_note("pymr: a forked worker cannot use the caller's TCP connections")
         tables = self._tables_for(items, received)
-        return True, transport.dump_reply(
+        body = transport.dump_reply(
             reply, chunk, tables, lambda: items.changed() or self._own.changed()
         )
+        return Answer(body, left_trace=True)
 
     def _tables_for(self, items: Reach, received: list[Any]) -> transport.Tables:
         if self.inherited is not None:
@@ -86,7 +88,7 @@ class ForkedWorker:
             self._is_limited = True
             libraries.limit_in_fork(self._share)
         self._position = chunk.position(0)
-        reply = Reply(0, [])
+        reply = Reply.stopped()
         with contextlib.suppress(KeyboardInterrupt, Recalled):
             try:
                 self._is_in_a_chunk = True
