@@ -252,6 +252,7 @@ int pymr_add_arena(PyObject *module) {
     static PyMemberDef members[] = {
         {"checksum", T_ULONGLONG, offsetof(pymr_arena, checksum), READONLY, NULL},
         {"values_copied", T_ULONGLONG, offsetof(pymr_arena, values_copied), READONLY, NULL},
+        {"objects_copied", T_PYSSIZET, offsetof(pymr_arena, copies.count), READONLY, NULL},
         {0},
     };
     static PyType_Slot slots[] = {

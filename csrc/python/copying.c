@@ -305,15 +305,33 @@ static bool has_method(PyObject *instance, PyObject *name, PyObject *method) {
     return is_same;
 }
 
+static bool has_slot_for(const pymr_arena *arena, const pymr_class *type, PyObject *name) {
+    for (int32_t i = 0; PyUnicode_CheckExact(name) && i < type->count; i++)
+        if (PyUnicode_Compare(name, arena->classes[type->slots[i].name]) == 0)
+            return type->slots[i].count && !type->slots[i].is_computed;
+    return false;
+}
+
+static bool has_every_slot(const pymr_arena *arena, const pymr_object *copy) {
+    PyObject *attributes = PyObject_GenericGetDict(copy->origin, NULL), *name;
+    bool fits = attributes != NULL;
+    for (Py_ssize_t position = 0; fits && PyDict_Next(attributes, &position, &name, NULL);)
+        fits = has_slot_for(arena, copy->type, name);
+    Py_XDECREF(attributes);
+    return fits;
+}
+
 static bool fill_instance(pymr_arena *arena, pymr_instance *instance) {
     const pymr_class *type = instance->object.type;
+    if (type->is_whole && !has_every_slot(arena, &instance->object))
+        return false;
     for (int32_t i = 0; i < 2 * type->method_count; i += 2)
         if (!has_method(instance->object.origin, arena->classes[type->methods[i]],
                         arena->classes[type->methods[i + 1]]))
             return false;
     for (int32_t i = 0; i < type->count; i++) {
         const pymr_slot *slot = &type->slots[i];
-        if (!slot->count)
+        if (!slot->count || slot->is_computed)
             continue;
         PyObject *value =
             PyObject_GenericGetAttr(instance->object.origin, arena->classes[slot->name]);

@@ -42,7 +42,7 @@ static inline family family_of(pymr_value value) {
     case PYMR_SHAPE_COMPLEX:
         return COMPLEX;
     case PYMR_SHAPE_CONSTANT:
-        return CONSTANT;
+        return value.shape->is_int ? NUMBER : CONSTANT;
     case PYMR_SHAPE_SYMBOL:
         return ((const pymr_symbol *)pymr_pointer(value.words))->text ? STRING : MEMBER;
     case PYMR_SHAPE_TUPLE:
@@ -67,6 +67,9 @@ typedef struct {
 } number;
 
 static number number_of(pymr_value value) {
+    static const pymr_shape plain = {.code = PYMR_SHAPE_INT};
+    if (value.shape->is_int)
+        value = (pymr_value){&plain, (const char *)&value.shape->value};
     bool is_numpy = value.shape->code == PYMR_SHAPE_NUMPY;
     pymr_shape_code code = is_numpy ? value.shape->parts->code : value.shape->code;
     if (code == PYMR_SHAPE_BOOL)

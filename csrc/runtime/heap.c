@@ -169,6 +169,12 @@ pymr_object *pymr_new_copy(pymr_heap *heap, const pymr_class *type, void *origin
     return new_object(heap, type, origin);
 }
 
+int64_t pymr_instance_fill(pymr_heap *heap, pymr_object *instance, const pymr_object *other) {
+    (void)heap;
+    memcpy(instance + 1, other + 1, (size_t)instance->type->size - sizeof *instance);
+    return 1;
+}
+
 /* ---- Heaps ---- */
 
 void pymr_heap_reset(pymr_heap *heap) {

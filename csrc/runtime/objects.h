@@ -21,7 +21,7 @@ typedef enum {
     PYMR_SHAPE_BOOL,     /* the first byte of its word; the other seven are undefined */
     PYMR_SHAPE_COMPLEX,  /* two words */
     PYMR_SHAPE_NUMPY,    /* parts[0], which is one of the first four, as the class `constant` */
-    PYMR_SHAPE_CONSTANT, /* no words: the object `constant`, which equals only itself */
+    PYMR_SHAPE_CONSTANT, /* no words: the object `constant`, which equals only itself or `value` */
     PYMR_SHAPE_SYMBOL,   /* a pymr_symbol *, for an object whose class is `constant` */
     PYMR_SHAPE_OPAQUE,   /* a PyObject * whose class is `constant`, which is only passed on */
     PYMR_SHAPE_TUPLE,    /* its parts in a row; `constant` is tuple or a named tuple's class */
@@ -38,6 +38,8 @@ typedef struct pymr_shape {
     int32_t tag;      /* as a variant of a slot: 1 or more */
     int32_t constant; /* an index into the tuple of constants that the boundary is given */
     int64_t hash;     /* of a constant: Python's hash, or -1 if it cannot be a key */
+    int64_t value;    /* of a constant that `is_int`, as a member of an IntEnum is */
+    int32_t is_int;
     int32_t count;
     const struct pymr_shape *parts;
     const pymr_class *type;
@@ -54,6 +56,7 @@ typedef struct {
     int32_t is_tagged;
     int32_t has_objects; /* whether any variant has a PYMR_SHAPE_OBJECT in it */
     int32_t name;        /* of an attribute: an index into the constants */
+    int32_t is_computed; /* a cached_property, which a copy leaves unset, as to read it runs code */
     int32_t count;
     const pymr_shape *variants;
 } pymr_slot;
@@ -79,6 +82,8 @@ struct pymr_class {
     /* Of an instance: one of the two above, or n for "as the tuple of the first n slots". */
     int32_t compared;
     int32_t is_hashable;
+    /* Of an instance: whether a copy must have a slot for everything in its origin's __dict__. */
+    int32_t is_whole;
     /* Of a set: whether CPython's order of iteration must be kept up. */
     int32_t keeps_order;
     /* Of a table: whether keys are equal exactly if all their words are. Such a key has zeros
@@ -162,6 +167,8 @@ int64_t pymr_stack_limit(void);
 
 /* An empty container, or an instance with no attribute set. NULL at the limit on memory. */
 pymr_object *pymr_new(pymr_heap *heap, const pymr_class *type);
+/* Gives a new instance the attributes of another of its type. */
+int64_t pymr_instance_fill(pymr_heap *heap, pymr_object *instance, const pymr_object *other);
 
 /* ---- Lists, tuples and deques. Two in one call have the same slot, and may be one. ---- */
 

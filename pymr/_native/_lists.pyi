@@ -60,6 +60,8 @@ class Arena:
 
     @property
     def values_copied(self) -> int: ...
+    @property
+    def objects_copied(self) -> int: ...
     def symbol(self, value: object, /) -> int:
         """The address of a `pymr_symbol`. A string with a lone surrogate raises ValueError."""
 

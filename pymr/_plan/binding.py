@@ -11,6 +11,11 @@ if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel
 
 _STOPS_NAMED = 3
+# A kernel does not tell where an item left it.
+_UNTOLD = (
+    "something raises or needs the interpreter, as when a number outgrows 64 bits,"
+    " or NaNs, sets or objects are sorted"
+)
 
 
 def signature_for(job: Job, chunk: Chunk) -> "Signature | None":
@@ -54,7 +59,7 @@ def why_not_compiled(bound: "BoundKernel | None", chunk: Chunk) -> str:
 
 def first_stop(bound: "BoundKernel") -> str:
     stops = _blockers(bound) or [str(stop) for stop in bound.program.stops]
-    return stops[0] if stops else "every item raises, outgrows 64 bits or never ends"
+    return stops[0] if stops else f"no item can finish: it never ends, or {_UNTOLD}"
 
 
 def why_items_leave(bound: "BoundKernel", left: int, strays: int, raised: int = 0) -> str:
@@ -63,10 +68,8 @@ def why_items_leave(bound: "BoundKernel", left: int, strays: int, raised: int = 
         return "they differ in type or shape from the rest, or are beyond 64 bits"
     if 2 * raised > left:
         return "they raise"
-    # A kernel does not tell where an item left it.
-    otherwise = "they raise, or a number outgrows 64 bits"
     stops = "; or ".join(_blockers(bound)[:_STOPS_NAMED])
-    return f"{stops}; or else {otherwise}" if stops else otherwise
+    return f"{stops}; or else {_UNTOLD}" if stops else _UNTOLD
 
 
 def _blockers(bound: "BoundKernel") -> list[str]:

@@ -195,3 +195,18 @@ def test_a_draft_is_optimised_by_a_later_call_with_the_same_results(monkeypatch)
     for is_draft in (True, False):
         assert pymr.map(f, range(99), engine="native") == list(map(f, range(99)))
         assert record_for(f).catalog._kernels[0].tuner.form.is_draft is is_draft
+
+
+@pytest.mark.parametrize(
+    "result, reason",
+    [
+        ("n, str(n)", "returns a str that it has computed, inside a tuple"),
+        ("[(n, str(n))]", "returns a str that it has computed, inside a list"),
+        ("defaultdict(lambda: n)", "returns a defaultdict whose factory it has made"),
+        ("sorted([n, float('nan'), 1])", "NaNs"),
+        ("sorted([frozenset([n]), frozenset([1])])", "sets or objects are sorted"),
+    ],
+)
+def test_explain_names_the_true_obstacle(result, reason):
+    f = define(f"from collections import defaultdict\ndef f(n): return {result}")
+    assert reason in pymr.explain(f, range(9)).reason

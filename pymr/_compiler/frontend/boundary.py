@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from pymr._compiler.frontend import stars
+from pymr._compiler.frontend.unions import Union
 from pymr._compiler.ir.context import Input, Signature
 from pymr._compiler.ir.nodes import Builder, Kind, Node, Return, RuntimeFunction, constant
 from pymr._compiler.symbolic import layouts
+from pymr._compiler.symbolic.heap import unreturnable
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.program import Program
+from pymr._compiler.symbolic.program import Program, Stop
 from pymr._compiler.symbolic.rules import primitive
 from pymr._compiler.symbolic.slots import WORD, Slot
 from pymr._compiler.symbolic.values import (
@@ -26,6 +28,7 @@ from pymr._compiler.types.arrays import Table
 from pymr._compiler.types.tuples import is_ordinary
 
 MOST_LAYOUTS = 60
+_ORIGINS = {"str": "that it has computed", "defaultdict": "whose factory it has made"}
 
 _KEEP = RuntimeFunction("pymr_keep")
 
@@ -109,13 +112,21 @@ def _as_returned(path: Path, result: Value) -> Value:
     return result if isinstance(result, Known) else result.widened(path)
 
 
+def _why_it_stays(result: Value, is_deep: bool) -> str:
+    culprit = unreturnable(result, is_deep)
+    if culprit is None:
+        return ""
+    name = "value of several types" if isinstance(culprit, Union) else culprit.describe()
+    reason = f"returns a {name} {_ORIGINS.get(name, 'that it has made')}"
+    return reason if culprit is result else f"{reason}, inside a {result.describe()}"
+
+
 def finish(path: Path, result: Value, program: Program) -> None:
     heap, result = path.translation.heap, _as_returned(path, result)
     shape, nodes = result.shape(), result.nodes()
     layout = layouts.flat_layout(shape, heap.descriptions)
     if layout is None:
-        reason = f"returns a {result.describe()}"
-        if heap.cannot_leave(shape, is_deep=False):
+        if reason := _why_it_stays(result, is_deep=False):
             raise UnsupportedError(reason)
 
         def keep(b: Builder, *words: Node) -> Node:
@@ -126,8 +137,13 @@ def finish(path: Path, result: Value, program: Program) -> None:
 
         layout, nodes = layouts.KEPT, [path.later(keep, *nodes)]
         heap.returned.append(shape)
-        stop = path.stop_here(f"{reason} of values that stay in compiled code")
-        heap.late_stops.append(lambda: stop if heap.cannot_leave(shape, is_deep=True) else None)
+        stop = path.stop_here("")
+
+        def late_stop() -> Stop | None:
+            reason = _why_it_stays(result, is_deep=True)
+            return stop._replace(reason=reason) if reason else None
+
+        heap.late_stops.append(late_stop)
     if layout not in program.layouts:
         if len(program.layouts) == MOST_LAYOUTS:
             raise UnsupportedError(f"returns over {MOST_LAYOUTS} different kinds of result")

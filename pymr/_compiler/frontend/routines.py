@@ -28,6 +28,8 @@ from pymr._compiler.types.operators import as_int
 
 # The frames that the caller of pymr may be using: past the limit less this, an item bails out.
 _FRAMES_IN_USE = 100
+# The most that Python uses for each level of nested data, as `copy.deepcopy` does for a set.
+_FRAMES_A_LEVEL = 5
 
 
 @value_class
@@ -93,9 +95,12 @@ def _lift(path: Path, frame: Frame) -> None:
             wanted += cells.local_cells(value.leaves())
 
 
-def _depth(path: Path) -> Node:
+def _depth(path: Path, callee: Frame) -> Node:
     users = sum(frame.is_users for frame in path.frames)
     frames = max(1, users + (users < len(path.frames)))
+    if not callee.is_users:
+        levels = sum(frame.listing is callee.listing for frame in path.frames)
+        frames += _FRAMES_A_LEVEL * levels
     if path.scope is None:
         return constant(frames)
     depth, recorder = path.emit("add", path.scope.depth, frames), path.translation.recorder
@@ -121,7 +126,9 @@ class Routines:
             supply = with_nodes(state.leaves, scope.arguments)
             inside.start(state.frames[0].refilled(supply, keeps_constants=False))
             path.translation.queue(inside)
-        ending = path.emit("call", _depth(path), *state.nodes, kind=Kind.INT, detail=scope.routine)
+        ending = path.emit(
+            "call", _depth(path, frame), *state.nodes, kind=Kind.INT, detail=scope.routine
+        )
 
         def test(path: Path, variant: Variant) -> Node:
             return path.emit("==", ending, scope.outcomes.number_of(variant))

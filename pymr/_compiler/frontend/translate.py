@@ -24,6 +24,7 @@ from pymr._compiler.ir.roots import add_roots
 from pymr._compiler.ir.simplify import simplify
 from pymr._compiler.symbolic import bytecode, cells
 from pymr._compiler.symbolic.captures import Recorder, Route
+from pymr._compiler.symbolic.examples import Reading
 from pymr._compiler.symbolic.frames import Frame
 from pymr._compiler.symbolic.heap import Heap
 from pymr._compiler.symbolic.listings import Listing
@@ -59,6 +60,7 @@ def translate(
     signature: Signature,
     examples: dict[int, list[Any]],
     history: dict[Route, object],
+    reading: Reading,
     go_on: Callable[[], bool] | None = None,
 ) -> tuple[Program, list[object]]:
     """The program for `function` on such inputs, and the objects it captured.
@@ -69,7 +71,7 @@ def translate(
     if go_on and not go_on():
         raise TimeoutError
     recorder = Recorder(function, history)
-    translation = _Translation(recorder, go_on)
+    translation = _Translation(recorder, reading, go_on)
     try:
         return translation.run(signature, examples), recorder.captured
     except _FAULTS as fault:
@@ -89,9 +91,11 @@ class _Translation:
     known_attribute = staticmethod(attributes.known_attribute)
     class_attribute = staticmethod(classes.class_attribute)
 
-    def __init__(self, recorder: Recorder, go_on: Callable[[], bool] | None) -> None:
+    def __init__(
+        self, recorder: Recorder, reading: Reading, go_on: Callable[[], bool] | None
+    ) -> None:
         self.recorder = recorder
-        self.heap = Heap(recorder)
+        self.heap = Heap(recorder, reading, self._poll)
         self._go_on = go_on
         self._routines = Routines()
         self._instructions_left = MOST_INSTRUCTIONS
@@ -186,11 +190,11 @@ class _Translation:
         self._instructions_left -= 1
         if self._instructions_left < 0:
             raise UnsupportedError(f"is longer than the budget of {MOST_INSTRUCTIONS} steps")
-        if (
-            self._instructions_left % _INSTRUCTIONS_BETWEEN_ASKING == 0
-            and self._go_on
-            and not self._go_on()
-        ):
+        if self._instructions_left % _INSTRUCTIONS_BETWEEN_ASKING == 0:
+            self._poll()
+
+    def _poll(self) -> None:
+        if self._go_on and not self._go_on():
             raise TimeoutError
 
     def _stop(self, path: Path, reason: UnsupportedError) -> None:

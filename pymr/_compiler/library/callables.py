@@ -12,6 +12,7 @@ from pymr._compiler.symbolic.values import (
     Tuple,
     UnsupportedError,
     Value,
+    constant_number,
     constant_text,
     make_tuple,
     value_class,
@@ -81,6 +82,15 @@ def _attributes_of(names: Any, owner: Any, /) -> Any:
 
 replaces("operator.itemgetter")(lambda key, /, *more: _partial(_items_of, (key, *more)))
 replaces("operator.attrgetter")(lambda name, /, *more: _partial(_attributes_of, (name, *more)))
+
+
+def _method_of(name: Any, args: Any, owner: Any, /, **keywords: Any) -> Any:
+    return getattr(owner, name)(*args, **keywords)
+
+
+@replaces("operator.methodcaller")
+def _methodcaller(name: Any, /, *args: Any, **keywords: Any) -> Any:
+    return _partial(_method_of, name, args, **keywords)
 
 
 def _fetch_arguments(getter: Any, _: None) -> Any:
@@ -157,16 +167,27 @@ class Memo(Wrapper):
     function: Value
     results: Value
     limit: Value
+    is_typed: bool
+
+    def _key(self, args: tuple[Value, ...], keywords: Keywords) -> Value:
+        """`functools` caches f(1) and f(1.0) apart, but not f(1, 2) and f(1.0, 2)."""
+        if len(args) == 1 and args[0].python_type in (int, str) and not (keywords or self.is_typed):
+            return args[0]
+        parts = list(args)
+        if keywords:
+            parts.append(Known(Wrapped))
+            parts += (part for name, value in keywords.items() for part in (Known(name), value))
+        if self.is_typed:
+            parts += (Known(value.python_type) for value in (*args, *keywords.values()))
+        return make_tuple(parts)
 
     def call(self, path: Path, args: list[Value], keywords: Keywords) -> None:
-        if keywords:
-            raise UnsupportedError("passes keywords to a cached function")
         arguments = make_tuple(arg.shared(path) for arg in args)
-        # As in `functools`, where f(1) and f(1.0) are cached apart, but f(1, 2) and f(1.0, 2) not.
-        is_bare = len(args) == 1 and args[0].python_type in (int, str)
-        key = arguments.items[0] if is_bare else arguments
+        keywords = {name: value.shared(path) for name, value in keywords.items()}
+        key = self._key(arguments.items, keywords)
+        function = Partial(self.function, Tuple(()), named(keywords)) if keywords else self.function
         remember = _remembered if self.limit == NONE else _remembered_for_a_time
-        path.delegate(remember, self.function, self.results, self.limit, key, arguments)
+        path.delegate(remember, function, self.results, self.limit, key, arguments)
 
     def attribute(self, path: Path, name: str) -> Value | None:
         if name == "cache_clear":
@@ -175,8 +196,10 @@ class Memo(Wrapper):
 
 
 @primitive
-def _memo(path: Path, function: Value, results: Value, limit: Value, /) -> Value:
-    return Memo(function, results, limit)
+def _memo(path: Path, function: Value, results: Value, limit: Value, typed: Value, /) -> Value:
+    if (is_typed := constant_number(typed)) is None:
+        raise UnsupportedError("makes a cache whose `typed` is not a constant")
+    return Memo(function, results, limit, bool(is_typed))
 
 
 def _remembered(function: Any, results: Any, limit: None, key: Any, args: Any) -> Any:
@@ -199,21 +222,19 @@ def _remembered_for_a_time(function: Any, results: Any, limit: int, key: Any, ar
     return result
 
 
-def _cached(limit: Any, function: Any, /) -> Any:
+def _cached(limit: Any, typed: Any, function: Any, /) -> Any:
     if not callable(function):
         raise TypeError
-    return _memo(function, {}, limit)
+    return _memo(function, {}, limit, typed)
 
 
-replaces("functools.cache")(lambda user_function, /: _cached(None, user_function))
+replaces("functools.cache")(lambda user_function, /: _cached(None, False, user_function))
 
 
 @replaces("functools.lru_cache")
 def _lru_cache(maxsize: Any = 128, typed: Any = False) -> Any:
-    if typed:
-        raise TypeError
     return (
-        _partial(_cached, maxsize)
+        _partial(_cached, maxsize, typed)
         if maxsize is None or type(maxsize) is int
-        else _cached(128, maxsize)
+        else _cached(128, typed, maxsize)
     )

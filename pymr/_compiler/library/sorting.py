@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 from pymr._compiler.ir.nodes import RuntimeFunction
+from pymr._compiler.library.heaps import heapify, heapreplace, turned, unturned
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Stop
 from pymr._compiler.symbolic.rules import out_of_line, primitive, replaces
@@ -215,7 +216,44 @@ def _first(n: Any, iterable: Any, key: Any, reverse: bool) -> Any:
     items = list(iterable)
     keys = items if key is None else [key(item) for item in items]
     # These compare instances with `==` too, which may not agree with their `<`.
-    if keys and _ordering(item_at(keys, 0)) is not None and not _agree(item_at(keys, 0)):
+    if not keys or _ordering(item_at(keys, 0)) is None or _agree(item_at(keys, 0)):
+        _sort_by(items, keys, reverse)
+        return items[:n]
+    if key is None and type(iterable) is list:
+        return _select(n, _twice(iterable), n >= len(items), reverse)
+    # Any other `<` could tell that the items and their keys were all made before it was called.
+    if not _ordering(item_at(keys, 0)):
         raise TypeError
-    _sort_by(items, keys, reverse)
-    return items[:n]
+    is_all = hasattr(iterable, "__len__") and n >= len(iterable)
+    return _select(n, zip(keys, items), is_all, reverse)  # noqa: B905
+
+
+def _twice(items: Any) -> Any:
+    for item in items:
+        yield item, item
+
+
+def _key_of(pair: Any) -> Any:
+    return pair[0]
+
+
+def _select(n: int, pairs: Any, is_all: bool, is_largest: bool) -> Any:
+    """With the comparisons that `heapq` makes. Each pair is a key and its item."""
+    if n == 1:
+        return [(max if is_largest else min)(pairs, key=_key_of)[1]]
+    if is_all:
+        return [pair[1] for pair in sorted(pairs, key=_key_of, reverse=is_largest)]
+    heap: Any = []
+    for order, (key, item) in enumerate(pairs):
+        entry = (key, -order, item) if is_largest else turned((key, order, item))
+        if order < n:
+            heap.append(entry)
+            if order == n - 1:
+                heapify(heap)
+        elif heap[0][0] < key if is_largest else key < unturned(heap[0])[0]:
+            heapreplace(heap, entry)
+    if len(heap) < n:
+        heapify(heap)
+    entries = heap if is_largest else [unturned(entry) for entry in heap]
+    entries.sort(reverse=is_largest)
+    return [entry[2] for entry in entries]

@@ -7,9 +7,11 @@ from pymr._compiler.ir.context import Signature
 from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.kernel import BoundKernel, Kernel
 from pymr._compiler.symbolic.captures import Route, retrace
+from pymr._compiler.symbolic.examples import Reading
 from pymr._io.chunks import Chunk
 
 _KERNELS_KEPT = 16
+_MISFIT = "reads a captured object that has too many types, or too long a chain, to be copied"
 
 
 class Catalog:
@@ -51,10 +53,15 @@ class Catalog:
         self, function: object, signature: Signature, chunk: Chunk, go_on: Callable[[], bool] | None
     ) -> BoundKernel:
         examples = inputs.examples(signature, chunk)
-        program, captured = translate(function, signature, examples, self._history, go_on)
-        bound = BoundKernel(Kernel(program, signature), function, captured)
+        for reading in (Reading(is_thorough=False), Reading(is_thorough=True)):
+            program, captured = translate(
+                function, signature, examples, self._history, reading, go_on
+            )
+            bound = BoundKernel(Kernel(program, signature), function, captured)
+            if not reading.has_skipped or (bound.fits_its_captures and bound.takes_all(examples)):
+                break
         if not bound.fits_its_captures:
-            program = program.refused("reads a captured object that has too many types in it")
+            program = program.refused(_MISFIT)
             return BoundKernel(Kernel(program, signature), function, captured)
         bound.kernel.is_choosy = bool(examples) and bound.takes(examples)
         return bound

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Iterator
 from time import perf_counter
 from typing import Any
 
@@ -24,6 +25,8 @@ _CHECKING_SECONDS, _CHECKING_SHARE = 0.005, 0.25
 # It then sits out this many calls.
 _CALLS_OFF = 20
 _ITEMS_TRIED = 3
+# Copying a container or an instance takes as long as so many of its values.
+_VALUES_AN_OBJECT = 5
 
 
 class Kernel:
@@ -75,20 +78,27 @@ class BoundKernel:
 
     def takes(self, examples: dict[int, list[Any]]) -> bool:
         """Whether most of these items fit the layouts that its inputs are copied into."""
+        first = {column: items[:_ITEMS_TRIED] for column, items in examples.items()}
+        return all(2 * tags.count(0) >= len(tags) for tags in self._tags_of(first))
+
+    def takes_all(self, examples: dict[int, list[Any]]) -> bool:
+        return not any(map(any, self._tags_of(examples)))
+
+    def _tags_of(self, examples: dict[int, list[Any]]) -> Iterator[bytearray]:
+        """For each input that is copied: 0 for an item that fits."""
         bindings, inputs = self._bindings(), self.kernel.signature.inputs
         arena = _lists.Arena(bindings.constants, bindings.arena)
         for index, layout in self.program.copied_inputs.items():
-            items = examples[inputs[index].column][:_ITEMS_TRIED]
+            items = examples[inputs[index].column]
             copying.copy_items(arena, layout, items, 0, tags := bytearray(len(items)))
-            if 2 * tags.count(0) < len(items):
-                return False
-        return True
+            yield tags
 
     @property
     def list_items(self) -> int:
         """How many values binding has had to read out of captured containers."""
         tables = (each for each in self._captured if isinstance(each, Elements))
-        copied = self._copies[0].values_copied if self._copies else 0
+        arena = self._copies and self._copies[0]
+        copied = arena.values_copied + _VALUES_AN_OBJECT * arena.objects_copied if arena else 0
         return copied + sum(
             table.numbers.size for table in tables if table.kinds[0] in (list, tuple)
         )

@@ -1,5 +1,6 @@
 """Describes a program's objects to the C runtime, in the structs of `csrc/runtime/objects.h`."""
 
+import enum
 import itertools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,7 +28,17 @@ def words_of(shape: Shape) -> int:
     return _WORDS.get(shape.code, 1)
 
 
+def int_value(known: Known | None) -> int | None:
+    """Of a member of an enum that is also an int."""
+    member = known and known.target
+    if not (isinstance(member, enum.Enum) and isinstance(member, int)):
+        return None
+    return value if abs(value := int.__index__(member)) < 2**63 else None
+
+
 def _hash_of(known: Known | None) -> int:
+    if (value := int_value(known)) is not None:
+        return hash(value)
     is_fixed = known is not None and (known.target is None or type(known.target) is type)
     return hash(known.target) if known and is_fixed else -1
 
@@ -51,7 +62,7 @@ def _family(shape: Shape) -> object:
         return "OBJECT", shape.holder.root.kind
     if shape.code == "TUPLE":
         return "TUPLE", len(shape.parts)
-    if shape.constant is None:
+    if shape.constant is None or int_value(shape.constant) is not None:
         return "NUMBER"
     target: Any = shape.constant.target
     # A member of an enum may also be an int or a str.
@@ -60,6 +71,10 @@ def _family(shape: Shape) -> object:
 
 
 def _may_be_equal(left: Shape, right: Shape) -> bool:
+    if left.code == right.code == "CONSTANT" and None not in (
+        values := (int_value(left.constant), int_value(right.constant))
+    ):
+        return values[0] == values[1]
     families = _family(left), _family(right)
     if None in families:
         return True
@@ -129,6 +144,7 @@ class Descriptions:
             if isinstance(compared, int)
             else objects.constant(f"PYMR_{compared}"),
             "is_hashable": holder.is_hashable,
+            "is_whole": holder.has("whole"),
             "keeps_order": holder.code != "DICT" and keys is not None and "ordered" in keys.flags,
             "has_plain_keys": keys is not None and has_plain_keys(keys),
             "count": len(slots),
@@ -155,6 +171,7 @@ class Descriptions:
             "size": slot.size,
             "is_tagged": slot.is_tagged,
             "has_objects": any(node.holder for each in variants for node in each.nodes),
+            "is_computed": "computed" in slot.flags,
             "name": self.index(Known(name)) if name else -1,
             "count": len(shapes),
             "variants": self._array("pymr_shape", shapes),
@@ -166,6 +183,8 @@ class Descriptions:
             "words": words_of(shape),
             "constant": self.index(shape.constant) if shape.constant else -1,
             "hash": _hash_of(shape.constant),
+            "value": int_value(shape.constant) or 0,
+            "is_int": int_value(shape.constant) is not None,
             "count": len(shape.parts),
             "parts": self._array("pymr_shape", list(map(self._shape, shape.parts))),
             "type": self._type(shape.holder.root) if shape.holder else objects.NULL,

@@ -10,13 +10,15 @@ from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
 from pymr._compiler.symbolic import rules
 from pymr._compiler.symbolic.captures import Recorder, is_singular
 from pymr._compiler.symbolic.cells import detached
-from pymr._compiler.symbolic.descriptions import Descriptions
+from pymr._compiler.symbolic.descriptions import Descriptions, int_value
+from pymr._compiler.symbolic.examples import Reading, distinct
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Stop
 from pymr._compiler.symbolic.slots import WORD, Slot
 from pymr._compiler.symbolic.values import (
     Known,
     Shape,
+    Tuple,
     UnsupportedError,
     Value,
     value_class,
@@ -25,8 +27,6 @@ from pymr._native import objects
 
 ORIGIN = objects.offset("pymr_object", "origin")
 HEADER_BYTES = objects.size("pymr_instance")
-# Examples are read a level at a time. A chain that shows nothing new for this long is left there.
-_MOST_IDLE_LEVELS = 64
 _DEEPEST_COMPARISON = 12
 # More functions and classes than this in one slot are only passed on.
 _MOST_CONSTANTS = 12
@@ -137,11 +137,6 @@ def stand_in(kind: Kind = Kind.INT, holder: Holder | None = None) -> Node:
     return Node("stand_in", kind, holder=holder)
 
 
-def distinct(examples: list[Any]) -> list[Any]:
-    """Without repeats, which could make each level of a structure larger than the last."""
-    return list(dict(zip(map(id, examples), examples, strict=True)).values())
-
-
 class Copy(NamedTuple):
     """A captured object that each job copies into native memory."""
 
@@ -150,8 +145,11 @@ class Copy(NamedTuple):
 
 
 class Heap:
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, reading: Reading, poll: Callable[[], None]) -> None:
+        """`poll` raises if the translation has taken too long."""
         self.recorder = recorder
+        self.reading = reading
+        self._poll = poll
         self.descriptions = Descriptions()
         self.slots: list[Slot] = []
         # The slots whose examples are needed.
@@ -220,7 +218,11 @@ class Heap:
                 shape.holder.kind if shape.holder else shape.constant and shape.constant.target
             )
             if shape.code == "HIDDEN":
-                return "a value that it cannot compare"
+                return "a value that it cannot compare, such as a str that it has computed"
+            if shape.code == "CONSTANT" and isinstance(kind, enum.Enum):
+                is_int = int_value(shape.constant) is not None
+                if self.has_own_order(type(kind), int) if is_int else slot.region == "keys":
+                    return f"a member of {type(kind).__name__}"
             if shape.code == "OPAQUE" or (shape.code == "TUPLE" and self.has_own_order(kind)):
                 return f"a {kind.__name__}"
             if shape.holder and shape.holder.compared == "BY_USER_CODE":
@@ -232,10 +234,10 @@ class Heap:
         shapes = _within(_shapes(slot), _compared_slots)
         return [shape.holder.kind for shape in shapes if shape.holder]
 
-    def has_own_order(self, kind: type) -> bool:
-        """Of a class of tuples."""
-        names = "__eq__", "__hash__", "__lt__"
-        return any(self.recorder.in_class(kind, n) != Known(vars(tuple)[n]) for n in names)
+    def has_own_order(self, kind: type, base: type = tuple) -> bool:
+        """Whether it compares otherwise than its built-in `base`."""
+        names = "__eq__", "__hash__", "__lt__", "__gt__"
+        return any(self.recorder.in_class(kind, n) != Known(vars(base)[n]) for n in names)
 
     # ---- Copies of Python's objects ----
 
@@ -295,8 +297,9 @@ class Heap:
         while self.agenda:
             slot = self.agenda.popleft().root
             pending, slot.examples = slot.examples, []
-            if not pending or self._idle_levels.get(slot, 0) > _MOST_IDLE_LEVELS:
+            if not pending or self.reading.gives_up_after(self._idle_levels.get(slot, 0)):
                 continue
+            self._poll()
             count = len(slot.variants)
             by_label: dict[str | None, list[Any]] = {}
             for label, examples in (pair for batch in pending for pair in batch()):
@@ -336,12 +339,21 @@ class Heap:
             len(r.taken) < len(slot.variants) for slot in slots for r in slot.readers
         )
 
-    def cannot_leave(self, shape: Shape, is_deep: bool) -> bool:
-        """Whether it may hold something that has no form in Python."""
-        return any(
-            each.code == "HIDDEN"
-            for each in _within([shape], _own_slots if is_deep else lambda _: [])
-        )
+
+def unreturnable(value: Value, is_deep: bool) -> Value | None:
+    """It, or something that it may hold, that has no form in Python."""
+    wanted, seen = [value], set()
+    while wanted:
+        shape = (value := wanted.pop()).shape()
+        if shape.code == "HIDDEN":
+            return value
+        if isinstance(value, Tuple):
+            wanted += value.items
+        elif is_deep and shape.holder and shape.holder.root not in seen:
+            seen.add(shape.holder.root)
+            slots = _own_slots(shape.holder)
+            wanted += (variant.value for slot in slots for variant in slot.variants.values())
+    return None
 
 
 def _shapes(slot: Slot) -> list[Shape]:

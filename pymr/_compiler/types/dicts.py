@@ -7,14 +7,17 @@ from typing import Any
 
 from pymr._compiler.ir.nodes import Kind, Node, RuntimeFunction, constant
 from pymr._compiler.symbolic import fetching
-from pymr._compiler.symbolic.heap import Heap, distinct, stand_in
+from pymr._compiler.symbolic.examples import distinct
+from pymr._compiler.symbolic.heap import Heap, stand_in
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import copies, methods, primitive, replaces, rule
 from pymr._compiler.symbolic.values import (
     NONE,
     Known,
     Number,
+    Raised,
     Shape,
+    Tuple,
     UnsupportedError,
     Value,
     constant_text,
@@ -77,14 +80,14 @@ def make(
     return made
 
 
-def _values_by_label(examples: list[Any]) -> list[tuple[str | None, list[Any]]]:
+def _values_by_label(heap: Heap, examples: list[Any]) -> list[tuple[str | None, list[Any]]]:
     """Dicts that are records have a type of value for each key."""
     keys = itertools.chain.from_iterable(examples)
-    if {str}.issuperset(map(type, keys)) and max(map(len, examples)) <= fetching.MOST_KEYS:
+    if max(map(len, examples)) <= fetching.MOST_KEYS and {str}.issuperset(map(type, keys)):
         labels = dict.fromkeys(itertools.chain.from_iterable(examples))
         if len(labels) <= fetching.MOST_KEYS:
             return [(key, [each[key] for each in examples if key in each]) for key in labels]
-    return [(None, [*itertools.chain.from_iterable(map(dict.values, examples))])]
+    return [(None, heap.reading.members(examples, dict.values))]
 
 
 @copies(dict)
@@ -96,10 +99,8 @@ def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> l
         return []
     holder = _holder(heap, kind, factory)
     holder.mark("copied")
-    holder.slot("keys").expect(
-        lambda: [(None, [*itertools.chain.from_iterable(distinct(examples))])]
-    )
-    holder.slot("values").expect(lambda: _values_by_label(distinct(examples)))
+    holder.slot("keys").expect(lambda: [(None, heap.reading.members(examples))])
+    holder.slot("values").expect(lambda: _values_by_label(heap, distinct(examples)))
     # An entry is there only if its key is.
     holder.slot("keys").mark("needed", "compared")
     return [Dict(stand_in(holder=holder), kind, factory)]
@@ -125,6 +126,15 @@ def empty_like(path: Path, model: Value, /) -> Value:
     return make(path, (), table.kind, table.factory)
 
 
+def _check_key(path: Path, is_present: Node, key: Value) -> None:
+    """Each type of key needs its own copy of the handler, so it is kept only if it may be read."""
+    if path.may_catch and any("args" in frame.listing.code.co_names for frame in path.frames):
+        path.note_branch()
+        path.when(path.negate(is_present), Path.throw, Raised(KeyError, Tuple((key,))))
+    else:
+        path.check(is_present, KeyError)
+
+
 def _built_in_value(path: Path, table: Value, key: Value) -> bool:
     """Gives the value, if a captured dict's entries can be built into the code."""
     if not isinstance(table, Known) or table.python_type is not dict:
@@ -140,7 +150,7 @@ def _built_in_value(path: Path, table: Value, key: Value) -> bool:
     position = constant(-1)
     for index, each in enumerate(keys):
         position = path.select(path.emit("==", key.node, constant(int(each))), index, position)
-    path.check(path.emit(">=", position, 0), KeyError)
+    _check_key(path, path.emit(">=", position, 0), key)
     path.choose(
         position, [find(table, fetching.fetch_item, each) or NONE for each in keys], Path.give
     )
@@ -156,7 +166,7 @@ def _getitem(path: Path, container: Value, key: Value, /) -> None:
     if table.kind in (defaultdict, Counter):
         path.either(path.negate(is_present), Path.call_method, table, "__missing__", key)
     else:
-        path.check(is_present, KeyError)
+        _check_key(path, is_present, key)
     table.read(path, entry, "values", Path.give, key)
 
 
@@ -192,7 +202,7 @@ def _pop(path: Path, container: Value, key: Value, default: Value | None = None,
     table = tables.own(path, container)
     entry, is_present = table.find(path, key)
     if default is None:
-        path.check(is_present, KeyError)
+        _check_key(path, is_present, key)
     else:
         path.either(path.negate(is_present), Path.give, default)
     path.run(tables.REMOVE, table.header, entry)

@@ -2,11 +2,13 @@
 
 import builtins
 import functools
+import itertools
 from types import MemberDescriptorType
 from typing import Any
 
 from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
-from pymr._compiler.symbolic.heap import HEADER_BYTES, Heap, Holder, Object, distinct, stand_in
+from pymr._compiler.symbolic.examples import distinct
+from pymr._compiler.symbolic.heap import HEADER_BYTES, Heap, Holder, Object, stand_in
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import copies, methods, primitive, rule
 from pymr._compiler.symbolic.slots import Slot
@@ -14,10 +16,13 @@ from pymr._compiler.symbolic.values import (
     NONE,
     Keywords,
     Known,
+    Number,
     Raised,
     Shape,
+    Tuple,
     UnsupportedError,
     Value,
+    constant_text,
     make_tuple,
     value_class,
 )
@@ -55,14 +60,32 @@ class ClassHolder(Holder):
                 self._expect(name, examples)
         return self.slots[name]
 
+    def computed(self, name: str) -> Slot:
+        """For a `cached_property`. To read it from one of Python's objects would run its code."""
+        if name not in self.slots:
+            self.slots[name] = Slot(self._heap, "attributes")
+            self.slots[name].mark("computed")
+        return self.slots[name]
+
+    def names_in_examples(self) -> list[str]:
+        dicts = (
+            vars(each) for group in self._examples for each in group if self.kind.__dictoffset__
+        )
+        return [
+            name
+            for name in dict.fromkeys(itertools.chain.from_iterable(dicts))
+            if type(name) is str
+        ]
+
     def expect(self, examples: list[Any]) -> None:
         self.mark("copied")
         fresh = [each for each in distinct(examples) if id(each) not in self._seen]
         if fresh:
             self._seen.update(map(id, fresh))
             self._examples.append(fresh)
-            for name in self.slots:
-                self._expect(name, fresh)
+            for name, slot in self.slots.items():
+                if "computed" not in slot.flags:
+                    self._expect(name, fresh)
 
     def _expect(self, name: str, examples: list[Any]) -> None:
         def values() -> list[tuple[str | None, list[Any]]]:
@@ -122,6 +145,12 @@ class Instance(Object):
 
     def attribute(self, path: Path, name: str) -> Value | None:
         found = path.method(self.kind, name)
+        if isinstance(found, Known) and found.python_type is functools.cached_property:
+            self._read_cached(path, found, name)
+            return None
+        if name == "args" and found == path.method(BaseException, name):
+            path.delegate(_arguments, self)
+            return None
         if not self.is_stored(path, name):
             if (
                 isinstance(found, Known)
@@ -138,6 +167,14 @@ class Instance(Object):
         slot, address = self.place_of(path, name)
         slot.read(path, address, Path.give)
         return None
+
+    def _read_cached(self, path: Path, getter: Known, name: str) -> None:
+        recorder = path.translation.recorder
+        if not self.kind.__dictoffset__ or recorder.fact(getter, getattr, "attrname") != name:
+            raise UnsupportedError(f"reads `.{name}` of a {self.describe()}")
+        self.header.holder.computed(name)
+        function = recorder.read(getter, getattr, "func", name)
+        path.delegate(_cached, self, Known(name), function)
 
     def set(self, path: Path, name: str, value: Value) -> None:
         heap = path.translation.heap
@@ -164,6 +201,30 @@ class Instance(Object):
         count = b.emit("add", b.load(header, _ATTRIBUTES_SET, "headers"), b.emit("to_int", is_new))
         b.store(header, _ATTRIBUTES_SET, count, "headers")
         return b.select(is_new, b.emit("add", count, len(holder.traits.fields)), earlier)
+
+
+@primitive
+def has_stored(path: Path, instance: Instance, name: Known, /) -> Value:
+    """This and the next two pass over whatever the class has under that name."""
+    return Number(instance.is_set(path, name.target))
+
+
+@primitive
+def stored(path: Path, instance: Instance, name: Known, /) -> None:
+    slot, address = instance.place_of(path, name.target)
+    slot.read(path, address, Path.give)
+
+
+@primitive
+def store(path: Path, instance: Instance, name: Known, value: Value, /) -> Value:
+    instance.set(path, name.target, value)
+    return NONE
+
+
+def _cached(instance: Any, name: str, function: Any) -> Any:
+    if not has_stored(instance, name):
+        store(instance, name, function(instance))
+    return stored(instance, name)
 
 
 @copies(object)
@@ -197,6 +258,7 @@ def construct(path: Path, kind: type, args: list[Value], keywords: Keywords) -> 
         raise UnsupportedError(f"calls `{kind.__name__}`")
     elif not is_in_c(init):
         made = _allocate(path, kind)
+        _keep_arguments(path, made, *args)
         path.then(_initialized, made)
         init.call(path, [Instance(made.header, kind, is_new=True), *args], keywords)
     elif is_exception and not keywords and classes.traits(path, kind):
@@ -236,7 +298,26 @@ _EXCEPTIONS = [
     if isinstance(kind, type) and classes.is_exception(kind)
 ]
 rule(object.__init__)(lambda path, instance, /: NONE)
-rule(*methods("__init__", *_EXCEPTIONS))(lambda path, instance, /, *args: NONE)
+
+
+def _is_cheap_to_keep(value: Value) -> bool:
+    if isinstance(value, Tuple):
+        return value.kind is not list and all(map(_is_cheap_to_keep, value.items))
+    return isinstance(value, Number | Object) or value == NONE or constant_text(value) is not None
+
+
+@rule(*methods("__init__", *_EXCEPTIONS))
+def _keep_arguments(path: Path, instance: Value, /, *args: Value) -> Value:
+    """Of an exception. None stands for any that are seldom read, such as a formatted message."""
+    if isinstance(instance, Instance) and issubclass(instance.kind, BaseException):
+        instance.set(path, "args", Tuple(args) if _is_cheap_to_keep(Tuple(args)) else NONE)
+    return NONE
+
+
+def _arguments(exception: Any) -> Any:
+    if (args := stored(exception, "args")) is None:
+        raise TypeError
+    return args
 
 
 def exception_field(path: Path, exception: Raised, name: str) -> Value:

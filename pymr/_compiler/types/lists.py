@@ -1,12 +1,11 @@
 """list, and the storage that tuples of unknown length and deques share with it."""
 
-import itertools
 import sys
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, Operand, RuntimeFunction, constant
 from pymr._compiler.symbolic import fetching
-from pymr._compiler.symbolic.heap import Heap, Object, distinct, stand_in
+from pymr._compiler.symbolic.heap import Heap, Object, stand_in
 from pymr._compiler.symbolic.paths import Path, Then
 from pymr._compiler.symbolic.rules import copies, forms, primitive, replaces, rule
 from pymr._compiler.symbolic.slots import Slot
@@ -225,9 +224,7 @@ def copied(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> li
         return []
     holder = heap.holder(kind.__name__.upper(), kind, "items")
     holder.mark("copied")
-    holder.slot("items").expect(
-        lambda: [(None, [*itertools.chain.from_iterable(distinct(examples))])]
-    )
+    holder.slot("items").expect(lambda: [(None, heap.reading.members(examples))])
     return [List(stand_in(holder=holder), kind)]
 
 

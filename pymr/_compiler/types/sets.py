@@ -4,12 +4,11 @@ Where a program could see a set's order, the runtime keeps CPython's. That order
 set was built, so each operation here adds the same keys, in the same way, as CPython's does.
 """
 
-import itertools
 import sys
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, RuntimeFunction
-from pymr._compiler.symbolic.heap import Heap, distinct, stand_in
+from pymr._compiler.symbolic.heap import Heap, stand_in
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import (
     copies,
@@ -54,9 +53,7 @@ def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> l
         return []
     holder = heap.holder(kind.__name__.upper(), kind, "keys")
     holder.mark("copied")
-    holder.slot("keys").expect(
-        lambda: [(None, [*itertools.chain.from_iterable(distinct(examples))])]
-    )
+    holder.slot("keys").expect(lambda: [(None, heap.reading.members(examples))])
     holder.slot("keys").mark("needed", "compared")
     return [Set(stand_in(holder=holder), kind)]
 

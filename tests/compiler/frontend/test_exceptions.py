@@ -70,3 +70,22 @@ def test_faulty_handlers():
         except StopIteration:
             return None
     """)
+
+
+def test_the_arguments_of_an_exception():
+    module = """
+        class Bad(Exception):
+            def __init__(self, n, is_told=False):
+                if is_told:
+                    super().__init__("bad", [n])
+
+        class Worded(Exception):
+            def __init__(self, n):
+                super().__init__(f"{n:>3}")
+
+        SMALL = {1: 2}
+    """
+    catch = "try:\n    {}\nexcept Exception as e:\n    return e.args"
+    lines = "raise Bad(n, n > 3)", "{(1, 2): 0}[n, 2]", "SMALL[n]", "{1: 2}.pop(n)"
+    check_native("\n\n".join(map(catch.format, lines)), module)
+    check_exact(catch.format("raise Worded(n)"), module)

@@ -41,3 +41,24 @@ def test_a_deep_copy_shares_what_its_original_does():
     """,
         "ROWS = [[1], [2]]",
     )
+
+
+def test_a_cache_tells_calls_apart_as_functools_does():
+    body = """
+        calls = []
+        @lru_cache({})
+        def noted(a, b=0):
+            calls.append((a, b))
+            return a
+        ones = [noted(1), noted(1.0), noted(n, 1), noted(n, 1.0), noted(n, b=1), noted(n, b=True)]
+        return ones, noted(a=n, b=1), noted(b=1, a=n), noted(n, b=1), calls
+    """
+    for options in ("None", "3", "typed=True"):
+        check_native(body.format(options))
+
+
+def test_a_method_caller():
+    check_native("""
+        operator.methodcaller("count", 4)(numbers(n))
+        operator.methodcaller("score", bonus=n)(Hunter(n))
+    """)

@@ -1,5 +1,7 @@
 """Sorting, `heapq` and `bisect`, down to how ties fall."""
 
+import pytest
+
 import pymr
 from tests.compiler.cases import check_exact, check_native
 from tests.compiler.oracle import define
@@ -67,3 +69,15 @@ def f(n):
     return len(LOG) if n % 2 else len(sorted([[Loud()], [Loud()]]))
 """)
     assert pymr.map(f, range(6), engine="native") == [2, 1, 2, 2, 2, 3]
+
+
+@pytest.mark.parametrize("select", ["heapq.nlargest", "heapq.nsmallest"])
+def test_the_first_few_of_a_class_with_its_own_order(select):
+    check_native(
+        f"""
+        log = []; [x.rank for x in {select}(n, [Logged(x, log) for x in numbers(6)])], log
+        {select}(n, (Agent(x % 3, "abcdef"[i]) for i, x in enumerate(numbers(6))))
+        {select}(n, range(6), key=lambda i: Agent(i * i % 3))
+    """,
+        MODULE,
+    )

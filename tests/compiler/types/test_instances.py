@@ -1,7 +1,8 @@
 """The user's classes, dataclasses and enums."""
 
 import pymr
-from tests.compiler.cases import check_exact, check_native
+from tests.compiler.cases import check_exact, check_native, combined
+from tests.compiler.oracle import define
 
 MODULE = """
 class Suit(enum.Enum):
@@ -31,6 +32,29 @@ class Version:
         return self.number < other.number
 
 TEAM = [Agent(1), Hunter(2), Agent(3, "b")]
+"""
+RANKS = """
+class Rank(enum.IntEnum):
+    LESS = -1
+    ONE = 1
+
+class Odd(enum.IntEnum):
+    ONE = 1
+    def __hash__(self):
+        return 99
+
+COSTS = {Rank.ONE: 5, 2: 6}
+"""
+CIRCLES = """
+class Circle:
+    def __init__(self, r):
+        self.r, self.calls = r, 0
+    @functools.cached_property
+    def area(self):
+        self.calls += 1
+        return 3 * self.r**2
+
+CIRCLES = [Circle(k) for k in range(8)]
 """
 
 
@@ -108,3 +132,24 @@ def f(n):
     namespace = {"__name__": __name__}
     exec(source, namespace)
     assert pymr.map(namespace["f"], [1, 5], engine="native") == [[3, 1], [5, 3]]
+
+
+def test_members_that_are_ints_are_keys_and_have_an_order():
+    check_native(
+        """
+        d = {Level.LOW: n, Level.HIGH: 0}; d[Level(n % 2 + 1)] += 1; d
+        {Level.LOW: 1, n: 2}, {n, 2.0, Level.HIGH, Level.LOW}, {(Level.LOW, 1): 2}.get((n, 1))
+        sorted([Level.HIGH, n, Level.LOW, 1.5]), sorted([(Level.HIGH, n), (Level.LOW, 9), (2, 3)])
+        COSTS[Level(n % 2 + 1)], COSTS.get(n), {Level.LOW: 1, Rank.ONE: 2, Rank.LESS: n}
+    """,
+        MODULE + RANKS,
+    )
+    check_exact("{Odd.ONE: 1, n: 2}, sorted([Odd.ONE, n])", RANKS)
+
+
+def test_a_cached_property_is_computed_once_and_never_by_copying():
+    check_native("c = Circle(n); before = c.area; c.r = 9; before, c.area, c", CIRCLES)
+    check_exact("c = CIRCLES[n]; c.calls, c.area, c.calls", CIRCLES + "[c.area for c in CIRCLES]")
+    f = define(combined(["return CIRCLES[n].r if n else Circle(2).area"], CIRCLES))
+    assert pymr.map(f, [0] * 3, range(3), engine="native") == [12, 1, 2]
+    assert not any(circle.calls for circle in f.__globals__["CIRCLES"])
