@@ -84,13 +84,13 @@ PYMR_INLINE const double *pymr_floats(const void *column, pymr_type type, size_t
 #undef PYMR_WIDEN
 
 /* The bits of a widened value of any type. */
-typedef int64_t __attribute__((may_alias)) pymr_word;
+typedef int64_t __attribute__((may_alias)) pymr_bits;
 
 /* Either of the two. */
-PYMR_INLINE const pymr_word *pymr_words_of(const void *column, pymr_type type, size_t begin,
+PYMR_INLINE const pymr_bits *pymr_words_of(const void *column, pymr_type type, size_t begin,
                                            size_t count, pymr_number *room) {
     if (pymr_is_float(type))
-        return (const pymr_word *)pymr_floats(column, type, begin, count, &room->as_float);
+        return (const pymr_bits *)pymr_floats(column, type, begin, count, &room->as_float);
     return pymr_integers(column, type, begin, count, &room->as_int);
 }
 
@@ -98,7 +98,7 @@ PYMR_INLINE const pymr_word *pymr_words_of(const void *column, pymr_type type, s
 PYMR_INLINE void pymr_store(void *column, pymr_type type, size_t row, int64_t bits) {
     size_t width = pymr_width_of(type);
     if (width == 8)
-        ((pymr_word *)column)[row] = bits;
+        ((pymr_bits *)column)[row] = bits;
     else if (type == PYMR_FLOAT32)
         ((float *)column)[row] = (float)pymr_float_of((uint64_t)bits);
     else if (width == 4)

@@ -92,7 +92,7 @@ static void look_up_keys(void *context, size_t begin, size_t end) {
     pymr_number room[KEY_BLOCK];
     for (; begin < end; begin += KEY_BLOCK) {
         size_t count = pymr_min(KEY_BLOCK, end - begin);
-        const pymr_word *keys = key_words(job.keys, job.type, begin, count, room);
+        const pymr_bits *keys = key_words(job.keys, job.type, begin, count, room);
         for (size_t i = 0; i < count; i++) {
             uint32_t entry = pymr_key_table_find(&job.table, keys[i]);
             job.numbers[begin + i] = entry == UINT32_MAX ? entry : job.table.first_rows[entry];

@@ -84,7 +84,7 @@ PYMR_INLINE void number_block_body(key_table *shared, const void *column, pymr_t
     key_table table = *shared;
     pymr_number room[KEY_BLOCK];
     uint32_t slots[KEY_BLOCK], unsettled[KEY_BLOCK];
-    const pymr_word *keys = key_words(column, type, rows.begin, rows.count, room);
+    const pymr_bits *keys = key_words(column, type, rows.begin, rows.count, room);
     if (!table.count)
         add_entry(&table, keys[0], origin_of(rows, 0));
     for (size_t i = 0; i < rows.count; i++)

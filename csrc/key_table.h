@@ -47,12 +47,12 @@ static inline uint32_t origin_of(row_block rows, size_t i) {
 }
 
 /* Up to KEY_BLOCK keys, widened, as words that are equal when the keys belong together. */
-PYMR_INLINE const pymr_word *key_words(const void *keys, pymr_type type, size_t begin, size_t count,
+PYMR_INLINE const pymr_bits *key_words(const void *keys, pymr_type type, size_t begin, size_t count,
                                        pymr_number *room) {
-    const pymr_word *words = pymr_words_of(keys, type, begin, count, room);
+    const pymr_bits *words = pymr_words_of(keys, type, begin, count, room);
     if (!pymr_is_float(type))
         return words;
-    pymr_word *same = (pymr_word *)room;
+    pymr_bits *same = (pymr_bits *)room;
     for (size_t i = 0; i < count; i++) {
         int64_t size = words[i] & INT64_MAX;
         same[i] = size > (int64_t)pymr_bits_of(INFINITY) ? (int64_t)pymr_bits_of(NAN)

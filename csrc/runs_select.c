@@ -18,12 +18,12 @@ typedef struct {
 /* The codes before `settled` are no greater than the rest. Those from `sorted` up to it are where a
  * sort would put them. */
 typedef struct {
-    pymr_word *codes;
+    pymr_bits *codes;
     size_t n, sorted, settled;
 } partly_sorted;
 
 /* Moves the codes below `limit` to the front, with no branch to mispredict, and counts them. */
-PYMR_INLINE size_t partition(pymr_word *codes, size_t n, int64_t limit) {
+PYMR_INLINE size_t partition(pymr_bits *codes, size_t n, int64_t limit) {
     size_t below = 0;
     for (size_t i = 0; i < n; i++) {
         int64_t code = codes[i];
@@ -34,7 +34,7 @@ PYMR_INLINE size_t partition(pymr_word *codes, size_t n, int64_t limit) {
     return below;
 }
 
-PYMR_INLINE void sort_short(pymr_word *codes, size_t n) {
+PYMR_INLINE void sort_short(pymr_bits *codes, size_t n) {
     for (size_t i = 1; i < n; i++) {
         int64_t carried = codes[i];
         for (size_t j = 0; j < i; j++) {
@@ -47,7 +47,7 @@ PYMR_INLINE void sort_short(pymr_word *codes, size_t n) {
 }
 
 /* The median of three, from places that no ordinary pattern in the values follows. */
-PYMR_INLINE int64_t pivot_of(const pymr_word *codes, size_t n) {
+PYMR_INLINE int64_t pivot_of(const pymr_bits *codes, size_t n) {
     uint64_t hash = pymr_hash_word(n);
     int64_t a = codes[(uint32_t)hash * n >> 32], b = codes[(uint32_t)(hash >> 16) * n >> 32];
     int64_t c = codes[(hash >> 32) * n >> 32], low = a < b ? a : b, high = a < b ? b : a;
@@ -60,7 +60,7 @@ PYMR_INLINE int64_t code_at(partly_sorted *run, size_t rank) {
     size_t begin = rank < run->settled ? 0 : run->settled;
     size_t end = rank < run->settled ? run->sorted : run->n;
     for (;;) {
-        pymr_word *codes = run->codes + begin;
+        pymr_bits *codes = run->codes + begin;
         size_t n = end - begin;
         if (n <= SHORT_RUN) {
             sort_short(codes, n);
@@ -84,13 +84,13 @@ PYMR_INLINE int64_t code_at(partly_sorted *run, size_t rank) {
 
 /* False if there is a NaN. */
 PYMR_INLINE bool encode(const pymr_runs *runs, size_t begin, size_t n, pymr_number *room) {
-    const pymr_word *values = pymr_words_of(runs->values, runs->type, begin, n, room);
+    const pymr_bits *values = pymr_words_of(runs->values, runs->type, begin, n, room);
     pymr_type type = pymr_widened(runs->type);
     int64_t largest = 0;
     for (size_t i = 0; i < n; i++) {
         int64_t size = values[i] & INT64_MAX;
         largest = size > largest ? size : largest;
-        ((pymr_word *)room)[i] = pymr_code_of(values[i], type);
+        ((pymr_bits *)room)[i] = pymr_code_of(values[i], type);
     }
     return type != PYMR_FLOAT64 || largest <= (int64_t)pymr_bits_of(INFINITY);
 }
@@ -107,7 +107,7 @@ PYMR_INLINE void select_in_runs_body(void *context, size_t first_step, size_t la
         return;
     }
     for (size_t r = first; r < last; r++) {
-        partly_sorted run = {(pymr_word *)room, runs.offsets[r + 1] - runs.offsets[r], 0, 0};
+        partly_sorted run = {(pymr_bits *)room, runs.offsets[r + 1] - runs.offsets[r], 0, 0};
         if (run.n > SHORT_RUN && pymr_cancelled())
             break;
         bool is_ordered = run.n && encode(&runs, runs.offsets[r], run.n, room);

@@ -19,7 +19,7 @@ typedef struct {
 PYMR_INLINE size_t sift_short(const pymr_runs *runs, size_t begin, size_t n) {
     pymr_number room[SHORT_RUN];
     int64_t words[SHORT_RUN];
-    const pymr_word *keys = key_words(runs->values, runs->type, begin, n, room);
+    const pymr_bits *keys = key_words(runs->values, runs->type, begin, n, room);
     size_t count = 0;
     for (size_t i = 0; i < n; i++) {
         int64_t key = words[i] = keys[i], seen = 0;

@@ -109,7 +109,7 @@ PYMR_INLINE void classify_body(void *context, size_t begin, size_t end, uint32_t
     uint32_t part_count = (uint32_t)found->segment_count;
     for (; begin < end; begin += KEY_BLOCK, parts += KEY_BLOCK) {
         size_t count = pymr_min(KEY_BLOCK, end - begin);
-        const pymr_word *keys =
+        const pymr_bits *keys =
             key_words(found->rows.keys, found->rows.key_type, begin, count, room);
         for (size_t i = 0; i < count; i++)
             parts[i] = pymr_hash_part(pymr_hash_word((uint64_t)keys[i]), part_count);

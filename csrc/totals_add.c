@@ -108,7 +108,7 @@ static bool spill_value(const pymr_totals *totals, spill_list *spills, uint32_t 
            (pymr_spills_add(spills, low) && pymr_spills_add(spills, high));
 }
 
-PYMR_INLINE bool fix_floats(const pymr_totals *totals, spill_list *spills, const pymr_word *values,
+PYMR_INLINE bool fix_floats(const pymr_totals *totals, spill_list *spills, const pymr_bits *values,
                             size_t n, const uint32_t *numbers, fixed_block *restrict fixed) {
     grid on = grid_of(totals->unit);
     uint64_t any_misfit = 0;
@@ -125,7 +125,7 @@ PYMR_INLINE bool fix_floats(const pymr_totals *totals, spill_list *spills, const
     return true;
 }
 
-PYMR_INLINE void fix_integers(const pymr_word *values, size_t n, bool is_signed,
+PYMR_INLINE void fix_integers(const pymr_bits *values, size_t n, bool is_signed,
                               fixed_block *restrict fixed) {
     for (size_t i = 0; i < n; i++) {
         fixed->low[i] = (uint64_t)values[i];
@@ -170,7 +170,7 @@ PYMR_INLINE void add_squares(field to, fixed_block *fixed) {
 /* All but the sign of a float. */
 PYMR_INLINE int64_t size_bits(pymr_type type) { return type == PYMR_FLOAT64 ? INT64_MAX : -1; }
 
-PYMR_INLINE void add_extremes(field to, const pymr_word *values, pymr_type type, row_block rows) {
+PYMR_INLINE void add_extremes(field to, const pymr_bits *values, pymr_type type, row_block rows) {
     uint64_t heights[KEY_BLOCK], has_zero = 0;
     for (size_t i = 0; i < to.count; i++) {
         heights[i] = height_of(values[i], type);
@@ -195,7 +195,7 @@ PYMR_INLINE void add_block_body(const pymr_totals *totals, spill_list *spills, c
     uint64_t *records = totals->records;
     field to = {records, totals->width, rows.count, numbers};
     pymr_number room[KEY_BLOCK];
-    const pymr_word *values =
+    const pymr_bits *values =
         totals->wanted ? pymr_words_of(column, type, rows.begin, rows.count, room) : NULL;
     fixed_block fixed;
     if (at.sum) {

@@ -126,7 +126,7 @@ static void read_a_copy(void *context, size_t begin, size_t end) {
         CHECK(pymr_table_merge(heap, own, copy));
         collect_all_but(heap, both);
         for (int64_t at = 0; at < MEMBERS; at++) {
-            int64_t entry = pymr_set_entry(heap, copy, pymr_set_next(heap, copy, at) - 1);
+            int64_t entry = (intptr_t)pymr_entry(copy, (uint32_t)pymr_set_next(heap, copy, at));
             CHECK(pymr_table_find_1(heap, copy, (int64_t)pymr_word((char *)entry + 8)) == entry);
             char *first = (char *)pymr_set_pop(heap, own);
             CHECK(first && pymr_word(first + 8) == pymr_word((char *)entry + 8));
