@@ -81,10 +81,11 @@ $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 
 # ---- C: these need only a compiler ----
 
-STRICT = -std=gnu11 -pthread -ffp-contract=off -Icsrc \
+STRICT = -std=gnu11 -pthread -ffp-contract=off -fno-math-errno -Icsrc \
 	-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
-SOURCES = $(wildcard csrc/*.c csrc/runtime/*.c)
-HEADERS = $(wildcard csrc/*.h csrc/runtime/*.h)
+FOLDERS = $(addprefix csrc/,pool pointers columns text runtime)
+SOURCES = $(wildcard $(FOLDERS:=/*.c))
+HEADERS = $(wildcard csrc/*.h $(FOLDERS:=/*.h))
 TESTS = $(wildcard tests/c/*.c)
 TEST_INPUTS = $(TESTS) $(wildcard tests/c/*.h) $(HEADERS)
 TEST_FLAGS = $(STRICT) -Wno-unused-parameter
@@ -106,7 +107,7 @@ sanitize: build/sanitize-thread build/sanitize-address
 
 # Needs clang with libFuzzer. An input that fails is saved in build/.
 FUZZ_SECONDS ?= 20
-FUZZED = $(addprefix csrc/,text.c rows.c job.c pool.c platform.c)
+FUZZED = $(wildcard csrc/text/*.c csrc/pool/*.c)
 fuzz-c: $(patsubst tests/c/fuzz/%.c,build/fuzz-%,$(wildcard tests/c/fuzz/*.c))
 	for fuzzer in $^; do \
 		$$fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -len_control=20 -use_value_profile=1 \

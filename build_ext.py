@@ -13,11 +13,15 @@ from setuptools.command.build_ext import build_ext
 CORE = "pymr._native._core"
 CSRC = Path("csrc")
 BOUND_HEADERS = (
-    "pymr.h",
+    "pymr_pool.h",
+    "pymr_pointers.h",
+    "pymr_columns.h",
+    "pymr_text.h",
     "runtime/forms.h",
     "runtime/objects.h",
     "runtime/wide.h",
 )
+CORE_FOLDERS = ("pool", "pointers", "columns", "text", "runtime")
 # The boundary builds objects too, but runs no kernels, so it has no pool.
 NEEDS_THE_POOL = CSRC / "runtime/forms.c"
 PYTHON_CALLBACKS = 'extern "Python" bool pymr_python_poll(void *);'
@@ -59,14 +63,14 @@ class BuildExtensions(build_ext):
 
     def build_extension(self, ext: Extension) -> None:
         ext.extra_compile_args = COMPILE_FLAGS
-        ext.depends = ["build_ext.py", *files("*.h", "runtime/*.h")]
+        ext.depends = ["build_ext.py", *files("*.h", *(f"{name}/*.h" for name in CORE_FOLDERS))]
         ext.extra_link_args = ["-pthread", "-lm"]
         if STABLE_ABI:
             ext.define_macros = [("Py_LIMITED_API", "0x030B0000")]
         if ext.name == CORE:
             binding = Path(self.build_temp, "_core.c")
             write_binding(binding)
-            ext.sources = [str(binding), *files("*.c", "runtime/*.c")]
+            ext.sources = [str(binding), *files(*(f"{name}/*.c" for name in CORE_FOLDERS))]
             ext.include_dirs = [str(CSRC)]
         else:
             ext.sources = files("python/*.c", "runtime/*.c")

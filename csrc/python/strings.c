@@ -1,7 +1,7 @@
 /* Replaces string keys with numbers, which the core can group. */
 #include "methods.h"
 
-#include "../string_table.h"
+#include "../text/string_table.h"
 
 enum { BATCHES_PER_SIGNAL_CHECK = 256 };
 

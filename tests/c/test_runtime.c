@@ -103,14 +103,20 @@ TEST(more_heaps_than_shelves_can_be_closed) {
 
 enum { MEMBERS = 40, STRIDE = 24 };
 
-/* As the boundary makes one. Its keys are in the order of `original`, and it has that model. */
+/* As the boundary makes one. Its keys are in the order of `original`, whose model it takes. */
 static pymr_table *copy_of(pymr_heap *arena, const pymr_table *original) {
     static _Alignas(16) char origin;
     pymr_table *copy = (pymr_table *)pymr_new_copy(arena, &int_set, &origin);
     CHECK(copy && pymr_table_lay_out(arena, copy, original->length));
-    memcpy(copy->entries, original->entries, (size_t)(16 * original->length));
+    pymr_model *model = pymr_order_of(arena, original);
+    for (int64_t at = 0, count = 0; at <= model->mask; at++) {
+        if (model->slots[at].entry > 0) {
+            memcpy(pymr_entry(copy, count), pymr_entry(original, model->slots[at].entry - 1), 16);
+            model->slots[at].entry = ++count;
+        }
+    }
     pymr_table_seal(copy);
-    pymr_inner(copy)->model = pymr_order_of(arena, original);
+    pymr_inner(copy)->model = model;
     return copy;
 }
 
@@ -144,7 +150,7 @@ TEST(threads_share_a_copy_without_writing_to_it) {
         sets[i] = make(arena, &int_set);
     for (int64_t i = 0; i < MEMBERS; i++)
         CHECK(pymr_table_add_1(arena, sets[0], i * STRIDE));
-    /* The second merge leaves the entries in the order of their slots. */
+    /* To copy a fresh copy moves no key, so a merge of the last keeps its order. */
     CHECK(pymr_table_merge(arena, sets[1], sets[0]) && pymr_table_merge(arena, sets[2], sets[1]));
     pymr_options options = {.threads = THREADS, .chunk = 5};
     CHECK(pymr_parallel_for(read_a_copy, copy_of(arena, sets[2]), ITEMS, &options) == PYMR_OK);

@@ -1,0 +1,147 @@
+/* Count, then scatter: each stripe of rows counts its parts, and so learns where to put its rows.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "../specialize.h"
+#include "job.h"
+
+enum {
+    BLOCK = 2048, /* rows classified at once */
+    STRIPES_PER_THREAD = 8,
+    ROWS_PER_CURSOR = 16, /* at least, so that cursors take little memory and time */
+    WRITE_AHEAD = 64      /* bytes; hardware prefetchers follow only a few dozen streams */
+};
+
+typedef struct {
+    pymr_classify_fn classify;
+    void *context;
+    size_t n, parts, stripe_rows;
+    const pymr_move *moves;
+    size_t move_count;
+    size_t *cursors; /* a row of `stride` for each stripe: first counts, then places */
+    size_t stride;
+    bool counted;
+    atomic_bool misclassified;
+} scatter;
+
+PYMR_INLINE void move_values(const pymr_move move, size_t width, size_t begin, size_t count,
+                             const size_t *places) {
+    for (size_t i = 0; i < count; i++) {
+        char *to = (char *)move.to + places[i] * width;
+        __builtin_prefetch((void *)((uintptr_t)to + WRITE_AHEAD), 1, 2);
+        uint64_t row = begin + i;
+        if (move.from)
+            memcpy(to, (const char *)move.from + row * width, width);
+        else if (width == 4)
+            memcpy(to, &(uint32_t){(uint32_t)row}, 4);
+        else if (width == 8)
+            memcpy(to, &row, 8);
+    }
+}
+
+static void move_block(const scatter *job, size_t begin, size_t count, const uint32_t *parts,
+                       size_t *cursors) {
+    size_t places[BLOCK];
+    for (size_t i = 0; i < count; i++)
+        places[i] = cursors[parts[i]]++;
+    for (const pymr_move *move = job->moves; move < job->moves + job->move_count; move++) {
+        if (move->width == 8)
+            move_values(*move, 8, begin, count, places);
+        else if (move->width == 4)
+            move_values(*move, 4, begin, count, places);
+        else if (move->width == 2)
+            move_values(*move, 2, begin, count, places);
+        else
+            move_values(*move, 1, begin, count, places);
+    }
+}
+
+static bool count_block(size_t limit, size_t count, const uint32_t *parts, size_t *counts) {
+    for (size_t i = 0; i < count; i++) {
+        if (parts[i] >= limit)
+            return false;
+        counts[parts[i]]++;
+    }
+    return true;
+}
+
+static void visit_stripes(void *context, size_t first_stripe, size_t end_stripe) {
+    scatter *job = context;
+    uint32_t parts[BLOCK];
+    for (size_t stripe = first_stripe; stripe < end_stripe; stripe++) {
+        size_t *cursors = job->cursors + stripe * job->stride;
+        size_t end = pymr_min((stripe + 1) * job->stripe_rows, job->n);
+        for (size_t row = stripe * job->stripe_rows; row < end; row += BLOCK) {
+            if (pymr_cancelled())
+                return;
+            size_t count = pymr_min(BLOCK, end - row);
+            job->classify(job->context, row, row + count, parts);
+            if (job->counted)
+                move_block(job, row, count, parts, cursors);
+            else if (!count_block(job->parts, count, parts, cursors))
+                atomic_store(&job->misclassified, true);
+        }
+    }
+}
+
+static void counts_to_places(scatter *job, size_t stripes, size_t *offsets) {
+    size_t place = 0;
+    for (size_t part = 0; part < job->parts; part++) {
+        offsets[part] = place;
+        for (size_t stripe = 0; stripe < stripes; stripe++) {
+            size_t *cursor = &job->cursors[stripe * job->stride + part], count = *cursor;
+            *cursor = place;
+            place += count;
+        }
+    }
+    offsets[job->parts] = place;
+    job->counted = true;
+}
+
+static bool valid_moves(const pymr_move *moves, size_t count, size_t n) {
+    for (size_t i = 0; i < count; i++) {
+        if (!moves || (n > 0 && !moves[i].to))
+            return false;
+        size_t width = moves[i].width;
+        bool holds_rows = width == 8 || (width == 4 && n <= UINT32_MAX);
+        if (!holds_rows && !(moves[i].from && (width == 1 || width == 2 || width == 4)))
+            return false;
+    }
+    return true;
+}
+
+pymr_status pymr_scatter(pymr_classify_fn classify, void *context, size_t n, size_t parts,
+                         const pymr_move *moves, size_t move_count, size_t *offsets,
+                         const pymr_options *options) {
+    pymr_options per_stripe;
+    if (!classify || !offsets || parts == 0 || parts > UINT32_MAX ||
+        !valid_moves(moves, move_count, n) || pymr_resolve_options(options, n, &per_stripe))
+        return PYMR_INVALID;
+    per_stripe.chunk = 1;
+    size_t affordable = n / pymr_max(parts * ROWS_PER_CURSOR, BLOCK);
+    size_t stripes = pymr_max(pymr_min(per_stripe.threads * STRIPES_PER_THREAD, affordable), 1);
+    scatter job = {.classify = classify,
+                   .context = context,
+                   .n = n,
+                   .parts = parts,
+                   .stripe_rows = pymr_divide_up(n, stripes),
+                   .moves = moves,
+                   .move_count = move_count,
+                   .stride = parts + PYMR_CACHE_LINE / sizeof(size_t)};
+    if (!(job.cursors = calloc(stripes * job.stride, sizeof(size_t))))
+        return PYMR_NO_MEMORY;
+    pymr_status status = pymr_parallel_for(visit_stripes, &job, stripes, &per_stripe);
+    if (status == PYMR_OK && atomic_load(&job.misclassified))
+        status = PYMR_INVALID;
+    if (status == PYMR_OK)
+        counts_to_places(&job, stripes, offsets);
+    if (status == PYMR_OK && move_count > 0)
+        status = pymr_parallel_for(visit_stripes, &job, stripes, &per_stripe);
+    free(job.cursors);
+    return status;
+}
+
+void pymr_classify_by_column(void *column, size_t begin, size_t end, uint32_t *parts) {
+    memcpy(parts, (const uint32_t *)column + begin, (end - begin) * sizeof *parts);
+}
