@@ -87,6 +87,9 @@ def return_(path: Path, _: None) -> None:
         return
     frame = path.frames.pop()
     path.at_join |= frame.activation.has_branched
+    if len(path.frames) == 1 and not path.scope and any(node.holder for node in result.nodes()):
+        # Containers that met here, on their way out, would have to hold each other's types.
+        path.at_join = False
     if listing.is_generator:
         _end_loop(path, result)
     else:

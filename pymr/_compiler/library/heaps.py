@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.rules import out_of_line, primitive, replaces
-from pymr._compiler.symbolic.values import Value, value_class
+from pymr._compiler.symbolic.rules import out_of_line, replaces
 from pymr._compiler.types.lists import put_at
 from pymr._compiler.types.protocols import require, throw
 from pymr._compiler.types.sequences import item_at
@@ -75,32 +73,6 @@ def _heappushpop(heap: Any, item: Any, /) -> Any:
 def heapify(heap: Any, /) -> None:
     for top in range((len(_list(heap)) >> 1) - 1, -1, -1):
         _settle(heap, top)
-
-
-class _Turned:
-    def __lt__(self, other: Any) -> Any:
-        return unturned(other) < unturned(self)
-
-
-replaces(_Turned.__lt__)(_Turned.__lt__)
-
-
-@value_class
-class Turned(Value):
-    """An item of a heap that has its largest on top."""
-
-    item: Value
-    python_type = _Turned
-
-
-@primitive
-def turned(path: Path, item: Value, /) -> Value:
-    return Turned(item.shared(path).widened(path))
-
-
-@primitive
-def unturned(path: Path, entry: Turned, /) -> Value:
-    return entry.item
 
 
 def _bisect(is_right: bool, items: Any, x: Any, low: Any, high: Any, key: Any) -> Any:

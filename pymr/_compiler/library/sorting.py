@@ -4,7 +4,6 @@ import sys
 from typing import Any
 
 from pymr._compiler.ir.nodes import RuntimeFunction
-from pymr._compiler.library.heaps import heapify, heapreplace, turned, unturned
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Stop
 from pymr._compiler.symbolic.rules import out_of_line, primitive, replaces
@@ -53,7 +52,7 @@ def _runs_user_code(path: Path, key: Value) -> bool:
 
 
 @primitive
-def _ordering(path: Path, key: Value, /) -> Value:
+def ordering(path: Path, key: Value, /) -> Value:
     """None if the runtime can compare such keys. Else the attributes that they are ordered by."""
     if not _runs_user_code(path, key):
         return NONE
@@ -62,25 +61,17 @@ def _ordering(path: Path, key: Value, /) -> Value:
 
 
 @primitive
-def _agree(path: Path, key: Value, /) -> Value:
-    """Whether `==` and `<` look at the same attributes of it."""
-    traits = classes.traits(path, key.python_type)
-    names = path.translation.recorder.fact(Known(key.python_type), classes.fetch_ordering)
-    return number(bool(traits and names and traits.compared == names))
-
-
-@primitive
 def _may_be_caught(path: Path, /) -> Value:
     return number(path.may_catch)
 
 
-def _sort_by(items: Any, keys: Any, reverse: Any) -> None:
+def sort_by(items: Any, keys: Any, reverse: Any) -> None:
     if type(reverse) is not bool and type(reverse) is not int:
         raise TypeError
     if len(keys) < 2:
         return
     first = item_at(keys, 0)
-    names = _ordering(first)
+    names = ordering(first)
     if names is None:
         _sort_natively(items, keys, bool(reverse))
     elif names:
@@ -162,10 +153,10 @@ def _first_run(keys: Any, order: Any) -> int:
 def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     if key is None:
         items = list(_in_order_if_it_matters(iterable))
-        _sort_by(items, items, reverse)
+        sort_by(items, items, reverse)
     else:
         items = list(iterable)
-        _sort_by(items, [key(item) for item in items], reverse)
+        sort_by(items, [key(item) for item in items], reverse)
     return items
 
 
@@ -173,7 +164,7 @@ def _in_order_if_it_matters(iterable: Any) -> Any:
     """A set's members all differ, so where the runtime sorts them their first order is lost."""
     if type(iterable) is set or type(iterable) is frozenset:
         for member in in_any_order(iterable):
-            if _ordering(member) is not None:
+            if ordering(member) is not None:
                 return iterable
         return in_any_order(iterable)
     return iterable
@@ -182,7 +173,7 @@ def _in_order_if_it_matters(iterable: Any) -> Any:
 @replaces(list.sort)
 def _sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
     if key is None:
-        _sort_by(items, items, reverse)
+        sort_by(items, items, reverse)
         return
     # The list is empty while the keys are computed.
     taken = items[:]
@@ -190,7 +181,7 @@ def _sort(items: Any, /, *, key: Any = None, reverse: Any = False) -> None:
     keys = _keys_or_give_up(taken, key) if _may_be_caught() else [key(item) for item in taken]
     require(len(items) == 0)
     items += taken
-    _sort_by(items, keys, reverse)
+    sort_by(items, keys, reverse)
 
 
 def _keys_or_give_up(items: Any, key: Any) -> Any:
@@ -198,62 +189,3 @@ def _keys_or_give_up(items: Any, key: Any) -> Any:
         return [key(item) for item in items]
     except BaseException:
         raise ValueError from None
-
-
-@replaces("heapq.nsmallest")
-def _nsmallest(n: Any, iterable: Any, key: Any = None) -> Any:
-    return _first(n, iterable, key, False)
-
-
-@replaces("heapq.nlargest")
-def _nlargest(n: Any, iterable: Any, key: Any = None) -> Any:
-    return _first(n, iterable, key, True)
-
-
-def _first(n: Any, iterable: Any, key: Any, reverse: bool) -> Any:
-    if range(n).stop <= 0:
-        return []
-    items = list(iterable)
-    keys = items if key is None else [key(item) for item in items]
-    # These compare instances with `==` too, which may not agree with their `<`.
-    if not keys or _ordering(item_at(keys, 0)) is None or _agree(item_at(keys, 0)):
-        _sort_by(items, keys, reverse)
-        return items[:n]
-    if key is None and type(iterable) is list:
-        return _select(n, _twice(iterable), n >= len(items), reverse)
-    # Any other `<` could tell that the items and their keys were all made before it was called.
-    if not _ordering(item_at(keys, 0)):
-        raise TypeError
-    is_all = hasattr(iterable, "__len__") and n >= len(iterable)
-    return _select(n, zip(keys, items), is_all, reverse)  # noqa: B905
-
-
-def _twice(items: Any) -> Any:
-    for item in items:
-        yield item, item
-
-
-def _key_of(pair: Any) -> Any:
-    return pair[0]
-
-
-def _select(n: int, pairs: Any, is_all: bool, is_largest: bool) -> Any:
-    """With the comparisons that `heapq` makes. Each pair is a key and its item."""
-    if n == 1:
-        return [(max if is_largest else min)(pairs, key=_key_of)[1]]
-    if is_all:
-        return [pair[1] for pair in sorted(pairs, key=_key_of, reverse=is_largest)]
-    heap: Any = []
-    for order, (key, item) in enumerate(pairs):
-        entry = (key, -order, item) if is_largest else turned((key, order, item))
-        if order < n:
-            heap.append(entry)
-            if order == n - 1:
-                heapify(heap)
-        elif heap[0][0] < key if is_largest else key < unturned(heap[0])[0]:
-            heapreplace(heap, entry)
-    if len(heap) < n:
-        heapify(heap)
-    entries = heap if is_largest else [unturned(entry) for entry in heap]
-    entries.sort(reverse=is_largest)
-    return [entry[2] for entry in entries]

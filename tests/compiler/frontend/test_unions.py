@@ -6,7 +6,7 @@ import pytest
 
 import pymr
 from pymr._jobs.history import record_for
-from tests.compiler.cases import check_native
+from tests.compiler.cases import check_native, combined
 from tests.compiler.oracle import check_against_interpreter, define
 
 PAIR = """
@@ -64,3 +64,10 @@ def test_ints_that_become_floats_keep_their_types_until_then():
             rod[5] -= rod[4] * 0
         return rod
     """)
+
+
+def test_lists_that_different_lines_return_keep_their_own_types():
+    cases = "return sorted(numbers(n))", "return [Agent(n)]"
+    f = define(combined(cases, ""))
+    assert pymr.map(f, [0], [3], engine="native") == [f(0, 3)]
+    assert record_for(f).catalog._kernels[0].program.stops == []
