@@ -1,4 +1,4 @@
-"""A container, as a column with the items that the plain loop would see."""
+"""Tells the kinds of input apart, reads each as a column, and gives results in the same kind."""
 
 from typing import Any
 
@@ -6,7 +6,23 @@ import numpy as np
 
 from pymr._base.modules import loaded
 from pymr._columns.access import Column
+from pymr._columns.arrow_arrays import ArrowArray
+from pymr._columns.base import Container
+from pymr._columns.numpy_arrays import MaskedArray, NumpyArray
+from pymr._columns.packing import Part, joined
+from pymr._columns.pandas_series import PandasSeries
+from pymr._columns.polars_series import PolarsSeries
 
+# A library's module and class. The first that fits is right.
+_KINDS: tuple[tuple[str, str, type[Container]], ...] = (
+    ("numpy.ma", "MaskedArray", MaskedArray),
+    ("numpy", "ndarray", NumpyArray),
+    ("pandas", "Series", PandasSeries),
+    ("polars", "Series", PolarsSeries),
+    ("pyarrow", "Array", ArrowArray),
+    ("pyarrow", "ChunkedArray", ArrowArray),
+)
+_SEQUENCES = frozenset({list, tuple, range})
 _SIZED_BUILT_INS = frozenset(
     map(type, (set(), frozenset(), {}, {}.keys(), {}.values(), {}.items()))
 )
@@ -14,6 +30,18 @@ _SIZED_BUILT_INS = frozenset(
 
 # Up to this many items, Python's own loops finish before the core has been called.
 _FEW = 256
+
+
+def container_of(xs: object) -> Container | None:
+    """None for one of Python's own iterables, whose results go in a list."""
+    if type(xs) in _SEQUENCES:
+        return None
+    if type(xs) is np.ndarray:
+        return NumpyArray(xs)
+    for library, name, kind in _KINDS:
+        if isinstance(xs, getattr(loaded(library), name, ())):
+            return kind(xs)
+    return None
 
 
 def is_series(xs: object) -> bool:
@@ -27,9 +55,9 @@ def present(xs: Any, reducers: tuple[str, ...]) -> Any:
 
 
 def few_items(xs: Any) -> list[Any] | None:
-    """A new list of the items, if `xs` is a short sequence, 1-D array or Series."""
+    """A new list of the items, if `xs` is short, and a sequence, 1-D array or pandas Series."""
     kind = type(xs)
-    is_flat = kind in (list, tuple, range) or (kind is np.ndarray and xs.ndim == 1) or is_series(xs)
+    is_flat = kind in _SEQUENCES or (kind is np.ndarray and xs.ndim == 1) or is_series(xs)
     if not is_flat or len(xs) > _FEW:
         return None
     column: Any = ready_column(xs)
@@ -38,27 +66,21 @@ def few_items(xs: Any) -> list[Any] | None:
 
 def ready_column(xs: Any) -> "Column | None":
     """`xs` as a column, if that takes no iteration that could fail or never end."""
-    kind = type(xs)
-    if kind is list or kind is range or kind is tuple:
+    if type(xs) in _SEQUENCES:
         return xs  # type: ignore[no-any-return]
-    if isinstance(xs, np.ndarray):
-        if xs.ndim == 0:
-            raise TypeError("a 0-d array has no items")
-        is_numeric = xs.ndim == 1 and xs.dtype.kind in "biufc"
-        if kind is np.ndarray or kind is np.memmap:
-            return xs if is_numeric or xs.ndim > 1 else list(xs)
-        return list(xs.tolist() if is_numeric else xs)
-    if is_series(xs):
-        is_numeric = isinstance(dtype := xs.dtype, np.dtype) and dtype.kind in "biufc"
-        # Iterating a nullable column would give NumPy integers, which wrap.
-        return xs.values if is_numeric else xs.tolist()  # type: ignore[no-any-return]
-    if kind in _SIZED_BUILT_INS:
-        return list(xs)
-    if (polars := loaded("polars")) and isinstance(xs, polars.Series):
-        is_numeric = xs.dtype.to_python() in (bool, int, float) and "128" not in str(xs.dtype)
-        return xs.to_numpy() if is_numeric and not xs.null_count() else xs.to_list()  # type: ignore[no-any-return]
-    if (arrow := loaded("pyarrow")) and isinstance(xs, arrow.Array | arrow.ChunkedArray):
-        tests = (arrow.types.is_boolean, arrow.types.is_integer, arrow.types.is_floating)
-        is_numeric = any(test(xs.type) for test in tests) and not xs.null_count
-        return xs.to_numpy(zero_copy_only=False) if is_numeric else xs.to_pylist()  # type: ignore[no-any-return]
-    return None
+    if container := container_of(xs):
+        return container.items()
+    return list(xs) if type(xs) in _SIZED_BUILT_INS else None
+
+
+def result_container(xs: object, keeps_errors: bool = False) -> Container | None:
+    """The kind that the results for `xs` go in, or None for a list."""
+    container = container_of(xs)
+    return None if container and keeps_errors and not container.holds_objects else container
+
+
+def in_container(container: Container | None, parts: list[Part]) -> Any:
+    """One result for each item of the container, in a new one of its kind."""
+    if container is None:
+        return joined(parts)
+    return container.from_results(parts) if len(container.data) else container.copy()

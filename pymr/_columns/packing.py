@@ -1,13 +1,10 @@
-"""Puts results into the kind of container that the input came in."""
+"""Joins the parts of a call's results into a list, or into an array that holds them exactly."""
 
 import itertools
-import sys
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-
-from pymr._columns.containers import is_series
 
 _PYTHON_NUMBERS = (bool, int, float, complex)
 _EXACT_IN_FLOAT = 2**53
@@ -78,38 +75,22 @@ def truth_mask(part: Part) -> NDArray[np.bool_]:
     return array.astype(bool, copy=False)
 
 
-def wants_array(xs: object) -> bool:
-    return type(xs) is not list and (isinstance(xs, np.ndarray) or is_series(xs))
+def pack_parts(parts: list[Part]) -> NDArray[Any]:
+    """`pack(joined(parts))`, without boxing results that are in arrays already."""
+    array = None if all(isinstance(part, list) for part in parts) else uniform_parts(parts)
+    return pack(joined(parts)) if array is None else array
 
 
-def like(xs: Any, parts: list[Part]) -> Any:
-    """The results as an array for an array, a Series for a Series, and otherwise a list."""
-    if not wants_array(xs):
-        return joined(parts)
-    if not len(xs):
-        return xs[:0].copy()
-    is_one_list = len(parts) == 1 and isinstance(parts[0], list)
-    parts = parts if is_one_list else [part for part in parts if len(part)]
-    array = pack(as_list(parts[0])) if is_one_list else _joined_array(parts)
-    if array.ndim > 1 and is_series(xs):
-        # A Series has one dimension, so it holds the tuples themselves.
-        array = np.fromiter(joined(parts), object, len(xs))
-    return with_labels(xs, array)
-
-
-def with_labels(xs: Any, array: NDArray[Any]) -> Any:
-    if isinstance(xs, np.ndarray):
-        return array
-    return sys.modules["pandas"].Series(array, index=xs.index, name=xs.name, copy=False)
-
-
-def _joined_array(parts: list[Part]) -> NDArray[Any]:
-    if not all(isinstance(part, list) for part in parts):
-        arrays = [uniform(part) if isinstance(part, list) else part.uniform() for part in parts]
-        found = [array for array in arrays if array is not None]
-        if len(found) == len(parts) and len({(a.dtype, a.shape[1:]) for a in found}) == 1:
-            return found[0] if len(found) == 1 else _concatenated(found)
-    return pack(joined(parts))
+def uniform_parts(parts: list[Part]) -> NDArray[Any] | None:
+    """The results as a numeric array, if they have a single type."""
+    arrays = []
+    for part in filter(len, parts):
+        if (array := uniform(part) if isinstance(part, list) else part.uniform()) is None:
+            return None
+        arrays.append(array)
+    if len({(array.dtype, array.shape[1:]) for array in arrays}) != 1:
+        return None
+    return arrays[0] if len(arrays) == 1 else _concatenated(arrays)
 
 
 def _concatenated(arrays: list[NDArray[Any]]) -> NDArray[Any]:

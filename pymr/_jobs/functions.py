@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pymr._columns.access import as_array
-from pymr._columns.packing import wants_array, with_labels
-from pymr._io.chunks import Chunk
+from pymr._columns.access import Column, as_array
 from pymr._native import pointers, pool
 from pymr._native.pointers import VOID_POINTER, CFunction
 
@@ -47,12 +45,12 @@ def pointer_op(op: Any, xs: Any, initial: list[Any]) -> CFunction | None:
     return function if function and len(xs) + len(initial) else None
 
 
-def check_signature(f: CFunction, chunk: Chunk) -> None:
-    if len(f.params) != len(chunk.columns):
+def check_signature(f: CFunction, columns: tuple[Column, ...]) -> None:
+    if len(f.params) != len(columns):
         raise TypeError(
-            f"a C function of type {f.declaration} cannot take {len(chunk.columns)} arguments"
+            f"a C function of type {f.declaration} cannot take {len(columns)} arguments"
         )
-    for param, column in zip(f.params, chunk.columns, strict=True):
+    for param, column in zip(f.params, columns, strict=True):
         first = np.dtype(type(column[0])).kind if len(column) else "O"
         if isinstance(param, str):
             is_wrong = first in "biuf" and "*" in param and not _takes_addresses(f, param, first)
@@ -68,15 +66,14 @@ def _takes_addresses(f: CFunction, param: str, kind: str) -> bool:
     return param == VOID_POINTER and kind in "iu" and hasattr(f.call, "argtypes")
 
 
-def map_in_c(f: CFunction, xs: Any, chunk: Chunk, threads: pool.Threads | None) -> Any:
+def map_in_c(f: CFunction, column: Column, threads: pool.Threads | None) -> Any:
     """The results from one of the core's typed maps, or None if none of them fits."""
-    if not pointers.has_typed_map(f) or not len(chunk):
+    if not pointers.has_typed_map(f) or not len(column):
         return None
-    numbers = as_array(chunk.columns[0], f.params[0])
+    numbers = as_array(column, f.params[0])
     if numbers is None:
         return None
     if f.domain and not (int(numbers.min()) in f.domain and int(numbers.max()) in f.domain):
         return None
     numbers = np.require(numbers, requirements=["C_CONTIGUOUS", "ALIGNED"])
-    results = pointers.map_numbers(f, numbers, threads)
-    return with_labels(xs, results) if wants_array(xs) else results.tolist()
+    return pointers.map_numbers(f, numbers, threads)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
+from pymr._columns.reals import numbers_of
 from pymr._driver import loop
 from pymr._driver.tree import source_of
 from pymr._io.text import Words
 from pymr._jobs.job import Outcome
 from pymr._jobs.options import Options
-from pymr._ordering.quantiles import numbers_of
 from pymr._ordering.sketch import Sketch
 from pymr._partitioning.hashing import shares_of
 from pymr._reducing.groups import one_nan

@@ -19,7 +19,7 @@ def make_job(f: Any, source: Source | None, kind: type[Job] = Job, **traits: Any
     if is_blockwise(f) and not is_star:
         return UfuncJob(f, whole=source.whole if source else None, **traits)
     if is_c and source and not is_star:
-        check_signature(f, source.rest)
+        check_signature(f, source.rest.columns)
     return kind(f, is_thread_safe=is_c, **traits)
 
 

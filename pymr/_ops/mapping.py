@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from pymr._base import runs
 from pymr._base.runs import recorded
-from pymr._columns.packing import as_list, joined, like, truth_mask, wants_array
+from pymr._columns.containers import container_of, in_container, result_container
+from pymr._columns.packing import ArrayPart, Part, as_list, joined, truth_mask
 from pymr._driver import loop
 from pymr._io.iterators import is_constant
 from pymr._io.opening import open_source, opener
@@ -35,6 +36,13 @@ class _Series(Protocol):
     def __iter__(self) -> Iterator[Any]: ...
 
 
+class _PolarsOrArrow(Protocol):
+    @property
+    def null_count(self) -> Any: ...
+
+    def __iter__(self) -> Iterator[Any]: ...
+
+
 class _Raising(How, total=False):
     seed: int | None
     on_error: Literal["raise"]
@@ -52,7 +60,10 @@ def map(  # type: ignore[overload-overlap]
 ) -> NDArray[Any]: ...
 @overload
 def map(
-    f: Callable[..., Any], xs: _Series, *more: Iterable[Any], **how: Unpack[_Either]
+    f: Callable[..., Any],
+    xs: _Series | _PolarsOrArrow,
+    *more: Iterable[Any],
+    **how: Unpack[_Either],
 ) -> Any: ...
 @overload
 def map(f: Callable[[T], R], xs: Iterable[T], **how: Unpack[_Raising]) -> list[R]: ...
@@ -89,22 +100,31 @@ def map(
     >>> pymr.map(lambda x, y: x * y, range(4), [10, 20, 30, 40])
     [0, 20, 60, 120]
 
-    An array gives an array, and a Series a Series. See also `imap`, `starmap` and `explain`.
+    A NumPy, pandas, Polars or Arrow column gives one of its kind.
+    See also `imap`, `starmap` and `explain`.
     """
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
     if isinstance(f, CFunction) and is_pointer_map(f, (xs, *more)):
         return map_pointers(f, xs, options.threads)
-    source = open_source((xs, *more))
-    seeder = seeder_for(f, seed, options)
-    job = make_job(f, source, keeps_errors=keep, seeder=seeder, wants_objects=not wants_array(xs))
+    container = result_container(xs, keep)
+    parts = mapped(f, (xs, *more), options, seed, keeps_errors=keep, wants_objects=not container)
+    return in_container(container, parts)
+
+
+def mapped(
+    f: Any, iterables: tuple[Any, ...], options: Options, seed: int | None = None, **traits: Any
+) -> list[Part]:
+    """`map`'s results, before they are put in a container. `traits` are for `Job`."""
+    source = open_source(iterables)
+    job = make_job(f, source, seeder=seeder_for(f, seed, options), **traits)
     if isinstance(f, CFunction) and isinstance(source, Stream) and is_constant(source.first):
         source.allow_reading_ahead()
     is_all_in_hand = source.whole is not None and not source.failure
     if isinstance(f, CFunction) and is_all_in_hand and not options.progress:
-        results = map_in_c(f, xs, source.rest, options.threads)
+        results = map_in_c(f, source.rest.columns[0], options.threads)
         if results is not None:
-            return results
-    return like(xs, [outcome.results for outcome in loop.run(job, source, options)])
+            return [ArrayPart(results)]
+    return [outcome.results for outcome in loop.run(job, source, options)]
 
 
 @recorded(input_at=1)
@@ -125,10 +145,10 @@ def starmap(
     See also `map`.
     """
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
-    source = open_source((rows,))
-    seeder, is_list = seeder_for(f, seed, options), not wants_array(rows)
+    source, container = open_source((rows,)), result_container(rows, keep)
+    seeder, is_list = seeder_for(f, seed, options), not container
     job = make_job(f, source, star=True, keeps_errors=keep, seeder=seeder, wants_objects=is_list)
-    return like(rows, [outcome.results for outcome in loop.run(job, source, options)])
+    return in_container(container, [outcome.results for outcome in loop.run(job, source, options)])
 
 
 @recorded(input_at=None)
@@ -209,14 +229,14 @@ def filter(
     >>> pymr.filter(lambda x: x % 3 == 0, range(10))
     [0, 3, 6, 9]
 
-    An array or a Series gives a selection from itself.
+    A NumPy, pandas, Polars or Arrow column gives a selection from itself.
     """
     options, f = Options(**how), checked_function(bool if f is None else f)
     source = open_source((xs,))
     seeder = seeder_for(f, seed, options)
-    if not wants_array(xs):
+    if not (container := container_of(xs)):
         job = make_job(f, source, seeder=seeder, selects=True)
         return joined([outcome.results for outcome in loop.run(job, source, options)])
     job = make_job(f, source, seeder=seeder, convert=operator.truth)
     masks = [truth_mask(outcome.results) for outcome in loop.run(job, source, options)]
-    return xs[np.concatenate(masks) if masks else np.empty(0, bool)]  # type: ignore[index]
+    return container.filter(np.concatenate(masks) if masks else np.empty(0, bool))

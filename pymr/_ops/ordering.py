@@ -1,31 +1,23 @@
 """Stable sorting."""
 
-import functools
 from collections.abc import Callable, Iterable
 from typing import Any, Unpack
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pymr._base import runs
 from pymr._base.runs import as_a_step, recorded
-from pymr._columns.access import as_array
-from pymr._columns.packing import pack, wants_array, with_labels
+from pymr._columns.base import Container
+from pymr._columns.containers import container_of
+from pymr._columns.numpy_arrays import NumpyArray
+from pymr._columns.packing import pack
+from pymr._jobs.arguments import check_sortable
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
+from pymr._native.pointer_search import pointer_array
+from pymr._native.pointers import is_pointer_array
 from pymr._native.pool import Threads
 from pymr._ops import mapping
 from pymr._ordering import sorting
-from pymr._ordering.samplesort import (
-    FEW_ITEMS,
-    is_native,
-    looks_sorted,
-    stable_argsort,
-    stable_sort,
-)
-
-_SHORT_LIST = 2048
-_PROBES = 256
+from pymr._ordering.samplesort import FEW_ITEMS
 
 
 @recorded(input_at=0)
@@ -42,17 +34,18 @@ def sort(
     >>> pymr.sort([3, -1, 2, 1], key=abs)
     [-1, 1, 2, 3]
 
-    An array gives an array, with NaN last, and a Series a Series. See also `argsort`.
+    A NumPy, pandas, Polars or Arrow column gives one of its kind, with missing values last.
+    See also `argsort`.
     """
-    options, (items, keys) = Options(**how), _items_and_keys(xs, key, how)
-    if type(items) is np.ndarray and key is None and is_native(items.dtype):
-        return stable_sort(items, bool(reverse), _threads_for(items, options))
-    if wants_array(items):
-        return sorting.taken(items, _positions(keys, reverse, options))
-    if (numbers := _numbers_worth_unboxing(keys)) is None:
-        return sorting.like_sequence(xs, sorting.sorted_by(items, keys, reverse))
-    order = _positions(numbers, reverse, options)
-    return sorting.like_sequence(xs, np.fromiter(items, object, len(items))[order].tolist())
+    options, reverse = Options(**how), bool(reverse)
+    if container := container_of(xs):
+        keys, threads = _column_keys(container, key, how), _threads_for(xs, options)
+        if key is None:
+            return sorting.sorted_container(container, reverse, threads)
+        return container.take(sorting.positions(keys, reverse, threads))
+    items, list_keys = _items_and_keys(xs, key, how)
+    ordered = sorting.sorted_list(items, list_keys, reverse, _threads_for(items, options))
+    return pointer_array(ordered) if is_pointer_array(xs) else ordered
 
 
 @recorded(input_at=0)
@@ -69,46 +62,36 @@ def argsort(
     >>> pymr.argsort([30, 10, 30, 20], reverse=True)
     [0, 2, 3, 1]
     """
-    options, (items, keys) = Options(**how), _items_and_keys(xs, key, how)
-    if wants_array(items):
-        return with_labels(items, _positions(keys, reverse, options))
-    if (numbers := _numbers_worth_unboxing(keys)) is None:
-        return sorting.list_positions(keys, reverse)
-    return _positions(numbers, reverse, options).tolist()
+    options, reverse = Options(**how), bool(reverse)
+    if container := container_of(xs):
+        keys = _column_keys(container, key, how)
+        return container.from_array(sorting.positions(keys, reverse, _threads_for(xs, options)))
+    _, list_keys = _items_and_keys(xs, key, how)
+    return sorting.list_positions(list_keys, reverse, _threads_for(list_keys, options))
+
+
+def _column_keys(container: Container, key: Any, how: How) -> Container:
+    if key is None:
+        check_sortable(container.data)
+        runs.current().count(len(container.data))
+        return container
+    keys = _mapped(key, container.items(), how)
+    return NumpyArray(pack(keys) if isinstance(keys, list) else keys)
 
 
 def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
-    items = sorting.items_of(xs)
     if key is None:
+        items = xs if type(xs) in (list, tuple) else list(xs)
         runs.current().count(len(items))
-        return items, sorting.own_keys(items)
-    # The key may change the caller's list.
-    items = items.copy() if type(xs) is list else items
-    return items, as_a_step(mapping.map)(checked_function(key, "key"), items, **how)
+        return items, items
+    items = list(xs)  # the key may change the caller's list
+    return items, _mapped(key, items, how)
 
 
-def _positions(keys: Any, reverse: bool, options: Options) -> NDArray[np.intp]:
-    argsort = functools.partial(stable_argsort, threads=_threads_for(keys, options))
-    return sorting.positions(keys, bool(reverse), argsort)
+def _mapped(key: Any, items: Any, how: How) -> Any:
+    return as_a_step(mapping.map)(checked_function(key, "key"), items, **how)
 
 
 def _threads_for(keys: Any, options: Options) -> Threads:
     # Counting the cores takes longer than a small sort.
     return Threads(1) if len(keys) < FEW_ITEMS else options.threads
-
-
-def _numbers_worth_unboxing(keys: Any) -> NDArray[Any] | None:
-    """The keys as an array, if that sorts them as `sorted` would, and faster."""
-    if len(keys) < _SHORT_LIST:
-        return None
-    step = len(keys) // _PROBES | 1
-    types = set(map(type, keys[::step])) | set(map(type, keys[1::step]))
-    if not types <= {int, float} or looks_sorted(keys):
-        return None
-    numbers = as_array(keys, np.dtype(types.pop())) if len(types) == 1 else None
-    if numbers is None and set(map(type, keys)) <= {bool, int, float}:
-        numbers = pack(list(keys))
-    # Among NaNs, the result of `sorted` depends on its own sequence of comparisons.
-    if numbers is None or numbers.dtype == object or np.isnan(numbers).any():
-        return None
-    return numbers

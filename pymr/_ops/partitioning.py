@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, Unpack, cast
 
 from pymr._base.runs import as_a_step, recorded
+from pymr._jobs.arguments import check_callbacks, check_one_copy, checked_scheme, pointer_rank
 from pymr._jobs.options import How, Options, whole_number
 from pymr._native.pointers import is_pointer_array
 from pymr._ops import mapping
 from pymr._partitioning import strategies
-from pymr._partitioning.base import check_no_callbacks
 from pymr._partitioning.queries import Partitions
 
 
@@ -41,20 +41,21 @@ def partition(
     With a Dask client as `engine`, the workers keep the parts, each on `copies` of them.
     """
     options = Options(**how)
+    check_callbacks(data, by, compare, hash)
     if is_pointer_array(data):
         from pymr._partitioning.pointers import partition_pointers
 
         if options.is_cluster:
             raise TypeError("a void *[] cannot go to a cluster: it points into this process")
-        strategies.check_copies(copies)
+        check_one_copy(copies)
+        scheme = checked_scheme(by, n, bounds, seed, options.workers, pointer_rank(compare))
+        threads = None if options.engine == "serial" else options.threads
         # It has the same queries.
-        return cast(
-            Partitions, partition_pointers(data, n, by, key, bounds, compare, hash, options, seed)
-        )
-    check_no_callbacks(compare, hash)
+        return cast(Partitions, partition_pointers(data, scheme, key, compare, hash, threads))
     mapper = functools.partial(as_a_step(mapping.map), **how)
     if not options.is_cluster:
-        strategy = strategies.choose(by, n, bounds, seed, copies, options)
+        check_one_copy(copies)
+        strategy = strategies.choose(checked_scheme(by, n, bounds, seed, options.workers))
         return Partitions(data, strategy, key, mapper, options.threads)
 
     from pymr._engines.cluster import checked_workers
@@ -65,7 +66,9 @@ def partition(
     workers = len(addresses)
     if (copies := whole_number("copies", copies)) > workers:
         raise ValueError(f"copies={copies} needs {copies} workers, but the cluster has {workers}")
-    strategy = strategies.choose(by, n, bounds, seed, 1, Options(options.given_workers or workers))
+    strategy = strategies.choose(
+        checked_scheme(by, n, bounds, seed, options.given_workers or workers)
+    )
     held = Copies(options.engine, addresses, copies)
     parts = ClusterPartitions(data, strategy, key, mapper, options.threads, held, workers)
     return cast(Partitions, parts)

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from pymr._base import runs
 from pymr._base.runs import recorded
 from pymr._base.threads import in_order
-from pymr._columns.containers import present
-from pymr._columns.packing import wants_array
+from pymr._columns.containers import container_of, present
+from pymr._columns.reals import answer_for, numbers_of
 from pymr._io.opening import opener
 from pymr._io.stream import Stream
+from pymr._jobs.arguments import checked_fractions
 from pymr._jobs.options import How, Options
 from pymr._ordering import quantiles
 
@@ -36,12 +37,12 @@ def quantile(
     the exact quantiles for `q - tolerance` and `q + tolerance`.
     """
     options = Options(**how)
-    quantiles.checked_fractions(q)
+    checked_fractions(q)
     if tolerance is not None:
-        return quantiles.like(xs, _approximate(xs, q, tolerance, options))
-    values = quantiles.numbers_of(xs)
+        return answer_for(xs, _approximate(xs, q, tolerance, options))
+    values = numbers_of(xs)
     runs.current().count(len(values))
-    return quantiles.like(xs, quantiles.exact(values, q, options.threads))
+    return answer_for(xs, quantiles.exact(values, q, options.threads))
 
 
 def _approximate(xs: Any, q: Any, tolerance: float, options: Options) -> Any:
@@ -55,8 +56,8 @@ def _approximate(xs: Any, q: Any, tolerance: float, options: Options) -> Any:
         parts = tree.fold(Sketching(tolerance), (xs,), options)
         return functools.reduce(Sketch.merge, parts, total).quantile(q)
     sketch = functools.partial(Sketch.of, tolerance=tolerance)
-    if wants_array(xs):
-        pieces, at_once = _pieces(quantiles.numbers_of(xs)), threads.count * 8
+    if container_of(xs):
+        pieces, at_once = _pieces(numbers_of(xs)), threads.count * 8
     else:
         pieces, at_once = _read_pieces(xs), 1
     # A piece must outweigh the sketch, or merging would take most of the time.
@@ -84,7 +85,7 @@ def _read_pieces(xs: Any) -> Iterator[NDArray[Any]]:
         source.allow_reading_ahead()
     parts, held, log = [], 0, runs.current()
     while len(chunk := source.peek().first(_PIECE - held)):
-        parts.append(quantiles.numbers_of(chunk.trimmed().columns[0], chunk.position(0)))
+        parts.append(numbers_of(chunk.trimmed().columns[0], chunk.position(0)))
         source.advance(len(chunk))
         held += len(chunk)
         log.count(len(chunk))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,15 +11,14 @@ from pymr._base.runs import recorded
 from pymr._columns.packing import truth_mask
 from pymr._driver import loop
 from pymr._io.opening import opener
+from pymr._jobs.arguments import NO_VALUE, check_query, check_sorted_input
 from pymr._jobs.functions import checked_function
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import How, Options
 from pymr._jobs.ufuncs import is_blockwise
-from pymr._native import scans
 from pymr._ops.jobs import make_job
-from pymr._searching import placing, searching
+from pymr._searching import linear, placing
 from pymr._searching.matches import MISS, Match
-from pymr._searching.searching import NO_VALUE
 
 
 @recorded(input_at=0)
@@ -43,13 +41,11 @@ def linear_search(
     See also `binary_search` and `partition`.
     """
     options = Options(**how)
-    searching.check_query(xs, value, where, compare)
-    if (match := searching.first_pointer(xs, value, where, compare, options.threads)) is not None:
+    check_query(xs, value, where, compare)
+    if (match := linear.first_pointer(xs, value, where, compare, options.threads)) is not None:
         return match
     if where is None:
-        return searching.first_equal(
-            xs, value, partial(scans.first_between, threads=options.threads)
-        )
+        return linear.first_equal(xs, value, options.threads)
     return _first_where(checked_function(where, "where"), xs, options)
 
 
@@ -66,7 +62,8 @@ def binary_search(
     See also `searchsorted`, which does many searches at once.
     """
     Options(**how)
-    return searching.first_in_sorted(sorted_xs, value, compare)
+    check_sorted_input(sorted_xs, compare)
+    return placing.first_in_sorted(sorted_xs, value, compare)
 
 
 @recorded(input_at=1)
@@ -84,8 +81,9 @@ def searchsorted(
     >>> pymr.searchsorted([30, 55, 55, 68], [55, 60.5, 0])
     [1, 3, 0]
     """
-    search = partial(scans.searchsorted, threads=Options(**how).threads)
-    return placing.places(sorted_xs, values, side, compare, search)
+    threads = Options(**how).threads
+    check_sorted_input(sorted_xs, compare, side)
+    return placing.places(sorted_xs, values, side, compare, threads)
 
 
 def _stop_if_true(result: object) -> bool:

@@ -1,16 +1,13 @@
-"""What `quantile` means: its inputs, and NumPy's interpolation between two neighbouring ranks."""
+"""Exact quantiles: the values at some ranks, and NumPy's interpolation between neighbours."""
 
 import math
-import numbers
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._columns.access import as_array
-from pymr._columns.containers import is_series, present
-from pymr._columns.packing import pack, wants_array
+from pymr._jobs.arguments import checked_fractions
 from pymr._native.pool import Threads
 from pymr._ordering.samplesort import is_native, stable_sort
 from pymr._ordering.selection import select
@@ -22,69 +19,10 @@ _EXACT_IN_FLOAT = 2**53
 _FEWEST_TO_SAMPLE = 1 << 15
 
 
-def checked_fractions(q: Any) -> NDArray[Any]:
-    fractions = np.asarray(q)
-    if fractions.dtype.kind not in "iuf":
-        raise TypeError(f"q must be a number or a sequence of numbers, not {q!r}")
-    for index, fraction in enumerate(fractions.ravel().tolist()):
-        if not 0 <= fraction <= 1:
-            place = f" at index {index}" if fractions.ndim else ""
-            raise ValueError(f"q must be in [0, 1], not {fraction}{place}")
-    return fractions
-
-
-def checked_tolerance(tolerance: Any) -> float:
-    if not isinstance(tolerance, numbers.Real):
-        raise TypeError(f"tolerance must be a number, not {type(tolerance).__name__}")
-    if not 0 < float(tolerance) < 1:
-        raise ValueError(f"tolerance must be above 0 and below 1, not {tolerance}")
-    return float(tolerance)
-
-
-def numbers_of(xs: Any, first_position: int = 0) -> NDArray[Any]:
-    """As a flat array. It holds objects if no dtype holds every value, and then no NaN."""
-    if is_series(xs):
-        xs = xs.values if isinstance(xs.dtype, np.dtype) else xs.to_numpy()
-    if isinstance(xs, np.ma.MaskedArray):
-        xs = xs.compressed()
-    if isinstance(xs, np.ndarray):
-        if xs.dtype.kind in "biufmM":
-            return np.asarray(xs) if xs.ndim == 1 else np.asarray(xs).ravel("K")
-        xs = xs.ravel().tolist()
-    items = xs if isinstance(xs, list | tuple | range) else list(present(xs, ("quantile",)))
-    if not items:
-        return np.empty(0)
-    if type(items[0]) in (int, float):
-        array = as_array(items, np.dtype(type(items[0])))
-        if array is not None:
-            return array
-    wrong = {kind for kind in set(map(type, items)) if not _is_real(kind)}
-    if wrong:
-        index, item = next(pair for pair in enumerate(items) if type(pair[1]) in wrong)
-        raise TypeError(
-            f"quantile needs real numbers, but the item at index {first_position + index} "
-            f"is of type {type(item).__name__}"
-        )
-    array = pack(list(items))
-    if array.dtype != object:
-        return array
-    if any(item != item for item in items):
-        return np.full(len(items), np.nan)
-    return np.array(
-        [item.item() if isinstance(item, np.generic) else item for item in items], object
-    )
-
-
-def _is_real(kind: type) -> bool:
-    # Decimal is a Number, but is registered as neither Real nor Complex.
-    is_decimal = issubclass(kind, numbers.Number) and not issubclass(kind, numbers.Complex)
-    return is_decimal or issubclass(kind, numbers.Real | np.bool_)
-
-
 def exact(values: NDArray[Any], q: Any, threads: Threads) -> Any:
     """The quantiles of a flat array from `numbers_of`."""
     if len(values) < _FEWEST_TO_SAMPLE:
-        return of_sorted(np.sort(values), q)
+        return _of_sorted(np.sort(values), q)
     return interpolate(len(values), q, lookup(values, threads))
 
 
@@ -106,7 +44,7 @@ def _at_ranks(ordered: NDArray[Any], ranks: NDArray[np.int64]) -> NDArray[Any]:
     return ordered[np.full_like(ranks, -1) if ends_in_nan(ordered) else ranks]
 
 
-def of_sorted(values: NDArray[Any], q: Any) -> Any:
+def _of_sorted(values: NDArray[Any], q: Any) -> Any:
     if type(q) is float and 0 <= q <= 1 and len(values) and values.dtype.kind in "iuf":
         # The steps of `interpolate`, on scalars, which take a tenth of the time.
         lower, weight = divmod((len(values) - 1) * q, 1)
@@ -168,9 +106,3 @@ def _exactly_between(below: Any, above: Any, weight: float) -> float:
     if math.inf in (abs(below), abs(above)):
         return float(between(np.array([below], float), np.array([above], float), weight)[0])
     return float(Fraction(below) + (Fraction(above) - Fraction(below)) * Fraction(weight))
-
-
-def like(xs: Any, result: Any) -> Any:
-    """NumPy's scalar or array for an array or a Series, and otherwise Python's number or list."""
-    is_numpy = isinstance(result, np.ndarray | np.generic)
-    return result.tolist() if is_numpy and not wants_array(xs) else result

@@ -9,7 +9,6 @@ from pymr._base.threads import in_order
 from pymr._native.columns import is_typed
 from pymr._native.order import MOST_BUCKETS, Order
 from pymr._native.pool import Threads
-from pymr._ordering.sorting import numpy_argsort
 
 FEW_ITEMS = 1024  # below this, set-up costs more than a plain stable sort
 _FEWEST_TO_SPLIT = 1 << 17
@@ -30,7 +29,7 @@ def stable_argsort(keys: NDArray[Any], reverse: bool, threads: Threads) -> NDArr
     # NumPy's radix sort and its merging of runs take linear time.
     has_radix_sort = keys.dtype.kind in "biu" and keys.itemsize <= 2
     if n < FEW_ITEMS or not is_native(keys.dtype) or has_radix_sort or looks_sorted(keys):
-        return numpy_argsort(keys, reverse)
+        return _numpy_argsort(keys, reverse)
     order = Order(keys, reverse)
     if n < _FEWEST_TO_SPLIT:
         rows = np.arange(n)
@@ -43,11 +42,21 @@ def stable_argsort(keys: NDArray[Any], reverse: bool, threads: Threads) -> NDArr
     return rows
 
 
+def _numpy_argsort(keys: NDArray[Any], reverse: bool) -> NDArray[np.intp]:
+    """NumPy's stable argsort, with `sorted`'s meaning of `reverse`."""
+    if not reverse or not len(keys):
+        return keys.argsort(kind="stable")
+    order = len(keys) - 1 - keys[::-1].argsort(kind="stable")[::-1]
+    if keys.dtype.kind in "fmM" and np.isnan(keys[order[0]]):
+        return np.roll(order, -np.count_nonzero(np.isnan(keys)))
+    return order
+
+
 def stable_sort(values: NDArray[Any], reverse: bool, threads: Threads) -> NDArray[Any]:
     """A new array, equal to `values[stable_argsort(values, ...)]` bit for bit."""
     n = len(values)
     if n < FEW_ITEMS or not is_native(values.dtype):
-        return values[numpy_argsort(values, True)] if reverse else np.sort(values, kind="stable")
+        return values[_numpy_argsort(values, True)] if reverse else np.sort(values, kind="stable")
     if values.dtype.kind in "biu" and values.itemsize == 1:
         return _counting_sort(values, reverse)
     # The narrower the values, the faster NumPy's sort, and the more threads it takes to beat it.
@@ -76,7 +85,7 @@ def _counting_sort(values: NDArray[Any], reverse: bool) -> NDArray[Any]:
     counts = np.zeros(256, np.intp)
     for begin in range(0, len(codes), step):
         counts += np.bincount(codes[begin : begin + step], minlength=256)
-    order = numpy_argsort(distinct, reverse)
+    order = _numpy_argsort(distinct, reverse)
     return distinct[order].repeat(counts[order])
 
 

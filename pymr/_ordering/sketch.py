@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._ordering.quantiles import checked_tolerance, ends_in_nan, interpolate, numbers_of
+from pymr._columns.reals import numbers_of
+from pymr._jobs.arguments import checked_tolerance
+from pymr._ordering.quantiles import ends_in_nan, interpolate
 
 _MOST_LEVELS = 64
 

@@ -1,104 +1,89 @@
-"""What `sort` and `argsort` mean for each container, whatever does the sorting."""
+"""Stable sorts of any container, which bring its keys to the sorts of arrays where they can."""
 
 import functools
-from collections.abc import Callable
+import itertools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._columns.containers import is_series, ready_column
-from pymr._columns.packing import wants_array
-from pymr._native.order import pointer_array
-from pymr._native.pointers import is_pointer_array
+from pymr._columns.access import as_array
+from pymr._columns.base import Cells, Container, Mask
+from pymr._columns.packing import pack
+from pymr._columns.values import NEVER_ABSENT, is_absent
+from pymr._native.pool import Threads
+from pymr._ordering.samplesort import is_native, looks_sorted, stable_argsort, stable_sort
 
-Argsort = Callable[[NDArray[Any], bool], NDArray[np.intp]]
-
-
-def items_of(xs: Any) -> Any:
-    """An array or a Series as it is, and anything else as a list or a tuple."""
-    if type(xs) in (list, tuple):
-        return xs
-    if wants_array(xs):
-        if xs.ndim == 0:
-            raise TypeError("a 0-d array has no items")
-        return xs
-    column = ready_column(xs)
-    return column if isinstance(column, list) else list(xs)
+_SHORT_LIST = 2048
+_PROBES = 256
 
 
-def own_keys(items: Any) -> Any:
-    if isinstance(items, np.ndarray) and items.ndim > 1:
-        raise ValueError(f"the rows of a {items.ndim}-D array have no order: pass key=")
-    return items
+def sorted_container(container: Container, reverse: bool, threads: Threads) -> Any:
+    array = container.bare_array()
+    if array is not None and is_native(array.dtype):
+        return container.from_array(stable_sort(array, reverse, threads))
+    return container.take(positions(container, reverse, threads))
 
 
-def positions(keys: Any, reverse: bool, argsort: Argsort) -> NDArray[np.intp]:
-    """The stable order of an array or a Series of keys, with the missing ones last."""
-    if is_series(keys):
-        if isinstance(keys.dtype, np.dtype) and keys.dtype != object:
-            return positions(keys.to_numpy(), reverse, argsort)
-        missing = np.asarray(keys.array.isna())
-        keys = keys.cat.codes if getattr(keys.dtype, "ordered", False) else keys
-        present = keys[~missing] if missing.any() else keys
-        values = present.to_numpy("datetime64[" + keys.dt.unit + "]" if _is_zoned(keys) else None)
-    elif isinstance(keys, np.ma.MaskedArray) and keys.ndim == 1:
-        missing, values = np.ma.getmaskarray(keys), keys.compressed()
-    elif keys.dtype.kind in "OT":
-        missing = np.fromiter(map(_is_nan, keys), bool, len(keys))
-        values = keys[~missing].astype(object, copy=False)
-    elif keys.dtype.kind == "c":
+def positions(keys: Container, reverse: bool, threads: Threads) -> NDArray[np.intp]:
+    """The stable order of the keys, with the missing ones last."""
+    if (missing := keys.missing()) is None:
+        return _cell_positions(keys.sort_keys(), reverse, threads)
+    order = _cell_positions(keys.present().sort_keys(), reverse, threads)
+    return _followed_by_missing(order, missing)
+
+
+def _cell_positions(keys: Cells, reverse: bool, threads: Threads) -> NDArray[np.intp]:
+    if isinstance(keys, list):
+        if set(map(type, keys)) <= NEVER_ABSENT:
+            return np.array(list_positions(keys, reverse, threads), np.intp)
+        absent = np.fromiter(map(is_absent, keys), bool, len(keys))
+        order = list_positions(list(itertools.compress(keys, ~absent)), reverse, threads)
+        return _followed_by_missing(np.array(order, np.intp), absent)
+    if keys.dtype.kind == "c":
         raise TypeError("complex numbers have no order: pass key=")
-    elif keys.ndim > 1:
-        return _by_columns(np.asarray(keys), reverse, argsort)
-    else:
-        return argsort(np.asarray(keys), reverse)
-    if values.dtype == object:
-        order = np.array(list_positions(values.tolist(), reverse), np.intp)
-    else:
-        order = positions(values, reverse, argsort)
+    if keys.ndim == 1:
+        return stable_argsort(keys, reverse, threads)
+    # These keys were tuples of numbers, which `map` stacked.
+    rows = np.arange(len(keys))
+    for column in keys.reshape(len(keys), -1).T[::-1] if keys.size else ():
+        rows = rows[stable_argsort(column[rows], reverse, threads)]
+    return rows
+
+
+def _followed_by_missing(order: NDArray[np.intp], missing: Mask) -> NDArray[np.intp]:
     return np.concatenate([np.flatnonzero(~missing)[order], np.flatnonzero(missing)])
 
 
-def _is_zoned(series: Any) -> bool:
-    return getattr(series.dtype, "tz", None) is not None
-
-
-def _is_nan(item: Any) -> bool:
-    return isinstance(item, float | np.floating) and bool(item != item)
-
-
-def _by_columns(keys: NDArray[Any], reverse: bool, argsort: Argsort) -> NDArray[np.intp]:
-    """For keys that were tuples of numbers, which `map` stacked."""
-    order = np.arange(len(keys))
-    for column in keys.reshape(len(keys), -1).T[::-1] if keys.size else ():
-        order = order[argsort(column[order], reverse)]
+def list_positions(keys: Any, reverse: bool, threads: Threads) -> list[int]:
+    if (numbers := _numbers_worth_unboxing(keys)) is None:
+        return sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse)
+    order: list[int] = stable_argsort(numbers, reverse, threads).tolist()
     return order
 
 
-def list_positions(keys: Any, reverse: bool) -> list[int]:
-    return sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse)
+def sorted_list(items: Any, keys: Any, reverse: bool, threads: Threads) -> list[Any]:
+    if (numbers := _numbers_worth_unboxing(keys)) is None:
+        # sorted asks for the key of each item in turn; the item is only next's unused default.
+        next_key = None if keys is items else functools.partial(next, iter(keys))
+        return sorted(items, key=next_key, reverse=reverse)
+    order = stable_argsort(numbers, reverse, threads)
+    ordered: list[Any] = np.fromiter(items, object, len(items))[order].tolist()
+    return ordered
 
 
-def sorted_by(items: Any, keys: Any, reverse: bool) -> list[Any]:
-    # sorted asks for the key of each item in turn; the item is only next's unused default.
-    next_key = None if keys is items else functools.partial(next, iter(keys))
-    return sorted(items, key=next_key, reverse=reverse)
-
-
-def numpy_argsort(keys: NDArray[Any], reverse: bool) -> NDArray[np.intp]:
-    """NumPy's stable argsort, with `sorted`'s meaning of `reverse`."""
-    if not reverse or not len(keys):
-        return keys.argsort(kind="stable")
-    order = len(keys) - 1 - keys[::-1].argsort(kind="stable")[::-1]
-    if keys.dtype.kind in "fmM" and np.isnan(keys[order[0]]):
-        return np.roll(order, -np.count_nonzero(np.isnan(keys)))
-    return order
-
-
-def taken(items: Any, order: NDArray[np.intp]) -> Any:
-    return items[order] if isinstance(items, np.ndarray) else items.iloc[order]
-
-
-def like_sequence(xs: Any, items: list[Any]) -> Any:
-    return pointer_array(items) if is_pointer_array(xs) else items
+def _numbers_worth_unboxing(keys: Any) -> NDArray[Any] | None:
+    """The keys as an array, if that sorts them as `sorted` would, and faster."""
+    if len(keys) < _SHORT_LIST:
+        return None
+    step = len(keys) // _PROBES | 1
+    types = set(map(type, keys[::step])) | set(map(type, keys[1::step]))
+    if not types <= {int, float} or looks_sorted(keys):
+        return None
+    numbers = as_array(keys, np.dtype(types.pop())) if len(types) == 1 else None
+    if numbers is None and set(map(type, keys)) <= {bool, int, float}:
+        numbers = pack(list(keys))
+    # Among NaNs, the result of `sorted` depends on its own sequence of comparisons.
+    if numbers is None or numbers.dtype == object or np.isnan(numbers).any():
+        return None
+    return numbers

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._base.errors import WorkerError
+from pymr._columns.base import Cells, Positions
+from pymr._columns.records import cells_of, check_column, concatenated, snapshot
+from pymr._jobs.arguments import Inclusive, Method, check_method
 from pymr._native.pool import Threads
-from pymr._partitioning.base import Map, Parted, check_method
 from pymr._partitioning.copies import Copies
-from pymr._partitioning.index import Method
+from pymr._partitioning.planning import Map, PlannedParts
 from pymr._partitioning.queries import Partitions
-from pymr._partitioning.records import Cells, Positions, cells_of, check_column, joined, snapshot
 from pymr._partitioning.strategies import Hash, Positional, Range, Strategy
-from pymr._partitioning.values import Inclusive
 from pymr._searching.matches import MISS, Match, Matches
 
 Query = Callable[["_Part"], Any]
@@ -81,7 +81,7 @@ def _answer(queries: Mapping[int, Query], parts: Mapping[int, _Part]) -> dict[in
     return {number: parts[number].placed(query) for number, query in queries.items()}
 
 
-class ClusterPartitions(Parted):
+class ClusterPartitions(PlannedParts):
     """Has the methods of `pymr.Partitions`. A worker's parts travel, and are asked, together."""
 
     def __init__(
@@ -155,7 +155,7 @@ class ClusterPartitions(Parted):
         rows, in_order = self._merged(map(Matches, positions[1:], records[1:]))
         cells = None
         if keys[0] is not None:
-            cells = _cells_at(joined(keys), np.argsort(np.concatenate(positions)))
+            cells = _cells_at(concatenated(keys), np.argsort(np.concatenate(positions)))
         return _Part(in_order, rows, cells, self._threads).sorted(**how)
 
     def _routes(self, cells: Cells, column: Any) -> dict[int, tuple[Positions, Cells]]:
@@ -195,13 +195,13 @@ class ClusterPartitions(Parted):
 
     def _part(self, number: int) -> Any:
         pieces = self._ask_each([number], _Part.contents)
-        return joined([self._empty[0], *(records for _, records, _ in pieces)])
+        return concatenated([self._empty[0], *(records for _, records, _ in pieces)])
 
     def _merged(self, answers: Iterable[Matches]) -> Matches:
         positions, records = zip(self._empty.contents()[:2], *answers, strict=True)
         rows = np.concatenate(positions)
         order = np.argsort(rows, kind="stable")
-        return Matches(rows[order], snapshot(joined(records)).take(order))
+        return Matches(rows[order], snapshot(concatenated(records)).take(order))
 
     def _ask_each(self, parts: Iterable[int], query: Query) -> list[Any]:
         return list(self._ask(dict.fromkeys(parts, query)).values())

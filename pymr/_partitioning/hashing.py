@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.values import Time, canonical
 from pymr._native.index import hash_float, hash_integer, hash_strings
-from pymr._partitioning.values import Time, canonical
 
 _WORD = 2**64 - 1
 

@@ -1,17 +1,17 @@
 """One column's codes, stored part by part. It sorts or indexes itself on first need."""
 
 from collections import Counter
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._jobs.arguments import Method
 from pymr._native import scans
 from pymr._native.index import HashIndex, Split
 from pymr._native.pool import Threads
 from pymr._ordering.samplesort import stable_argsort
 
-Method = Literal["auto", "linear", "binary"]
 Slots = NDArray[np.integer[Any]]
 
 # Sorting a part costs about as much as scanning it this often.

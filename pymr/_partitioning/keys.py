@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 from pymr._base.forks import cached_property
 from pymr._columns import keys as source_keys
+from pymr._columns.base import Cells, Mask
+from pymr._columns.values import Date, Duration, canonical, sorted_keys, tick_length
+from pymr._jobs.arguments import Inclusive, included_ends
 from pymr._native.columns import is_typed, typed
 from pymr._native.index import HashOf, part_of_hash
 from pymr._partitioning.hashing import stable_hashes
-from pymr._partitioning.records import Cells
-from pymr._partitioning.values import Date, Duration, Inclusive, canonical, in_order, tick_length
-from pymr._searching.bounds import closed_interval, included_ends, least_above
+from pymr._searching.bounds import closed_interval, least_above
 
 Codes = NDArray[Any]
-Mask = NDArray[np.bool]
 
 _NO_TIME = -(2**63)
 _EXACT_IN_FLOAT = 2**53
@@ -164,7 +164,7 @@ class Dictionary(Coding):
     @cached_property
     def _order(self) -> tuple[list[Any], Codes]:
         """The keys in order, and each code's rank."""
-        order = in_order(range(len(self._distinct)), self._distinct.__getitem__)
+        order = sorted_keys(range(len(self._distinct)), self._distinct.__getitem__)
         ordered = list(map(self._distinct.__getitem__, order))
         for key, following in itertools.pairwise(ordered):
             if not key < following:

@@ -1,7 +1,5 @@
 """Partitions of a cffi `void *[]`, built and searched by the core through C callbacks."""
 
-import functools
-import itertools
 import random
 from collections.abc import Iterable
 from typing import Any
@@ -9,55 +7,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._jobs.options import Options, whole_number
-from pymr._native.pointer_search import (
-    STRATEGIES,
-    PointerSet,
-    as_pointer,
-    comparison,
-    pointer_array,
-    query,
-)
-from pymr._partitioning.base import Parts, check_method
-from pymr._partitioning.index import Method
-from pymr._searching.bounds import included_ends
+from pymr._jobs.arguments import Method, Scheme, check_method, included_ends, pointer_rank
+from pymr._native.pointer_search import PointerSet, pointer_array, query
+from pymr._native.pool import Threads
+from pymr._partitioning.parts import Parts
 from pymr._searching.matches import MISS, Match, Matches
 
 _SAMPLES_PER_PART = 256
 
 
 def partition_pointers(
-    data: Any,
-    n: int | None,
-    by: Any,
-    key: Any,
-    bounds: Iterable[Any] | None,
-    compare: Any,
-    hash: Any,
-    options: Options,
-    seed: int | None = None,
+    data: Any, scheme: Scheme, key: Any, compare: Any, hash: Any, threads: Threads | None
 ) -> "PointerPartitions":
-    if by not in STRATEGIES:
-        raise ValueError(f"for a void *[], by must be one of {', '.join(STRATEGIES)}, not {by!r}")
-    if by == "hash" and compare is not None and hash is None:
-        raise TypeError('by="hash" with compare= needs hash=, which is equal for equal keys')
-    threads = None if options.engine == "serial" else options.threads
     items = PointerSet(data, threads, key=key, compare=compare, hash=hash)
-    rank = functools.cmp_to_key(comparison(compare))
-    parts = options.workers if n is None else whole_number("n", n)
-    if bounds is None:
-        limits = _even_bounds(items, parts, rank) if by == "range" else []
-    else:
-        limits = list(bounds)
-        if by != "range":
-            raise ValueError(f'bounds need by="range", not {by!r}')
-        if n is not None and parts != len(limits) + 1:
-            raise ValueError(f"{len(limits)} bounds make {len(limits) + 1} parts, but n is {n}")
-        if any(rank(b) < rank(a) for a, b in itertools.pairwise(map(as_pointer, limits))):
-            raise ValueError("bounds must be sorted in ascending order")
+    by, parts, bounds, seed = scheme
+    rank = pointer_rank(compare)
     if by == "range":
-        parts = len(limits) + 1
-    items.split(parts, by, limits, random.Random(seed).getrandbits(64))
+        bounds = _even_bounds(items, parts, rank) if bounds is None else bounds
+        parts = len(bounds) + 1
+    items.split(parts, by, bounds or [], random.Random(seed).getrandbits(64))
     return PointerPartitions(items, by, rank)
 
 
@@ -72,17 +40,12 @@ class PointerPartitions(Parts):
     """The queries of `Partitions`. Each part is a `void *[]`, and every method scans it."""
 
     def __init__(self, items: PointerSet, by: str, rank: Any) -> None:
-        self._items = items
-        self._by = by
-        self._rank = rank
-        self._sizes = [end - begin for begin, end in itertools.pairwise(items.offsets)]
+        super().__init__(by, None, np.diff(list(items.offsets)).tolist())
+        self._items, self._rank = items, rank
 
     def _part(self, number: int) -> Any:
         offsets = self._items.offsets
         return self._records(self._items.positions[offsets[number] : offsets[number + 1]])
-
-    def __repr__(self) -> str:
-        return f"<Partitions by {self._by}: sizes {self.sizes}, skew {self.skew:.2f}>"
 
     def find(self, value: Any, *, column: None = None, method: Method = "auto") -> Match:
         _check(column, method)

@@ -7,19 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._base.forks import cached_property
+from pymr._columns.records import cells_of, key_cells, records_of, snapshot
+from pymr._jobs.arguments import METHODS, Inclusive, Method, check_method
+from pymr._jobs.functions import checked_function
 from pymr._native.index import MOST_ROWS, HashOf, Split, split
 from pymr._native.pool import Threads
 from pymr._ordering.samplesort import stable_argsort
 from pymr._partitioning import keys
-from pymr._partitioning.base import METHODS, Map, Parted, check_method, key_cells
-from pymr._partitioning.index import Method, Slots, Store
-from pymr._partitioning.records import Array, cells_of, snapshot
+from pymr._partitioning.index import Slots, Store
+from pymr._partitioning.planning import Map, PlannedParts
 from pymr._partitioning.strategies import Custom, Hash, Positional, Range, Strategy
-from pymr._partitioning.values import Inclusive
 from pymr._searching.matches import MISS, Match, Matches
 
 
-class _Column:
+class _Searchable:
+    """The codes of one column, laid out by part."""
+
     def __init__(
         self,
         coding: keys.Coding,
@@ -38,7 +41,7 @@ class _Column:
         return Store(self.coding.ranks(self.by_code.codes), self._layout, self._threads, False)
 
 
-class Partitions(Parted):
+class Partitions(PlannedParts):
     """A sequence of parts, which `partition` makes, and searches that visit few of them.
 
     >>> import pymr
@@ -58,20 +61,21 @@ class Partitions(Parted):
         # An array that is its own key is copied once, by the split, and its records go by slot.
         is_array = type(data) in (np.ndarray, np.memmap) and data.ndim == 1 and len(data)
         self._is_by_slot = bool(is_array and key is None and keys.is_own_code(data.dtype))
-        self._records = Array(np.asarray(data)) if self._is_by_slot else snapshot(data)
+        self._records = records_of(np.asarray(data)) if self._is_by_slot else snapshot(data)
         if len(self._records) > MOST_ROWS:
             raise ValueError(f"at most {MOST_ROWS} records can be partitioned")
         self._threads, self._is_hashed = threads, isinstance(strategy, Hash)
-        self._columns: dict[Any, _Column] = {}
+        self._columns: dict[Any, _Searchable] = {}
         if isinstance(strategy, Positional) and key is None and not self._is_by_slot:
             # Such records need no key until one is asked for.
             self._layout, _ = split(
                 strategy.deal(len(self._records)), strategy.count, None, threads
             )
         else:
+            key = checked_function(key, "key") if callable(key) else key
             self._split_by_key(strategy, key_cells(self._records, key, mapper), mapper)
         if self._is_by_slot:
-            self._records = Array(self._columns[None].by_code.codes.view(data.dtype))
+            self._records = records_of(self._columns[None].by_code.codes.view(data.dtype))
         super().__init__(strategy, key, np.diff(self._layout.offsets).tolist())
 
     def _split_by_key(self, strategy: Strategy, cells: Any, mapper: Map) -> None:
@@ -89,7 +93,7 @@ class Partitions(Parted):
         self._layout, moved = split(parts, strategy.count, codes, self._threads)
         assert moved is not None
         is_hashed = isinstance(parts, HashOf) and parts.numbers is codes
-        self._columns[None] = _Column(coding, moved, self._layout, self._threads, is_hashed)
+        self._columns[None] = _Searchable(coding, moved, self._layout, self._threads, is_hashed)
 
     def find(self, value: Any, *, column: Any = None, method: Method = "auto") -> Match:
         """The first record whose key equals `value`. Only a miss is false.
@@ -189,13 +193,13 @@ class Partitions(Parted):
         order = stable_argsort(ranks[~is_missing], False, self._threads)
         return self._take(np.concatenate([slots[~is_missing][order], slots[is_missing]]))
 
-    def _column(self, name: Any) -> _Column:
+    def _column(self, name: Any) -> _Searchable:
         name = None if self._is_key(name) else name
         if name not in self._columns:
             cells = self._records.cells() if name is None else self._records.column(name)
             coding, codes = keys.encode(cells)
             by_part = codes[self._layout.rows]
-            self._columns[name] = _Column(coding, by_part, self._layout, self._threads, False)
+            self._columns[name] = _Searchable(coding, by_part, self._layout, self._threads, False)
         return self._columns[name]
 
     def _part(self, number: int) -> Any:

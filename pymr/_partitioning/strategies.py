@@ -1,23 +1,22 @@
 """Which part gets a record, and which parts a query must visit. No strategy holds any records."""
 
 import bisect
-import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._jobs.options import Options, whole_number
+from pymr._columns.base import Cells
+from pymr._columns.values import canonical, sorted_keys
+from pymr._jobs.arguments import Scheme, checked_part
 from pymr._native import scans
-from pymr._native.index import MOST_ROWS, HashOf, part_of_hash
+from pymr._native.index import HashOf, part_of_hash
 from pymr._native.pool import Threads
 from pymr._partitioning.hashing import stable_hash
 from pymr._partitioning.keys import Codes, Coding
-from pymr._partitioning.records import Cells
-from pymr._partitioning.values import canonical, in_order
 
-Parts = NDArray[np.uint32]
+PartNumbers = NDArray[np.uint32]
 
 _LEAST_SAMPLE = 8192
 _SAMPLE_PER_PART = 64
@@ -43,20 +42,20 @@ class Positional(Strategy):
         super().__init__(count)
         self.name, self._seed = name, seed
 
-    def deal(self, rows: int) -> Parts:
+    def deal(self, rows: int) -> PartNumbers:
         return _DEALS[self.name](rows, self.count, self._seed)
 
 
-def _round_robin(rows: int, count: int, seed: int | None) -> Parts:
+def _round_robin(rows: int, count: int, seed: int | None) -> PartNumbers:
     return np.tile(np.arange(count, dtype=np.uint32), rows // count + 1)[:rows]
 
 
-def _block(rows: int, count: int, seed: int | None) -> Parts:
+def _block(rows: int, count: int, seed: int | None) -> PartNumbers:
     parts = np.arange(count, dtype=np.uint32)
     return parts.repeat(rows // count + (parts < rows % count).astype(np.intp))
 
 
-def _random(rows: int, count: int, seed: int | None) -> Parts:
+def _random(rows: int, count: int, seed: int | None) -> PartNumbers:
     return np.random.default_rng(seed).integers(count, size=rows, dtype=np.uint32)
 
 
@@ -68,7 +67,7 @@ class Custom(Strategy):
         super().__init__(count)
         self.name, self.choose = getattr(choose, "__name__", type(choose).__name__), choose
 
-    def checked(self, answers: Any) -> Parts:
+    def checked(self, answers: Any) -> PartNumbers:
         """What `choose` returned for each key, as part numbers."""
         is_packed = isinstance(answers, np.ndarray) and answers.ndim == 1
         if is_packed and answers.dtype.kind in "biu":
@@ -76,12 +75,7 @@ class Custom(Strategy):
         else:
             suspects = range(len(answers))
         for row in suspects:
-            part = answers[row]
-            if not (isinstance(part, int | np.integer | np.bool) and 0 <= part < self.count):
-                raise ValueError(
-                    f"by= must return a part number from 0 to {self.count - 1}, "
-                    f"but returned {canonical(part) or part!r} for record {row}"
-                )
+            checked_part(answers[row], row, self.count)
         return np.array(answers, np.uint32)
 
 
@@ -91,7 +85,7 @@ class Hash(Strategy):
     def part_of(self, key: Any) -> int:
         return int(part_of_hash(stable_hash(key), self.count))
 
-    def assign(self, coding: Coding, codes: Codes, threads: Threads) -> Parts | HashOf:
+    def assign(self, coding: Coding, codes: Codes, threads: Threads) -> PartNumbers | HashOf:
         return coding.hash_parts(codes, self.count)
 
     def plan_point(self, value: Any) -> range:
@@ -124,7 +118,7 @@ class Range(Strategy):
         if len(cells) > size:
             rows = np.random.default_rng(0).integers(len(cells), size=size).tolist()
         drawn = [cells[row] for row in rows]
-        sample = in_order((cell for cell in drawn if canonical(cell) is not None), canonical)
+        sample = sorted_keys((cell for cell in drawn if canonical(cell) is not None), canonical)
         keys, bounds, at = list(map(canonical, sample)), [], 0
         for parts_left in range(self.count if keys else 0, 1, -1):
             # A hot key fills one part, and the other parts share what is left.
@@ -140,7 +134,7 @@ class Range(Strategy):
         except TypeError as error:
             raise _unlike_bounds(error) from None
 
-    def assign(self, coding: Coding, codes: Codes, threads: Threads) -> Parts | HashOf:
+    def assign(self, coding: Coding, codes: Codes, threads: Threads) -> PartNumbers | HashOf:
         ranks = coding.ranks(codes)
         try:
             cuts = [coding.least_rank_from(bound) for bound in self.bounds]
@@ -168,50 +162,13 @@ def _unlike_bounds(error: TypeError) -> TypeError:
     return TypeError(f"the keys cannot be compared with the bounds: {error}")
 
 
-_NAMED: dict[str, Callable[[int, Any, int | None], Strategy]] = {
-    "round_robin": lambda count, bounds, seed: Positional("round_robin", count, seed),
-    "block": lambda count, bounds, seed: Positional("block", count, seed),
-    "hash": lambda count, bounds, seed: Hash(count),
-    "range": lambda count, bounds, seed: Range(count, bounds),
-    "random": lambda count, bounds, seed: Positional("random", count, seed),
-}
-
-
-def choose(by: Any, n: Any, bounds: Any, seed: Any, copies: Any, options: Options) -> Strategy:
-    """Check the arguments of `partition`."""
-    if not callable(by) and not (isinstance(by, str) and by in _NAMED):
-        raise ValueError(f"by must be one of {', '.join(_NAMED)} or a function, not {by!r}")
-    check_copies(copies)
-    seed = None if seed is None else whole_number("seed", seed, least=0)
-    count = None if n is None else whole_number("n", n)
-    if bounds is not None:
-        if by != "range":
-            raise ValueError('bounds need by="range"')
-        bounds = _checked_bounds(bounds)
-        if count not in (None, len(bounds) + 1):
-            raise ValueError(f"{len(bounds)} bounds make {len(bounds) + 1} parts, but n is {n}")
-        count = len(bounds) + 1
-    count = count or options.workers
-    if count > MOST_ROWS:
-        raise ValueError(f"n must be at most {MOST_ROWS}, not {count}")
-    return Custom(by, count) if callable(by) else _NAMED[by](count, bounds, seed)
-
-
-def check_copies(copies: Any) -> None:
-    if whole_number("copies", copies) != 1:
-        raise ValueError("copies other than 1 need a cluster: on one machine there is one copy")
-
-
-def _checked_bounds(bounds: Any) -> list[Any]:
-    if not isinstance(bounds, Iterable):
-        raise TypeError(f"bounds must be a sequence, not {type(bounds).__name__}")
-    given = list(bounds)
-    limits = list(map(canonical, given))
-    if any(limit is None for limit in limits):
-        raise ValueError(f"bounds must not be missing or NaN: {given}")
-    try:
-        if any(following < limit for limit, following in itertools.pairwise(limits)):
-            raise ValueError(f"bounds must be sorted in ascending order, not {given}")
-    except TypeError as error:
-        raise TypeError(f"the bounds cannot be compared: {error}") from None
-    return given
+def choose(scheme: Scheme) -> Strategy:
+    if callable(scheme.by):
+        return Custom(scheme.by, scheme.parts)
+    if scheme.by == "range":
+        return Range(scheme.parts, scheme.bounds)
+    return (
+        Hash(scheme.parts)
+        if scheme.by == "hash"
+        else Positional(scheme.by, scheme.parts, scheme.seed)
+    )

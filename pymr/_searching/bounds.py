@@ -7,29 +7,14 @@ from typing import Any
 
 import numpy as np
 
-# Whether the low and the high end belong to the interval.
-_ENDS = {
-    "both": (True, True),
-    "left": (True, False),
-    "right": (False, True),
-    "neither": (False, False),
-}
-_SECOND = 10**18
-ATTOSECONDS: dict[str, int] = {
-    **{unit: 1000**power for power, unit in enumerate(("as", "fs", "ps", "ns", "us", "ms", "s"))},
-    **{unit: n * _SECOND for unit, n in (("m", 60), ("h", 3600), ("D", 86400), ("W", 604800))},
-}
+from pymr._columns.values import ATTOSECONDS
+from pymr._jobs.arguments import included_ends
+
 _MONTHS = {"M": 1, "Y": 12}
 # The calendar repeats every 400 years.
 _CYCLE_MONTHS, _CYCLE_DAYS = 4800, 146097
 _EPOCH = datetime.date(1970, 1, 1)
 _TIME_TYPES = {"M": (np.datetime64, datetime.date), "m": (np.timedelta64, datetime.timedelta)}
-
-
-def included_ends(inclusive: str) -> tuple[bool, bool]:
-    if inclusive not in _ENDS:
-        raise ValueError(f"inclusive must be one of {', '.join(_ENDS)}, not {inclusive!r}")
-    return _ENDS[inclusive]
 
 
 def has_bounds(dtype: np.dtype[Any]) -> bool:

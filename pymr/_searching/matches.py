@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from pymr._columns.containers import container_of
+
 
 class Match(NamedTuple):
     """A record, and its position in the original data. Only a miss, `Match(-1, None)`, is false.
@@ -32,3 +34,10 @@ class Matches(NamedTuple):
 
 
 MISS = Match(-1, None)
+
+
+def match_at(xs: Any, position: int) -> Match:
+    if position < 0:
+        return MISS
+    container = container_of(xs)
+    return Match(position, container.item(position) if container else xs[position])

@@ -1,14 +1,15 @@
 """`map` and its relatives as plain loops."""
 
+import copy
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Unpack
 
 import numpy as np
 
 from pymr._base.errors import note_position
-from pymr._columns.containers import ready_column
-from pymr._columns.packing import like, wants_array
-from pymr._io.chunks import Chunk
+from pymr._columns.access import Column, iterate
+from pymr._columns.containers import container_of, in_container, ready_column, result_container
+from pymr._columns.packing import ArrayPart
 from pymr._jobs.functions import check_signature, checked_function, is_pointer_map, map_in_c
 from pymr._jobs.options import How, OnError, Options, keeps_errors
 from pymr._native.pointers import CFunction, map_pointers
@@ -52,10 +53,16 @@ def rows_of(*iterables: Any) -> Iterator[tuple[Any, ...]]:
     if len(set(lengths)) > 1:
         raise ValueError(f"the iterables have unequal lengths: {str(lengths)[1:-1]}")
     items = (
-        xs if column is None else Chunk.whole((column,)).snapshot().items()
+        xs if column is None else _items_of_a_copy(column)
         for xs, column in zip(iterables, columns, strict=True)
     )
     return zip(*items, strict=True)
+
+
+def _items_of_a_copy(column: Column) -> Iterator[Any]:
+    """The function may change the original."""
+    is_flat = isinstance(column, list | np.ndarray) and getattr(column, "ndim", 1) == 1
+    return iterate(copy.copy(column) if is_flat else column, 0, len(column))
 
 
 def map(
@@ -73,14 +80,15 @@ def map(
     [1, 2]
     """
     call = _Caller(f, on_error, seed, how)
+    container = result_container(xs, keeps_errors(on_error))
     if isinstance(call.f, CFunction):
         if is_pointer_map(call.f, (xs, *more)):
             return map_pointers(call.f, xs, None)
         if not more and (column := ready_column(xs)) is not None:
-            check_signature(call.f, Chunk.whole((column,)))
-            if (results := map_in_c(call.f, xs, Chunk.whole((column,)), None)) is not None:
-                return results
-    return like(xs, [[call(args) for args in rows_of(xs, *more)]])
+            check_signature(call.f, (column,))
+            if (results := map_in_c(call.f, column, None)) is not None:
+                return in_container(container, [ArrayPart(results)])
+    return in_container(container, [[call(args) for args in rows_of(xs, *more)]])
 
 
 def starmap(
@@ -98,7 +106,8 @@ def starmap(
     [8]
     """
     call = _Caller(f, on_error, seed, how)
-    return like(rows, [[call(row) for (row,) in rows_of(rows)]])
+    container = result_container(rows, keeps_errors(on_error))
+    return in_container(container, [[call(row) for (row,) in rows_of(rows)]])
 
 
 def imap(
@@ -134,6 +143,6 @@ def filter(
     [1, 2]
     """
     call = _Caller(bool if f is None else f, "raise", seed, how)
-    if wants_array(xs):
-        return xs[np.array([call(args, bool) for args in rows_of(xs)], bool)]  # type: ignore[index]
+    if container := container_of(xs):
+        return container.filter(np.array([call(args, bool) for args in rows_of(xs)], bool))
     return [args[0] for args in rows_of(xs) if call(args, bool)]

@@ -1,15 +1,25 @@
 """`sort`, `argsort` and `quantile` through `sorted` and NumPy."""
 
+import math
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pymr._columns.packing import wants_array, with_labels
+from pymr._columns.base import Cells, Container
+from pymr._columns.containers import container_of
+from pymr._columns.numpy_arrays import NumpyArray
+from pymr._columns.packing import pack
+from pymr._columns.reals import answer_for, numbers_of
+from pymr._columns.values import is_absent
+from pymr._jobs.arguments import check_sortable, checked_fractions, checked_tolerance
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
-from pymr._ordering import quantiles, sorting
-from pymr._serial.mapping import map
+from pymr._native.pointer_search import pointer_array
+from pymr._native.pointers import is_pointer_array
+from pymr._serial import mapping
 
 
 def sort(
@@ -25,10 +35,15 @@ def sort(
     >>> pymr.serial.sort([3, 1, 2], reverse=True)
     [3, 2, 1]
     """
-    items, keys = _items_and_keys(xs, key, how)
-    if wants_array(items):
-        return sorting.taken(items, sorting.positions(keys, reverse, sorting.numpy_argsort))
-    return sorting.like_sequence(xs, sorting.sorted_by(items, keys, reverse))
+    Options(**how)
+    if container := container_of(xs):
+        return container.take(_column_order(container, key, reverse))
+    items = list(xs)
+    if key is None:
+        items.sort(reverse=bool(reverse))
+    else:
+        items = [items[position] for position in argsort(items, key=key, reverse=reverse)]
+    return pointer_array(items) if is_pointer_array(xs) else items
 
 
 def argsort(
@@ -44,18 +59,39 @@ def argsort(
     >>> pymr.serial.argsort([30, 10, 20])
     [1, 2, 0]
     """
-    items, keys = _items_and_keys(xs, key, how)
-    if wants_array(items):
-        return with_labels(items, sorting.positions(keys, reverse, sorting.numpy_argsort))
-    return sorting.list_positions(keys, reverse)
-
-
-def _items_and_keys(xs: Any, key: Any, how: How) -> tuple[Any, Any]:
     Options(**how)
-    items = sorting.items_of(xs)
+    if container := container_of(xs):
+        return container.from_array(_column_order(container, key, reverse))
+    keys = list(xs) if key is None else mapping.map(checked_function(key, "key"), list(xs))
+    return sorted(range(len(keys)), key=keys.__getitem__, reverse=bool(reverse))
+
+
+def _column_order(keys: Container, key: Any, reverse: bool) -> NDArray[np.intp]:
     if key is None:
-        return items, sorting.own_keys(items)
-    return items, map(checked_function(key, "key"), items)
+        check_sortable(keys.data)
+    else:
+        keys = NumpyArray(pack(list(mapping.imap(checked_function(key, "key"), keys.data))))
+    missing = keys.missing()
+    rows = np.arange(len(keys.data)) if missing is None else np.argsort(missing, kind="stable")
+    order = _cell_order(keys.present().sort_keys(), bool(reverse))
+    rows[: len(order)] = rows[order]
+    return rows
+
+
+def _cell_order(keys: Cells, reverse: bool) -> NDArray[np.intp]:
+    if isinstance(keys, list):
+        present = [row for row, key in enumerate(keys) if not is_absent(key)]
+        absent = [row for row, key in enumerate(keys) if is_absent(key)]
+        return np.array(sorted(present, key=keys.__getitem__, reverse=reverse) + absent, np.intp)
+    if keys.dtype.kind == "c":
+        raise TypeError("complex numbers have no order: pass key=")
+    if not keys.size:
+        return np.arange(len(keys))
+    columns = list(keys.reshape(len(keys), -1).T)
+    if reverse:
+        # Negated ranks turn the order round, but not the ties, and leave NaN last.
+        columns = [np.where(c != c, 1, -np.unique(c, return_inverse=True)[1]) for c in columns]
+    return np.lexsort(columns[::-1]) if keys.ndim > 1 else np.argsort(columns[0], kind="stable")
 
 
 def quantile(
@@ -68,8 +104,35 @@ def quantile(
     2.5
     """
     Options(**how)
-    quantiles.checked_fractions(q)
+    fractions = checked_fractions(q)
     if tolerance is not None:
-        quantiles.checked_tolerance(tolerance)
-    values = np.sort(quantiles.numbers_of(xs))
-    return quantiles.like(xs, quantiles.of_sorted(values, q))
+        checked_tolerance(tolerance)
+    values = np.sort(numbers_of(xs))
+    if not len(values):
+        raise ValueError("an empty input has no quantiles")
+    if fractions.dtype == np.float16:
+        q = fractions = fractions.astype(float)
+    with np.errstate(invalid="ignore", over="ignore"):
+        if values.dtype.kind in "fmM":
+            result = np.quantile(values.astype(values.dtype.newbyteorder("=")), q)
+        else:
+            result = _of_exact_numbers(values, fractions)
+    return answer_for(xs, result)
+
+
+def _of_exact_numbers(ordered: NDArray[Any], fractions: NDArray[Any]) -> Any:
+    last = len(ordered) - 1
+    if fractions.dtype.kind != "f":
+        return ordered[fractions.astype(np.intp) * last]
+    places = (last * fractions.ravel()).tolist()
+    pairs = [(ordered.item(int(at)), ordered.item(min(int(at) + 1, last))) for at in places]
+    if ordered.dtype != object and all(abs(end) <= 2**53 for pair in pairs for end in pair):
+        return np.quantile(ordered.astype(float), fractions)
+    results = [_between(*pair, at % 1) for pair, at in zip(pairs, places, strict=True)]
+    return np.array(results, float).reshape(fractions.shape)[()]
+
+
+def _between(below: Any, above: Any, weight: float) -> float:
+    if math.inf in (abs(below), abs(above)):
+        return float(np.quantile([float(below), float(above)], weight))
+    return float(Fraction(below) * (1 - Fraction(weight)) + Fraction(above) * Fraction(weight))

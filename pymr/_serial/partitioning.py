@@ -1,20 +1,27 @@
 """`partition` and its queries as plain loops."""
 
+import bisect
+import contextlib
+import itertools
 import operator
+import random
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Unpack, cast
+from typing import Any, NoReturn, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.records import cells_of, key_cells, snapshot
+from pymr._columns.values import canonical, sorted_keys
+from pymr._jobs import arguments
+from pymr._jobs.arguments import NO_VALUE, Inclusive, Method, Scheme, check_method, included_ends
+from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
+from pymr._native.index import part_of_hash
+from pymr._native.pointer_search import PointerSet, pointer_array, query
 from pymr._native.pointers import is_pointer_array
-from pymr._partitioning import strategies
-from pymr._partitioning.base import Parted, check_method, check_no_callbacks, key_cells
-from pymr._partitioning.index import Method
-from pymr._partitioning.records import cells_of, snapshot
-from pymr._partitioning.values import Inclusive, canonical, in_order
-from pymr._searching.bounds import included_ends
+from pymr._partitioning.hashing import stable_hash
+from pymr._partitioning.parts import Parts
 from pymr._searching.matches import MISS, Match, Matches
 from pymr._serial import mapping
 
@@ -39,41 +46,99 @@ def partition(
     Match(position=2, record=68)
     """
     options = Options(**how)
+    arguments.check_callbacks(data, by, compare, hash)
+    arguments.check_one_copy(copies)
+    rank = arguments.pointer_rank(compare) if is_pointer_array(data) else canonical
+    scheme = arguments.checked_scheme(by, n, bounds, seed, options.workers, rank)
     if is_pointer_array(data):
-        from pymr._partitioning.pointers import partition_pointers
-
-        strategies.check_copies(copies)
-        alone = Options(engine="serial")
-        count = options.workers if n is None and bounds is None else n
-        parts = partition_pointers(data, count, by, key, bounds, compare, hash, alone, seed)
-        return cast(SerialPartitions, parts)
-    check_no_callbacks(compare, hash)
-    strategy = strategies.choose(by, n, bounds, seed, copies, options)
-    return SerialPartitions(data, strategy, key)
+        return _OfPointers(
+            PointerSet(data, None, key=key, compare=compare, hash=hash), scheme, rank
+        )
+    return SerialPartitions(data, scheme, checked_function(key, "key") if callable(key) else key)
 
 
-class SerialPartitions(Parted):
+def _even_bounds(keys: list[Any], parts: int) -> list[Any]:
+    """Each part takes an equal share of what is left of a sample, and all of its first key."""
+    size = max(8192, 64 * parts)
+    if len(keys) > size:
+        keys = [keys[row] for row in np.random.default_rng(0).integers(len(keys), size=size)]
+    rest, bounds = sorted_keys(key for key in keys if key is not None), []
+    for parts_left in range(parts if rest else 0, 1, -1):
+        rest = rest[max(len(rest) // parts_left, bisect.bisect(rest, rest[0])) :]
+        if not rest:
+            break
+        bounds.append(rest[0])
+    return bounds
+
+
+class SerialPartitions(Parts):
     """Has the methods of `pymr.Partitions`. They check `method`, and ignore it."""
 
-    def __init__(self, data: Any, strategy: strategies.Strategy, key: Any) -> None:
-        self._records = snapshot(data)
+    _records: Any
+    _rank: Callable[[Any], Any] = staticmethod(canonical)
+
+    def __init__(self, data: Any, scheme: Scheme, key: Any) -> None:
+        self._records, self._scheme = snapshot(data), scheme
         self._columns: dict[Any, list[Any]] = {}
-        if key is not None or not isinstance(strategy, strategies.Positional):
+        by, count, bounds, seed = scheme
+        rows = len(self._records)
+        if key is not None or callable(by) or by in ("hash", "range"):
             cells = key_cells(self._records, key, mapping.map)
-            self._columns[None] = list(map(canonical, cells))
-        if isinstance(strategy, strategies.Range):
-            strategy.fit(cells)
-        if isinstance(strategy, strategies.Hash | strategies.Range):
-            homes = list(map(strategy.part_of, self._columns[None]))
-        elif isinstance(strategy, strategies.Custom):
-            homes = strategy.checked(mapping.map(strategy.choose, cells)).tolist()
+            keys = self._columns[None] = list(map(canonical, cells))
+        if by == "range":
+            self._bounds = (
+                _even_bounds(keys, count) if bounds is None else [*map(canonical, bounds)]
+            )
+        if callable(by):
+            answers = enumerate(mapping.map(by, cells))
+            homes = [arguments.checked_part(answer, row, count) for row, answer in answers]
+        elif by in ("hash", "range"):
+            homes = list(map(self._home, keys))
+        elif by == "random":
+            homes = np.random.default_rng(seed).integers(count, size=rows, dtype=np.uint32).tolist()
         else:
-            assert isinstance(strategy, strategies.Positional)
-            homes = strategy.deal(len(self._records)).tolist()
-        self._parts: list[list[int]] = [[] for _ in range(strategy.count)]
+            turns = [row % count for row in range(rows)]
+            homes = sorted(turns) if by == "block" else turns
+        self._parts: list[list[int]] = [[] for _ in range(count)]
         for position, home in enumerate(homes):
             self._parts[home].append(position)
-        super().__init__(strategy, key, list(map(len, self._parts)))
+        name = getattr(by, "__name__", type(by).__name__) if callable(by) else by
+        super().__init__(name, key, list(map(len, self._parts)))
+
+    def _home(self, key: Any) -> int:
+        if self._scheme.by == "hash":
+            return int(part_of_hash(stable_hash(key), self._scheme.parts))
+        try:
+            return self._scheme.parts - 1 if key is None else bisect.bisect(self._bounds, key)
+        except TypeError as error:
+            raise TypeError(f"the keys cannot be compared with the bounds: {error}") from None
+
+    def plan(
+        self,
+        low: Any,
+        high: Any = NO_VALUE,
+        inclusive: Inclusive = "both",
+        *,
+        column: Any = None,
+        method: Method = "auto",
+    ) -> list[int]:
+        check_method(method)
+        if not self._is_key(column):
+            self._column(column)
+        return self._plan(low, high, inclusive, self._scheme.by if self._is_key(column) else None)
+
+    def _plan(self, low: Any, high: Any, inclusive: Inclusive, by: Any) -> list[int]:
+        is_point, (_, has_high) = high is NO_VALUE, included_ends(inclusive)
+        low, high = canonical(low), canonical(low if is_point else high)
+        if low is None or high is None:
+            return []
+        if is_point and by in ("hash", "range"):
+            with contextlib.suppress(TypeError):  # with no hash or order, it may still equal a key
+                return [self._home(low)]
+        elif by == "range":
+            last = (bisect.bisect_right if has_high else bisect.bisect_left)(self._bounds, high)
+            return [] if high < low else list(range(self._home(low), last + 1))
+        return list(range(len(self)))
 
     def find(self, value: Any, *, column: Any = None, method: Method = "auto") -> Match:
         for position in self._equal_to(value, column, method):
@@ -95,7 +160,7 @@ class SerialPartitions(Parted):
         left, right = (
             operator.le if closed else operator.lt for closed in included_ends(inclusive)
         )
-        low, high, present = canonical(low), canonical(high), self._present(column, method)
+        low, high, present = self._rank(low), self._rank(high), self._present(column, method)
         if low is None or high is None:
             return self._matches([])
         return self._matches(at for at, key in present if left(low, key) and right(key, high))
@@ -108,7 +173,7 @@ class SerialPartitions(Parted):
         return np.array(firsts, np.int64)
 
     def sorted(self, *, column: Any = None, method: Method = "auto") -> Any:
-        ordered = in_order(self._present(column, method), operator.itemgetter(1))
+        ordered = sorted_keys(self._present(column, method), operator.itemgetter(1))
         missing = [at for at, key in enumerate(self._column(column)) if key is None]
         return self._matches([at for at, _ in ordered] + missing).records
 
@@ -124,7 +189,7 @@ class SerialPartitions(Parted):
         return ((at, key) for at, key in enumerate(self._column(column)) if key is not None)
 
     def _equal_to(self, value: Any, column: Any, method: Method) -> Iterator[int]:
-        value = canonical(value)
+        value = self._rank(value)
         return (at for at, key in self._present(column, method) if key == value)
 
     def _part(self, number: int) -> Any:
@@ -133,3 +198,37 @@ class SerialPartitions(Parted):
     def _matches(self, positions: Iterable[int]) -> Matches:
         found = np.fromiter(positions, np.int64)
         return Matches(found, self._records.take(found))
+
+
+class _Pointers:
+    """A `void *[]` as records."""
+
+    def __init__(self, items: Any) -> None:
+        self.record = items.__getitem__
+
+    def take(self, positions: NDArray[np.int64]) -> Any:
+        return pointer_array(map(self.record, positions.tolist()))
+
+    def column(self, name: Any) -> NoReturn:
+        raise TypeError("a void *[] has no columns")
+
+
+class _OfPointers(SerialPartitions):
+    """The core's serial functions split and plan. The queries are the same loops."""
+
+    def __init__(self, items: PointerSet, scheme: Scheme, rank: Callable[[Any], Any]) -> None:
+        by, count, bounds, seed = self._scheme = scheme
+        keys = [items.key_at(row) for row in range(len(items.items))]
+        if by == "range" and bounds is None:
+            sample = sorted(random.Random(0).sample(keys, min(len(keys), 256 * count)), key=rank)
+            bounds = [sample[part * len(sample) // count] for part in range(1, count) if sample]
+            count = len(bounds) + 1
+        items.split(count, by, bounds or [], random.Random(seed).getrandbits(64))
+        self._items, self._rank, self._records = items, rank, _Pointers(items.items)
+        self._columns = {None: list(map(rank, keys))}
+        self._parts = [list(items.positions[a:b]) for a, b in itertools.pairwise(items.offsets)]
+        Parts.__init__(self, by, None, list(map(len, self._parts)))
+
+    def _plan(self, low: Any, high: Any, inclusive: Inclusive, by: Any) -> list[int]:
+        high = low if high is NO_VALUE or high is None else high
+        return list(self._items.plan(query(low, high, *included_ends(inclusive))))

@@ -12,10 +12,8 @@ import pandas as pd
 import pytest
 
 import pymr
-from pymr._jobs.options import Options
 from pymr._native import scans
 from pymr._native.pool import Threads
-from pymr._partitioning.pointers import partition_pointers
 from pymr._searching.bounds import closed_interval
 
 D = [55, 30, 68, 39, 1, 4, 49, 90, 34, 76, 82, 56, 31, 25, 78]
@@ -211,11 +209,12 @@ def test_pointers_are_searched_through_c_functions(api):
     assert api.searchsorted(xs, [boxed(31)], "right", compare=compare) == [10]
 
 
+@both
 @pytest.mark.parametrize("by", ["round_robin", "block", "hash", "range", "random"])
-def test_partitioned_pointers_answer_every_query(by):
+def test_partitioned_pointers_answer_every_query(api, by):
     cells = list(map(boxed, D))
     xs, digest = ffi.new("void *[]", cells), ffi.callback("uint64_t(void *)", number)
-    parts = partition_pointers(xs, 3, by, None, None, compare, digest, Options())
+    parts = api.partition(xs, 3, by=by, compare=compare, hash=digest)
     assert sorted(number(p) for part in parts for p in part) == sorted(D)
     assert list(map(number, parts.sorted())) == sorted(D)
     assert parts.find_all(boxed(56)).positions.tolist() == [11, 15]

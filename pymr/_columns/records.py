@@ -5,15 +5,16 @@ import dataclasses
 import operator
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Positions = NDArray[np.integer[Any]]
-# Cells, in a 1-D array that holds no objects or in a list.
-Cells = NDArray[Any] | list[Any]
+from pymr._base.modules import loaded
+from pymr._columns.base import Cells, Container, Positions
+from pymr._columns.containers import container_of
+from pymr._columns.numpy_arrays import NumpyArray
+from pymr._columns.pandas_series import PandasSeries
 
 
 class Records(ABC):
@@ -50,7 +51,7 @@ class Records(ABC):
         return self._column(name)
 
     def _column(self, name: Any) -> Cells:
-        return _wrap(self.data[name]).cells()
+        return cells_of(self.data[name])
 
 
 def check_column(name: Any, names: list[Any]) -> None:
@@ -120,39 +121,44 @@ class _List(Records):
         return [_cell(record, name) for record in self.data]
 
 
-class Array(Records):
-    def __init__(self, data: NDArray[Any]) -> None:
-        super().__init__(data)
-        self._has_numbers = (
-            type(data) is np.ndarray and data.ndim == 1 and data.dtype.kind in "biufc"
-        )
+class _Items(Records):
+    """The items of a library's column."""
+
+    def __init__(self, container: Container) -> None:
+        super().__init__(container.data)
+        self._container = container
 
     def take(self, positions: Positions) -> Any:
-        return self.data[positions]
+        return self._container.take(positions)
 
     def record(self, position: int) -> Any:
-        return self.data.item(position) if self._has_numbers else self.data[[position]][0]
+        return self._container.item(position)
+
+    def items(self) -> Any:
+        return self._container.items()
+
+    def cells(self) -> Cells:
+        return self._container.cells()
+
+
+class _Array(_Items):
+    """It has columns if it is structured, or a matrix."""
 
     def items(self) -> Any:
         return self.data
 
     def cells(self) -> Cells:
-        if self.names() or self.data.ndim > 1:
-            return super().cells()
-        if isinstance(self.data, np.ma.MaskedArray):
-            gaps = np.ma.getmaskarray(self.data).tolist()
-            return [None if gap else x for x, gap in zip(self.data.data, gaps, strict=True)]
-        return self.data.tolist() if self.data.dtype.kind in "OT" else self.data  # type: ignore[no-any-return]
+        return Records.cells(self) if self.names() or self.data.ndim > 1 else super().cells()
 
     def names(self) -> list[Any]:
         is_matrix = self.data.ndim == 2
         return list(range(self.data.shape[1]) if is_matrix else self.data.dtype.names or ())
 
     def _column(self, name: Any) -> Cells:
-        return Array(self.data[:, name] if self.data.ndim == 2 else self.data[name]).cells()
+        return cells_of(self.data[:, name] if self.data.ndim == 2 else self.data[name])
 
 
-class _Columns(Records):
+class _DictOfColumns(Records):
     """A dict of `Records`."""
 
     def __len__(self) -> int:
@@ -171,52 +177,18 @@ class _Columns(Records):
         return self.data[name].cells()  # type: ignore[no-any-return]
 
 
-class _PandasSeries(Records):
-    def take(self, positions: Positions) -> Any:
-        return self.data.take(positions)
-
-    def record(self, position: int) -> Any:
-        cell = self.data.iat[position]
-        return cell.item() if isinstance(cell, np.number | np.bool) else cell
-
-    def items(self) -> Any:
-        return self.data.tolist()
-
-    def cells(self) -> Cells:
-        is_plain = isinstance(self.data.dtype, np.dtype)
-        return Array(self.data.to_numpy()).cells() if is_plain else self.data.tolist()
-
-
 class _PandasFrame(Records):
     def take(self, positions: Positions) -> Any:
         return self.data.take(positions)
 
     def record(self, position: int) -> Any:
-        return {name: _PandasSeries(cells).record(position) for name, cells in self.data.items()}
+        return {name: PandasSeries(cells).item(position) for name, cells in self.data.items()}
 
     def items(self) -> Any:
         return self.data.to_dict("records")
 
     def names(self) -> list[Any]:
         return list(self.data.columns)
-
-
-class _PolarsSeries(Records):
-    def take(self, positions: Positions) -> Any:
-        return self.data[positions]
-
-    def record(self, position: int) -> Any:
-        return self.data.slice(position, 1).to_list()[0]
-
-    def items(self) -> Any:
-        return self.data.to_list()
-
-    def cells(self) -> Cells:
-        polars, dtype = sys.modules["polars"], self.data.dtype
-        is_time = dtype in (polars.Date, polars.Datetime, polars.Duration)
-        is_whole = dtype.is_integer() and "128" not in str(dtype) and not self.data.null_count()
-        is_plain = is_whole or dtype.is_float() or (is_time and not getattr(dtype, "time_zone", 0))
-        return self.data.to_numpy() if is_plain else self.data.to_list()  # type: ignore[no-any-return]
 
 
 class _PolarsFrame(Records):
@@ -233,59 +205,51 @@ class _PolarsFrame(Records):
         return list(self.data.columns)
 
 
-_LIBRARY_KINDS: dict[tuple[str, str], type[Records]] = {
-    ("numpy", "ndarray"): Array,
-    ("pandas", "Series"): _PandasSeries,
-    ("pandas", "DataFrame"): _PandasFrame,
-    ("polars", "Series"): _PolarsSeries,
-    ("polars", "DataFrame"): _PolarsFrame,
-}
+_FRAMES: dict[str, type[Records]] = {"pandas": _PandasFrame, "polars": _PolarsFrame}
 
 
-def _wrap(data: Any) -> Records:
-    for (library, name), kind in _LIBRARY_KINDS.items():
-        if isinstance(data, getattr(sys.modules.get(library), name, ())):
-            if getattr(data, "ndim", 1) == 0:
-                raise TypeError("a 0-d array has no items")
-            return kind(data)
-    return _List(list(data))
+def _frame_library(data: Any) -> str | None:
+    found = (name for name in _FRAMES if isinstance(data, getattr(loaded(name), "DataFrame", ())))
+    return next(found, None)
+
+
+def records_of(data: Any) -> Records:
+    if container := container_of(data):
+        return _Array(container) if isinstance(container, NumpyArray) else _Items(container)
+    return _FRAMES[library](data) if (library := _frame_library(data)) else _List(list(data))
 
 
 def cells_of(values: Any) -> Cells:
-    return _wrap(values).cells()
+    return records_of(values).cells()
 
 
-def joined(pieces: Sequence[Any]) -> Any:
+def concatenated(pieces: Sequence[Any]) -> Any:
     """What `take` gave, end to end, in a container like the first."""
     first = pieces[0]
     if isinstance(first, dict):
-        return {name: joined([piece[name] for piece in pieces]) for name in first}
+        return {name: concatenated([piece[name] for piece in pieces]) for name in first}
     if isinstance(first, list):
         return [record for piece in pieces for record in piece]
-    if isinstance(first, np.ma.MaskedArray):
-        mask = joined([np.ma.getmaskarray(piece) for piece in pieces])
-        mask = np.ma.nomask if first.mask is np.ma.nomask else mask
-        cells = joined([piece.data for piece in pieces])
-        return np.ma.array(cells, mask=mask, fill_value=first.fill_value)
-    if isinstance(first, np.ndarray):
-        shape = (sum(map(len, pieces)), *first.shape[1:])
-        return np.concatenate(pieces, out=np.empty_like(first, shape=shape))
-    library = "pandas" if isinstance(_wrap(first), _PandasSeries | _PandasFrame) else "polars"
-    return sys.modules[library].concat([piece for piece in pieces if len(piece)] or [first])
+    if not isinstance(first, np.ndarray):
+        pieces = [piece for piece in pieces if len(piece)] or [first]
+    if container := container_of(pieces[0]):
+        return container.followed_by(pieces[1:])
+    return sys.modules[str(_frame_library(first))].concat(pieces)
 
 
 def snapshot(data: Any) -> Records:
     """Later changes to `data`, or to a record that is a dict, list or dataclass, miss it."""
     if isinstance(data, Mapping):
         return _snapshot_columns(data)
-    records = _wrap(data)
+    if container := container_of(data):
+        return records_of(container.copy())
+    records = records_of(data)
     if isinstance(records, _List):
         records.data = _detached(records.data)
-    elif isinstance(records, _PolarsFrame | _PolarsSeries):
-        # A clone could still share its memory with a NumPy array.
-        records.data = records.take(np.arange(len(records)))
     else:
-        records.data = data.copy()
+        # A clone of a Polars frame could still share its memory with a NumPy array.
+        is_pandas = isinstance(records, _PandasFrame)
+        records.data = data.copy() if is_pandas else records.take(np.arange(len(records)))
     return records
 
 
@@ -297,4 +261,15 @@ def _snapshot_columns(data: Mapping[Any, Any]) -> Records:
     lengths = {name: len(column) for name, column in columns.items()}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"the columns have unequal lengths: {lengths}")
-    return _Columns(columns)
+    return _DictOfColumns(columns)
+
+
+def key_cells(records: Records, key: Any, mapper: Callable[[Any, Any], Any]) -> Cells:
+    """Each record's key. `key` is None, a column's name, or a function for `mapper` to call."""
+    if key is None:
+        return records.cells()
+    if not callable(key):
+        return records.column(key)
+    keys = mapper(key, records.items())
+    # From an array, `map` stacks tuples of numbers as rows.
+    return list(map(tuple, keys.tolist())) if getattr(keys, "ndim", 1) > 1 else cells_of(keys)

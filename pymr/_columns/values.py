@@ -1,21 +1,25 @@
-"""One form for each key, whichever library made it."""
+"""One form for each value, whichever library made it."""
 
 import datetime
 import functools
+import numbers
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from pymr._base.modules import loaded
-from pymr._searching.bounds import ATTOSECONDS
 
+_SECOND = 10**18
+ATTOSECONDS: dict[str, int] = {
+    **{unit: 1000**power for power, unit in enumerate(("as", "fs", "ps", "ns", "us", "ms", "s"))},
+    **{unit: n * _SECOND for unit, n in (("m", 60), ("h", 3600), ("D", 86400), ("W", 604800))},
+}
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _EPOCH = datetime.datetime(1970, 1, 1)
 _ZONED_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
-
-Inclusive = Literal["both", "left", "right", "neither"]
+NEVER_ABSENT = frozenset({int, str, bytes, datetime.date, datetime.datetime})
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -41,8 +45,35 @@ class Duration(Time):
     __slots__ = ()
 
 
+def plain(value: Any) -> Any:
+    """A NumPy number or string as Python's own, which compares without a cast."""
+    if type(value) is np.ndarray and not value.ndim:
+        value = value[()]
+    is_numpy = isinstance(value, np.generic) and value.dtype.kind in "biufcSU"
+    return value.item() if is_numpy else value
+
+
+def is_absent(value: Any) -> bool:
+    """Whether it is None, NaN, NaT or pandas' NA, which have no place in an order."""
+    if type(value) in NEVER_ABSENT:
+        return False
+    if isinstance(value, float | numbers.Number | np.datetime64):
+        return bool(value != value)
+    return value is None or _is_pandas_gap(value)
+
+
+def is_true(comparison: Any) -> bool:
+    """The result of comparing with pandas' NA is NA, which has no truth."""
+    return not _is_pandas_gap(comparison) and bool(comparison)
+
+
+def _is_pandas_gap(value: Any) -> bool:
+    pandas = loaded("pandas")
+    return pandas is not None and (value is pandas.NA or value is pandas.NaT)
+
+
 def canonical(value: Any) -> Any:
-    """A value that compares exactly as this one should, or None if it is missing."""
+    """A value that compares exactly as this one should, or None if it is absent."""
     kind = type(value)
     if kind is int or kind is str:
         return value
@@ -54,8 +85,7 @@ def canonical(value: Any) -> Any:
         return value if value == value else None
     if isinstance(value, Decimal):
         return None if value.is_nan() else value
-    pandas = loaded("pandas")
-    if pandas is not None and (value is pandas.NA or value is pandas.NaT):
+    if _is_pandas_gap(value):
         return None
     return _python_time(value) if isinstance(value, datetime.date | datetime.timedelta) else value
 
@@ -92,7 +122,7 @@ def _python_time(value: Any) -> Time:
     return kind(elapsed // _MICROSECOND * ATTOSECONDS["us"])
 
 
-def in_order(keys: Any, key: Any = None) -> list[Any]:
+def sorted_keys(keys: Any, key: Any = None) -> list[Any]:
     try:
         return sorted(keys, key=key)
     except TypeError as error:

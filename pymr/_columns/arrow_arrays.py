@@ -1,0 +1,164 @@
+"""Arrow arrays and chunked arrays.
+
+Numbers go through their buffers, because pyarrow's own conversions import pandas.
+"""
+
+import contextlib
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._columns.access import Column
+from pymr._columns.base import Cells, Container, Mask, Positions
+from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_numbers
+from pymr._columns.packing import Part, joined
+
+# How NumPy reads a buffer of each type.
+_STORED_AS = {
+    **{f"{sign}int{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
+    "bool": "?",
+    "halffloat": "f2",
+    "float": "f4",
+    "double": "f8",
+    "date32[day]": "i4",
+    "date64[ms]": "M8[ms]",
+    **{f"timestamp[{unit}]": f"M8[{unit}]" for unit in ("s", "ms", "us", "ns")},
+    **{f"duration[{unit}]": f"m8[{unit}]" for unit in ("s", "ms", "us", "ns")},
+}
+
+
+class ArrowArray(Container):
+    holds_objects = False
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        self._arrow = arrow = sys.modules["pyarrow"]
+        self._is_chunked = isinstance(data, arrow.ChunkedArray)
+        self._chunks = data.chunks if self._is_chunked else [data]
+        self._stored_as = _STORED_AS.get(str(data.type))
+        self._is_time = arrow.types.is_temporal(data.type)
+
+    def items(self) -> Column:
+        array = self.bare_array()
+        return self.data.to_pylist() if array is None else array
+
+    def item(self, position: int) -> Any:
+        return self.data[position].as_py()
+
+    def cells(self) -> Cells:
+        if not (self._stored_as and self._is_time):
+            return self.items()  # type: ignore[return-value]
+        times = _read(self._chunks, self._stored_as)
+        times = times.astype("M8[D]") if self._stored_as == "i4" else times
+        missing = self.missing()
+        return times if missing is None else np.where(missing, times.dtype.type("NaT"), times)
+
+    def view(self) -> NDArray[Any] | None:
+        is_whole = len(self._chunks) == 1 and not self.data.null_count
+        if not is_whole or self._stored_as in (None, "?", "i4"):
+            return None
+        return _read(self._chunks, self._stored_as)
+
+    def bare_array(self) -> NDArray[Any] | None:
+        is_numeric = self._stored_as and not self._is_time and not self.data.null_count
+        return _read(self._chunks, self._stored_as) if is_numeric else None
+
+    def missing(self) -> Mask | None:
+        if self._stored_as and not self.data.null_count:
+            return None
+        # The count leaves out the nulls that are in a dictionary, a union or a run.
+        mask = _read([chunk.is_null() for chunk in self._chunks], "?")
+        return mask if mask.any() else None
+
+    def categories(self) -> list[Any] | None:
+        if not getattr(self.data.type, "ordered", False):
+            return None
+        cells = (cell for chunk in self._chunks for cell in chunk.dictionary.to_pylist())
+        return list(dict.fromkeys(cells))
+
+    def sort_keys(self) -> Cells:
+        xs, arrow = self.data, self._arrow
+        if self.categories() is not None:
+            unified = arrow.chunked_array(self._chunks, xs.type).unify_dictionaries()
+            return _read([chunk.indices for chunk in unified.chunks], str(xs.type.index_type))
+        if arrow.types.is_timestamp(xs.type) or arrow.types.is_time64(xs.type):
+            return _read(self._chunks, "i8")
+        if xs.type in (arrow.string(), arrow.large_string()):
+            from pyarrow.compute import rank
+
+            return ArrowArray(rank(xs, tiebreaker="dense")).cells()
+        return self.cells()
+
+    def take(self, positions: Positions) -> Any:
+        try:
+            return self.data.take(self._wrapped(positions))
+        except self._arrow.ArrowNotImplementedError:  # for views and runs
+            items = [self.item(position) for position in positions.tolist()]
+            return self._in_kind(self._arrow.array(items, self.data.type))
+
+    def followed_by(self, others: Sequence[Any]) -> Any:
+        chunks = [chunk for piece in (self.data, *others) for chunk in ArrowArray(piece)._chunks]
+        if self._is_chunked:
+            return self._arrow.chunked_array(chunks, self.data.type)
+        return self._arrow.concat_arrays(chunks)
+
+    def from_array(self, array: NDArray[Any]) -> Any:
+        return self._in_kind(self._wrapped(array))
+
+    def from_results(self, parts: list[Part]) -> Any:
+        if (array := typed_numbers(parts)) is not None:
+            return self.from_array(array)
+        arrow, own_type, results = self._arrow, self.data.type, joined(parts)
+        try:
+            return self._in_kind(arrow.array(*exactly_typed(results, self._type)))
+        except NoExactTypeError as error:
+            # Values alone never call for a map or an extension type.
+            if own_type.num_fields or isinstance(own_type, arrow.BaseExtensionType):
+                with contextlib.suppress(
+                    arrow.ArrowException, TypeError, ValueError, OverflowError
+                ):
+                    if (same := arrow.array(results, own_type)).to_pylist() == results:
+                        return self._in_kind(same)
+            raise TypeError(
+                f"no Arrow type holds the results exactly: {error}. "
+                "Convert them in the function, or pass xs.to_pylist() to get a list"
+            ) from None
+
+    def _type(self, *description: Any) -> Any:
+        arrow = self._arrow
+        match description:
+            case "decimal", digits, scale:
+                decimal = arrow.decimal128 if digits <= 38 else arrow.decimal256
+                return decimal(38 if digits <= 38 else 76, scale) if digits <= 76 else None
+            case "list", inner:
+                return arrow.list_(inner)
+            case (name,):
+                return arrow.type_for_alias(name)
+        return getattr(arrow, description[0])(*description[1:])
+
+    def _wrapped(self, array: NDArray[Any]) -> Any:
+        arrow = self._arrow
+        stored = np.packbits(array, bitorder="little") if array.dtype == bool else array
+        buffers = [None, arrow.py_buffer(np.ascontiguousarray(stored))]
+        return arrow.Array.from_buffers(arrow.from_numpy_dtype(array.dtype), len(array), buffers)
+
+    def _in_kind(self, array: Any) -> Any:
+        is_ready = not self._is_chunked or isinstance(array, self._arrow.ChunkedArray)
+        return array if is_ready else self._arrow.chunked_array([array])
+
+
+def _read(chunks: list[Any], dtype: Any) -> NDArray[Any]:
+    """The values, with anything in place of a null. One chunk of numbers is not copied."""
+    arrays = []
+    for chunk in filter(len, chunks):
+        buffer, start, stop = chunk.buffers()[1], chunk.offset, chunk.offset + len(chunk)
+        if dtype == "?":
+            octets = np.frombuffer(buffer, np.uint8)[start // 8 : (stop + 7) // 8]
+            bits = np.unpackbits(octets, bitorder="little").view(bool)
+            arrays.append(bits[start % 8 :][: len(chunk)])
+        else:
+            arrays.append(np.frombuffer(memoryview(buffer).toreadonly(), dtype, stop)[start:])
+    return arrays[0] if len(arrays) == 1 else np.concatenate([np.empty(0, dtype), *arrays])

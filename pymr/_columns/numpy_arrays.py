@@ -1,0 +1,85 @@
+"""NumPy arrays, of any subclass and shape."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._columns.access import Column
+from pymr._columns.base import Cells, Container, Mask
+from pymr._columns.packing import Part, pack_parts
+from pymr._columns.values import plain
+
+_PLAIN_TYPES = (np.ndarray, np.memmap)
+
+
+class NumpyArray(Container):
+    def __init__(self, data: Any) -> None:
+        if not data.ndim:
+            raise TypeError("a 0-d array has no items")
+        self.data = data
+        self._is_numeric = data.ndim == 1 and data.dtype.kind in "biufc"
+
+    def items(self) -> Column:
+        xs = self.data
+        if type(xs) in _PLAIN_TYPES:
+            return xs if self._is_numeric or xs.ndim > 1 else list(xs)
+        return list(xs.tolist() if self._is_numeric else xs)
+
+    def item(self, position: int) -> Any:
+        if self._is_numeric and type(self.data) is np.ndarray:
+            return self.data.item(position)
+        return plain(self.data[[position]][0])  # which copies a row
+
+    def cells(self) -> Cells:
+        array = np.asarray(self.data)
+        return array.tolist() if array.dtype.kind in "OT" else array
+
+    def view(self) -> NDArray[Any] | None:
+        return self.data if type(self.data) in _PLAIN_TYPES and self.data.ndim == 1 else None
+
+    def bare_array(self) -> NDArray[Any] | None:
+        return self.data if type(self.data) is np.ndarray else None
+
+    def missing(self) -> Mask | None:
+        return None
+
+    def filter(self, mask: Mask) -> Any:
+        return self.data[mask]
+
+    def copy(self) -> Any:
+        return self.data.copy()
+
+    def followed_by(self, others: Sequence[Any]) -> Any:
+        pieces = [self.data, *others]
+        shape = (sum(map(len, pieces)), *self.data.shape[1:])
+        return np.concatenate(pieces, out=np.empty_like(self.data, shape=shape))
+
+    def from_array(self, array: NDArray[Any]) -> Any:
+        return array
+
+    def from_results(self, parts: list[Part]) -> Any:
+        return pack_parts(parts)
+
+
+class MaskedArray(NumpyArray):
+    def cells(self) -> Cells:
+        if (missing := self.missing()) is None:
+            return super().cells()
+        pairs = zip(self.data.data, missing.tolist(), strict=True)
+        return [None if is_missing else plain(cell) for cell, is_missing in pairs]
+
+    def missing(self) -> Mask | None:
+        is_masked = not self.data.dtype.names and np.ma.is_masked(self.data)
+        return self.data.mask if is_masked else None
+
+    def present(self) -> Self:
+        return self if self.missing() is None else type(self)(np.ma.array(self.data.compressed()))
+
+    def followed_by(self, others: Sequence[Any]) -> Any:
+        first = self.data
+        mask = np.concatenate([np.ma.getmaskarray(piece) for piece in (first, *others)])
+        cells = NumpyArray(first.data).followed_by([piece.data for piece in others])
+        mask = np.ma.nomask if first.mask is np.ma.nomask else mask
+        return np.ma.array(cells, mask=mask, fill_value=first.fill_value)

@@ -1,0 +1,73 @@
+"""pandas Series."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._columns.access import Column
+from pymr._columns.base import Cells, Container, Mask, Positions
+from pymr._columns.numpy_arrays import NumpyArray
+from pymr._columns.packing import Part, joined, pack_parts
+from pymr._columns.values import plain
+
+
+class PandasSeries(Container):
+    def items(self) -> Column:
+        view = self.view()
+        # Iterating a nullable column would give NumPy integers, which wrap.
+        return view if view is not None and view.dtype.kind in "biufc" else self.data.tolist()
+
+    def item(self, position: int) -> Any:
+        return plain(self.data.array[position])
+
+    cell = item
+
+    def cells(self) -> Cells:
+        if self.view() is not None or (self.data.dtype.kind in "biuf" and not self.data.hasnans):
+            return NumpyArray(self.data.to_numpy()).cells()
+        is_text = isinstance(self.data.dtype, sys.modules["pandas"].StringDtype)
+        cells: list[Any] = (np.asarray(self.data.array) if is_text else self.data).tolist()
+        return cells
+
+    def view(self) -> NDArray[Any] | None:
+        return self.data.values if isinstance(self.data.dtype, np.dtype) else None
+
+    def missing(self) -> Mask | None:
+        if self.view() is not None or not self.data.hasnans:
+            return None
+        return np.asarray(self.data.array.isna())
+
+    def categories(self) -> list[Any] | None:
+        dtype = self.data.dtype
+        return dtype.categories.tolist() if getattr(dtype, "ordered", False) else None
+
+    def sort_keys(self) -> Cells:
+        dtype = self.data.dtype
+        if getattr(dtype, "ordered", False):
+            return np.asarray(self.data.cat.codes)
+        unit = f"datetime64[{dtype.unit}]" if getattr(dtype, "tz", None) else None
+        return NumpyArray(self.data.to_numpy(unit)).cells()
+
+    def sliced(self, start: int, stop: int) -> Self:
+        return type(self)(self.data.iloc[start:stop])
+
+    def take(self, positions: Positions) -> Any:
+        return self.data.take(positions)
+
+    def copy(self) -> Any:
+        return self.data.copy()
+
+    def followed_by(self, others: Sequence[Any]) -> Any:
+        return sys.modules["pandas"].concat([self.data, *others])
+
+    def from_array(self, array: NDArray[Any]) -> Any:
+        xs = self.data
+        return sys.modules["pandas"].Series(array, index=xs.index, name=xs.name, copy=False)
+
+    def from_results(self, parts: list[Part]) -> Any:
+        array = pack_parts(parts)
+        # A Series has one dimension, so it holds the tuples themselves.
+        return self.from_array(array if array.ndim == 1 else np.fromiter(joined(parts), object))

@@ -1,0 +1,111 @@
+"""Polars Series."""
+
+import datetime
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._columns.access import Column
+from pymr._columns.base import Cells, Container, Mask
+from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_numbers
+from pymr._columns.packing import Part, joined
+
+_NAMES = {
+    "null": "Null",
+    "bool": "Boolean",
+    "int64": "Int64",
+    "uint64": "UInt64",
+    "float64": "Float64",
+    "string": "String",
+    "binary": "Binary",
+    "date32": "Date",
+    "time64[us]": "Time",
+}
+
+
+class PolarsSeries(Container):
+    def __init__(self, data: Any) -> None:
+        self.data, dtype = data, data.dtype
+        self._polars = polars = sys.modules["polars"]
+        is_number = dtype.is_integer() or dtype.is_float() or dtype == polars.Boolean
+        self._is_number = is_number and "128" not in str(dtype)
+        is_time = dtype in (polars.Date, polars.Datetime, polars.Duration)
+        self._is_naive_time = is_time and not getattr(dtype, "time_zone", None)
+
+    def items(self) -> Column:
+        array = self.bare_array()
+        return self.data.to_list() if array is None else array
+
+    def item(self, position: int) -> Any:
+        # Indexing would give a Series for a list.
+        return self.data.slice(position, 1).to_list()[0]
+
+    def cells(self) -> Cells:
+        # Their nulls become NaT and NaN.
+        is_array = self._is_naive_time or self.data.dtype.is_float()
+        cells: Cells = self.data.to_numpy() if is_array else self.items()  # type: ignore[assignment]
+        return cells
+
+    def view(self) -> NDArray[Any] | None:
+        xs, polars = self.data, self._polars
+        is_whole = xs.n_chunks() == 1 and not xs.null_count()
+        is_narrower = xs.dtype in (polars.Boolean, polars.Date)  # than in NumPy
+        fits = is_whole and not is_narrower and (self._is_number or self._is_naive_time)
+        return xs.to_numpy() if fits else None
+
+    def bare_array(self) -> NDArray[Any] | None:
+        return self.data.to_numpy() if self._is_number and not self.data.null_count() else None
+
+    def missing(self) -> Mask | None:
+        return self.data.is_null().to_numpy() if self.data.null_count() else None
+
+    def categories(self) -> list[Any] | None:
+        dtype = self.data.dtype
+        return dtype.categories.to_list() if dtype == self._polars.Enum else None
+
+    def sort_keys(self) -> Cells:
+        xs, polars = self.data, self._polars
+        if xs.dtype.is_temporal() or xs.dtype == polars.Enum:
+            return np.asarray(xs.to_physical().to_numpy())
+        if xs.dtype in (polars.String, polars.Categorical):
+            return np.asarray(xs.cast(polars.String).rank("dense").to_numpy())
+        return self.cells()
+
+    def filter(self, mask: Mask) -> Any:
+        return self.data.filter(self.from_array(mask))
+
+    def followed_by(self, others: Sequence[Any]) -> Any:
+        return self._polars.concat([self.data, *others])
+
+    def from_array(self, array: NDArray[Any]) -> Any:
+        return self._polars.Series(self.data.name, array)
+
+    def from_results(self, parts: list[Part]) -> Any:
+        if (array := typed_numbers(parts)) is not None:
+            return self.from_array(array)
+        name, polars, results = self.data.name, self._polars, joined(parts)
+        try:
+            return polars.Series(name, *exactly_typed(results, self._dtype))
+        except NoExactTypeError:
+            return polars.Series(name, results, polars.Object)
+
+    def _dtype(self, *description: Any) -> Any:
+        polars = self._polars
+        match description:
+            case "timestamp", "us", zone:
+                key = "UTC" if zone is datetime.UTC else getattr(zone, "key", None)
+                return polars.Datetime("us", key) if key or zone is None else None
+            case "duration", "us":
+                return polars.Duration("us")
+            case "decimal", digits, scale:
+                return polars.Decimal(38, scale) if digits <= 38 else None
+            case "list", inner:
+                return polars.List(inner)
+            case "struct", fields:
+                return polars.Struct(fields)
+            case (name,):
+                return getattr(polars, _NAMES[name])
+        return None
