@@ -160,10 +160,11 @@ class SerialPartitions(Parts):
         left, right = (
             operator.le if closed else operator.lt for closed in included_ends(inclusive)
         )
-        low, high, present = self._rank(low), self._rank(high), self._present(column, method)
-        if low is None or high is None:
+        # `low` and `high` may own what they point to, so they must outlive the loop.
+        least, most, present = self._rank(low), self._rank(high), self._present(column, method)
+        if least is None or most is None:
             return self._matches([])
-        return self._matches(at for at, key in present if left(low, key) and right(key, high))
+        return self._matches(at for at, key in present if left(least, key) and right(key, most))
 
     def find_many(
         self, values: Iterable[Any], *, column: Any = None, method: Method = "auto"

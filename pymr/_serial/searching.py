@@ -137,7 +137,8 @@ def _indexable(xs: Any) -> Any:
 
 def _places(xs: Any, values: Iterable[Any], search: Any, compare: Any) -> list[int]:
     if is_pointer_array(xs):
-        return [search(xs, 0, key=_pointer_order(plain(value), compare)) for value in values]
+        items = list(xs)
+        return [search(items, 0, key=_pointer_order(plain(value), compare)) for value in values]
     container = container_of(xs)
     cells, comparable = (container.cells(), container.comparable()) if container else (xs, plain)
 
