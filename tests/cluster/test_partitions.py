@@ -8,6 +8,7 @@ import weakref
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import pymr
@@ -25,6 +26,8 @@ CASES = {
     "columns": (TABLE, {"by": "random", "seed": 1, "key": "k"}),
     "pandas": (pd.DataFrame(TABLE), {"by": "range", "key": "k"}),
     "polars": (pl.DataFrame(TABLE), {"by": "block", "key": "k"}),
+    "polars column": (pl.Series("k", [*KEYS, None]), {"by": "range"}),
+    "arrow": (pa.array([*KEYS, None]), {"by": "hash"}),
     "empty": ([], {"by": "hash"}),
 }
 
@@ -36,7 +39,7 @@ def plain(answer):
         return answer.to_dict("split"), list(answer.dtypes)
     if isinstance(answer, pl.DataFrame):
         return answer.rows(), answer.schema
-    return repr(answer)
+    return repr(answer.to_pylist() if isinstance(answer, pa.Array) else answer)
 
 
 def answers(parts, has_columns=False):
