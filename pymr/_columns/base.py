@@ -88,6 +88,7 @@ class Container(ABC):
         return self.data[positions]
 
     def filter(self, mask: Mask) -> Any:
+        # NumPy takes twice as long to index with an irregular mask.
         return self.take(np.flatnonzero(mask))
 
     def copy(self) -> Any:

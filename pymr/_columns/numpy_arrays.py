@@ -36,6 +36,9 @@ class NumpyArray(Container):
         array = np.asarray(self.data)
         return array.tolist() if array.dtype.kind in "OT" else array
 
+    def cell(self, position: int) -> Any:
+        return self.data[position]
+
     def view(self) -> NDArray[Any] | None:
         return self.data if type(self.data) in _PLAIN_TYPES and self.data.ndim == 1 else None
 
@@ -44,9 +47,6 @@ class NumpyArray(Container):
 
     def missing(self) -> Mask | None:
         return None
-
-    def filter(self, mask: Mask) -> Any:
-        return self.data[mask]
 
     def copy(self) -> Any:
         return self.data.copy()
@@ -64,6 +64,8 @@ class NumpyArray(Container):
 
 
 class MaskedArray(NumpyArray):
+    cell = Container.cell
+
     def cells(self) -> Cells:
         if (missing := self.missing()) is None:
             return super().cells()

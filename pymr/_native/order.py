@@ -108,7 +108,3 @@ class Brackets:
                 codes[: tally.inside].partition(place)
                 return int(codes[place])
         return None
-
-
-def pointer_array(pointers: list[Any]) -> Any:
-    return ffi.new("void *[]", pointers)

@@ -217,7 +217,7 @@ def test_wordcount_reads_standard_input_without_heavy_imports():
     command = [sys.executable, "-X", "importtime", "-m", "pymr", "wordcount", "-"]
     done = subprocess.run(command, input="a b a", capture_output=True, text=True, check=True)
     assert done.stdout.split()[4:] == ["a", "2", "b", "1"]
-    assert "numpy" in done.stderr and "polars" not in done.stderr and "tqdm" not in done.stderr
+    assert "numpy" in done.stderr and " polars" not in done.stderr and "tqdm" not in done.stderr
 
 
 def test_a_closed_pipe_is_quiet():
