@@ -19,10 +19,13 @@ _PROBES = 256
 
 
 def sorted_container(container: Container, reverse: bool, threads: Threads) -> Any:
-    array = container.bare_array()
-    if array is not None and is_native(array.dtype):
-        return container.from_array(stable_sort(array, reverse, threads))
-    return container.take(positions(container, reverse, threads))
+    array = container.present().bare_array()
+    if array is None or not is_native(array.dtype):
+        return container.take(positions(container, reverse, threads))
+    ordered = container.from_array(stable_sort(array, reverse, threads))
+    if (missing := container.missing()) is None:
+        return ordered
+    return type(container)(ordered).followed_by([container.filter(missing)])
 
 
 def positions(keys: Container, reverse: bool, threads: Threads) -> NDArray[np.intp]:

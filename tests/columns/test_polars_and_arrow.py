@@ -165,6 +165,8 @@ def test_quantiles_leave_out_nulls(form, make, tolerance):
 @kinds
 def test_nan_sorts_before_null(form, make):
     xs = make([None, math.nan, 1.0])
+    assert repr(listed(form.sort(xs, reverse=True))) == "[1.0, nan, None]"
+    assert listed(form.sort(xs[:1])) == [None]
     assert listed(form.argsort(xs)) == listed(form.argsort(xs, reverse=True)) == [2, 1, 0]
 
 
