@@ -25,6 +25,7 @@ typedef struct {
     /* Open addressing. An empty slot names entry 0, so looking there needs no special case. */
     uint32_t *slots;
     size_t slot_count, slot_room;
+    size_t collisions; /* since the slots were last filled */
 } key_table;
 
 #pragma GCC visibility push(hidden)
@@ -45,6 +46,23 @@ void pymr_key_table_free(key_table *table);
 static inline uint32_t origin_of(row_block rows, size_t i) {
     return rows.origins ? rows.origins[rows.begin + i] : (uint32_t)(rows.begin + i);
 }
+
+/* Runs `statement` for each row `i` of a block, and meanwhile fetches a later block of `column`.
+ * Left to itself, the processor would fetch nothing while it works on other arrays. */
+#define FOR_EACH_ROW(i, rows, column, type, statement)                                             \
+    do {                                                                                           \
+        size_t width_ = pymr_width_of(type), done_ = 0;                                            \
+        uintptr_t ahead_ = (uintptr_t)(column) + ((rows).begin + 2 * KEY_BLOCK) * width_;          \
+        for (; done_ + 8 <= (rows).count; done_ += 8, ahead_ += 8 * width_) {                      \
+            __builtin_prefetch((const void *)ahead_, 0, 2);                                        \
+            _Pragma("GCC unroll 8") for (size_t lane_ = 0; lane_ < 8; lane_++) {                   \
+                size_t i = done_ + lane_;                                                          \
+                statement;                                                                         \
+            }                                                                                      \
+        }                                                                                          \
+        for (size_t i = done_; i < (rows).count; i++)                                              \
+            statement;                                                                             \
+    } while (0)
 
 /* Up to KEY_BLOCK keys, widened, as words that are equal when the keys belong together. */
 PYMR_INLINE const pymr_bits *key_words(const void *keys, pymr_type type, size_t begin, size_t count,

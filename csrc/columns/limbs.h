@@ -17,16 +17,30 @@ PYMR_INLINE void set_wide(uint64_t *limbs, pymr_wide value) {
     limbs[1] = (uint64_t)(value >> 64);
 }
 
-/* Returns the carry. */
-PYMR_INLINE bool add_wide(uint64_t *limbs, pymr_wide value) {
-    bool carry = __builtin_add_overflow(wide_at(limbs), value, &value);
-    set_wide(limbs, value);
-    return carry;
+/* Compilers turn neither of these into additions to memory, which take two thirds of the time. */
+PYMR_INLINE void add_wide(uint64_t *limbs, pymr_wide value) {
+#ifdef __x86_64__
+    __asm__("addq %2, %0; adcq %3, %1"
+            : "+m"(limbs[0]), "+m"(limbs[1])
+            : "r"((uint64_t)value), "r"((uint64_t)(value >> 64))
+            : "cc");
+#else
+    set_wide(limbs, wide_at(limbs) + value);
+#endif
 }
 
 /* To four limbs. */
 PYMR_INLINE void add_wides(uint64_t *limbs, pymr_wide low, pymr_wide high) {
-    add_wide(limbs + 2, high + add_wide(limbs, low));
+#ifdef __x86_64__
+    __asm__("addq %4, %0; adcq %5, %1; adcq %6, %2; adcq %7, %3"
+            : "+m"(limbs[0]), "+m"(limbs[1]), "+m"(limbs[2]), "+m"(limbs[3])
+            : "r"((uint64_t)low), "r"((uint64_t)(low >> 64)), "r"((uint64_t)high),
+              "r"((uint64_t)(high >> 64))
+            : "cc");
+#else
+    add_wide(limbs, low);
+    add_wide(limbs + 2, high + (wide_at(limbs) < low));
+#endif
 }
 
 PYMR_INLINE void negate(uint64_t *limbs, size_t n) {

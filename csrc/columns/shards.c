@@ -44,6 +44,9 @@ static bool take_segment(const sharding *found, shard *own, size_t segment) {
         if (!take_block(found, own, row, pymr_min(KEY_BLOCK, end - row)))
             return false;
     }
+    if (own->spills.count > 2 * SPILLS_PER_GROUP * own->table.count &&
+        !pymr_spills_settle(&own->spills))
+        return false;
     if (!found->rows.origins)
         return true;
     /* Parts have about as many keys as each other. */

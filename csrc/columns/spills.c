@@ -5,11 +5,7 @@
 #include "limbs.h"
 #include "totals.h"
 
-enum {
-    MOST_IN_A_GROUP = 2 * PYMR_EXACT_DIGITS, /* what any sum and squares can be written in */
-    ADDS_BETWEEN_CARRIES = 1 << 20,
-    RADIX_BITS = 8
-};
+enum { ADDS_BETWEEN_CARRIES = 1 << 20, RADIX_BITS = 8 };
 
 bool pymr_spills_add(spill_list *list, pymr_spill spill) {
     if (!spill.amount)
@@ -86,7 +82,7 @@ bool pymr_spills_settle(spill_list *list) {
     const pymr_spill *spill = list->items, *end = spill + list->count;
     for (list->count = 0; spill < end;) {
         uint32_t group = spill->group;
-        if (end - spill <= MOST_IN_A_GROUP || spill[MOST_IN_A_GROUP].group != group) {
+        if (end - spill <= SPILLS_PER_GROUP || spill[SPILLS_PER_GROUP].group != group) {
             list->items[list->count++] = *spill++;
             continue;
         }

@@ -10,6 +10,8 @@
 #include "key_table.h"
 
 enum { SUM_WORDS = 2, SQUARE_WORDS = 4 };
+/* What any sum and squares can be written in. */
+enum { SPILLS_PER_GROUP = 2 * PYMR_EXACT_DIGITS };
 
 /* A record's first word is its count, under these flags. */
 #define HAS_INFINITY (UINT64_C(1) << 61)
@@ -81,7 +83,7 @@ pymr_status pymr_totals_gather(const merged_part *parts, size_t part_count, pymr
 bool pymr_spills_add(spill_list *list, pymr_spill spill);
 /* Adds a magnitude of `count` words, times 2^like.exponent and like.amount, which is 1 or -1. */
 bool pymr_spills_add_words(spill_list *list, pymr_spill like, const uint64_t *words, size_t count);
-/* Sorts by group, and leaves no group more than a fixed number. */
+/* Sorts by group, and leaves no group more than SPILLS_PER_GROUP. */
 bool pymr_spills_settle(spill_list *list);
 /* Adds up those of the first one's group, and returns where the next group's begin. */
 const pymr_spill *pymr_spills_total(const pymr_spill *spill, const pymr_spill *end, pymr_exact *sum,

@@ -9,9 +9,7 @@ enum {
     BITS_ABOVE_THE_SAMPLE = 5,
     BITS_ABOVE_THE_MEDIAN = 24, /* at most, so that an outlier does not spill all the rest */
     UNIT_STEP = 4,              /* so that batches of like values have the same unit */
-    LEAST_UNIT = -1074,
-    ROWS_PER_LINE = 8,
-    BYTES_AHEAD = 4096
+    LEAST_UNIT = -1074
 };
 
 /* ---- The unit ---- */
@@ -69,26 +67,36 @@ typedef struct {
     _Alignas(64) uint64_t low[KEY_BLOCK], high[KEY_BLOCK];
 } fixed_block;
 
-/* The splitters of two levels, as in pymr_levels, and the least value that is too large. */
+/* The splitters of two levels, as in pymr_levels. */
 typedef struct {
-    double upper, lower, limit;
+    double upper, lower;
 } grid;
 
+/* What fix has met. It is gathered without a comparison, which would cost more than the rest. */
+typedef struct {
+    uint64_t sizes, lost;
+} flaws;
+
+enum { COARSE_BITS = VALUE_BITS - PYMR_LEVEL_BITS };
+
 PYMR_INLINE grid grid_of(int unit) {
-    return (grid){pymr_splitter(unit + 50 + PYMR_LEVEL_BITS), pymr_splitter(unit + 50),
-                  pymr_float_of((uint64_t)(unit + VALUE_BITS + 1023) << 52)};
+    return (grid){pymr_splitter(unit + 50 + PYMR_LEVEL_BITS), pymr_splitter(unit + 50)};
 }
 
-/* Returns 1 if x does not fit, and then the halves mean nothing. */
-PYMR_INLINE uint64_t fix(double x, grid on, uint64_t *low, uint64_t *high) {
+PYMR_INLINE void fix(int64_t bits, grid on, uint64_t *low, uint64_t *high, flaws *met) {
+    double x = pymr_float_of((uint64_t)bits);
     double upper = x + on.upper, below = x - (upper - on.upper), lower = below + on.lower;
     uint64_t coarse = pymr_bits_of(upper) - pymr_bits_of(on.upper);
     uint64_t fine = pymr_bits_of(lower) - pymr_bits_of(on.lower);
+    met->sizes |= coarse + (UINT64_C(1) << COARSE_BITS);
+    met->lost |= pymr_bits_of(lower - on.lower) ^ pymr_bits_of(below);
     *low = (coarse << PYMR_LEVEL_BITS) + fine;
     coarse += (uint64_t)((int64_t)fine >> PYMR_LEVEL_BITS);
     *high = (uint64_t)((int64_t)coarse >> (64 - PYMR_LEVEL_BITS));
-    return (uint64_t)(!(fabs(x) < on.limit) | (lower - on.lower != below));
 }
+
+/* The sign of a zero does not count. */
+PYMR_INLINE bool all_fit(flaws met) { return !(met.sizes >> (COARSE_BITS + 1) | met.lost << 1); }
 
 static bool spill_value(const pymr_totals *totals, spill_list *spills, uint32_t group, double x) {
     if (!isfinite(x)) {
@@ -111,15 +119,16 @@ static bool spill_value(const pymr_totals *totals, spill_list *spills, uint32_t 
 PYMR_INLINE bool fix_floats(const pymr_totals *totals, spill_list *spills, const pymr_bits *values,
                             size_t n, const uint32_t *numbers, fixed_block *restrict fixed) {
     grid on = grid_of(totals->unit);
-    uint64_t any_misfit = 0;
+    flaws met = {0};
     for (size_t i = 0; i < n; i++)
-        any_misfit |= fix(pymr_float_of((uint64_t)values[i]), on, fixed->low + i, fixed->high + i);
-    for (size_t i = 0; any_misfit && i < n; i++) {
-        double x = pymr_float_of((uint64_t)values[i]);
-        if (!fix(x, on, &(uint64_t){0}, &(uint64_t){0}))
+        fix(values[i], on, fixed->low + i, fixed->high + i, &met);
+    for (size_t i = 0; !all_fit(met) && i < n; i++) {
+        flaws own = {0};
+        fix(values[i], on, &(uint64_t){0}, &(uint64_t){0}, &own);
+        if (all_fit(own))
             continue;
         fixed->low[i] = fixed->high[i] = 0;
-        if (!spill_value(totals, spills, numbers[i], x))
+        if (!spill_value(totals, spills, numbers[i], pymr_float_of((uint64_t)values[i])))
             return false;
     }
     return true;
@@ -144,12 +153,9 @@ typedef struct {
 
 PYMR_INLINE uint64_t *field_of(field to, size_t i) { return to.first + to.numbers[i] * to.width; }
 
-PYMR_INLINE void add_counts_and_sums(field to, const fixed_block *fixed) {
-    for (size_t i = 0; i < to.count; i++) {
-        uint64_t *record = field_of(to, i);
-        record[0]++;
-        add_wide(record + 1, (pymr_wide)fixed->high[i] << 64 | fixed->low[i]);
-    }
+PYMR_INLINE void add_count_and_sum(uint64_t *record, const fixed_block *fixed, size_t i) {
+    record[0]++;
+    add_wide(record + 1, (pymr_wide)fixed->high[i] << 64 | fixed->low[i]);
 }
 
 PYMR_INLINE void add_squares(field to, fixed_block *fixed) {
@@ -203,7 +209,7 @@ PYMR_INLINE void add_block_body(const pymr_totals *totals, spill_list *spills, c
             *sufficed = fix_floats(totals, spills, values, rows.count, numbers, &fixed);
         else
             fix_integers(values, rows.count, type != PYMR_UINT64, &fixed);
-        add_counts_and_sums(to, &fixed);
+        FOR_EACH_ROW(i, rows, column, type, add_count_and_sum(field_of(to, i), &fixed, i));
     } else {
         for (size_t i = 0; i < to.count; i++)
             ++*field_of(to, i);

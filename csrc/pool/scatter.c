@@ -3,14 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../pages.h"
 #include "../specialize.h"
 #include "job.h"
 
 enum {
     BLOCK = 2048, /* rows classified at once */
     STRIPES_PER_THREAD = 8,
-    ROWS_PER_CURSOR = 16, /* at least, so that cursors take little memory and time */
-    WRITE_AHEAD = 64      /* bytes; hardware prefetchers follow only a few dozen streams */
+    ROWS_PER_CURSOR = 16,         /* so that cursors take little memory and time */
+    ROWS_PER_CURSOR_AT_WORST = 2, /* rather than leave a thread idle */
+    CACHED_PARTS = 1 << 15,       /* with more, cursors are prefetched */
+    CURSORS_AHEAD = 32,
+    WRITE_AHEAD = 64 /* bytes; hardware prefetchers follow only a few dozen streams */
 };
 
 typedef struct {
@@ -40,11 +44,20 @@ PYMR_INLINE void move_values(const pymr_move move, size_t width, size_t begin, s
     }
 }
 
+PYMR_INLINE void prefetch_cursor(bool is_wanted, const size_t *cursors, const uint32_t *parts,
+                                 size_t i, size_t count) {
+    if (is_wanted && i + CURSORS_AHEAD < count)
+        __builtin_prefetch(cursors + parts[i + CURSORS_AHEAD], 1);
+}
+
 static void move_block(const scatter *job, size_t begin, size_t count, const uint32_t *parts,
                        size_t *cursors) {
     size_t places[BLOCK];
-    for (size_t i = 0; i < count; i++)
+    bool prefetches = job->parts > CACHED_PARTS;
+    for (size_t i = 0; i < count; i++) {
+        prefetch_cursor(prefetches, cursors, parts, i, count);
         places[i] = cursors[parts[i]]++;
+    }
     for (const pymr_move *move = job->moves; move < job->moves + job->move_count; move++) {
         if (move->width == 8)
             move_values(*move, 8, begin, count, places);
@@ -58,12 +71,14 @@ static void move_block(const scatter *job, size_t begin, size_t count, const uin
 }
 
 static bool count_block(size_t limit, size_t count, const uint32_t *parts, size_t *counts) {
-    for (size_t i = 0; i < count; i++) {
-        if (parts[i] >= limit)
-            return false;
+    uint32_t is_outside = 0;
+    for (size_t i = 0; i < count; i++)
+        is_outside |= parts[i] >= (uint32_t)limit;
+    for (size_t i = 0; i < count && !is_outside; i++) {
+        prefetch_cursor(limit > CACHED_PARTS, counts, parts, i, count);
         counts[parts[i]]++;
     }
-    return true;
+    return !is_outside;
 }
 
 static void visit_stripes(void *context, size_t first_stripe, size_t end_stripe) {
@@ -71,6 +86,8 @@ static void visit_stripes(void *context, size_t first_stripe, size_t end_stripe)
     uint32_t parts[BLOCK];
     for (size_t stripe = first_stripe; stripe < end_stripe; stripe++) {
         size_t *cursors = job->cursors + stripe * job->stride;
+        if (!job->counted)
+            memset(cursors, 0, job->parts * sizeof *cursors);
         size_t end = pymr_min((stripe + 1) * job->stripe_rows, job->n);
         for (size_t row = stripe * job->stripe_rows; row < end; row += BLOCK) {
             if (pymr_cancelled())
@@ -120,6 +137,8 @@ pymr_status pymr_scatter(pymr_classify_fn classify, void *context, size_t n, siz
         return PYMR_INVALID;
     per_stripe.chunk = 1;
     size_t affordable = n / pymr_max(parts * ROWS_PER_CURSOR, BLOCK);
+    size_t at_worst = n / pymr_max(parts * ROWS_PER_CURSOR_AT_WORST, BLOCK);
+    affordable = pymr_max(affordable, pymr_min(at_worst, per_stripe.threads));
     size_t stripes = pymr_max(pymr_min(per_stripe.threads * STRIPES_PER_THREAD, affordable), 1);
     scatter job = {.classify = classify,
                    .context = context,
@@ -129,7 +148,7 @@ pymr_status pymr_scatter(pymr_classify_fn classify, void *context, size_t n, siz
                    .moves = moves,
                    .move_count = move_count,
                    .stride = parts + PYMR_CACHE_LINE / sizeof(size_t)};
-    if (!(job.cursors = calloc(stripes * job.stride, sizeof(size_t))))
+    if (!(job.cursors = pymr_allocate(stripes * job.stride * sizeof(size_t))))
         return PYMR_NO_MEMORY;
     pymr_status status = pymr_parallel_for(visit_stripes, &job, stripes, &per_stripe);
     if (status == PYMR_OK && atomic_load(&job.misclassified))
