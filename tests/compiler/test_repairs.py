@@ -158,7 +158,7 @@ def test_a_consumer_may_resize_what_the_function_reads(engine, make):
     table = make()
 
     def f(i):
-        return sum(table[j] for j in range(i % 9)) // (i % 200)
+        return sum([table[j] for j in range(i % 9)]) // (i % 200)
 
     gc.disable()
     try:

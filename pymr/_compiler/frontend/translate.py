@@ -80,6 +80,8 @@ def translate(
         program = Program(recorder.captures, translation.heap.descriptions)
         program.forget_types()
         return program.refused(f"meets a fault in pymr's compiler: {fault!r}"), recorder.captured
+    finally:
+        recorder.let_go()
 
 
 class _Translation:

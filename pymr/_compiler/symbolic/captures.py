@@ -187,6 +187,12 @@ class Recorder:
             self._pinned[id(value.target)] = Captured(value.target, place)
         return self._pinned[id(value.target)]
 
+    def let_go(self) -> None:
+        """A translation waits for the collector, and a view that it held would pin a buffer."""
+        self._values.clear()
+        self._firsts.clear()
+        self.captured = []
+
     def _add(self, parent: int, route: Route, target: object, summarize: Any) -> int:
         self.captures.append(Capture(parent, *route[-1], summarize, summarize(target)))
         self.captured.append(target)
