@@ -2,6 +2,7 @@
 
 import argparse
 import contextvars
+import functools
 import importlib
 import io
 import os
@@ -17,8 +18,9 @@ from pymr._commands.progress import Progress
 from pymr._native.cores import worker_share
 
 __all__ = ["main"]
+from pymr._reducing.reducers import REDUCERS
 
-_REDUCERS = ("sum", "mean", "min", "max", "std", "var")
+_PERCENTILE_FLAG = re.compile(r"--(p[0-9][0-9.]*)(=|$)")
 _TYPES = {"text": str, "int": int, "float": float}
 _HEADER_WORDS = {"True": "yes", "False": "no"}
 _KEYWORD = re.compile(
@@ -44,7 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     0
     """
     try:
-        contextvars.copy_context().run(_run, _parser().parse_args(argv))
+        arguments = sys.argv[1:] if argv is None else argv
+        contextvars.copy_context().run(_run, _parser(arguments).parse_args(arguments))
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
@@ -148,14 +151,14 @@ class _Aggregate(argparse.Action):
         args.aggregates = [*args.aggregates, *((self.const, each) for each in columns or [None])]
 
 
-def _parser() -> _Parser:
+def _parser(arguments: Sequence[str]) -> _Parser:
     parser = _Parser(prog="pymr", description="Count, group and search files, on every core.")
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
     _add_workers(parser, default=None)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary, add_arguments in (
         ("wordcount", "count the words of text files", _add_wordcount),
-        ("group", "total the rows of a table by key", _add_group),
+        ("group", "total the rows of a table by key", functools.partial(_add_group, arguments)),
         ("search", "print the rows of a table that match", _add_search),
         ("bench", "time the C kernels on more and more threads", _add_bench),
     ):
@@ -182,7 +185,7 @@ def _add_wordcount(parser: _Parser) -> None:
     parser.add_argument("--normalize", action="store_true", help="ignore case and punctuation")
 
 
-def _add_group(parser: _Parser) -> None:
+def _add_group(arguments: Sequence[str], parser: _Parser) -> None:
     _add_table(parser)
     add = parser.add_argument
     add("--by", action="extend", nargs="+", required=True, metavar="COL", help="the key columns")
@@ -190,8 +193,14 @@ def _add_group(parser: _Parser) -> None:
     add(
         "--count", nargs="*", const="count", help="rows (the default), or filled cells", **aggregate
     )
-    for name in _REDUCERS:
+    for name in (name for name in REDUCERS if name not in ("count", "list")):
         add(f"--{name}", nargs="+", const=name, help=f"the {name} of each column", **aggregate)
+    # There is a flag for every percentage, so only those in use are declared.
+    in_use = (found[1] for found in map(_PERCENTILE_FLAG.match, arguments) if found)
+    for name in dict.fromkeys(["p99", *in_use]):
+        summary = "that percentile of each column; also --p50, --p99.9 and so on"
+        add(f"--{name}", nargs="+", const=name, help=summary, **aggregate)
+    add("--top", type=_whole_number, metavar="N", help="only the N largest, by the first result")
     parser.set_defaults(aggregates=[])
 
 

@@ -73,6 +73,21 @@ class ArrowArray(Container):
         mask = _read([chunk.is_null() for chunk in self._chunks], "?")
         return mask if mask.any() else None
 
+    def codes(self) -> NDArray[Any] | None:
+        xs, types = self.data, self._arrow.types
+        tests = (types.is_string, types.is_large_string, types.is_binary, types.is_date)
+        if not (self.has_finer_codes or any(test(xs.type) for test in tests)):
+            return None
+        whole = xs.combine_chunks() if self._is_chunked else xs
+        indices = ArrowArray((whole if self.has_finer_codes else whole.dictionary_encode()).indices)
+        codes, missing = _read(indices._chunks, indices._stored_as), indices.missing()
+        return codes if missing is None else np.where(missing, -1, codes.astype(np.int64))
+
+    @property
+    def has_finer_codes(self) -> bool:
+        # A dictionary may hold a value twice.
+        return bool(self._arrow.types.is_dictionary(self.data.type))
+
     def categories(self) -> list[Any] | None:
         if not getattr(self.data.type, "ordered", False):
             return None

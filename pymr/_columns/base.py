@@ -25,6 +25,8 @@ class Container(ABC):
     """Wraps `data`. A method that makes a container gives the library's own, unwrapped."""
 
     holds_objects = True
+    # Whether named reducers skip its `missing` items.
+    marks_missing = True
 
     def __init__(self, data: Any) -> None:
         self.data = data
@@ -58,6 +60,15 @@ class Container(ABC):
     def present(self) -> Self:
         missing = self.missing()
         return self if missing is None else type(self)(self.filter(~missing))
+
+    def codes(self) -> NDArray[Any] | None:
+        """Numbers that are equal where the items are, if they come quicker than the items."""
+        return None
+
+    @property
+    def has_finer_codes(self) -> bool:
+        """Whether items with different codes may yet be equal in Python."""
+        return False
 
     def categories(self) -> list[Any] | None:
         """The possible items in their order, if the container has declared one."""

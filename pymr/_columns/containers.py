@@ -44,21 +44,17 @@ def container_of(xs: object) -> Container | None:
     return None
 
 
-def is_series(xs: object) -> bool:
-    pandas = loaded("pandas")
-    return pandas is not None and isinstance(xs, pandas.Series)
-
-
-def present(xs: Any, reducers: tuple[str, ...]) -> Any:
-    """`xs`, but without the missing cells if it is a table's column."""
-    return xs._present(reducers) if hasattr(type(xs), "_present") else xs
+def is_in_memory(xs: object) -> bool:
+    return type(xs) in _SEQUENCES or container_of(xs) is not None
 
 
 def few_items(xs: Any) -> list[Any] | None:
-    """A new list of the items, if `xs` is short, and a sequence, 1-D array or pandas Series."""
-    kind = type(xs)
-    is_flat = kind in _SEQUENCES or (kind is np.ndarray and xs.ndim == 1) or is_series(xs)
-    if not is_flat or len(xs) > _FEW:
+    """A new list of the items, if `xs` is short, flat, and can have no missing ones."""
+    if type(xs) not in _SEQUENCES:
+        container = container_of(xs)
+        if container is None or container.marks_missing or getattr(xs, "ndim", 1) > 1:
+            return None
+    if len(xs) > _FEW:
         return None
     column: Any = ready_column(xs)
     return column.tolist() if isinstance(column, np.ndarray) else list(column)

@@ -15,6 +15,8 @@ _PLAIN_TYPES = (np.ndarray, np.memmap)
 
 
 class NumpyArray(Container):
+    marks_missing = False
+
     def __init__(self, data: Any) -> None:
         if not data.ndim:
             raise TypeError("a 0-d array has no items")
@@ -65,6 +67,13 @@ class NumpyArray(Container):
 
 class MaskedArray(NumpyArray):
     cell = Container.cell
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.marks_missing = data.ndim == 1
+
+    def items(self) -> Column:
+        return self.data.data if self._is_numeric and self.missing() is None else super().items()
 
     def cells(self) -> Cells:
         if (missing := self.missing()) is None:

@@ -15,10 +15,17 @@ from pymr._columns.values import plain
 
 
 class PandasSeries(Container):
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        # A NaT is a value, as it is in NumPy.
+        self.marks_missing = not isinstance(data.dtype, np.dtype) and data.dtype.kind not in "mM"
+
     def items(self) -> Column:
-        view = self.view()
+        xs, view = self.data, self.view()
+        if view is None and xs.dtype.kind in "biuf" and not xs.hasnans:
+            view = xs.to_numpy()
         # Iterating a nullable column would give NumPy integers, which wrap.
-        return view if view is not None and view.dtype.kind in "biufc" else self.data.tolist()
+        return view if view is not None and view.dtype.kind in "biufc" else xs.tolist()
 
     def item(self, position: int) -> Any:
         return plain(self.data.array[position])
@@ -39,6 +46,13 @@ class PandasSeries(Container):
         if self.view() is not None or not self.data.hasnans:
             return None
         return np.asarray(self.data.array.isna())
+
+    def codes(self) -> NDArray[Any] | None:
+        xs = self.data
+        if xs.dtype == "category":
+            return np.asarray(xs.cat.codes)
+        is_quick = xs.dtype.kind in "mM" or getattr(xs.dtype, "storage", None) == "pyarrow"
+        return xs.factorize(use_na_sentinel=False)[0] if is_quick else None
 
     def categories(self) -> list[Any] | None:
         dtype = self.data.dtype

@@ -12,6 +12,8 @@ from pymr._columns.access import Column
 from pymr._columns.base import Cells, Container, Mask
 from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_numbers
 from pymr._columns.packing import Part, joined
+from pymr._native import group
+from pymr._native.pool import Threads
 
 _NAMES = {
     "null": "Null",
@@ -61,6 +63,27 @@ class PolarsSeries(Container):
 
     def missing(self) -> Mask | None:
         return self.data.is_null().to_numpy() if self.data.null_count() else None
+
+    def codes(self) -> NDArray[Any] | None:
+        xs, polars = self.data, self._polars
+        if xs.dtype.is_nested() or xs.dtype.is_object() or self.bare_array() is not None:
+            return None
+        if xs.dtype == polars.Null:
+            return np.zeros(len(xs), np.uint32)
+        codes = (xs.cast(polars.Categorical) if xs.dtype == polars.String else xs).to_physical()
+        if not PolarsSeries(codes)._is_number:
+            codes = xs.rank("dense")
+        if not codes.null_count():
+            return np.asarray(codes.to_numpy())
+        _, places = group.number(codes.fill_null(0).to_numpy(), Threads(1))
+        return np.asarray((places + 1) * codes.is_not_null().to_numpy())
+
+    @property
+    def has_finer_codes(self) -> bool:
+        # Python has no nanoseconds, and takes the times of an hour that repeats for equal.
+        dtype = self.data.dtype
+        is_finer = dtype == self._polars.Time or getattr(dtype, "time_unit", None) == "ns"
+        return is_finer or bool(getattr(dtype, "time_zone", None))
 
     def categories(self) -> list[Any] | None:
         dtype = self.data.dtype

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns.access import as_array
-from pymr._columns.containers import container_of, present
+from pymr._columns.containers import container_of
 from pymr._columns.packing import pack
 
 
@@ -20,7 +20,7 @@ def numbers_of(xs: Any, first_position: int = 0) -> NDArray[Any]:
         if xs.dtype.kind in "biufmM":
             return np.asarray(xs) if xs.ndim == 1 else np.asarray(xs).ravel("K")
         xs = xs.ravel().tolist()
-    items = xs if isinstance(xs, list | tuple | range) else list(present(xs, ("quantile",)))
+    items = xs if isinstance(xs, list | tuple | range) else list(xs)
     if not items:
         return np.empty(0)
     if type(items[0]) in (int, float):
@@ -47,7 +47,8 @@ def numbers_of(xs: Any, first_position: int = 0) -> NDArray[Any]:
 def _is_real(kind: type) -> bool:
     # Decimal is a Number, but is registered as neither Real nor Complex.
     is_decimal = issubclass(kind, numbers.Number) and not issubclass(kind, numbers.Complex)
-    return is_decimal or issubclass(kind, numbers.Real | np.bool_)
+    is_duration = issubclass(kind, np.timedelta64)  # which NumPy counts as an integer
+    return is_decimal or (issubclass(kind, numbers.Real | np.bool_) and not is_duration)
 
 
 def answer_for(xs: Any, result: Any) -> Any:

@@ -19,5 +19,6 @@ def run(args: Namespace, progress: Progress) -> Result:
             heading += "_"
         aggregates[heading] = reducer, column
     groups = table.group(by, list(aggregates.values()))
-    rows = ((key if len(by) > 1 else (key,)) + totals for key, totals in groups.items())
+    pairs = groups.most_common(args.top) if args.top else groups.items()
+    rows = ((key if len(by) > 1 else (key,)) + totals for key, totals in pairs)
     return Result([*by, *aggregates], rows)

@@ -3,11 +3,15 @@
 import os
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
-from pymr._ops.tables import Table, table
+from pymr._ops.tables import table
+
+if TYPE_CHECKING:
+    from pymr._ops.table_groups import Table
 
 
-def open_table(args: Namespace) -> Table:
+def open_table(args: Namespace) -> "Table":
     if args.workers and "polars" not in sys.modules:
         # Polars sizes its own pool once, as it loads.
         os.environ["POLARS_MAX_THREADS"] = str(args.workers)

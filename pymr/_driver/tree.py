@@ -5,16 +5,19 @@ import importlib
 import operator
 import pickle
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import cloudpickle
 
 from pymr._base import runs
 from pymr._base.errors import WorkerError
+from pymr._driver import progress
+from pymr._driver.merging import Fold, Part, merge_here
 from pymr._engines import cluster, libraries, remote, transcript, transport
 from pymr._engines.deaths import as_worker_error
 from pymr._engines.settings import Settings
 from pymr._io.chunks import Chunk
+from pymr._io.dataset import Dataset, Use
 from pymr._io.opening import opener
 from pymr._io.source import Source
 from pymr._io.stream import Stream
@@ -24,17 +27,6 @@ from pymr._plan import reading
 _PIECES_FOR_A_THREAD = 4
 _MOST_ITEMS_SENT = 1 << 19
 _FAN_IN = 8
-
-
-class Fold(Protocol):
-    """A piece is a chunk, or a part of a file. Its result is split by key, or left whole."""
-
-    @property
-    def is_keyed(self) -> bool: ...
-
-    def of_piece(self, piece: Any, number: int, ways: int, options: Options) -> list[Any]: ...
-
-    def merged(self, parts: list[Any], is_from_the_start: bool) -> Any: ...
 
 
 class _Partial(NamedTuple):
@@ -50,23 +42,18 @@ class _Partial(NamedTuple):
     native: int = 0
 
 
-def source_of(piece: Any) -> Source:
-    return Source(piece) if isinstance(piece, Chunk) else piece._open_source()
-
-
-def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
-    """The merged result for each share of the keys. It is empty if there were no items."""
+def merge_on_cluster(how: Fold[Part], iterables: Sequence[Any], options: Options) -> Part:
     client = options.engine
     workers = cluster.checked_workers(client)
-    threads, ways = sum(workers.values()), len(workers) if how.is_keyed else 1
+    threads, ways = sum(workers.values()), len(workers) if how.is_shared_out else 1
     submit = functools.partial(client.submit, pure=False)
-    dumped, captured = remote.dump_job((how, Settings(1)), getattr(how, "job", None))
+    dumped, captured = remote.dump_job((how, Settings(1)), how.job)
     job = submit(bytes, dumped)
     # For each share, a stack of (depth, future): a full group of one depth merges into the next.
     stacks: list[list[tuple[int, Any]]] = [[] for _ in range(ways)]
     running = importlib.import_module("distributed").as_completed(loop=client.loop)
-    pieces = _Pieces(iterables, _PIECES_FOR_A_THREAD * threads, options.chunksize)
-    with _progress(options.progress, pieces.count) as bar:
+    pieces = _Pieces(iterables, how.uses, _PIECES_FOR_A_THREAD * threads, options.chunksize)
+    with progress.bar(options.progress, pieces.count) as bar:
         for number, piece in enumerate(pieces):
             leaf = submit(
                 _fold_piece,
@@ -83,11 +70,11 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
             running.add(leaf)
             if running.count() > _PIECES_FOR_A_THREAD * threads:
                 next(running)
-                bar.update()
+                bar.advance(1)
         roots = [submit(_merge, job, True, *(f for _, f in stack)) for stack in stacks if stack]
         del stacks
         for _ in running if options.progress else ():
-            bar.update()
+            bar.advance(1)
         running.clear()
         partials = _gathered(client, roots)
     log = runs.current()
@@ -99,7 +86,7 @@ def fold(how: Fold, iterables: Sequence[Any], options: Options) -> list[Any]:
             raise pickle.loads(partial.error)
     if pieces.failure:
         raise pieces.failure
-    return [pickle.loads(partial.part) for partial in partials]
+    return how.joined([pickle.loads(each.part) for each in partials] or [how.start(True)])
 
 
 def _gathered(client: Any, roots: list[Any]) -> list[_Partial]:
@@ -111,18 +98,17 @@ def _gathered(client: Any, roots: list[Any]) -> list[_Partial]:
         raise died from error
 
 
-def _progress(is_shown: bool, total: int | None) -> Any:
-    from tqdm.auto import tqdm
-
-    return tqdm(total=total, unit="piece", disable=not is_shown)
-
-
 class _Pieces:
     """Files are divided by their sizes, unread. Anything else is sent from here."""
 
-    def __init__(self, iterables: Sequence[Any], wanted: int, chunksize: int | None) -> None:
-        divide = getattr(iterables[0], "_divided", None) if len(iterables) == 1 else None
-        self._parts_of_files: list[Any] | None = divide(wanted) if divide else None
+    def __init__(
+        self, iterables: Sequence[Any], uses: Sequence[Use], wanted: int, chunksize: int | None
+    ) -> None:
+        first, *others = iterables
+        is_divisible = isinstance(first, Dataset) and not others
+        self._parts_of_files = first.divided(wanted) if is_divisible else None
+        # Encoded keys do not travel.
+        self._uses = [min(use, Use.ITEM) for use in uses]
         self._iterables, self._wanted, self._chunksize = iterables, wanted, chunksize
         self.count = None if self._parts_of_files is None else len(self._parts_of_files)
         self.failure: Exception | None = None
@@ -131,7 +117,7 @@ class _Pieces:
         if self._parts_of_files is not None:
             yield from self._parts_of_files
             return
-        source = opener(self._iterables, is_lazy=True)()
+        source = opener(self._iterables, is_lazy=True, uses=self._uses)()
         if isinstance(source, Stream):
             if source.holds_iterators:
                 raise TypeError("items that hold iterators cannot be sent to a cluster")
@@ -161,11 +147,11 @@ def _fold_piece(job: bytes, data: bytes, number: int, ways: int) -> list[_Partia
         runs.apart() as log,
     ):
         try:
-            if not isinstance(piece, Chunk):
-                _check_visible(piece.paths[0])
-            parts = list(map(_dumped_part, how.of_piece(piece, number, ways, Options(workers=1))))
+            source = Source(piece) if isinstance(piece, Chunk) else _opened(piece, how.uses)
+            total = how.packed(merge_here(how, source, Options(workers=1), False), False)
+            parts = list(map(_dumped_part, how.shares(total, number, ways)))
         except BaseException as raised:  # a SystemExit would end the worker
-            error = _dumped_error(raised if isinstance(piece, Chunk) else piece._relocated(raised))
+            error = _dumped_error(raised if isinstance(piece, Chunk) else piece.located(raised))
     first = _Partial(parts[0], tuple(_portable(events)), error, log.items or 0, log.native)
     return [first, *(_Partial(part, (), error) for part in parts[1:])]
 
@@ -178,12 +164,13 @@ def _portable(events: list[transcript.Event]) -> list[transcript.Event]:
     return events
 
 
-def _check_visible(path: str) -> None:
+def _opened(piece: Dataset, uses: Sequence[Use]) -> Source:
     try:
-        open(path, "rb").close()
+        return piece.open([], uses, 1)
     except OSError as error:
         raise WorkerError(
-            f"a worker cannot read {path} ({error.strerror}). Every worker needs it at that path."
+            f"a worker cannot read {error.filename} ({error.strerror}). "
+            "Every worker needs it at that path."
         ) from None
 
 
@@ -197,7 +184,10 @@ def _merge(job: bytes, is_from_the_start: bool, *partials: _Partial) -> _Partial
     try:
         parts = [pickle.loads(partial.part) for partial in partials]
         with settings.applied():
-            merged = _dumped_part(how.merged(parts, is_from_the_start))
+            total = how.start(is_from_the_start)
+            for part in parts:
+                total = how.merge(total, part, is_from_the_start)
+            merged = _dumped_part(how.packed(total, is_from_the_start))
         counts = sum(each.items for each in partials), sum(each.native for each in partials)
         return _Partial(merged, tuple(events), None, *counts)
     except BaseException as error:

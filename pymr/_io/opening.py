@@ -4,42 +4,60 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from pymr._columns.access import Column, iterate
+from pymr._columns import missing
+from pymr._columns.access import iterate
 from pymr._columns.containers import ready_column
 from pymr._io.chunks import Chunk
+from pymr._io.dataset import Dataset, Use
 from pymr._io.source import Source
 from pymr._io.stream import source_of_rows
+from pymr._native.cores import default_workers
 
 
-def open_source(iterables: Sequence[Any]) -> Source:
+def open_source(iterables: Sequence[Any], threads: int | None = None) -> Source:
     if len(iterables) == 1 and (column := ready_column(iterables[0])) is not None:
         return Source(Chunk.whole((column,)))
-    return opener(iterables, is_lazy=False)()
+    return opener(iterables, is_lazy=False, threads=threads)()
 
 
-def opener(iterables: Sequence[Any], is_lazy: bool) -> Callable[[], Source]:
-    """Checks the iterables now, and reads nothing from an iterator until it is called.
-
-    An iterable that knows a better way to be read has a method `_open_source() -> Source`.
-    """
-    if len(iterables) == 1 and hasattr(type(iterables[0]), "_open_source"):
-        return iterables[0]._open_source  # type: ignore[no-any-return]
-    if len(iterables) == 1 and (column := ready_column(iterables[0])) is not None:
-        return functools.partial(Source, Chunk.whole((column,)))
-    shares_table = getattr(iterables[0], "_shares_table", None) if iterables else None
-    if shares_table and all(map(shares_table, iterables)):
-        return functools.partial(iterables[0]._open_source, *iterables[1:])
-    columns = list(map(ready_column, iterables))
+def opener(
+    iterables: Sequence[Any], is_lazy: bool, uses: Sequence[Use] = (), threads: int | None = None
+) -> Callable[[], Source]:
+    """Checks the iterables now, and reads nothing from an iterator until it is called."""
+    first, *others = iterables
+    uses = uses or [Use.ITEM] * len(iterables)
+    if isinstance(first, Dataset) and all(map(first.is_beside, others)):
+        return functools.partial(first.open, others, uses, threads or default_workers())
+    columns = list(map(_column, iterables, uses))
     ready = [column for column in columns if column is not None]
     if len(set(map(len, ready))) > 1:
         lengths = ", ".join(str(len(column)) for column in ready)
         raise ValueError(f"the iterables have unequal lengths: {lengths}")
     if len(ready) == len(columns):
         return functools.partial(Source, Chunk.whole(tuple(ready)))
+    if uses[0] > Use.ITEM and columns[0] is not None:
+        columns[0] = ready_column(first)
     iterators = [_iterator(xs, column) for xs, column in zip(iterables, columns, strict=True)]
     rows = iterators[0] if len(iterators) == 1 else zip(*iterators, strict=True)
     return functools.partial(source_of_rows, rows, len(iterators), not is_lazy)
 
 
-def _iterator(xs: Any, column: "Column | None") -> Iterator[Any]:
+def marks_missing(xs: Any) -> bool:
+    """Whether named reducers skip some of its items."""
+    return xs.marks_missing if isinstance(xs, Dataset) else missing.marks_missing(xs)
+
+
+def _column(xs: Any, use: Use) -> Any:
+    if use is Use.ITEM or type(xs) in (list, tuple, range):
+        return ready_column(xs)
+    from pymr._columns import keys
+
+    if use > Use.ITEM:
+        return keys.key_column(xs)
+    values, present = missing.split_missing(xs)
+    column = ready_column(values) if use >= Use.VALUE else keys.label_column(values)
+    return column if column is None or present is None else missing.Nullable(column, present)
+
+
+def _iterator(xs: Any, column: Any) -> Iterator[Any]:
     return iter(xs) if column is None else iterate(column, 0, len(column))

@@ -4,19 +4,16 @@ import contextlib
 import copy
 import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
-import numpy as np
-
-from pymr._base import runs
 from pymr._base.errors import InputError, shift_lines
 from pymr._io import text_counts
 from pymr._io.chunks import Chunk
+from pymr._io.dataset import Dataset, Use
 from pymr._io.paths import STANDARD_INPUT, Paths, expand
 from pymr._io.source import Source
 from pymr._io.text_blocks import (
-    BLOCK_BYTES,
     Block,
     Decoding,
     blocks,
@@ -25,8 +22,6 @@ from pymr._io.text_blocks import (
     size_in_place,
 )
 from pymr._io.text_columns import LineColumn, WordColumn, split_lines, split_words
-from pymr._jobs.options import Options
-from pymr._reducing.groups import Groups
 
 _SHORTEST_PART, _LONGEST_PART = 1 << 16, 1 << 28
 
@@ -64,7 +59,7 @@ def words(
     return Words(expand(paths), Decoding.of(encoding, errors), normalize)
 
 
-class _Text:
+class _Text(Dataset):
     _unit: str
 
     def __init__(self, paths: list[str], decoding: Decoding) -> None:
@@ -89,11 +84,12 @@ class _Text:
     def _column(self, block: Block) -> Any:
         raise NotImplementedError
 
-    def _open_source(self) -> Source:
-        return _TextSource(self)
+    def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
+        source = _TextSource(self, ((self._column(b), len(b.data)) for b in self._blocks()))
+        source.peek()
+        return source
 
-    def _divided(self, count: int) -> list[Self] | None:
-        """About `count` parts that other machines can read, or None if only this one can."""
+    def divided(self, count: int) -> list[Self] | None:
         if not all(path != STANDARD_INPUT and os.path.isfile(path) for path in self.paths):
             return None
         sizes = [size_in_place(path, self.decoding) for path in self.paths]
@@ -108,8 +104,7 @@ class _Text:
                 parts[-1].paths, parts[-1]._span = [os.path.abspath(path)], span
         return parts
 
-    def _relocated(self, error: Exception) -> Exception:
-        """An error from a part, with its lines counted from the start of the file."""
+    def located(self, error: BaseException) -> BaseException:
         path, first = self.paths[0], range(self._span.start if self._span else 0)
         if os.path.isfile(path):
             earlier = blocks(path, Decoding.of(None, None), self._unit, first)
@@ -141,59 +136,43 @@ class Words(_Text):
     def _column(self, block: Block) -> WordColumn:
         return WordColumn(block, self.normalize)
 
-    def _reduce_by_key(self, named: Any, values: object, options: Options) -> Groups | None:
-        if values is not None or not options.is_local:
-            return None
-        found, counts = self.counts(options)
-        return Groups.from_columns(
-            found, (counts,) * len(named.names) if named.is_tuple else counts
-        )
-
-    def counts(self, options: Options) -> text_counts.Counts:
-        how = self.decoding, self.normalize
-        if self._span is None:
-            found = text_counts.count_files(self.paths, *how, options)
-        else:
-            starts = self._span[::BLOCK_BYTES]
-            ranges = [(self.paths[0], at, min(at + BLOCK_BYTES, self._span.stop)) for at in starts]
-            found = text_counts.count_ranges(ranges, *how, options.workers)
-        runs.current().count_natively(int(np.sum(found[1])), options.workers)
-        return found
-
-    def _count_items(self, options: Options) -> int:
-        total = text_counts.total(self.paths, self.decoding, self.normalize, options)
-        runs.current().count_natively(total, options.workers)
-        return total
+    def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
+        if uses[0] not in (Use.FREQUENCY, Use.PRESENCE):
+            return super().open(others, uses, threads)
+        batches = text_counts.batches(self.paths, self._span, self.decoding, threads)
+        # Where only their number is wanted, no word is remembered from one batch to the next.
+        wants_words = uses[0] is Use.FREQUENCY
+        counted = text_counts.counted(batches, self.decoding, self.normalize, threads, wants_words)
+        columns = ((words if wants_words else range(len(words)), size) for words, size in counted)
+        return _TextSource(self, columns)
 
 
 class _TextSource(Source):
-    """One chunk for each block."""
+    """One chunk for each column, which comes with the number of bytes that it stands for."""
 
     knows_places = True
 
-    def __init__(self, text: _Text) -> None:
+    def __init__(self, text: _Text, columns: Iterator[tuple[Any, int]]) -> None:
         super().__init__(Chunk.whole(([],)))
         self.whole = None
-        self._text = text
-        self._blocks = text._blocks()
+        self._columns = columns
         self._has_ended = False
         self._items_read = self._bytes_read = 0
         self._size = sum(os.path.getsize(path) for path in text.paths if path != STANDARD_INPUT)
         self.knows_size = all(os.path.isfile(p) and p[-3:].lower() != ".gz" for p in text.paths)
-        self.peek()
 
     def peek(self) -> Chunk:
         while not len(self.rest) and not self._has_ended:
             try:
-                block = next(self._blocks)
+                column, size = next(self._columns)
             except StopIteration:
                 self._has_ended = True
             except Exception as error:
                 self._has_ended, self.failure = True, error
             else:
-                self.rest = Chunk.whole((self._text._column(block),), self._items_read)
+                self.rest = Chunk.whole((column,), self._items_read)
                 self._items_read += len(self.rest)
-                self._bytes_read += len(block.data)
+                self._bytes_read += size
         return self.rest
 
     @property

@@ -50,6 +50,11 @@ class Options:
         return self._workers
 
     @property
+    def given_threads(self) -> int | None:
+        """The same, unless it would take counting the cores."""
+        return self._workers
+
+    @property
     def is_cluster(self) -> bool:
         dask = loaded("distributed")
         return dask is not None and isinstance(self.engine, dask.Client)

@@ -2,22 +2,18 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from contextlib import closing
 from typing import Any, Unpack
 
-from pymr._base.errors import EarlyStop
 from pymr._base.runs import recorded
-from pymr._columns.containers import few_items, present
-from pymr._driver import loop
-from pymr._io.opening import opener
+from pymr._columns.containers import few_items
+from pymr._driver.fold import fold
 from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
 from pymr._jobs.options import How, Options
 from pymr._native import pointers
 from pymr._reducing import shortcuts
-from pymr._reducing.folds import fold
-from pymr._reducing.names import Named, is_named
-from pymr._reducing.runs import RunJob
-from pymr._reducing.summary import Summary
+from pymr._reducing.by_function import Accumulating
+from pymr._reducing.reducers import Reducers, is_named
+from pymr._reducing.ungrouped import Summarizing
 
 
 @recorded(input_at=1)
@@ -49,77 +45,26 @@ def reduce(
     f = None if map is None else checked_function(map, "map")
     test = None if where is None else checked_function(where, "where")
     before = [] if initial is NO_INITIAL else [initial]
-    is_direct = f is test is None and options.is_local and not options.progress
-    if is_direct and isinstance(op, str) and not before:
-        answer = shortcuts.of_container(op, xs)
-        if answer is not None:
-            return answer
+    if f is test is None and (answer := _directly(op, xs, before, associative, options)):
+        return answer[0]
+    reducing: Any
     if is_named(op):
-        named = Named(op)
-        is_plain_count = named.names == Named("count").names and f is test is None and not before
-        if is_plain_count and options.is_local and hasattr(type(xs), "_count_items"):
-            count = xs._count_items(options)  # type: ignore[attr-defined]
-            return (count,) if named.is_tuple else count
-        if f is None and test is None:
-            xs = present(xs, named.names)
-        job = RunJob(f, test, named.wanted, options.threads)
-        return _by_name(named, job, xs, before, ddof, options)
-    if (function := pointer_op(op, xs, before)) and f is None and test is None:
-        threads = options.threads if associative else pointers.in_one_chunk(len(xs))  # type: ignore[arg-type]
-        return pointers.reduce_pointers(function, xs, before, threads)
-    if is_direct and not associative and (items := few_items(xs)):
-        return functools.reduce(op, items, *before)
-    with closing(_outcomes(RunJob(f, test, None, options.threads), xs, options)) as outcomes:
-        for outcome in outcomes:
-            if len(outcome.results):
-                before = [fold(op, before, outcome.results, associative, options)]
-            if outcome.error is not None:
-                raise outcome.error
-    if not before:
-        raise TypeError("reduce() of empty iterable with no initial value")
-    return before[0]
-
-
-def _by_name(
-    named: Named, job: RunJob, xs: Any, before: list[Any], ddof: int, options: Options
-) -> Any:
-    total = Summary(named.wanted)
-    if before:
-        named.check_takes_initial()
-        total.absorb(Summary.of(before, named.wanted))
-    if named.can_stop_early:
-        job.window = 128, job.window[1]
-        if len(set(named.names)) == 1:
-            job.stop_at("any" in named.names)
-    if options.is_cluster and not named.can_stop_early:
-        from pymr._driver import tree
-        from pymr._ops.distributed_folds import Summarizing
-
-        for part in tree.fold(Summarizing(job, named.wanted, bool(before)), (xs,), options):
-            total.absorb(part)
+        reducing = Summarizing(Reducers(op, ddof=ddof), f, test, before, options.threads)
     else:
-        _absorb_outcomes(total, named, job, xs, options)
-    if not total.size:
-        total.has_floats = (
-            job.is_vectorized and getattr(getattr(xs, "dtype", None), "kind", "") == "f"
-        )
-    return named.answer(total, ddof)
+        reducing = Accumulating(op, f, test, before, associative, options)
+    return reducing.answer(fold(reducing, (xs,), options), xs)
 
 
-def _absorb_outcomes(total: Summary, named: Named, job: RunJob, xs: Any, options: Options) -> None:
-    with closing(_outcomes(job, xs, options, named.can_stop_early)) as outcomes:
-        for outcome in () if named.is_decided(total) else outcomes:
-            if isinstance(outcome.results, Summary):
-                total.absorb(outcome.results)
-            if isinstance(outcome.error, EarlyStop):
-                total.absorb(Summary.of(["any" in named.names], named.wanted))
-            if named.is_decided(total):
-                break
-            if outcome.error is not None:
-                raise outcome.error
-
-
-def _outcomes(job: RunJob, xs: Any, options: Options, may_stop: bool = False) -> loop.Outcomes:
-    # With no function to call, a whole array can go to the core at once.
-    is_lazy = may_stop or options.progress or not job.is_vectorized
-    return loop.outcomes(job, opener((xs,), is_lazy=True)(), options, is_lazy)
+def _directly(
+    op: Any, xs: Any, before: list[Any], associative: bool, options: Options
+) -> list[Any]:
+    """The answer in a list, if one call gives it."""
+    if not is_named(op) and (function := pointer_op(op, xs, before)):
+        threads = options.threads if associative else pointers.in_one_chunk(len(xs))
+        return [pointers.reduce_pointers(function, xs, before, threads)]
+    if options.progress or not options.is_local:
+        return []
+    if is_named(op):
+        return [] if before or (answer := shortcuts.of_container(op, xs)) is None else [answer]
+    items = None if associative else few_items(xs)
+    return [functools.reduce(op, items, *before)] if items else []

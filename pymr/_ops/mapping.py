@@ -115,7 +115,7 @@ def mapped(
     f: Any, iterables: tuple[Any, ...], options: Options, seed: int | None = None, **traits: Any
 ) -> list[Part]:
     """`map`'s results, before they are put in a container. `traits` are for `Job`."""
-    source = open_source(iterables)
+    source = open_source(iterables, options.given_threads)
     job = make_job(f, source, seeder=seeder_for(f, seed, options), **traits)
     if isinstance(f, CFunction) and isinstance(source, Stream) and is_constant(source.first):
         source.allow_reading_ahead()
@@ -145,7 +145,7 @@ def starmap(
     See also `map`.
     """
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
-    source, container = open_source((rows,)), result_container(rows, keep)
+    source, container = open_source((rows,), options.given_threads), result_container(rows, keep)
     seeder, is_list = seeder_for(f, seed, options), not container
     job = make_job(f, source, star=True, keeps_errors=keep, seeder=seeder, wants_objects=is_list)
     return in_container(container, [outcome.results for outcome in loop.run(job, source, options)])
@@ -172,7 +172,7 @@ def imap(
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
     seeder = seeder_for(f, seed, options)
     job = make_job(f, None, keeps_errors=keep, seeder=seeder, wants_objects=True)
-    open_lazily = opener((xs, *more), is_lazy=True)
+    open_lazily = opener((xs, *more), is_lazy=True, threads=options.given_threads)
     return Results.of(_parts(job, open_lazily, options, loop.Consumer(ordered), runs.current()))
 
 
@@ -232,7 +232,7 @@ def filter(
     A NumPy, pandas, Polars or Arrow column gives a selection from itself.
     """
     options, f = Options(**how), checked_function(bool if f is None else f)
-    source = open_source((xs,))
+    source = open_source((xs,), options.given_threads)
     seeder = seeder_for(f, seed, options)
     if not (container := container_of(xs)):
         job = make_job(f, source, seeder=seeder, selects=True)

@@ -109,7 +109,7 @@ class SearchJob(Job):
 def _first_where(where: Callable[[Any], object], xs: Any, options: Options) -> Match:
     if isinstance(xs, np.ndarray) and xs.ndim == 1 and xs.dtype.kind not in "biufc":
         xs = iter(xs)
-    source = opener((xs,), is_lazy=True)()
+    source = opener((xs,), is_lazy=True, threads=options.given_threads)()
     job = make_job(where, None if is_blockwise(where) else source, SearchJob)
     with closing(loop.outcomes(job, source, options, is_lazy=True)) as outcomes:
         for outcome in outcomes:

@@ -227,10 +227,8 @@ def encode(cells: Cells) -> tuple[Coding, Codes]:
     if (numbers := source_keys.numbers(cells)) is not None:
         numbers = typed(numbers)[0]
         return Numbers(numbers.dtype), numbers
-    if (strings := source_keys.encode(cells)) is not None:
-        distinct = strings.decode(strings.codes)
-        distinct = distinct if isinstance(distinct, list) else distinct.tolist()
-        return Dictionary(distinct), strings.codes.view(Dictionary.dtype)
+    if strings := source_keys.number_strings(cells):
+        return Dictionary(strings[0]), strings[1].view(Dictionary.dtype)
     if (dates := _as_times(cells)) is not None:
         return encode(dates)
     return _encode_objects(list(map(canonical, cells)))

@@ -1,14 +1,14 @@
 """The result of a reduction by key."""
 
 import heapq
-import math
 import operator
 from collections.abc import ItemsView, Iterator, Mapping, ValuesView
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.keys import one_nan
 from pymr._columns.packing import pack
 
 Column: TypeAlias = "list[Any] | NDArray[Any]"
@@ -16,7 +16,12 @@ Column: TypeAlias = "list[Any] | NDArray[Any]"
 _SHOWN_GROUPS = 6
 _BOXED_AT_ONCE = 2048
 
-_NOT_A_TIME: dict[type, Any] = {kind: kind("NaT", "s") for kind in (np.datetime64, np.timedelta64)}
+
+class Headings(NamedTuple):
+    """The names of the keys' columns and of the results', where they have any."""
+
+    keys: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
 
 
 class Groups(Mapping[Any, Any]):
@@ -30,10 +35,13 @@ class Groups(Mapping[Any, Any]):
     (7, True)
     """
 
-    __slots__ = ("_keys", "_positions", "_values")
+    __slots__ = ("_headings", "_keys", "_positions", "_values")
     __module__ = "pymr"
 
-    def __init__(self, keys: Column, values: "Column | tuple[Column, ...]") -> None:
+    def __init__(
+        self, keys: Column, values: "Column | tuple[Column, ...]", headings: Any = ()
+    ) -> None:
+        self._headings = Headings(*headings)
         self._keys = keys
         self._values = values
         self._positions: dict[Any, int] | None = None
@@ -69,6 +77,28 @@ class Groups(Mapping[Any, Any]):
             return _as_array(self._keys), tuple(map(_as_array, self._values))
         return _as_array(self._keys), _as_array(self._values)
 
+    def to_pandas(self) -> Any:
+        """A pandas DataFrame with a column for each reducer, and the keys as its index.
+
+        >>> import pymr
+        >>> pymr.reduce_by_key(("min", "max"), [7, 3, 7], [1, 2, 5]).to_pandas().loc[7].to_dict()
+        {'min': 1, 'max': 5}
+        """
+        from pymr._columns.frames import pandas_frame
+
+        return pandas_frame(*self._headed())
+
+    def to_polars(self) -> Any:
+        """A Polars DataFrame with the keys, and then a column for each reducer.
+
+        >>> import pymr
+        >>> pymr.reduce_by_key("sum", ["a", "b", "a"], [1, 2, 5]).to_polars().to_dicts()
+        [{'key': 'a', 'sum': 6}, {'key': 'b', 'sum': 2}]
+        """
+        from pymr._columns.frames import polars_frame
+
+        return polars_frame(*self._headed())
+
     def most_common(self, n: int | None = None) -> list[tuple[Any, Any]]:
         """The `n` pairs with the largest values, or all; ties stay in order of first appearance.
 
@@ -78,10 +108,12 @@ class Groups(Mapping[Any, Any]):
         n = len(self) if n is None else min(operator.index(n), len(self))
         if n <= 0:
             return []
-        values = self._values
-        if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-            return list(self._take(_largest(values, n)).items())
-        return heapq.nlargest(n, self.items(), key=lambda item: (item[1] == item[1], item[1]))
+        first = self._values[0] if isinstance(self._values, tuple) else self._values
+        is_numeric = isinstance(first, np.ndarray) and first.dtype.kind in "biuf"
+        if is_numeric and first is self._values:
+            return list(self._take(_largest(first, n)[:n]).items())
+        candidates = self._take(np.sort(_largest(first, n))) if is_numeric else self
+        return heapq.nlargest(n, candidates.items(), key=lambda item: _rank(item[1]))
 
     def __getitem__(self, key: Any) -> Any:
         if self._positions is None:
@@ -118,7 +150,20 @@ class Groups(Mapping[Any, Any]):
         return f"Groups({{{', '.join(pairs)}}})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Groups, (self._keys, self._values)
+        return Groups, (self._keys, self._values, (*self._headings,))
+
+    def _headed(self) -> tuple[dict[str, Column], dict[str, Column]]:
+        """The keys' columns and the results'. Tuples of one length have a column for each part."""
+        keys, (key_names, value_names) = [self._keys], self._headings
+        if isinstance(self._keys, list):
+            widths = {len(key) if isinstance(key, tuple) else 0 for key in self._keys}
+            if len(widths) == 1 and 0 not in widths:
+                keys = list(map(list, zip(*self._keys, strict=True)))
+            elif not widths:
+                keys = [[] for _ in key_names] or keys
+        values = self._values if isinstance(self._values, tuple) else (self._values,)
+        taken: set[str] = set()
+        return _named(keys, key_names, "key", taken), _named(values, value_names, "value", taken)
 
     def _iterate_values(self) -> Iterator[Any]:
         if isinstance(self._values, tuple):
@@ -150,11 +195,16 @@ class _Items(ItemsView[Any, Any]):
         return zip(self._mapping, self._mapping._iterate_values(), strict=True)
 
 
-def one_nan(key: Any) -> Any:
-    """`key`, or the object that stands for all NaNs or NaTs: a dict finds those by identity."""
-    if isinstance(key, float | np.floating | np.datetime64 | np.timedelta64) and key != key:
-        return _NOT_A_TIME.get(type(key), math.nan)
-    return key
+def _named(columns: Any, names: Any, stem: str, taken: set[str]) -> dict[str, Column]:
+    if len(names) != len(columns):
+        names = [stem] if len(columns) == 1 else [f"{stem}_{i}" for i in range(len(columns))]
+    named = {}
+    for name, column in zip(names, columns, strict=True):
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        named[name] = column
+    return named
 
 
 def _as_dict(mapping: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -194,9 +244,16 @@ def _as_array(column: Column) -> NDArray[Any]:
     return array
 
 
-def _largest(values: NDArray[Any], n: int) -> NDArray[np.intp]:
-    """The positions of the `n` largest values, descending and stable. NaN ranks lowest."""
+def _largest(values: Any, n: int) -> NDArray[np.intp]:
+    """The positions of the `n` largest values and their ties, descending and stable."""
     descending = -values if values.dtype.kind == "f" else ~values
     bound = np.partition(descending, n - 1)[n - 1]
     candidates = np.flatnonzero(~(descending > bound))
-    return candidates[np.argsort(descending[candidates], kind="stable")[:n]]
+    return candidates[np.argsort(descending[candidates], kind="stable")]
+
+
+def _rank(value: Any) -> tuple[Any, ...]:
+    """None and NaN rank lowest."""
+    if type(value) is tuple:
+        return True, *map(_rank, value)
+    return (False,) if value is None or value != value else (True, value)

@@ -5,32 +5,37 @@ whose order matters is kept as it is, and folded when runs are merged in order.
 """
 
 import functools
+import itertools
 import math
 import operator
+from collections import Counter
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._columns.access import as_array
+from pymr._columns import keys
 from pymr._native import columns
 from pymr._native.pool import Threads
-from pymr._native.summaries import EXTREMES, NONZERO, SCALE, SQUARES, SUM, measure
+from pymr._native.summaries import EXTREMES, NONZERO, SCALE, SQUARES, SUM, Measured, measure
 
-# Beyond what the core is asked for.
-PRODUCT, LOW, HIGH = 1 << 8, 1 << 9, 1 << 10
+# What a reducer may need: the core's measures, and more. ORDER says that the values' order matters.
+MEASURES = SUM | SQUARES | EXTREMES | NONZERO
+PRODUCT, LOW, HIGH, KEPT, DISTINCT, ORDER = (1 << bit for bit in range(8, 14))
 
 Items = list[Any] | NDArray[Any]
 
 _NUMBERS = frozenset({int, float, bool})
+_CONTAINERS = frozenset({str, bytes, list, tuple, Counter})
 _SEARCH_BLOCK = 1 << 14
 _ALONE = Threads(1)
 
 
 class Summary:
-    def __init__(self, wanted: int) -> None:
+    def __init__(self, wanted: int, threads: Threads = _ALONE) -> None:
         self.wanted = wanted
+        self.threads = threads
         self.size = self.nonzero = 0
         # Of the numbers, in units of 2**-SCALE.
         self.total = 0
@@ -43,6 +48,9 @@ class Summary:
         self.highs: list[Any] = []
         self.others: list[Any] = []
         self.factors: list[Items] = []
+        # Runs of all the values, and runs that each have no value twice.
+        self.kept: list[Items] = []
+        self.distinct: list[Items] = []
 
     @classmethod
     def of(
@@ -53,42 +61,62 @@ class Summary:
         mask: NDArray[np.bool_] | None = None,
     ) -> "Summary":
         """`mask` picks from an array of numbers."""
-        summary = cls(wanted)
-        if wanted & PRODUCT:
-            summary.factors = [picked(items, mask)]
-        if not wanted & ~PRODUCT:
+        summary = cls(wanted, threads)
+        if wanted & (PRODUCT | KEPT | DISTINCT) and len(items := picked(items, mask)):
+            run = _as_numbers(items)
+            summary.factors = [run] if wanted & PRODUCT else []
+            summary.kept = [run] if wanted & KEPT else []
+            summary.distinct = [keys.distinct(run, threads)] if wanted & DISTINCT else []
+        mask = None if wanted & (PRODUCT | KEPT | DISTINCT) else mask
+        if not wanted & MEASURES:
             summary.size = len(items) if mask is None else int(np.count_nonzero(mask))
         elif isinstance(items, np.ndarray):
-            summary._take_array(items, mask, threads)
+            summary._take_array(items, mask)
         elif items:
-            summary._take_list(items, threads)
+            summary._take_list(items)
         return summary
 
-    def _take_array(
-        self, array: NDArray[Any], mask: NDArray[np.bool_] | None, threads: Threads
-    ) -> None:
-        found = measure(array, mask, self.wanted, threads)
+    @classmethod
+    def of_measured(cls, found: Measured, wanted: int, has_floats: bool) -> "Summary":
+        summary = cls(wanted)
+        summary._take_measured(found, has_floats)
+        return summary
+
+    @classmethod
+    def merged(cls, values: list[Any], wanted: int, is_from_the_start: bool = True) -> "Summary":
+        """Of values that may have summaries of runs among them."""
+        total = cls(wanted)
+        runs: Any = [(False, values)]
+        if cls in set(map(type, values)):
+            runs = itertools.groupby(values, lambda value: type(value) is cls)
+        for is_summary, run in runs:
+            for summary in run if is_summary else [cls.of(list(run), wanted)]:
+                total.merge(summary, is_from_the_start)
+        return total
+
+    def _take_measured(self, found: Measured, has_floats: bool) -> None:
         self.size, self.nonzero, self.total, self.squares, self.special = found[:5]
-        self.has_floats = array.dtype.kind == "f"
-        self.has_numbers = True
+        self.has_floats, self.has_numbers = has_floats, True
         if self.wanted & EXTREMES and found.size:
             self.lows, self.highs = [found.low], [found.high]
-            for extremes in (self.lows, self.highs):
-                if self.has_floats and extremes[0] == 0:
-                    extremes[0] = _first_zero(picked(array, mask))
 
-    def _take_list(self, items: list[Any], threads: Threads) -> None:
-        kind = type(items[0])
-        array = as_array(items, np.dtype(kind)) if kind in _NUMBERS else None
-        if array is not None:
-            self._take_array(array, None, threads)
+    def _take_array(self, array: NDArray[Any], mask: NDArray[np.bool_] | None) -> None:
+        found = measure(array, mask, self.wanted & MEASURES, self.threads)
+        self._take_measured(found, array.dtype.kind == "f")
+        for extremes in (self.lows, self.highs):
+            if self.has_floats and extremes == [0]:
+                extremes[0] = _first_zero(picked(array, mask))
+
+    def _take_list(self, items: list[Any]) -> None:
+        if (array := keys.numbers(items)) is not None:
+            self._take_array(array, None)
             return
         self.size = len(items)
         if self.wanted & NONZERO:
             self.nonzero = len(items) if all(items) else sum(map(bool, items))
-        kinds = set(map(type, items)) if self.wanted & ~NONZERO else set()
+        kinds = set(map(type, items)) if self.wanted & MEASURES & ~NONZERO else set()
         if any(map(_is_numpy_number, kinds)):
-            self._take_list(python_numbers(items, kinds), threads)
+            self._take_list(python_numbers(items, kinds))
             return
         if self.wanted & EXTREMES:
             is_ordered = kinds <= _NUMBERS or kinds == {str}
@@ -97,9 +125,9 @@ class Summary:
             if self.wanted & HIGH:
                 self.highs = [extreme(max, items)] if is_ordered else items
         if self.wanted & (SUM | SQUARES):
-            self._add_mixed(items, kinds, threads)
+            self._add_mixed(items, kinds)
 
-    def _add_mixed(self, items: list[Any], kinds: set[type], threads: Threads) -> None:
+    def _add_mixed(self, items: list[Any], kinds: set[type]) -> None:
         if kinds.isdisjoint(_NUMBERS) and not self.wanted & SQUARES:
             self.others = items
             return
@@ -108,7 +136,7 @@ class Summary:
         if len(integers) + len(floats) < len(items):
             self.others = [item for item in items if type(item) not in _NUMBERS]
         if floats:
-            found = measure(np.array(floats), None, self.wanted & (SUM | SQUARES), threads)
+            found = measure(np.array(floats), None, self.wanted & (SUM | SQUARES), self.threads)
             self.total, self.squares, self.special = found.total, found.squares, found.special
         self.has_floats, self.has_numbers = bool(floats), bool(floats or integers)
         self.total += sum(integers) << SCALE
@@ -116,8 +144,8 @@ class Summary:
             self.squares += sum(map(operator.mul, integers, integers)) << SCALE
             self.squares += sum(exact(other) ** 2 for other in self.others) * (1 << SCALE)
 
-    def extend(self, later: "Summary") -> None:
-        """Take in the run that follows this one, and fold nothing whose order matters."""
+    def merge(self, later: "Summary", is_from_the_start: bool) -> None:
+        """Take in the next run. What depends on order is folded only from the first item on."""
         self.size += later.size
         self.nonzero += later.nonzero
         self.total += later.total
@@ -128,18 +156,46 @@ class Summary:
         self.lows = self.lows + later.lows
         self.highs = self.highs + later.highs
         self.others = self.others + later.others
-        self.factors = self.factors + later.factors
-
-    def absorb(self, later: "Summary") -> None:
-        """The same, folding everything. Only a summary from the first item on may do that."""
-        product = self.factors
-        self.extend(later)
+        self.kept += later.kept
+        self.distinct += later.distinct
+        if self.distinct and sum(map(len, self.distinct[1:])) > len(self.distinct[0]):
+            self.distinct_values()
+        if not is_from_the_start:
+            self.factors += later.factors
+            return
         self.lows = self.lows and [extreme(min, self.lows)]
         self.highs = self.highs and [extreme(max, self.highs)]
-        self.others = self.others and [functools.reduce(operator.add, self.others)]
-        self.factors = product
-        for run in filter(len, later.factors):
+        self.others = self.others and [_added(self.others)]
+        for run in later.factors:
             self.factors = [[_product(self.factors[0] if self.factors else [], run)]]
+
+    def distinct_values(self) -> Items:
+        if len(self.distinct) > 1:
+            self.distinct = [keys.distinct(keys.concatenate(self.distinct), self.threads)]
+        return self.distinct[0] if self.distinct else []
+
+
+def _as_numbers(items: Items) -> Items:
+    array = keys.numbers(items)
+    return items if array is None else array
+
+
+def _added(items: list[Any]) -> Any:
+    """From left to right, without copying a container that grows once for each item."""
+    kind = type(items[0])
+    if len(items) < 3 or kind not in _CONTAINERS or len(set(map(type, items))) > 1:
+        return functools.reduce(operator.add, items)
+    if kind is not Counter:
+        return kind().join(items) if kind in (str, bytes) else kind(itertools.chain(*items))
+    total = items[0] + items[1]
+    for counter in items[2:]:
+        for key, count in counter.items():
+            # As in `Counter.__add__`, only a positive count stays.
+            if (count := total[key] + count if key in total else count) > 0:
+                total[key] = count
+            else:
+                total.pop(key, None)
+    return total
 
 
 def picked(items: Any, mask: NDArray[np.bool_] | None) -> Any:

@@ -3,6 +3,7 @@
 import functools
 import math
 import operator
+import re
 import statistics
 from collections.abc import Callable, Iterable
 from fractions import Fraction
@@ -11,12 +12,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from pymr._base.errors import note_position
-from pymr._columns.containers import present
+from pymr._columns.keys import one_nan
+from pymr._columns.missing import marks_missing, split_missing
 from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
 from pymr._jobs.options import How, Options
 from pymr._native.pointers import reduce_pointers
-from pymr._reducing.groups import Groups, one_nan
-from pymr._reducing.names import Named, is_named, keyed_op
+from pymr._reducing.groups import Groups
 from pymr._serial.mapping import rows_of
 
 
@@ -24,62 +25,123 @@ def _plain(values: list[Any]) -> list[Any]:
     return [v.item() if isinstance(v, np.generic) and v.dtype.kind in "biuf" else v for v in values]
 
 
+def _rounded(number: Fraction) -> float:
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
+
+
 def _sum(values: list[Any]) -> Any:
-    values = _plain(values)
     kinds = set(map(type, values))
     if kinds <= {int, bool}:
         return sum(values)
     if not kinds <= {int, bool, float}:
         return functools.reduce(operator.add, values)
-    try:
-        return math.fsum(values) if kinds == {float} else float(sum(map(Fraction, values)))
-    except (OverflowError, ValueError):
-        return sum(values)
+    if special := [v for v in values if type(v) is float and not math.isfinite(v)]:
+        return sum(special)
+    if kinds == {float} and max(map(abs, values)) < 1e290:
+        return math.fsum(values)
+    return _rounded(sum(map(Fraction, values), Fraction()))
+
+
+def _mean(values: list[Any]) -> Any:
+    total = _sum(values)
+    if type(total) is float and math.isinf(total) and math.inf not in map(abs, values):
+        return _rounded(sum(map(Fraction, values), Fraction()) / len(values))
+    return total / len(values)
 
 
 def _extreme(pick: Callable[[list[Any]], Any]) -> Callable[[list[Any]], Any]:
     return lambda values: next((v for v in values if v != v), pick(values))
 
 
-def _spread(values: list[Any], ddof: int, is_root: bool) -> Any:
-    values = _plain(values)
+def _spread(values: list[Any], ddof: int = 0, is_root: bool = False) -> Any:
     if len(values) <= ddof:
         raise ValueError(f"a variance with ddof={ddof} needs more than {len(values)} items")
     if any(isinstance(value, float) and not math.isfinite(value) for value in values):
         return math.nan
     forms = [statistics.pvariance, statistics.variance, statistics.pstdev, statistics.stdev]
-    spread = forms[2 * is_root + (ddof == 1)](values)
+    try:
+        spread = forms[2 * is_root + (ddof == 1)](values)
+    except OverflowError:
+        return math.inf
     if ddof not in (0, 1):
         spread = float(spread) * (len(values) / (len(values) - ddof)) ** (0.5 if is_root else 1)
     return float(spread) if isinstance(spread, int) else spread
 
 
+def _percentile(values: list[Any], percentage: float, is_median: bool = False) -> float:
+    if any(value != value for value in values):
+        return math.nan
+    lower, weight = divmod((len(values) - 1) * (percentage / 100), 1)
+    pair = [*sorted(values), max(values)][int(lower) : int(lower) + 2]
+    below, above = pair[0], pair[not is_median or weight > 0]
+    if not all(type(v) is float or (abs(v) < 2**53 and float(v) == v) for v in (below, above)):
+        return float(Fraction(below) + (Fraction(above) - Fraction(below)) * Fraction(weight))
+    if is_median:
+        return _mean([float(below), float(above)])  # type: ignore[no-any-return]
+    with np.errstate(all="ignore"):
+        return (
+            float(np.quantile([float(below), float(above)], weight))
+            if weight
+            else below + (above - below) * 0.0
+        )
+
+
 _REDUCERS: dict[str, Callable[[list[Any]], Any]] = {
     "sum": _sum,
-    "prod": lambda values: math.prod(_plain(values)),
+    "prod": math.prod,
     "min": _extreme(min),
     "max": _extreme(max),
     "any": any,
     "all": all,
     "count": len,
-    "mean": lambda values: _sum(values) / len(values),
+    "nunique": lambda values: len(set(map(one_nan, values))),
+    "mean": _mean,
+    "var": _spread,
+    "std": functools.partial(_spread, is_root=True),
+    "median": functools.partial(_percentile, percentage=50, is_median=True),
     "list": list,
 }
+_GAP = object()
+_TAKE_INITIAL = ("sum", "prod", "min", "max", "any", "all")
+_TAKE_NO_ITEMS = ("sum", "prod", "any", "all", "count", "nunique")
 
 
-def _by_name(named: Named, items: Iterable[Any], ddof: int = 0) -> Any:
-    if named.can_stop_early and not named.is_tuple:
-        return any(items) if named.names == ("any",) else all(items)
-    values = list(items)
-    answers = []
-    for name in named.names:
-        if not values and name in ("min", "max", "mean", "var", "std"):
-            raise ValueError(f"there is no {name} of no items")
-        is_spread = name in ("var", "std")
-        answers.append(
-            _spread(values, ddof, name == "std") if is_spread else _REDUCERS[name](values)
-        )
-    return tuple(answers) if named.is_tuple else answers[0]
+def _with_gaps(xs: Any) -> Iterable[Any]:
+    """The items, with `_GAP` for those that named reducers skip."""
+    if getattr(xs, "marks_missing", False) is True:
+        return (_GAP if x is None else x for x in xs)
+    items, (_, present) = (x for (x,) in rows_of(xs)), split_missing(xs)
+    return (
+        items
+        if present is None
+        else (x if p else _GAP for x, p in zip(items, present, strict=True))
+    )
+
+
+def _names(op: Any, by_key: bool = True) -> list[str]:
+    """There are none for a function."""
+    if not isinstance(op, str | tuple | list):
+        return []
+    for name in (names := [op] if isinstance(op, str) else list(op) or [op]):
+        found = isinstance(name, str) and re.fullmatch(r"p([0-9]{1,3}(\.[0-9]+)?)", name)
+        is_known = isinstance(name, str) and name in _REDUCERS and (by_key or name != "list")
+        if not (is_known or (found and float(found[1]) <= 100)):
+            raise ValueError(f"unknown reducer {name!r}: the names are {', '.join(_REDUCERS)}")
+    return names
+
+
+def _answer(name: str, values: list[Any], ddof: int = 0) -> Any:
+    if not values and name not in _TAKE_NO_ITEMS:
+        raise ValueError(f"there is no {name} of no items")
+    values = values if name == "list" else _plain(values)
+    if name not in _REDUCERS:
+        return _percentile(values, float(name[1:]))
+    return (
+        _spread(values, ddof, name == "std") if name in ("var", "std") else _REDUCERS[name](values)
+    )
 
 
 def reduce(
@@ -103,36 +165,48 @@ def reduce(
     before = [] if initial is NO_INITIAL else [initial]
     if (function := pointer_op(op, xs, before)) and map is None and where is None:
         return reduce_pointers(function, xs, before, None)
-    if is_named(op) and map is None and where is None:
-        xs = present(xs, Named(op).names)
+    names = _names(op, by_key=False)
     items = (x for (x,) in rows_of(xs))
+    if names and map is None and where is None:
+        items = (x for x in _with_gaps(xs) if x is not _GAP)
     if where is not None:
         test = checked_function(where, "where")
         items = (x for x in items if test(x))
     if map is not None:
         f = checked_function(map, "map")
         items = (f(x) for x in items)
-    if not is_named(op):
+    if not names:
         return functools.reduce(op, items, *before)
-    named = Named(op)
-    if before:
-        named.check_takes_initial()
-    return _by_name(named, (x for part in (before, items) for x in part), ddof)
+    if before and (refusing := [name for name in names if name not in _TAKE_INITIAL]):
+        raise TypeError(f"{refusing[0]!r} takes no initial value")
+    if op in ("any", "all"):
+        return (any if op == "any" else all)(x for part in (before, items) for x in part)
+    values = [*before, *items]
+    answers = tuple(_answer(name, values, ddof) for name in names)
+    return answers[0] if isinstance(op, str) else answers
 
 
 def _grouped(op: Any, pairs_of_each: Iterable[Callable[[], Any]]) -> Groups:
+    names = _names(op)
     lists: dict[Any, list[Any]] = {}
     for position, pairs in enumerate(pairs_of_each):
         try:
             for key, value in _checked_pairs(pairs()):
-                lists.setdefault(one_nan(key), []).append(value)
+                values = lists.setdefault(one_nan(key), [])
+                values += [] if value is _GAP else [value]
         except Exception as error:
             note_position(error, position)
             raise
-    if not isinstance(op, Named):
+    if not names:
         return Groups.from_dict({key: functools.reduce(op, each) for key, each in lists.items()})
-    answers = {key: _by_name(op, each) for key, each in lists.items()}
-    return Groups.from_dict(answers, len(op.names) if op.is_tuple else None)
+    columns = tuple(
+        [
+            _answer(name, values) if values else {"count": 0, "nunique": 0, "list": []}.get(name)
+            for values in lists.values()
+        ]
+        for name in names
+    )
+    return Groups(list(lists), columns[0] if isinstance(op, str) else columns, ((), tuple(names)))
 
 
 def _checked_pairs(pairs: Any) -> Iterable[Any]:
@@ -159,22 +233,13 @@ def reduce_by_key(
     {'a': 3, 'b': 2}
     """
     Options(**how)
-    op = keyed_op(op, has_values=values is not None)
+    if values is None and set(_names(op)) != {"count"}:
+        raise TypeError(f'only "count" works on keys alone: {op!r} needs values')
     rows = rows_of(keys) if values is None else rows_of(keys, values)
-    pairs: Iterable[Callable[[], Any]]
-    pairs = (functools.partial(list, [(row[0], row[-1])]) for row in rows)
-    if not isinstance(op, Named) or not hasattr(type(values), "_present"):
-        return _grouped(op, pairs)
-    lists = _grouped(Named("list", by_key=True), pairs)
-    answers = {key: _of_present_cells(op, cells) for key, cells in lists.items()}
-    return Groups.from_dict(answers, len(op.names) if op.is_tuple else None)
-
-
-def _of_present_cells(named: Named, cells: list[Any]) -> Any:
-    if values := [cell for cell in cells if cell is not None]:
-        return _by_name(named, values)
-    answers = tuple({"count": 0, "list": []}.get(name) for name in named.names)
-    return answers if named.is_tuple else answers[0]
+    if _names(op) and (marks_missing(values) or getattr(values, "marks_missing", False) is True):
+        rows = rows_of(keys, list(_with_gaps(values)))
+    pairs: Any = (functools.partial(list, [(row[0], row[-1])]) for row in rows)
+    return _grouped(op, pairs)
 
 
 def map_reduce(
@@ -192,5 +257,5 @@ def map_reduce(
     {0: 6, 1: 4}
     """
     Options(**how)
-    f, op = checked_function(mapper, "mapper"), keyed_op(op, has_values=True)
+    f = checked_function(mapper, "mapper")
     return _grouped(op, (functools.partial(f, x) for (x,) in rows_of(xs)))

@@ -107,7 +107,8 @@ def quantile(
     fractions = checked_fractions(q)
     if tolerance is not None:
         checked_tolerance(tolerance)
-    values = np.sort(numbers_of(xs))
+    is_a_tables = getattr(xs, "marks_missing", False) is True
+    values = np.sort(numbers_of([x for x in xs if x is not None] if is_a_tables else xs))
     if not len(values):
         raise ValueError("an empty input has no quantiles")
     if fractions.dtype == np.float16:

@@ -246,3 +246,21 @@ def test_a_long_job_shows_progress_on_a_terminal_and_ctrl_c_is_quiet():
     os.close(screen)
     os.close(terminal)
     assert b"\n" not in shown
+
+
+def test_group_has_a_flag_for_every_reducer_and_percentile(rows):
+    flags = ["--median", "amount", "--nunique", "zip", "--p25", "amount", "--p99.5=amount"]
+    assert rows("group", "sales.csv", "--by", "city", *flags) == [
+        ("Oslo", 6.75, 2, 5.125, 9.9675),
+        ("Rome", -4.0, 1, -4.0, -4.0),
+    ]
+
+
+def test_top_keeps_the_largest_groups_and_ranks_a_missing_result_last(rows, refusal):
+    Path("t.csv").write_text("k,v\na,\nb,-1\nc,7\nd,-1\n")
+    assert rows("group", "t.csv", "--by", "k", "--sum", "v", "--top", "3") == [
+        ("c", 7),
+        ("b", -1),
+        ("d", -1),
+    ]
+    assert "p101" in refusal("group", "t.csv", "--by", "k", "--p101", "v")

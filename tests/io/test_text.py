@@ -131,24 +131,32 @@ def test_a_line_or_word_over_the_limit_is_refused(write):
 def test_a_file_that_shrinks_is_an_error(write, block_size):
     path = write("word\n" * 100_000)
     block_size(1000)
-    ranges = text_counts.plan_ranges([(path, 500_000)], 100_000)
+    piece = pymr.words(path).divided(2)[1]
     results = pymr.imap(len, pymr.lines(path))
     next(results)
     os.truncate(path, 500)
     with pytest.raises(pymr.InputError, match="shrank"):
         list(results)
     with pytest.raises(pymr.InputError, match="shrank"):
-        text_counts.count_ranges(ranges, text_blocks.Decoding.of(None, None), False, 2)
+        pymr.reduce_by_key("count", piece)
 
 
-def test_ranges_counted_apart_add_up(write):
+def test_parts_counted_apart_add_up(write, block_size, monkeypatch):
     text = "one two\u3000three one " * 9
-    ranges = text_counts.plan_ranges([(write(text), len(text.encode()))], 5)
-    total = Counter()
-    for share in ranges[:7], ranges[7:]:
-        part = text_counts.count_ranges(share, text_blocks.Decoding.of(None, None), False, 2)
-        total.update(dict(zip(*pickle.loads(pickle.dumps(part)), strict=True)))
-    assert total == Counter(text.split())
+    block_size(5)
+    monkeypatch.setattr("pymr._io.text._SHORTEST_PART", 1)
+    parts = pickle.loads(pickle.dumps(pymr.words(write(text)).divided(7)))
+    counts = [Counter(dict(pymr.reduce_by_key("count", part))) for part in parts]
+    assert (len(parts), sum(counts, Counter())) == (7, Counter(text.split()))
+
+
+def test_counts_that_are_handed_on_early_add_up(write, block_size, monkeypatch):
+    text = " ".join(f"w{i * i % 101}" for i in range(3000))
+    block_size(50)
+    monkeypatch.setattr(text_counts, "_BYTES_AT_ONCE", 1000)
+    monkeypatch.setattr(text_counts, "_BYTES_FOR_A_WORD", 1)
+    assert counted(write(text)) == list(Counter(text.split()).items())
+    assert pymr.last_run().items == pymr.reduce("count", pymr.words(write(text))) == 3000
 
 
 @pytest.mark.parametrize("engine", ["auto", "threads", "fork", "processes"])
@@ -200,4 +208,4 @@ def test_pipes_and_standard_input_are_read(tmp_path):
         [sys.executable, "-c", code], input=b"a a", capture_output=True, check=True
     )
     assert run.stdout == b"{'a': 2}\n"
-    assert b"B/s" in run.stderr
+    assert b"it/s" in run.stderr

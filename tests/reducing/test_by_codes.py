@@ -7,17 +7,15 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from pymr._native.pool import Threads
-from pymr._ops.grouping import group_rows, reduce_groups
+import pymr
 
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", ">i4"]
-THREADS = [Threads(1), Threads(2, 1), Threads(5, 1000)]
+SPLITS = [{"workers": 1}, {"workers": 2, "chunksize": 1}, {"workers": 5, "chunksize": 1000}]
 EXACT = {"count": len, "sum": sum, "min": min, "max": max, "any": any, "all": all, "list": list}
 
 
-def reduce(op, keys, values=None, threads=THREADS[1]):
-    is_tuple = isinstance(op, tuple)
-    return reduce_groups(op if is_tuple else (op,), is_tuple, keys, values, threads)
+def reduce(op, keys, values=None, how=SPLITS[1]):
+    return pymr.reduce_by_key(op, keys, values, **how)
 
 
 def gather(keys, values):
@@ -67,15 +65,15 @@ def test_every_spread_of_keys_gives_the_same_bits_on_any_threads(shape):
     rng = np.random.default_rng(1)
     keys, values = SHAPES[shape](rng), rng.normal(size=N)
     expected = gather(keys.tolist(), range(N))
-    results = [reduce(("sum", "var"), keys, values, threads).to_numpy() for threads in THREADS]
-    assert len({np.array(columns).tobytes() for _, columns in results}) == 1
-    distinct, offsets, order = group_rows(keys, THREADS[2])
-    assert distinct.tolist() == results[0][0].tolist() == list(expected)
-    assert order.tolist() == [row for rows in expected.values() for row in rows]
-    assert np.diff(offsets).tolist() == list(map(len, expected.values()))
+    results = [reduce(("sum", "var", "median", "nunique"), keys, values, how) for how in SPLITS]
+    assert len({np.array(each.to_numpy()[1]).tobytes() for each in results}) == 1
+    assert list(reduce("list", keys, range(N)).items()) == list(expected.items())
     items = values.tolist()
-    sums = [math.fsum(items[row] for row in rows) for rows in expected.values()]
-    np.testing.assert_allclose(results[0][1][0], sums, rtol=1e-15)
+    runs = [[items[row] for row in rows] for rows in expected.values()]
+    sums, _, medians, sizes = results[0].to_numpy()[1]
+    assert sums.tolist() == list(map(math.fsum, runs))
+    assert medians.tolist() == list(map(statistics.median, runs))
+    assert sizes.tolist() == list(map(len, runs))
 
 
 def test_float_sums_survive_cancellation():
@@ -141,8 +139,11 @@ def test_missing_strings_are_one_group(container):
     assert reduce("count", keys) == {"a": 1, math.nan: 2, "b": 1}
 
 
-@pytest.mark.parametrize(
-    "keys", [[1, 1.0], [True, 1], ["a", 1], ["a", "\ud800"], [2**64, 1], np.ma.array([1, 2])]
-)
-def test_keys_that_need_a_dict_are_declined(keys):
-    assert reduce("count", keys) is None
+@pytest.mark.parametrize("keys", [[1, 1.0], [True, 1], ["a", 1], ["a", "\ud800"], [2**64, 1]])
+def test_keys_that_need_a_dict_are_grouped_as_it_would(keys):
+    assert repr(dict(reduce("list", keys, [5, 6]))) == repr(gather(keys, [5, 6]))
+
+
+def test_selection_does_not_disturb_the_reducers_that_need_order():
+    groups = reduce(("median", "list", "p0"), [0, 1] * 300, list(range(600, 0, -1)))
+    assert groups[1] == (300.0, list(range(599, 0, -2)), 1.0)

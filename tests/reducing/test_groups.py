@@ -1,10 +1,14 @@
 import math
 import pickle
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
+import pymr
 from pymr._reducing.groups import Groups
 
 
@@ -57,3 +61,30 @@ def test_arrays_keep_keys_distinct_and_whole():
 def test_repr_is_short():
     groups = Groups.from_columns(np.arange(10**5), np.arange(10**5))
     assert repr(groups) == "Groups({0: 0, 1: 1, 2: 2, 3: 3, 4: 4, 5: 5, ... 99,994 more})"
+
+
+def test_frames_have_a_column_for_each_reducer():
+    keys = pd.Series(["b", "a", "b"], name="city")
+    groups = pymr.reduce_by_key(("sum", "median", "list"), keys, [1, 2, 4])
+    expected = {"sum": [5, 2], "median": [2.5, 2.0], "list": [[1, 4], [2]]}
+    frame = pd.DataFrame(expected, index=pd.Index(["b", "a"], name="city"))
+    pd.testing.assert_frame_equal(groups.to_pandas(), frame)
+    assert groups.to_polars().equals(pl.DataFrame({"city": ["b", "a"], **expected}))
+    assert pickle.loads(pickle.dumps(groups)).to_polars().columns == ["city", *expected]
+
+
+def test_a_frame_has_a_column_for_each_part_of_a_key(tmp_path):
+    (tmp_path / "t.csv").write_text(f"a,b,n\nx,1,{2**53 + 1}\nx,2,\n")
+    groups = pymr.table(tmp_path / "t.csv").group(["a", "b"], [("sum", "n"), ("count", None)])
+    expected = {"a": ["x", "x"], "b": [1, 2], "sum(n)": [2**53 + 1, None], "count": [1, 1]}
+    assert groups.to_polars().to_dict(as_series=False) == expected
+    assert groups.to_pandas()["sum(n)"].to_dict() == {("x", 1): 2**53 + 1, ("x", 2): None}
+
+
+@pytest.mark.parametrize(
+    "items", [[], [1, "a"], [2**70, 1], [2**53 + 1, 0.5], [Decimal(1), Decimal(2)]]
+)
+def test_a_frame_changes_no_key_and_no_value(items):
+    groups = Groups.from_columns(items, items)
+    assert groups.to_pandas().index.tolist() == groups.to_pandas()["value"].tolist() == items
+    assert groups.to_polars()["key"].to_list() == groups.to_polars()["value"].to_list() == items

@@ -130,8 +130,8 @@ def test_no_items_give_the_identity_or_an_error(reduce):
 
 @both
 def test_bad_arguments_are_named(reduce):
-    with pytest.raises(ValueError, match="'median'.*sum, prod, min"):
-        reduce("median", [1])
+    with pytest.raises(ValueError, match="'mode'.*sum, prod, min"):
+        reduce("mode", [1])
     with pytest.raises(ValueError, match="ddof=1"):
         reduce("var", [1], ddof=1)
     with pytest.raises(TypeError, match="'mean' takes no initial"):

@@ -1,38 +1,26 @@
 """The columns in use, from all the files of a table, in batches."""
 
-import enum
 import functools
+import operator
 import unicodedata
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from pymr._base.errors import InputError
+from pymr._base.threads import in_order
+from pymr._io.dataset import Use
 from pymr._io.tables import cells
 from pymr._io.tables.block import Block, Codes
 from pymr._io.tables.delimited import Delimited
 from pymr._io.tables.layout import Layout, Settings
 from pymr._io.tables.parquet import Parquet, Slice
 
-T = TypeVar("T")
-
 # Each holds a block or two, so this bounds the memory.
 _MOST_THREADS = 8
 _PLAIN = Layout(",", ".", [], 0, False, [])
-
-
-class Use(enum.Enum):
-    """What a column is read for. Only `VALUE` needs the column's type before the first batch."""
-
-    VALUE = enum.auto()
-    NUMBER = enum.auto()
-    # Text stays as it is written, until `Reader.typed_keys` is given the distinct ones.
-    KEY = enum.auto()
-    PRESENCE = enum.auto()
 
 
 class Batch(NamedTuple):
@@ -42,6 +30,8 @@ class Batch(NamedTuple):
     codes: Codes
 
 
+# Only `Use.VALUE` needs a column's type before the first batch. The text of a `Use.KEY` stays as it
+# is written, until `Reader.typed_keys` is given the distinct ones.
 Request = list[tuple[str, Use]]
 
 
@@ -70,22 +60,16 @@ class Reader:
     def resolve(self, name: str) -> str:
         return self.names[find_column(name, self.names, self.file)]
 
-    def map(self, f: Callable[[Batch], T], request: Request, threads: int) -> Iterator[T]:
-        """`f` of each batch, in order. It is called on several threads."""
+    def batches(self, request: Request, threads: int) -> Iterator[Batch]:
         files = [
             self._first if path == self._paths[0] else self._open(path) for path in self._paths
         ]
         unknown = [name for name, use in request if use is Use.VALUE and name not in self._types]
         dtypes = self._survey(files, unknown, threads) if unknown else {}
         tasks = self._tasks(files, request, dtypes)
-        if all(file.can_reread for file in files) or not unknown:
-            return _in_order(f, tasks, threads)
-        # The first batch settles the types, so the batches go one by one.
-        return (f(task()) for task in tasks)
-
-    def values(self, names: list[str], threads: int, is_numeric: bool = False) -> Iterator[Batch]:
-        request = [(name, Use.NUMBER if is_numeric else Use.VALUE) for name in names]
-        yield from self.map(lambda batch: batch, request, threads)
+        # In a pipe, the first batch settles the types, so the batches go one by one.
+        is_settled = all(file.can_reread for file in files) or not unknown
+        yield from _run(tasks, threads if is_settled else 1)
 
     def typed_keys(self, keys: pl.Series) -> pl.Series:
         """For the distinct keys of a column that was read as `Use.KEY`."""
@@ -102,8 +86,8 @@ class Reader:
         texts = [f for f in dict.fromkeys(files) if isinstance(f, Delimited) and f.can_reread]
         tasks = self._tasks(texts, [(name, Use.VALUE) for name in names], None)
         dtypes: dict[str, Any] = {}
-        for found in _in_order(lambda batch: [c.dtype for c in batch.columns], tasks, threads):
-            for name, dtype in zip(names, found, strict=True):
+        for batch in _run(tasks, threads):
+            for name, dtype in zip(names, (each.dtype for each in batch.columns), strict=True):
                 dtypes[name] = max(dtypes.get(name, dtype), dtype, key=cells.WIDENING.index)
         return dtypes
 
@@ -181,6 +165,10 @@ class Reader:
         return found.cast(dtype)
 
 
+def _run(tasks: Iterator[Callable[[], Batch]], threads: int) -> Iterator[Batch]:
+    return in_order(operator.call, tasks, min(threads, _MOST_THREADS))
+
+
 def _direct_type(layout: Layout, position: int, use: Use) -> Any:
     if use is Use.KEY:
         return pl.Categorical
@@ -189,20 +177,3 @@ def _direct_type(layout: Layout, position: int, use: Use) -> Any:
     if any("." in row[position] for row in layout.sample):
         return pl.Float64 if layout.decimal == "." else pl.String
     return pl.Int64
-
-
-def _in_order(
-    f: Callable[[Batch], T], tasks: Iterator[Callable[[], Batch]], threads: int
-) -> Iterator[T]:
-    threads = min(threads, _MOST_THREADS)
-    if threads == 1:
-        yield from (f(task()) for task in tasks)
-        return
-    pending: deque[Future[T]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for task in tasks:
-            pending.append(pool.submit(lambda task: f(task()), task))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -12,14 +12,19 @@ from pymr._base.runs import RunLog
 from pymr._columns.access import as_array, iterate, pick
 from pymr._columns.packing import joined
 from pymr._driver import loop
+from pymr._driver.merging import Fold
 from pymr._io.chunks import Chunk
+from pymr._io.dataset import Use
 from pymr._io.source import Source
 from pymr._jobs.history import composed
 from pymr._jobs.job import Job
 from pymr._jobs.options import Options
 from pymr._native import columns
 from pymr._plan.binding import bind
-from pymr._reducing.summary import Items
+from pymr._reducing.reducers import Reducer
+from pymr._reducing.runs import Runs
+from pymr._reducing.summary import KEPT, ORDER, Items
+from pymr._reducing.ungrouped import ValuesJob
 
 Op = Callable[[Any, Any], Any]
 
@@ -28,7 +33,40 @@ _SHORTEST_NATIVE_RUN = 2000
 _SEGMENTS_PER_WORKER = 16
 
 
-def fold(op: Op, before: list[Any], items: Items, associative: bool, options: Options) -> Any:
+class Accumulating(Fold[Any]):
+    """`functools.reduce`. The total is a list, which is empty until it has had a value."""
+
+    merges_anywhere = False
+
+    def __init__(
+        self, op: Op, f: Any, where: Any, before: list[Any], associative: bool, options: Options
+    ) -> None:
+        self.job = ValuesJob(f, where, options.threads)
+        self._before = before
+        self._fold = functools.partial(_fold, op, associative=associative, options=options)
+
+    def start(self, is_from_the_start: bool) -> list[Any]:
+        return self._before
+
+    def merge(self, total: list[Any], later: Items, is_from_the_start: bool) -> list[Any]:
+        return [self._fold(total, later)] if len(later) else total
+
+    def answer(self, total: list[Any], xs: Any) -> Any:
+        if not total:
+            raise TypeError("reduce() of empty iterable with no initial value")
+        return total[0]
+
+
+def as_reducer(op: Op, options: Options) -> Reducer:
+    """For groups whose values are all in memory."""
+
+    def of_groups(runs: Runs) -> list[Any]:
+        return fold_segments(op, runs.values, runs.offsets, options)
+
+    return Reducer(KEPT | ORDER, None, of_groups, Use.ITEM)
+
+
+def _fold(op: Op, before: list[Any], items: Items, associative: bool, options: Options) -> Any:
     """`functools.reduce` over `before`, which is empty or holds the total so far, and `items`."""
     items = _as_numbers(items)
     if associative and options.workers > 1 and len(items) >= 4:

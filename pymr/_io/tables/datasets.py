@@ -1,0 +1,170 @@
+"""A table's rows and columns, which read their files each time that they are used."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
+
+import polars as pl
+
+from pymr._columns.containers import ready_column
+from pymr._columns.missing import Nullable, split_missing
+from pymr._io.chunks import Chunk
+from pymr._io.dataset import Dataset, Use
+from pymr._io.source import Source
+from pymr._io.tables.cells import Place
+from pymr._io.tables.keys import TableKeys
+from pymr._io.tables.layout import usual_mark
+from pymr._io.tables.reader import Batch, Reader, find_column
+from pymr._native.cores import default_workers
+
+_ROWS_BOXED_AT_ONCE = 1 << 14
+# The place of a row holds its block in memory.
+_PLACES_KEPT = 6
+
+_Run = tuple[tuple[Any, ...], Place, int]
+
+
+class Rows(Dataset):
+    def __init__(self, reader: Reader, names: list[str]) -> None:
+        self._reader = reader
+        self._names = names
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._names)
+
+    @property
+    def decimal(self) -> str:
+        """The decimal mark of the first file.
+
+        >>> import tempfile, pymr
+        >>> with tempfile.NamedTemporaryFile("w") as file:
+        ...     print("fruit;kg\\nfig;1,5", file=file, flush=True)
+        ...     pymr.table(file.name).decimal
+        ','
+        """
+        return self._reader.layout.decimal or usual_mark(self._reader.layout.separator)
+
+    def __getitem__(self, name: str) -> "Column":
+        return Column(self._reader, [self._resolve(name)])
+
+    def select(self, names: Iterable[str]) -> Self:
+        """A table of only these columns."""
+        chosen = list(
+            dict.fromkeys(map(self._resolve, [names] if isinstance(names, str) else names))
+        )
+        if not chosen:
+            raise ValueError("select needs at least one column")
+        return type(self)(self._reader, chosen)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The rows in order, as Polars DataFrames."""
+        return (pl.DataFrame(batch.columns) for batch in self._batches(default_workers()))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return itertools.chain.from_iterable(run[0][0] for run in self._runs(default_workers()))
+
+    def __repr__(self) -> str:
+        return f"<pymr table of {', '.join(self._names)}>"
+
+    def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
+        return _BatchSource(self._runs(threads), 1)
+
+    def _resolve(self, name: str) -> str:
+        return self._names[find_column(name, self._names, self._reader.file)]
+
+    def _batches(self, threads: int) -> Iterator[Batch]:
+        return self._reader.batches([(name, Use.VALUE) for name in self._names], threads)
+
+    def _runs(self, threads: int) -> Iterator[_Run]:
+        for columns, place, _ in self._batches(threads):
+            frame = pl.DataFrame(columns)
+            for start in range(0, len(frame), _ROWS_BOXED_AT_ONCE):
+                yield (frame.slice(start, _ROWS_BOXED_AT_ONCE).to_dicts(),), place, start
+
+
+class Column(Dataset):
+    """The cells of one column, with None for those that are missing; or of several, as tuples."""
+
+    marks_missing = True
+
+    def __init__(self, reader: Reader, names: list[str]) -> None:
+        self._reader = reader
+        self._names = names
+        self.name = names[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        request = [(name, Use.VALUE) for name in self._names]
+        batches = self._reader.batches(request, default_workers())
+        return itertools.chain.from_iterable(_items(batch.columns) for batch in batches)
+
+    def __repr__(self) -> str:
+        return f"<pymr column {self.name!r}>"
+
+    def is_beside(self, other: object) -> bool:
+        return isinstance(other, Column) and other._reader is self._reader
+
+    def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
+        request = [(name, _READ_AS.get(uses[0], uses[0])) for name in self._names]
+        request += [
+            (each.name, _READ_AS.get(use, use)) for each, use in zip(others, uses[1:], strict=True)
+        ]
+        width = len(self._names)
+
+        def run(batch: Batch) -> _Run:
+            own, rest = batch.columns[:width], map(_column, batch.columns[width:], uses[1:])
+            if uses[0] >= Use.KEY:
+                return (TableKeys(own, batch.codes, self._reader), *rest), batch.place, 0
+            return (_items(own) if width > 1 else _column(own[0], uses[0]), *rest), batch.place, 0
+
+        return _BatchSource(map(run, self._reader.batches(request, threads)), len(uses))
+
+
+_READ_AS = {Use.LABEL: Use.VALUE, Use.ITEM: Use.VALUE, Use.FREQUENCY: Use.KEY}
+
+
+def _items(columns: list[pl.Series]) -> list[Any]:
+    lists = [column.to_list() for column in columns]
+    return lists[0] if len(lists) == 1 else list(zip(*lists, strict=True))
+
+
+def _column(cells: pl.Series, use: Use) -> Any:
+    """It holds no Polars objects, and so is safe in a forked worker."""
+    values, present = (cells, None) if use is Use.ITEM else split_missing(cells)
+    column: Any = range(len(values)) if use is Use.PRESENCE else ready_column(values)
+    return column if present is None else Nullable(column, present)
+
+
+class _BatchSource(Source):
+    """Each run of items comes with the place of a row, and the number of its first row."""
+
+    knows_places = True
+
+    def __init__(self, runs: Iterator[_Run], width: int) -> None:
+        super().__init__(Chunk.whole(([],) * width))
+        self.whole = None
+        self._runs = runs
+        self._items_read = 0
+        self._places: deque[tuple[int, Place]] = deque(maxlen=_PLACES_KEPT)
+
+    def peek(self) -> Chunk:
+        try:
+            while not len(self.rest) and (run := next(self._runs, None)):
+                columns, place, first_row = run
+                if not first_row:
+                    self._places.appendleft((self._items_read, place))
+                self.rest = Chunk.whole(columns, self._items_read)
+                self._items_read += len(self.rest)
+        except Exception as error:
+            self.failure = error
+        return self.rest
+
+    def place(self, chunk: Chunk, index: int) -> str:
+        position = chunk.position(index)
+        found = (place(position - start) for start, place in self._places if start <= position)
+        return next(found, f"row {position + 1} of the table")
+
+    @property
+    def expected_items(self) -> int:
+        return self.items_in_hand + self._items_read

@@ -1,0 +1,60 @@
+"""A table's keys, which stay in Polars and as they were written until all have been seen."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pymr._columns.keys import Encoded, codes_of
+from pymr._columns.polars_series import PolarsSeries
+from pymr._io.tables.block import Codes
+from pymr._io.tables.reader import Reader
+from pymr._native import group
+from pymr._native.pool import Threads
+
+_ALONE = Threads(1)
+
+
+class TableKeys(Encoded):
+    """Tuples, if there are several columns. One that is in `picks` has row i at `picks[i]`."""
+
+    def __init__(self, columns: list[pl.Series], picks: Codes, reader: Reader) -> None:
+        self._columns = columns
+        self._picks = picks
+        self._reader = reader
+
+    def __len__(self) -> int:
+        return len(self._picks.get(0, self._columns[0]))
+
+    def codes(self) -> NDArray[Any]:
+        each = map(_codes, self._columns)
+        codes, *others = (c[self._picks[i]] if i in self._picks else c for i, c in enumerate(each))
+        for other in others:
+            high, low = (group.number(each, _ALONE)[1] for each in (codes, other))
+            codes = high.astype(np.int64) << 32 | low
+        return codes
+
+    def take(self, rows: NDArray[Any]) -> "TableKeys":
+        columns = [
+            column.gather(self._picks[i][rows] if i in self._picks else rows)
+            for i, column in enumerate(self._columns)
+        ]
+        return TableKeys(columns, {}, self._reader)
+
+    def joined(self, later: Sequence[Self]) -> Self:
+        frames = [
+            pl.DataFrame({str(i): c for i, c in enumerate(k._columns)}) for k in (self, *later)
+        ]
+        return type(self)(pl.concat(frames, how="vertical_relaxed").get_columns(), {}, self._reader)
+
+    def decoded(self) -> list[Any]:
+        lists = [self._reader.typed_keys(column).to_list() for column in self._columns]
+        return lists[0] if len(lists) == 1 else list(zip(*lists, strict=True))
+
+
+def _codes(column: pl.Series) -> NDArray[Any]:
+    series = PolarsSeries(column)
+    codes = series.codes()
+    return codes_of(series.items()) if codes is None else codes
