@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,31 +35,39 @@ def sales() -> tuple[Path, object]:
     return path, folder
 
 
-def with_polars(path: Path, folder: object) -> Any:
+def with_polars(op: str, path: Path, folder: object) -> Any:
     import polars as pl
 
-    query = pl.scan_csv(path).group_by("shop").agg(pl.sum("price"))
+    result = pl.std("price", ddof=0) if op == "std" else getattr(pl, op)("price")
+    query = pl.scan_csv(path).group_by("shop").agg(result)
     return dict(query.collect(engine="streaming").iter_rows())
 
 
-def with_duckdb(path: Path, folder: object) -> Any:
+def with_duckdb(op: str, path: Path, folder: object) -> Any:
     import duckdb
 
     with duckdb.connect(config={"threads": CORES}) as database:
-        query = "select shop, sum(price) from read_csv(?) group by shop"
+        function = "stddev_pop" if op == "std" else op
+        query = f"select shop, {function}(price) from read_csv(?) group by shop"
         return dict(database.execute(query, [str(path)]).fetchall())
 
 
-def with_pymr(path: Path, folder: object) -> Any:
+def with_pymr(op: str, path: Path, folder: object) -> Any:
     table = pymr.table(path)
-    return pymr.reduce_by_key("sum", table["shop"], table["price"])
+    return pymr.reduce_by_key(op, table["shop"], table["price"])
 
 
-def same_sums(result: Any, baseline: Any) -> bool:
+def are_close(result: Any, baseline: Any) -> bool:
     is_close = (math.isclose(result[key], total) for key, total in baseline.items())
     return len(result) == len(baseline) and all(is_close)
 
 
-SUMS: dict[str, Contender] = {"Polars": with_polars, "DuckDB": with_duckdb, "pymr": with_pymr}
+def contenders(op: str) -> dict[str, Contender]:
+    each = {"Polars": with_polars, "DuckDB": with_duckdb, "pymr": with_pymr}
+    return {name: partial(contender, op) for name, contender in each.items()}
 
-CASES = [Case("tables", "sum by 1,000 keys, 300 MB of CSV", sales, SUMS, same_sums)]
+
+CASES = [
+    Case("tables", f"{op} by 1,000 keys, 300 MB of CSV", sales, contenders(op), are_close)
+    for op in ("sum", "std", "median")
+]
