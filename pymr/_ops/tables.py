@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from pymr._io.paths import Paths, expand
+from pymr._io.paths import Paths
 
 if TYPE_CHECKING:
     from pymr._ops.table_groups import Table
@@ -42,6 +42,7 @@ def table(
         raise ModuleNotFoundError(
             "tables need Polars: install pymr's `tables` extra", name="polars"
         )
+    from pymr._io.tables.formats import table_files
     from pymr._io.tables.layout import Settings
     from pymr._io.tables.reader import Reader
     from pymr._ops.table_groups import Table
@@ -58,7 +59,7 @@ def table(
         raise ValueError(f"footer must be True or False, not {footer!r}")
     if wrong := [kind for kind in (types or {}).values() if kind not in (int, float, str)]:
         raise ValueError(f"types must be int, float or str, not {wrong[0]!r}")
-    if not (files := expand(paths)):
+    if not (files := table_files(paths)):
         raise ValueError("a table needs at least one file")
     reader = Reader(
         files, Settings(separator, decimal, header, encoding, errors, footer), types or {}

@@ -15,8 +15,9 @@ from pymr._io.dataset import Use
 from pymr._io.tables import cells
 from pymr._io.tables.block import Block, Codes
 from pymr._io.tables.delimited import Delimited
+from pymr._io.tables.formats import open_file
 from pymr._io.tables.layout import Layout, Settings
-from pymr._io.tables.parquet import Parquet, Slice
+from pymr._io.tables.parquet import Slice
 
 # Each holds a block or two, so this bounds the memory.
 _MOST_THREADS = 8
@@ -77,9 +78,8 @@ class Reader:
             return keys
         return cells.inferred(keys.cast(pl.String), self.layout, lambda _: self.file)
 
-    def _open(self, path: str) -> Delimited | Parquet:
-        is_parquet = path.lower().endswith((".parquet", ".pq"))
-        return Parquet(path) if is_parquet else Delimited(path, self._settings)
+    def _open(self, path: str) -> Any:
+        return open_file(path, self._settings)
 
     def _survey(self, files: list[Any], names: list[str], threads: int) -> dict[str, Any]:
         """The type of each column, from a pass over the text files."""
