@@ -47,6 +47,7 @@ static bool mark_first_rows(ordering *job) {
     return true;
 }
 
+/* For scattered rows, whose entries would each write to another line. */
 static void list_first_rows(void *context, size_t first, size_t last) {
     const ordering *job = context;
     int64_t *to = job->first_rows + job->spans[first].earlier;
@@ -64,6 +65,8 @@ PYMR_INLINE void rank_entries_body(void *context, size_t first, size_t last) {
             span own = job.spans[row / SPAN];
             uint32_t before = (uint32_t)__builtin_popcount(own.firsts & ((1u << row % SPAN) - 1));
             each->places[i] = own.earlier + before;
+            if (!job.found->rows.origins)
+                job.first_rows[own.earlier + before] = row;
             if (job.keys)
                 job.keys[own.earlier + before] = (int64_t)table.entries[i * table.width];
         }
@@ -82,8 +85,10 @@ static pymr_status rank(ordering *job, const pymr_options *options) {
             return PYMR_NO_MEMORY;
     pymr_options each = pymr_for_shares(options, job->count / ENTRIES_PER_THREAD);
     pymr_status status = pymr_parallel_for(rank_entries, job, found->shard_count, &each);
+    if (status != PYMR_OK || !found->rows.origins)
+        return status;
     each.chunk = SPANS_PER_CHUNK;
-    return status ? status : pymr_parallel_for(list_first_rows, job, job->span_count, &each);
+    return pymr_parallel_for(list_first_rows, job, job->span_count, &each);
 }
 
 /* ---- One group for the entries of one key ---- */

@@ -13,7 +13,8 @@ enum {
     CHEAP_SLOTS = 1 << 16,
     SLOTS_PER_COLLISION = 16,
     GENEROUS_BELOW = 1 << 20,
-    CACHED_KEYS = 1 << 15,
+    KEYS_IN_OWN_CACHE = 1 << 15, /* roughly: 1 MB, and 8 MB */
+    KEYS_IN_ANY_CACHE = 1 << 17,
     ROUNDS_AHEAD = 3,
     SLOTS_AHEAD = 16
 };
@@ -113,6 +114,10 @@ PYMR_INLINE uint64_t key_at(const key_table *table, uint32_t number) {
     return scalar(table->entries[number * table->width]);
 }
 
+PYMR_INLINE void prefetch_entry(const key_table *table, uint32_t number) {
+    __builtin_prefetch(table->entries + number * table->width, 1);
+}
+
 /* The rows of a block that are yet to be numbered, and the slot that each row has come to. */
 typedef struct {
     _Alignas(64) uint32_t slots[KEY_BLOCK], rows[KEY_BLOCK];
@@ -123,7 +128,8 @@ PYMR_INLINE size_t probe_homes(const key_table *table, const void *column, pymr_
                                uint32_t *restrict numbers) {
     for (size_t i = 0; i < rows.count; i++)
         left->slots[i] = home_slot((uint64_t)keys[i], table->slot_count);
-    if (table->slot_count >= (table->count - table->forgotten) * SPARSE_SLOTS_PER_KEY) {
+    size_t held = table->count - table->forgotten;
+    if (table->slot_count >= held * SPARSE_SLOTS_PER_KEY) {
         size_t count = 0;
         FOR_EACH_ROW(i, rows, column, type, {
             numbers[i] = table->slots[left->slots[i]];
@@ -132,18 +138,26 @@ PYMR_INLINE size_t probe_homes(const key_table *table, const void *column, pymr_
         });
         return count;
     }
+    /* A load that misses the cache stalls the rows far behind it, and a prefetch does not. */
     _Alignas(64) uint64_t found[KEY_BLOCK];
-    FOR_EACH_ROW(i, rows, column, type,
-                 numbers[i] = (uint32_t)scalar(table->slots[left->slots[i]]));
+    if (held > KEYS_IN_ANY_CACHE) {
+        FOR_EACH_ROW(i, rows, column, type, __builtin_prefetch(table->slots + left->slots[i]));
+#pragma GCC unroll 8
+        for (size_t i = 0; i < rows.count; i++)
+            prefetch_entry(table, numbers[i] = table->slots[left->slots[i]]);
+    } else {
+        FOR_EACH_ROW(i, rows, column, type,
+                     numbers[i] = (uint32_t)scalar(table->slots[left->slots[i]]));
+    }
 #pragma GCC unroll 8
     for (size_t i = 0; i < rows.count; i++)
         found[i] = key_at(table, numbers[i]);
     size_t count = list_misses(keys, found, rows.count, left->rows);
     /* Otherwise each later round would wait for memory in its turn. */
-    for (size_t j = 0; table->count - table->forgotten > CACHED_KEYS && j < count; j++) {
+    for (size_t j = 0; held > KEYS_IN_OWN_CACHE && j < count; j++) {
         for (size_t step = 1; step <= ROUNDS_AHEAD; step++) {
             size_t slot = (left->slots[left->rows[j]] + step) & (table->slot_count - 1);
-            __builtin_prefetch(table->entries + table->slots[slot] * table->width, 1);
+            prefetch_entry(table, table->slots[slot]);
         }
     }
     return count;

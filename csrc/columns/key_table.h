@@ -6,7 +6,7 @@
 
 #include "widening.h"
 
-enum { KEY_BLOCK = 256 };
+enum { KEY_BLOCK = 512 };
 
 /* Up to KEY_BLOCK rows of some columns. If these were scattered, `origins` has each row's number in
  * the input. */
@@ -47,20 +47,35 @@ static inline uint32_t origin_of(row_block rows, size_t i) {
     return rows.origins ? rows.origins[rows.begin + i] : (uint32_t)(rows.begin + i);
 }
 
-/* Runs `statement` for each row `i` of a block, and meanwhile fetches a later block of `column`.
- * Left to itself, the processor would fetch nothing while it works on other arrays. */
+/* A place in a later block of a column. Left to itself, the processor would fetch none of that
+ * while it works on other arrays. */
+typedef struct {
+    uintptr_t address;
+    size_t width;
+} lookahead;
+
+PYMR_INLINE lookahead lookahead_of(row_block rows, const void *column, pymr_type type) {
+    size_t width = pymr_width_of(type);
+    return (lookahead){(uintptr_t)column + (rows.begin + 2 * KEY_BLOCK) * width, width};
+}
+
+PYMR_INLINE void fetch_eight(lookahead *ahead) {
+    __builtin_prefetch((const void *)ahead->address, 0, 2);
+    ahead->address += 8 * ahead->width;
+}
+
+/* Runs `statement` for each row `i` of a block, and meanwhile fetches a later block of `column`. */
 #define FOR_EACH_ROW(i, rows, column, type, statement)                                             \
     do {                                                                                           \
-        size_t width_ = pymr_width_of(type), done_ = 0;                                            \
-        uintptr_t ahead_ = (uintptr_t)(column) + ((rows).begin + 2 * KEY_BLOCK) * width_;          \
-        for (; done_ + 8 <= (rows).count; done_ += 8, ahead_ += 8 * width_) {                      \
-            __builtin_prefetch((const void *)ahead_, 0, 2);                                        \
+        lookahead ahead_ = lookahead_of(rows, column, type);                                       \
+        for (size_t eight_ = 0; eight_ < (rows).count / 8; eight_++) {                             \
+            fetch_eight(&ahead_);                                                                  \
             _Pragma("GCC unroll 8") for (size_t lane_ = 0; lane_ < 8; lane_++) {                   \
-                size_t i = done_ + lane_;                                                          \
+                size_t i = 8 * eight_ + lane_;                                                     \
                 statement;                                                                         \
             }                                                                                      \
         }                                                                                          \
-        for (size_t i = done_; i < (rows).count; i++)                                              \
+        for (size_t i = (rows).count / 8 * 8; i < (rows).count; i++)                               \
             statement;                                                                             \
     } while (0)
 

@@ -9,10 +9,11 @@ enum {
     ROWS_PER_SEGMENT = 1 << 14, /* also between checks for cancellation */
     ROWS_PER_THREAD = 1 << 14,
     FEWEST_ROWS_TO_SCATTER = 1 << 18,
-    SAMPLED_BLOCKS = 128,
+    SAMPLED_BLOCKS = 64,
     ROWS_PER_SAMPLED_ROW = 16,
-    ROWS_PER_REPEAT = 32, /* a sample with fewer repeats has too many keys */
-    ROWS_PER_KEY = 4,     /* and so has a shard with fewer rows */
+    ROWS_PER_REPEAT = 32,           /* a sample with fewer repeats has too many keys */
+    ROWS_PER_KEY = 4,               /* and so has a shard with fewer rows */
+    FEWEST_ROWS_TO_CACHE = 1 << 18, /* for each thread */
     ROWS_PER_PART = 1 << 15,
     MOST_PARTS = 1 << 10
 };
@@ -24,10 +25,23 @@ typedef struct {
     atomic_bool has_too_many_keys, is_out_of_memory;
 } filling;
 
-static bool take_block(const sharding *found, shard *own, size_t begin, size_t count) {
+static bool cache_pays(const sharding *found, const shard *own) {
+    return found->form && found->form->wanted == PYMR_SUM && !found->rows.origins &&
+           own->table.count && own->table.count <= SUM_CACHE_KEYS &&
+           found->rows.n >= FEWEST_ROWS_TO_CACHE * found->shard_count;
+}
+
+static bool take_block(const sharding *found, shard *own, row_block block) {
     const keyed_rows *rows = &found->rows;
-    row_block block = {begin, count, rows->origins};
-    uint32_t room[KEY_BLOCK], *numbers = found->numbers ? found->numbers + begin : room;
+    if (cache_pays(found, own)) {
+        if (!pymr_sum_cache_follow(&own->cache, &own->table))
+            return false;
+        size_t added = pymr_sum_cache_add(&own->cache, rows, block, found->form->unit);
+        block.begin += added;
+        if (!(block.count -= added))
+            return true;
+    }
+    uint32_t room[KEY_BLOCK], *numbers = found->numbers ? found->numbers + block.begin : room;
     if (!pymr_key_table_number(&own->table, rows->keys, rows->key_type, block, numbers))
         return false;
     if (!found->form)
@@ -37,18 +51,22 @@ static bool take_block(const sharding *found, shard *own, size_t begin, size_t c
 }
 
 static bool take_segment(const sharding *found, shard *own, size_t segment) {
-    size_t end = found->offsets[segment + 1], before = own->table.count, blocks = 0;
+    size_t end = found->offsets[segment + 1], blocks = 0;
     for (size_t row = found->offsets[segment]; row < end; row += KEY_BLOCK) {
         if (++blocks % (ROWS_PER_SEGMENT / KEY_BLOCK) == 0 && pymr_cancelled())
             return true;
-        if (!take_block(found, own, row, pymr_min(KEY_BLOCK, end - row)))
+        row_block block = {row, pymr_min(KEY_BLOCK, end - row), found->rows.origins};
+        if (!take_block(found, own, block))
             return false;
     }
-    if (own->spills.count > 2 * SPILLS_PER_GROUP * own->table.count &&
-        !pymr_spills_settle(&own->spills))
+    return own->spills.count <= 2 * SPILLS_PER_GROUP * own->table.count ||
+           pymr_spills_settle(&own->spills);
+}
+
+static bool take_part(const sharding *found, shard *own, size_t part) {
+    size_t before = own->table.count;
+    if (!take_segment(found, own, part))
         return false;
-    if (!found->rows.origins)
-        return true;
     /* Parts have about as many keys as each other. */
     size_t keys = own->table.count - before;
     size_t share = pymr_min(keys * found->segment_count, found->rows.n) / found->shard_count;
@@ -64,13 +82,14 @@ static void fill_shards(void *context, size_t index, size_t last) {
     while (!pymr_cancelled() && !job->has_too_many_keys && !job->is_out_of_memory) {
         size_t segment = atomic_fetch_add(&job->next_segment, 1);
         if (segment >= found->segment_count)
-            return;
+            break;
         found->owners[segment] = (uint32_t)index;
-        if (!take_segment(found, own, segment))
+        if (!(found->rows.origins ? take_part : take_segment)(found, own, segment))
             job->is_out_of_memory = true;
         if (own->table.count > job->most_keys)
             job->has_too_many_keys = true;
     }
+    pymr_sum_cache_close(&own->cache, &own->table);
 }
 
 static bool make_shards(sharding *found, size_t shards, size_t segments) {

@@ -3,20 +3,13 @@
 #define PYMR_SHARDS_H
 
 #include "../pool/job.h"
-#include "totals.h"
-
-/* If the columns have been scattered, `origins` has each row's number in the input. */
-typedef struct {
-    const void *keys, *values;
-    pymr_type key_type, value_type;
-    size_t n;
-    const uint32_t *origins;
-} keyed_rows;
+#include "sum_cache.h"
 
 /* What one thread has found. Each entry of the table ends in a record, if totals are wanted. */
 typedef struct {
     _Alignas(PYMR_CACHE_LINE) key_table table;
     spill_list spills;
+    sum_cache cache;
     uint32_t *places; /* each entry's group, once that is known */
 } shard;
 

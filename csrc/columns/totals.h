@@ -54,6 +54,14 @@ PYMR_INLINE void keep_greater(uint64_t *kept, uint64_t other) {
     *kept = other > *kept ? other : *kept;
 }
 
+/* If the columns have been scattered, `origins` has each row's number in the input. */
+typedef struct {
+    const void *keys, *values;
+    pymr_type key_type, value_type;
+    size_t n;
+    const uint32_t *origins;
+} keyed_rows;
+
 typedef struct {
     pymr_spill *items;
     size_t count, room;

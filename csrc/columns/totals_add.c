@@ -1,10 +1,9 @@
 /* Chooses the unit of some totals, and adds rows to their records. */
 #include "../pool/job.h"
-#include "limbs.h"
+#include "fixed_point.h"
 #include "totals.h"
 
 enum {
-    VALUE_BITS = 95, /* so that 2^32 values add up within a record */
     SAMPLES = 256,
     BITS_ABOVE_THE_SAMPLE = 5,
     BITS_ABOVE_THE_MEDIAN = 24, /* at most, so that an outlier does not spill all the rest */
@@ -60,43 +59,7 @@ pymr_totals pymr_totals_for(const void *values, pymr_type type, size_t n, unsign
                          .width = at.width};
 }
 
-/* ---- Values in that unit ---- */
-
-/* The halves of 128-bit numbers. */
-typedef struct {
-    _Alignas(64) uint64_t low[KEY_BLOCK], high[KEY_BLOCK];
-} fixed_block;
-
-/* The splitters of two levels, as in pymr_levels. */
-typedef struct {
-    double upper, lower;
-} grid;
-
-/* What fix has met. It is gathered without a comparison, which would cost more than the rest. */
-typedef struct {
-    uint64_t sizes, lost;
-} flaws;
-
-enum { COARSE_BITS = VALUE_BITS - PYMR_LEVEL_BITS };
-
-PYMR_INLINE grid grid_of(int unit) {
-    return (grid){pymr_splitter(unit + 50 + PYMR_LEVEL_BITS), pymr_splitter(unit + 50)};
-}
-
-PYMR_INLINE void fix(int64_t bits, grid on, uint64_t *low, uint64_t *high, flaws *met) {
-    double x = pymr_float_of((uint64_t)bits);
-    double upper = x + on.upper, below = x - (upper - on.upper), lower = below + on.lower;
-    uint64_t coarse = pymr_bits_of(upper) - pymr_bits_of(on.upper);
-    uint64_t fine = pymr_bits_of(lower) - pymr_bits_of(on.lower);
-    met->sizes |= coarse + (UINT64_C(1) << COARSE_BITS);
-    met->lost |= pymr_bits_of(lower - on.lower) ^ pymr_bits_of(below);
-    *low = (coarse << PYMR_LEVEL_BITS) + fine;
-    coarse += (uint64_t)((int64_t)fine >> PYMR_LEVEL_BITS);
-    *high = (uint64_t)((int64_t)coarse >> (64 - PYMR_LEVEL_BITS));
-}
-
-/* The sign of a zero does not count. */
-PYMR_INLINE bool all_fit(flaws met) { return !(met.sizes >> (COARSE_BITS + 1) | met.lost << 1); }
+/* ---- Values that do not fit it ---- */
 
 static bool spill_value(const pymr_totals *totals, spill_list *spills, uint32_t group, double x) {
     if (!isfinite(x)) {
@@ -116,30 +79,20 @@ static bool spill_value(const pymr_totals *totals, spill_list *spills, uint32_t 
            (pymr_spills_add(spills, low) && pymr_spills_add(spills, high));
 }
 
-PYMR_INLINE bool fix_floats(const pymr_totals *totals, spill_list *spills, const pymr_bits *values,
-                            size_t n, const uint32_t *numbers, fixed_block *restrict fixed) {
+PYMR_INLINE bool spill_misfits(const pymr_totals *totals, spill_list *spills,
+                               const pymr_bits *values, size_t n, const uint32_t *numbers,
+                               fixed_block *restrict fixed) {
     grid on = grid_of(totals->unit);
-    flaws met = {0};
-    for (size_t i = 0; i < n; i++)
-        fix(values[i], on, fixed->low + i, fixed->high + i, &met);
-    for (size_t i = 0; !all_fit(met) && i < n; i++) {
-        flaws own = {0};
-        fix(values[i], on, &(uint64_t){0}, &(uint64_t){0}, &own);
-        if (all_fit(own))
+    for (size_t i = 0; i < n; i++) {
+        flaws met = {0};
+        fix(values[i], on, &(uint64_t){0}, &(uint64_t){0}, &met);
+        if (all_fit(met))
             continue;
         fixed->low[i] = fixed->high[i] = 0;
         if (!spill_value(totals, spills, numbers[i], pymr_float_of((uint64_t)values[i])))
             return false;
     }
     return true;
-}
-
-PYMR_INLINE void fix_integers(const pymr_bits *values, size_t n, bool is_signed,
-                              fixed_block *restrict fixed) {
-    for (size_t i = 0; i < n; i++) {
-        fixed->low[i] = (uint64_t)values[i];
-        fixed->high[i] = is_signed ? (uint64_t)(values[i] >> 63) : 0;
-    }
 }
 
 /* ---- Adding ---- */
@@ -152,11 +105,6 @@ typedef struct {
 } field;
 
 PYMR_INLINE uint64_t *field_of(field to, size_t i) { return to.first + to.numbers[i] * to.width; }
-
-PYMR_INLINE void add_count_and_sum(uint64_t *record, const fixed_block *fixed, size_t i) {
-    record[0]++;
-    add_wide(record + 1, (pymr_wide)fixed->high[i] << 64 | fixed->low[i]);
-}
 
 PYMR_INLINE void add_squares(field to, fixed_block *fixed) {
     for (size_t i = 0; i < to.count; i++) {
@@ -205,10 +153,8 @@ PYMR_INLINE void add_block_body(const pymr_totals *totals, spill_list *spills, c
         totals->wanted ? pymr_words_of(column, type, rows.begin, rows.count, room) : NULL;
     fixed_block fixed;
     if (at.sum) {
-        if (totals->has_floats)
-            *sufficed = fix_floats(totals, spills, values, rows.count, numbers, &fixed);
-        else
-            fix_integers(values, rows.count, type != PYMR_UINT64, &fixed);
+        if (!fix_block(values, totals->type, rows.count, totals->unit, &fixed))
+            *sufficed = spill_misfits(totals, spills, values, rows.count, numbers, &fixed);
         FOR_EACH_ROW(i, rows, column, type, add_count_and_sum(field_of(to, i), &fixed, i));
     } else {
         for (size_t i = 0; i < to.count; i++)

@@ -1,6 +1,5 @@
 """The core's group-by, over 1-D numeric arrays of at most `MOST_ROWS` rows."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,56 +10,6 @@ from pymr._native.columns import adopted, pointer, typed
 from pymr._native.pool import Threads
 
 MOST_ROWS = 2**32 - 2
-
-_FOLDS = {
-    name: getattr(lib, f"PYMR_GROUP_{name.upper()}")
-    for name in ("count", "sum", "min", "max", "nonzero", "variance")
-}
-
-
-def fold(
-    folds: Collection[str], keys: NDArray[Any], values: NDArray[Any] | None, threads: Threads
-) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:
-    """The distinct keys and a column for each fold. An integer "sum" lacks "wraps" * 2**64."""
-    keys, key_type = typed(keys)
-    values, value_type = (None, key_type) if values is None else typed(values)
-    chosen = [name for name in _FOLDS if name in folds]
-    handle = ffi.new("pymr_groups **")
-    try:
-        columns = (pointer(keys), key_type, pointer(values), value_type, len(keys))
-        threads.call(
-            lib.pymr_group, *columns, [_FOLDS[name] for name in chosen], len(chosen), handle
-        )
-        count = lib.pymr_groups_count(handle[0])
-        distinct = np.empty(count, keys.dtype)
-        dtypes = _result_dtypes(chosen, (keys if values is None else values).dtype)
-        results = {name: np.empty(count, dtype) for name, dtype in dtypes.items()}
-        outputs = [pointer(column) for column in results.values()]
-        threads.call(lib.pymr_groups_read, handle[0], pointer(distinct), outputs)
-    finally:
-        lib.pymr_groups_free(handle[0])
-    return distinct, results
-
-
-def _result_dtypes(folds: list[str], values: np.dtype[Any]) -> dict[str, type]:
-    wide = {"f": np.float64, "u": np.uint64}.get(values.kind, np.int64)
-    dtypes: dict[str, type] = {}
-    for name in folds:
-        if name == "sum" and values.kind != "f":
-            dtypes["sum"] = dtypes["wraps"] = np.int64
-        else:
-            fixed = {"count": np.int64, "nonzero": np.int64, "variance": np.float64}
-            dtypes[name] = fixed.get(name, wide)
-    return dtypes
-
-
-def numbers(keys: NDArray[Any], distinct: NDArray[Any], threads: Threads) -> NDArray[np.uint32]:
-    """Where each key stands among the distinct keys that `fold` gave."""
-    keys, key_type = typed(keys)
-    found = np.empty(len(keys), np.uint32)
-    known = (pointer(distinct), len(distinct))
-    threads.call(lib.pymr_group_numbers, pointer(keys), key_type, len(keys), *known, pointer(found))
-    return found
 
 
 def number(keys: NDArray[Any], threads: Threads) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:

@@ -57,6 +57,17 @@ TEST(totals_lose_nothing_in_a_fold_or_a_merge) {
     }
 }
 
+TEST(a_long_sum_of_few_keys_loses_nothing) {
+    pymr_totals totals;
+    int64_t *first_rows;
+    fill(200);
+    CHECK(!pymr_totals_fold(keys, PYMR_INT64, values, PYMR_FLOAT64, ROWS, PYMR_SUM, &totals,
+                            &first_rows, &(pymr_options){.threads = 1}));
+    check_sums(&totals, 200, 1);
+    free_totals(&totals);
+    pymr_free(first_rows);
+}
+
 TEST(totals_of_different_units_merge) {
     pymr_totals parts[2], merged;
     int64_t *first_rows[2], integers[] = {INT64_MAX, -INT64_MAX, 3};

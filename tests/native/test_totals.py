@@ -146,6 +146,22 @@ def test_threads_and_the_spread_of_keys_change_nothing(kind: str) -> None:
             assert sums[place] == math.fsum(values[keys == distinct[place]])
 
 
+@pytest.mark.parametrize("kind", ["prices", "float32", "int32", "uint64"])
+def test_a_long_sum_of_few_keys_takes_late_keys_and_odd_values(kind: str) -> None:
+    rng, n = np.random.default_rng(0), 800_003
+    values = VALUES[kind](rng, n)
+    if kind == "prices":
+        values[rng.integers(0, n, 9)] = [1e300, 1e-300, math.inf] * 3
+    growing = rng.integers(0, 1 + np.arange(n) // 2000)
+    for keys in (growing, growing % 4 << 62, -(growing % 99 / 2), (growing % 7).astype("i1")):
+        want_rows, want = totals.fold(EVERYTHING, keys, values, ALONE)
+        for threads in (ALONE, THREE):
+            first_rows, found = totals.fold(SUM, keys, values, threads)
+            assert np.array_equal(first_rows, want_rows)
+            assert np.array_equal(found.counts, want.counts)
+            assert found.sums().tolist() == want.sums().tolist()
+
+
 @pytest.mark.parametrize("wanted", range(16))
 def test_each_statistic_can_be_had_without_the_others(wanted: int) -> None:
     rng = np.random.default_rng(wanted)
