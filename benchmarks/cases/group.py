@@ -1,4 +1,4 @@
-"""reduce_by_key: sums over integer keys of several spreads, and counting strings."""
+"""reduce_by_key: numbers by integer keys of several spreads, and counting strings."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,18 +14,33 @@ from benchmarks.peers import CORES
 from benchmarks.registry import Call, Case, Contender, Prepared
 
 ROWS = 20_000_000
+FEWER_ROWS = 10_000_000
+LABELS = 1000
 WORDS = 5_000_000
 VOCABULARY = 50_000
+
+SQL = {
+    "sum": "sum(value)",
+    "std": "stddev_pop(value)",
+    "median": "median(value)",
+    "nunique": "count(distinct value)",
+}
 
 Array = NDArray[Any]
 
 
-def rows(distinct: int | None) -> tuple[Array, Array]:
+def rows(distinct: int | None, n: int = ROWS) -> tuple[Array, Array]:
     """Keys from the whole int64 range: evenly from `distinct` of them, or else by Zipf's law."""
     rng = np.random.default_rng(0)
-    ranks = rng.integers(0, distinct, ROWS) if distinct else rng.zipf(1.3, ROWS) % ROWS
-    pool = rng.integers(-(2**63), 2**63, distinct or ROWS)
-    return pool[ranks], rng.random(ROWS)
+    ranks = rng.integers(0, distinct, n) if distinct else rng.zipf(1.3, n) % n
+    pool = rng.integers(-(2**63), 2**63, distinct or n)
+    return pool[ranks], rng.random(n)
+
+
+def fewer_rows(op: str, distinct: int) -> tuple[Array, Array]:
+    """Values to be told apart are integers that repeat."""
+    keys, values = rows(distinct, FEWER_ROWS)
+    return keys, (values * LABELS).astype(np.int64) if op == "nunique" else values
 
 
 def words(*, shared: bool) -> tuple[list[str]]:
@@ -44,21 +59,28 @@ def with_numpy(keys: Array, values: Array) -> tuple[Array, Array]:
 
 
 @contextmanager
-def with_polars(engine: Any, keys: Array, values: Array) -> Iterator[Call]:
+def with_polars(op: str, engine: Any, keys: Array, values: Array) -> Iterator[Call]:
     import polars as pl
 
-    query = pl.LazyFrame({"key": keys, "value": values}).group_by("key").agg(pl.sum("value"))
+    value = pl.col("value")
+    answers = {
+        "sum": value.sum(),
+        "std": value.std(0),
+        "median": value.median(),
+        "nunique": value.n_unique(),
+    }
+    query = pl.LazyFrame({"key": keys, "value": values}).group_by("key").agg(answers[op])
     yield lambda: query.collect(engine=engine).get_columns()
 
 
 @contextmanager
-def with_duckdb(keys: Array, values: Array) -> Iterator[Call]:
+def with_duckdb(op: str, keys: Array, values: Array) -> Iterator[Call]:
     import duckdb
 
     with duckdb.connect(config={"threads": CORES}) as database:
         database.register("arrays", {"key": keys, "value": values})
         database.execute("create table rows as from arrays")
-        query = "select key, sum(value) from rows group by key"
+        query = f"select key, {SQL[op]} from rows group by key"
         yield lambda: list(database.execute(query).fetchnumpy().values())
 
 
@@ -70,20 +92,25 @@ def with_arrow(keys: Array, values: Array) -> Iterator[Call]:
     yield lambda: table.group_by("key").aggregate([("value", "sum")]).columns
 
 
-def same_sums(result: Any, baseline: tuple[Array, Array]) -> bool:
-    keys, sums = map(np.asarray, result)
-    order = np.argsort(keys)
-    return np.array_equal(keys[order], baseline[0]) and np.allclose(sums[order], baseline[1], 1e-9)
+def same_groups(result: Any, baseline: Any) -> bool:
+    def by_key(keys: Array, answers: Array) -> tuple[Array, Array]:
+        order = np.argsort(keys)
+        return keys[order], answers[order]
+
+    (keys, answers), wanted = by_key(*map(np.asarray, result)), by_key(*map(np.asarray, baseline))
+    return np.array_equal(keys, wanted[0]) and np.allclose(answers, wanted[1], 1e-9)
 
 
-SUMS: dict[str, Contender] = {
-    "NumPy": with_numpy,
-    "Polars": Prepared(partial(with_polars, "in-memory")),
-    "Polars, streaming": Prepared(partial(with_polars, "streaming")),
-    "DuckDB": Prepared(with_duckdb),
-    "Arrow": Prepared(with_arrow),
-    "pymr": lambda keys, values: pymr.reduce_by_key("sum", keys, values).to_numpy(),
-}
+def engines(op: str) -> dict[str, Contender]:
+    return {
+        "Polars": Prepared(partial(with_polars, op, "in-memory")),
+        "Polars, streaming": Prepared(partial(with_polars, op, "streaming")),
+        "DuckDB": Prepared(partial(with_duckdb, op)),
+        "pymr": lambda keys, values: pymr.reduce_by_key(op, keys, values).to_numpy(),
+    }
+
+
+SUMS: dict[str, Contender] = {"NumPy": with_numpy, "Arrow": Prepared(with_arrow), **engines("sum")}
 COUNTS: dict[str, Contender] = {
     "Counter": Counter,
     "pymr": lambda keys: pymr.reduce_by_key("count", keys),
@@ -92,8 +119,19 @@ SPREADS = {"100": 100, "100k": 100_000, "5M": 5_000_000, "Zipf": None}
 
 CASES = [
     *(
-        Case("group", f"sum of 20M rows, {name} keys", partial(rows, distinct), SUMS, same_sums)
+        Case("group", f"sum of 20M rows, {name} keys", partial(rows, distinct), SUMS, same_groups)
         for name, distinct in SPREADS.items()
+    ),
+    *(
+        Case(
+            "group",
+            f"{op} of 10M rows, {name} keys",
+            partial(fewer_rows, op, distinct),
+            engines(op),
+            same_groups,
+        )
+        for op in ("std", "median", "nunique")
+        for name, distinct in {"100": 100, "100k": 100_000, "2M": 2_000_000}.items()
     ),
     *(
         Case(
