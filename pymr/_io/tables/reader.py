@@ -15,7 +15,7 @@ from pymr._io.dataset import Use
 from pymr._io.tables import cells
 from pymr._io.tables.block import Block, Codes
 from pymr._io.tables.delimited import Delimited
-from pymr._io.tables.formats import open_file
+from pymr._io.tables.formats import TableFile, open_file
 from pymr._io.tables.layout import Layout, Settings
 from pymr._io.tables.parquet import Slice
 
@@ -78,7 +78,7 @@ class Reader:
             return keys
         return cells.inferred(keys.cast(pl.String), self.layout, lambda _: self.file)
 
-    def _open(self, path: str) -> Any:
+    def _open(self, path: str) -> TableFile:
         return open_file(path, self._settings)
 
     def _survey(self, files: list[Any], names: list[str], threads: int) -> dict[str, Any]:
