@@ -20,7 +20,7 @@ from pymr._native.cores import worker_share
 __all__ = ["main"]
 from pymr._reducing.reducers import REDUCERS
 
-_PERCENTILE_FLAG = re.compile(r"--(p[0-9][0-9.]*)(=|$)")
+_PERCENTILE_FLAG = re.compile(r"--(p(?:100|[0-9]{1,2}(?:\.[0-9]+)?))(=|$)")
 _TYPES = {"text": str, "int": int, "float": float}
 _HEADER_WORDS = {"True": "yes", "False": "no"}
 _KEYWORD = re.compile(

@@ -6,6 +6,7 @@ import numpy as np
 
 from pymr._columns.packing import pack
 from pymr._columns.polars_series import PolarsSeries
+from pymr._columns.values import is_absent
 
 _POLARS_TIMES = {"M8[D]", *(f"{kind}8[{unit}]" for kind in "mM" for unit in ("ms", "us", "ns"))}
 
@@ -15,7 +16,8 @@ def pandas_frame(index: dict[str, Any], columns: dict[str, Any]) -> Any:
 
     def series(column: Any) -> Any:
         if isinstance(column, np.ndarray):
-            return pd.Series(column, copy=True)
+            # An index cannot hold float16.
+            return pd.Series(column, dtype="f4" if column.dtype == "f2" else None, copy=True)
         # pandas would round large integers that have a None or a float among them.
         present = pack([item for item in column if item is not None])
         if present.ndim == 1 and present.dtype.kind in "biuf":
@@ -37,6 +39,8 @@ def polars_frame(keys: dict[str, Any], columns: dict[str, Any]) -> Any:
     def series(name: str, column: Any) -> Any:
         if not isinstance(column, np.ndarray) or column.dtype.kind not in "biufmM":
             items = column.tolist() if isinstance(column, np.ndarray) else list(column)
+            if not {float, type(None)}.issuperset(map(type, items)):
+                items = [None if is_absent(item) else item for item in items]
             empty = pl.Series(name, [])
             return PolarsSeries(empty).from_results([items]) if items else empty
         is_coarse = column.dtype.kind in "mM" and column.dtype.str[1:] not in _POLARS_TIMES

@@ -34,8 +34,8 @@ class Encoded:
     def take(self, rows: NDArray[Any]) -> "Keys":
         raise NotImplementedError
 
-    def joined(self, later: Sequence[Self]) -> Self:
-        """Needed only if `take` gives more of its own kind, as is `decoded`."""
+    def joined(self, later: Sequence[Self]) -> Self | None:
+        """None if that would change a key. Needed only if `take` gives more of its own kind."""
         raise NotImplementedError
 
     def decoded(self) -> list[Any]:
@@ -165,9 +165,12 @@ def take(keys: Keys, rows: NDArray[Any]) -> Keys:
 
 def concatenate(parts: Sequence[Any]) -> Keys:
     first = parts[0]
-    if len(parts) == 1 or isinstance(first, Encoded):
-        return first.joined(parts[1:]) if len(parts) > 1 else first  # type: ignore[no-any-return]
-    if all(isinstance(part, np.ndarray) and part.dtype == first.dtype for part in parts):
+    if len(parts) == 1:
+        return first  # type: ignore[no-any-return]
+    if all(isinstance(part, Encoded) for part in parts) and (joined := first.joined(parts[1:])):
+        return joined  # type: ignore[no-any-return]
+    parts = [part.decoded() if isinstance(part, Encoded) else part for part in parts]
+    if all(isinstance(part, np.ndarray) and part.dtype == parts[0].dtype for part in parts):
         return np.concatenate(parts)
     return list(itertools.chain.from_iterable(iterate(part, 0, len(part)) for part in parts))
 

@@ -18,7 +18,8 @@ class PandasSeries(Container):
     def __init__(self, data: Any) -> None:
         self.data = data
         # A NaT is a value, as it is in NumPy.
-        self.marks_missing = not isinstance(data.dtype, np.dtype) and data.dtype.kind not in "mM"
+        plain = np.dtype | sys.modules["pandas"].DatetimeTZDtype
+        self.marks_missing = not isinstance(data.dtype, plain)
 
     def items(self) -> Column:
         xs, view = self.data, self.view()
@@ -51,7 +52,9 @@ class PandasSeries(Container):
         xs = self.data
         if xs.dtype == "category":
             return np.asarray(xs.cat.codes)
-        is_quick = xs.dtype.kind in "mM" or getattr(xs.dtype, "storage", None) == "pyarrow"
+        # Arrow tells 0.0 from -0.0.
+        is_arrow = getattr(xs.dtype, "storage", None) == "pyarrow" and xs.dtype.kind != "f"
+        is_quick = xs.dtype.kind in "mM" or is_arrow
         return xs.factorize(use_na_sentinel=False)[0] if is_quick else None
 
     def categories(self) -> list[Any] | None:

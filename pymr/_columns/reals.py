@@ -31,8 +31,8 @@ def numbers_of(xs: Any, first_position: int = 0) -> NDArray[Any]:
     if wrong:
         index, item = next(pair for pair in enumerate(items) if type(pair[1]) in wrong)
         raise TypeError(
-            f"quantile needs real numbers, but the item at index {first_position + index} "
-            f"is of type {type(item).__name__}"
+            f"a median or a quantile needs real numbers, but the item at index "
+            f"{first_position + index} is of type {type(item).__name__}"
         )
     array = pack(list(items))
     if array.dtype != object:

@@ -1,6 +1,7 @@
 """What an iterator's own code shows that it may do, after more items than can be watched."""
 
 import dis
+import itertools
 from collections.abc import Collection, Iterator
 from types import CodeType, FunctionType, GeneratorType
 from typing import Any
@@ -22,6 +23,18 @@ def after_yield(generator: Any, items: list[object]) -> Iterator[Access]:
     for name, value in list(frame.f_locals.items()) if frame else ():
         if any(value is item for item in items):
             yield from _until_rebound(frame.f_code, frame.f_lasti, name)
+
+
+def refills_an_item(parts: list[Any]) -> bool:
+    """Whether any `yield`, reached or not, gives a variable that is then changed."""
+    for source, _, _ in _users_code([part for part in parts if type(part) is GeneratorType]):
+        for load, step in itertools.pairwise(dis.get_instructions(source)):
+            is_a_variable = load.opname.startswith(("LOAD_FAST", "LOAD_DEREF"))
+            if step.opname == "YIELD_VALUE" and is_a_variable:
+                name = load.argval if isinstance(load.argval, str) else load.argval[-1]
+                if any(use.mutates for use in _until_rebound(source, step.offset, name)):
+                    return True
+    return False
 
 
 def _until_rebound(source: CodeType, offset: int, name: str) -> Iterator[Access]:

@@ -66,7 +66,7 @@ class Lookahead:
         objects = [value for value in values if not iterators.is_constant(value)]
         generators = (part for part in parts if type(part) is GeneratorType)
         uses = [use for each in generators for use in generator_code.after_yield(each, objects)]
-        if any(use.mutates for use in uses):
+        if any(use.mutates for use in uses) or generator_code.refills_an_item(parts):
             return "its generator changes an item after yielding it"
         if uses and any(changes_a_part(f.__code__) for f in self._function.functions):
             return "it may change an item that its generator goes on to read"
@@ -104,6 +104,8 @@ def is_out_of_reach(iterator: object, first: Chunk, is_awaited: bool) -> bool:
     if is_awaited and generator_code.takes_from_outside(parts):
         return False
     generators = [part for part in parts if type(part) is GeneratorType]
+    if generator_code.refills_an_item(parts):
+        return False
     if any(next(generator_code.after_yield(each, objects), None) for each in generators):
         return False
     others = [x for x in parts if hasattr(type(x), "__next__") and type(x) is not GeneratorType]

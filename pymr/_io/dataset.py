@@ -28,6 +28,8 @@ class Dataset:
 
     # Whether named reducers skip its None.
     marks_missing = False
+    # Whether it has one type of number, though a chunk with no fractions may come as integers.
+    widens = False
 
     def __iter__(self) -> Iterator[Any]:
         raise NotImplementedError

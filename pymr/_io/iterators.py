@@ -3,6 +3,7 @@
 import gc
 import io
 import itertools
+import opcode
 import os
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
@@ -79,3 +80,9 @@ def _held_by(holder: Any) -> list[Any]:
     if isinstance(holder, list | tuple | dict | set) and len(holder) > 32:
         return []
     return gc.get_referents(holder)
+
+
+def has_several_yields(rows: object) -> bool:
+    """Then its first item, perhaps a header, says little about the rest."""
+    code = getattr(rows, "gi_code", None)
+    return code is not None and code.co_code[::2].count(opcode.opmap["YIELD_VALUE"]) > 1

@@ -73,7 +73,8 @@ class ReadingPolicy:
 def load_when_safe(stream: Stream, is_awaited: bool = False) -> None:
     """For items that the caller's interpreter will not see: only they themselves are watched."""
     stream.is_live = False
-    if stream.is_lockstep and (is_awaited or not iterators.is_constant(stream.first)):
+    is_plain = iterators.is_constant(stream.first) and not iterators.has_several_yields(stream.rows)
+    if stream.is_lockstep and (is_awaited or not is_plain):
         from pymr._guard.lookahead import is_out_of_reach
 
         if not is_out_of_reach(stream.rows, stream.rest, is_awaited):

@@ -82,12 +82,12 @@ class Finished(NamedTuple):
 
 
 class Accumulator:
-    """`values` are only those that are `present`. A column that `is_typed` has one type of number,
-    though a part of it that has no fractions may come as integers."""
+    """`values` are only those that are `present`. If the column `widens`, a part of it that has
+    come as integers counts as floats once another part has come so."""
 
-    def __init__(self, needs: int, is_typed: bool) -> None:
+    def __init__(self, needs: int, widens: bool) -> None:
         self.needs = needs
-        self._is_typed = is_typed
+        self._widens = widens
 
     def of(self, numbering: Numbering, values: Any, present: Mask) -> Any:
         raise NotImplementedError
@@ -97,6 +97,10 @@ class Accumulator:
 
     def finished(self, state: Any, count: int, threads: Threads) -> Finished:
         raise NotImplementedError
+
+
+class _Counts(NamedTuple):
+    counts: NDArray[np.int64]
 
 
 class Counting(Accumulator):
@@ -109,7 +113,7 @@ class Counting(Accumulator):
         return counts
 
     def finished(self, state: NDArray[np.int64], count: int, threads: Threads) -> Finished:
-        return Finished(state, Finished(state, None))
+        return Finished(state, _Counts(state))
 
 
 class Keeping(Accumulator):
@@ -133,7 +137,7 @@ class Keeping(Accumulator):
         if len(rows) < 2:
             return rows[0] if rows else (np.empty(0, np.uint32), [])
         places, values = zip(*rows, strict=True)
-        is_widened = self._is_typed and all(isinstance(each, np.ndarray) for each in values)
+        is_widened = self._widens and all(isinstance(each, np.ndarray) for each in values)
         return np.concatenate(places), (np.concatenate if is_widened else keys.concatenate)(values)
 
 
@@ -168,7 +172,7 @@ class Totalling(Keeping):
     def merged(self, states: Sequence[Any], merge: Merge) -> Any:
         filled = [pair for pair in zip(states, merge.places, strict=True) if len(pair[0])]
         kinds = {"O" if type(state) is list else state.dtype.kind for state, _ in filled}
-        if kinds and "O" not in kinds and (self._is_typed or len(kinds) == 1):
+        if kinds and "O" not in kinds and (self._widens or len(kinds) == 1):
             parts, places = zip(*filled, strict=True)
             return totals.merge(parts, places, merge.count, merge.threads)
         rows = super().merged(list(map(self._as_rows, states)), merge)

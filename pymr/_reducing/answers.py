@@ -26,7 +26,7 @@ def total(summary: Summary) -> Any:
         numbers = _rounded(summary.total, _UNIT) if summary.has_floats else summary.total >> SCALE
     if not summary.others:
         return numbers
-    return numbers + summary.others[0] if summary.has_numbers else summary.others[0]
+    return numbers + summary.added_others() if summary.has_numbers else summary.added_others()
 
 
 def mean(summary: Summary) -> Any:

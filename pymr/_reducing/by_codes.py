@@ -1,5 +1,6 @@
 """Grouping in the core. Each key has a numeric code, and only distinct keys become objects."""
 
+import contextlib
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from pymr._columns import keys
 from pymr._columns.missing import Nullable
 from pymr._driver.merging import Fold
 from pymr._io.chunks import Chunk
-from pymr._io.dataset import Use
+from pymr._io.dataset import Dataset, Use
 from pymr._io.opening import marks_missing
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
@@ -46,13 +47,14 @@ class ByCodes(Fold[list[Part]]):
         skips = [
             u < Use.ITEM and marks_missing(xs) for xs, u in zip(inputs, self.uses, strict=True)
         ]
+        widens = [isinstance(xs, Dataset) and xs.widens for xs in inputs]
         needs: dict[tuple[int, type[Accumulator]], int] = {}
         for reducer, at in aggregates:
             key = at, _kind(reducer)
             needs[key] = needs.get(key, 0) | reducer.needs
         # In this order, the first pass over the keys also numbers and counts them.
         in_turn = sorted(needs, key=lambda key: _KINDS.index(key[1]))
-        self._accumulators = {(at, kind): kind(needs[at, kind], skips[at]) for at, kind in in_turn}
+        self._accumulators = {(at, kind): kind(needs[at, kind], widens[at]) for at, kind in in_turn}
         rows = len(inputs[0]) if keys.has_quick_codes(inputs[0]) else None
         self.job = _CodingJob(self._accumulators, skips, rows, self._threads)
 
@@ -79,7 +81,10 @@ class ByCodes(Fold[list[Part]]):
             return [], [[] for _ in self._aggregates]
         (part,) = self.packed(total, True)
         if isinstance(part.keys, keys.Encoded):
-            part = self._merged([part._replace(keys=part.keys.decoded())], True)
+            part = part._replace(keys=part.keys.decoded())
+            # A table's lists and structs have no hash, and are distinct already.
+            with contextlib.suppress(TypeError):
+                part = self._merged([part], True)
         finished = {
             key: accumulator.finished(state, len(part.keys), options.threads)
             for (key, accumulator), state in zip(
@@ -88,7 +93,7 @@ class ByCodes(Fold[list[Part]]):
         }
         # Selection leaves the values out of order, so it comes last.
         in_turn = sorted(enumerate(self._aggregates), key=lambda each: not _is_ordered(each[1][0]))
-        found = {i: answers(each, finished[at, _kind(each)]) for i, (each, at) in in_turn}
+        found = {i: read_groups(each, finished[at, _kind(each)]) for i, (each, at) in in_turn}
         return part.keys, [found[i] for i in range(len(found))]
 
     def _merged(self, parts: list[Part], is_from_the_start: bool) -> Part:
@@ -129,7 +134,7 @@ def _part(distinct: keys.Keys, states: list[Any]) -> Part:
     return Part(distinct, states, len(distinct) + sum(map(accumulators.rows_held, states)))
 
 
-def answers(reducer: Reducer, finished: Finished) -> Any:
+def read_groups(reducer: Reducer, finished: Finished) -> Any:
     counts, groups = finished
     is_complete = counts.all()
     if not (is_complete or counts.any()):
@@ -138,7 +143,7 @@ def answers(reducer: Reducer, finished: Finished) -> Any:
     if reducer.of_groups and not (holds_objects and reducer.of_summary):
         found = reducer.of_groups(groups)
     else:
-        found = [answer_for(reducer, run) for run in lists(groups)]
+        found = [read_group(reducer, run) for run in lists(groups)]
     if is_complete:
         return found
     found = found if isinstance(groups, Runs) else found[counts > 0]
@@ -146,7 +151,7 @@ def answers(reducer: Reducer, finished: Finished) -> Any:
     return [next(filled) if count else reducer.of_missing() for count in counts.tolist()]
 
 
-def answer_for(reducer: Reducer, values: list[Any]) -> Any:
+def read_group(reducer: Reducer, values: list[Any]) -> Any:
     """For one group's values, which may have summaries among them."""
     assert reducer.of_summary
     answer = shortcuts.of_list(reducer, values)
@@ -201,7 +206,8 @@ class _CodingJob(Job):
         return _part(keys.take(columns[0], numbering.first_rows), states)
 
     def _present(self, column: Any, at: int) -> tuple[Any, accumulators.Mask]:
-        if self._skips_missing[at] and type(column) in (list, tuple) and None in column:
+        is_listed = self._skips_missing[at] and type(column) in (list, tuple)
+        if is_listed and type(None) in set(map(type, column)):
             column = Nullable.of(column)
         return (column.values, column.present) if type(column) is Nullable else (column, None)
 

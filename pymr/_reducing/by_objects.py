@@ -128,14 +128,14 @@ class ByObjects(Fold[Part]):
         """The keys, and a column of answers for each reducer."""
         op, entries = self._combiner.op, list(total.entries.values())
         if isinstance(op, Reducers):
-            return list(total.entries), _answers(op, entries, options)
+            return list(total.entries), _read_entries(op, entries, options)
         values = list(itertools.chain.from_iterable(entries))
         if len(values) > len(entries):
             values = fold_segments(op, values, np.cumsum([0, *map(len, entries)]), options)
         return list(total.entries), [values]
 
 
-def _answers(reducers: Reducers, entries: list[Any], options: Options) -> list[Any]:
+def _read_entries(reducers: Reducers, entries: list[Any], options: Options) -> list[Any]:
     if reducers.names == ("list",):
         return [entries]
     lists = [entry for entry in entries if type(entry) is list]
@@ -148,7 +148,7 @@ def _answers(reducers: Reducers, entries: list[Any], options: Options) -> list[A
     def column(index: int) -> list[Any]:
         reducer, ready = reducers.records[index], columns[index] if columns else []
         rest = iter(ready.tolist() if isinstance(ready, np.ndarray) else ready)
-        answer = functools.partial(by_codes.answer_for, reducer)
+        answer = functools.partial(by_codes.read_group, reducer)
         return [
             each
             if type(each) is not list

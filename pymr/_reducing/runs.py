@@ -85,4 +85,6 @@ def _mended(rough: NDArray[Any], neighbours: NDArray[Any], weights: NDArray[Any]
         inexact = ((floats != neighbours) | (np.abs(floats) >= _EXACT_IN_FLOAT)).any(axis=0)
         below, above = neighbours[:, inexact].astype(object)
         rough[inexact] = quantiles.between(below, above, weights[inexact])
+    # Which of two zeros is selected depends on where the values lay.
+    rough += 0.0
     return rough

@@ -4,6 +4,7 @@ Numbers are summed exactly, so where a run was split cannot change a bit of the 
 whose order matters is kept as it is, and folded when runs are merged in order.
 """
 
+import copy
 import functools
 import itertools
 import math
@@ -155,7 +156,7 @@ class Summary:
         self.has_numbers |= later.has_numbers
         self.lows = self.lows + later.lows
         self.highs = self.highs + later.highs
-        self.others = self.others + later.others
+        self._take_others(later.others, is_from_the_start)
         self.kept += later.kept
         self.distinct += later.distinct
         if self.distinct and sum(map(len, self.distinct[1:])) > len(self.distinct[0]):
@@ -165,9 +166,20 @@ class Summary:
             return
         self.lows = self.lows and [extreme(min, self.lows)]
         self.highs = self.highs and [extreme(max, self.highs)]
-        self.others = self.others and [_added(self.others)]
         for run in later.factors:
             self.factors = [[_product(self.factors[0] if self.factors else [], run)]]
+
+    def _take_others(self, later: list[Any], is_from_the_start: bool) -> None:
+        first = (self.others or later or [None])[0]
+        # Each sum copies the total, so a large container waits for as many items as it has.
+        waits = type(first) in _CONTAINERS and len(self.others) + len(later) < len(first)
+        self.others += map(copy.copy, later) if waits else later
+        if is_from_the_start and not waits:
+            self.added_others()
+
+    def added_others(self) -> Any:
+        self.others = self.others and [_added(self.others)]
+        return self.others[0] if self.others else None
 
     def distinct_values(self) -> Items:
         if len(self.distinct) > 1:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from pymr._base.errors import EarlyStop
 from pymr._columns.access import as_array, iterate
-from pymr._columns.missing import Nullable
+from pymr._columns.containers import ready_column
+from pymr._columns.missing import Nullable, split_missing
 from pymr._columns.packing import as_list
 from pymr._driver.merging import Fold
 from pymr._io.chunks import Chunk
@@ -86,7 +87,8 @@ class Summarizing(Fold[Summary]):
 
     def answer(self, total: Summary, xs: Any) -> Any:
         if not total.size and self.job.is_vectorized:
-            total.has_floats = getattr(getattr(xs, "dtype", None), "kind", "") == "f"
+            items = ready_column(split_missing(xs)[0])
+            total.has_floats = isinstance(items, np.ndarray) and items.dtype.kind == "f"
         return self._reducers.answer(total)
 
 

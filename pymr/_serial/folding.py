@@ -81,12 +81,10 @@ def _percentile(values: list[Any], percentage: float, is_median: bool = False) -
         return float(Fraction(below) + (Fraction(above) - Fraction(below)) * Fraction(weight))
     if is_median:
         return _mean([float(below), float(above)])  # type: ignore[no-any-return]
+    below, above = float(below), float(above)
     with np.errstate(all="ignore"):
-        return (
-            float(np.quantile([float(below), float(above)], weight))
-            if weight
-            else below + (above - below) * 0.0
-        )
+        found = np.quantile([below, above], weight) if weight else below + (above - below) * 0.0
+    return float(found) + 0.0
 
 
 _REDUCERS: dict[str, Callable[[list[Any]], Any]] = {

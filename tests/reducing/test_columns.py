@@ -208,3 +208,73 @@ def test_a_new_source_is_one_class():
     assert pymr.map(str, Readings()) == ["3", "None", "5"]
     assert pymr.reduce(("mean", "count"), Readings()) == (4.0, 2)
     assert pymr.reduce_by_key("max", "aab", Readings()) == {"a": 3, "b": 5}
+
+
+def parquet_table(tmp_path, *frames):
+    for number, frame in enumerate(frames):
+        pl.DataFrame(frame).write_parquet(tmp_path / f"{number}.parquet")
+    return pymr.table(tmp_path / "*.parquet")
+
+
+@pytest.mark.parametrize("later", [pl.Series([2**53], dtype=pl.UInt64), pl.Series([0.5])])
+def test_files_of_different_number_types_lose_no_digit(tmp_path, later):
+    rows = parquet_table(tmp_path, {"k": [0], "v": [2**53 + 1]}, {"k": [0], "v": later})
+    groups = pymr.reduce_by_key(("max", "nunique", "list"), rows["k"], rows["v"])
+    assert repr(groups[0]) == repr((2**53 + 1, 2, [2**53 + 1, later[0]]))
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (np.array([1, 2], "M8[us]"), np.array([0], "M8[ms]")),
+        ([2**53, 2**53 + 1], [0.5]),
+        ([1, 2], ["1"]),
+    ],
+)
+def test_files_of_different_key_types_merge_no_keys(tmp_path, first, later):
+    rows = parquet_table(tmp_path, {"k": first}, {"k": later})
+    assert list(pymr.reduce_by_key("count", rows["k"]).items()) == [(k, 1) for k in rows["k"]]
+
+
+def test_a_table_groups_by_lists_and_sums_durations(tmp_path):
+    hour = timedelta(hours=1)
+    rows = parquet_table(tmp_path, {"k": [[1], [2], [1]], "v": [hour] * 3})
+    groups = pymr.reduce_by_key("sum", rows["k"], rows["v"])
+    assert list(groups.items()) == [([1], 2 * hour), ([2], hour)]
+
+
+def test_pandas_columns_that_arrow_holds():
+    moment = datetime(2024, 1, 1)
+    times = pd.Series([moment, None], dtype=pd.ArrowDtype(pa.timestamp("us")))
+    assert pymr.reduce(("count", "nunique", "min"), times) == (1, 1, moment)
+    zeros = pd.Series([0.0, -0.0, None], dtype="double[pyarrow]")
+    assert list(pymr.reduce_by_key("count", zeros).values()) == [2, 1]
+
+
+@pytest.mark.parametrize("dtype", ["str", "category", "string"])
+def test_a_missing_key_is_a_null_in_polars(dtype):
+    frame = pymr.reduce_by_key("count", pd.Series(["a", None], dtype=dtype)).to_polars()
+    assert frame.equals(pl.DataFrame({"key": ["a", None], "count": [1, 1]}))
+
+
+@modules
+def test_zeros_and_decimals_give_one_answer(module):
+    assert repr(module.reduce(("median", "p75"), [-0.0, -0.0])) == "(0.0, 0.0)"
+    assert module.reduce("p99", [Decimal(1)]) == 1.0
+
+
+def test_an_empty_sum_of_floats_is_a_float():
+    for xs in (np.empty(0), pl.Series([None], dtype=pl.Float64), pa.array([], pa.float64())):
+        assert repr(pymr.reduce("sum", xs)) == "0.0"
+
+
+def test_a_sum_of_one_list_that_a_generator_refills():
+    def refilled():
+        yield list(range(50))
+        items = []
+        for n in range(2000):
+            items[:] = [n]
+            yield items
+
+    assert pymr.reduce("sum", refilled()) == [*range(50), *range(2000)]
+    assert pymr.reduce("sum", refilled(), map=sum) == sum(range(50)) + sum(range(2000))

@@ -93,6 +93,7 @@ class Column(Dataset):
         self._reader = reader
         self._names = names
         self.name = names[0]
+        self.widens = reader.is_text
 
     def __iter__(self) -> Iterator[Any]:
         request = [(name, Use.VALUE) for name in self._names]

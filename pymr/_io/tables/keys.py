@@ -43,7 +43,11 @@ class TableKeys(Encoded):
         ]
         return TableKeys(columns, {}, self._reader)
 
-    def joined(self, later: Sequence[Self]) -> Self:
+    def joined(self, later: Sequence[Self]) -> Self | None:
+        for columns in zip(*(keys._columns for keys in (self, *later)), strict=True):
+            dtypes = {column.dtype for column in columns} - {pl.Null}
+            if len(dtypes) > 1 and not all(dtype.is_signed_integer() for dtype in dtypes):
+                return None
         frames = [
             pl.DataFrame({str(i): c for i, c in enumerate(k._columns)}) for k in (self, *later)
         ]
@@ -56,5 +60,9 @@ class TableKeys(Encoded):
 
 def _codes(column: pl.Series) -> NDArray[Any]:
     series = PolarsSeries(column)
-    codes = series.codes()
+    codes = (
+        series.codes()
+        if not column.dtype.is_nested()
+        else column.rank("dense").fill_null(0).to_numpy()
+    )
     return codes_of(series.items()) if codes is None else codes

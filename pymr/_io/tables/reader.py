@@ -54,12 +54,13 @@ class Reader:
     def __init__(self, paths: list[str], settings: Settings, types: Mapping[str, type]) -> None:
         self._paths, self._settings = paths, settings
         self._first = self._open(paths[0])
+        self.is_text = isinstance(self._first, Delimited)
         self.file, self.names = self._first.name, self._first.names
         self.layout = self._first.layout if isinstance(self._first, Delimited) else _PLAIN
         self._types = {self.resolve(name): kind for name, kind in types.items()}
 
     def resolve(self, name: str) -> str:
-        return self.names[find_column(name, self.names, self.file)]
+        return str(self.names[find_column(name, self.names, self.file)])
 
     def batches(self, request: Request, threads: int) -> Iterator[Batch]:
         files = [
@@ -133,7 +134,11 @@ class Reader:
         kind = self._types.get(column.name)
         layout = block.layout if isinstance(block, Block) else _PLAIN
         if isinstance(block, Slice):
-            is_number = column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)
+            is_number = column.dtype.is_numeric() or column.dtype in (
+                pl.Boolean,
+                pl.Null,
+                pl.Duration,
+            )
             if kind or (use is Use.NUMBER and not is_number) or column.dtype == pl.Categorical:
                 column = column.cast(pl.String)
             if not kind and use is not Use.NUMBER:
