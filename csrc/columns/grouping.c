@@ -135,11 +135,13 @@ static pymr_status order(const sharding *found, size_t *count, int64_t **first_r
 
 /* ---- The calls ---- */
 
-static pymr_status finish(sharding *found, int64_t **first_rows, pymr_status status) {
+static pymr_status finish(sharding *found, size_t *count, int64_t **first_rows,
+                          pymr_status status) {
     pymr_shards_free(found);
     if (status != PYMR_OK) {
         free(*first_rows);
         *first_rows = NULL;
+        *count = 0;
     }
     return status;
 }
@@ -170,7 +172,7 @@ static pymr_status number_keys(keyed_rows rows, bool repeat_little, uint32_t *pl
     if (status == PYMR_OK)
         status = pymr_parallel_for(place_rows, &(ordering){&found, .places = places},
                                    found.segment_count, &each);
-    return finish(&found, first_rows, status);
+    return finish(&found, count, first_rows, status);
 }
 
 static bool are_keys(const void *keys, pymr_type type, size_t n) {
@@ -213,7 +215,7 @@ pymr_status pymr_totals_fold(const void *keys, pymr_type key_type, const void *v
         status = order(&found, &totals->count, first_rows, options);
     if (status == PYMR_OK)
         status = merge_shards(&found, totals, options);
-    return finish(&found, first_rows, status);
+    return finish(&found, &totals->count, first_rows, status);
 }
 
 void pymr_free(void *array) { free(array); }

@@ -12,9 +12,9 @@ enum {
     /* Up to this many, slots are doubled once collisions have cost about what that does. */
     CHEAP_SLOTS = 1 << 16,
     SLOTS_PER_COLLISION = 16,
-    GENEROUS_BELOW = 1 << 20,
-    KEYS_IN_OWN_CACHE = 1 << 15, /* roughly: 1 MB, and 8 MB */
-    KEYS_IN_ANY_CACHE = 1 << 17,
+    GENEROUS_BELOW = 1 << 20,    /* a smaller array grows eightfold */
+    KEYS_IN_OWN_CACHE = 1 << 15, /* about 1 MB */
+    KEYS_IN_ANY_CACHE = 1 << 17, /* about 8 MB */
     ROUNDS_AHEAD = 3,
     SLOTS_AHEAD = 16
 };
@@ -23,6 +23,7 @@ PYMR_INLINE uint32_t home_slot(uint64_t key, size_t slot_count) {
     return (uint32_t)(pymr_hash_word(key) >> (64 - __builtin_ctzll(slot_count)));
 }
 
+/* `array` is the address of a pointer. */
 static bool grow(void *array, size_t used, size_t size) {
     void *old, *grown = pymr_allocate(size);
     if (!grown)

@@ -1,3 +1,4 @@
+/* Looks for a multiplier under which no two keys collide, and again whenever a key is new. */
 #include "sum_cache.h"
 
 #include <stdlib.h>

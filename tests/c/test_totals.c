@@ -102,6 +102,7 @@ static void fold_when_cancelled(void *context, size_t begin, size_t end) {
     int64_t *first_rows;
     CHECK(pymr_totals_fold(keys, PYMR_INT64, values, PYMR_FLOAT64, ROWS, ALL, &totals, &first_rows,
                            &THREE) == PYMR_CANCELLED);
+    CHECK(!totals.count && !totals.records && !first_rows);
 }
 
 TEST(a_cancelled_fold_leaves_nothing_to_free) {
