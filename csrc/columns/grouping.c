@@ -192,8 +192,12 @@ static pymr_status merge_shards(const sharding *found, pymr_totals *totals,
     merged_part *parts = malloc(found->shard_count * sizeof *parts);
     if (!parts)
         return PYMR_NO_MEMORY;
-    for (size_t i = 0; i < found->shard_count; i++)
-        parts[i] = (merged_part){totals_of(found, &found->shards[i]), found->shards[i].places, 0};
+    for (size_t i = 0; i < found->shard_count; i++) {
+        shard *each = &found->shards[i];
+        parts[i] = (merged_part){totals_of(found, each), each->places, 0};
+        free(each->table.first_rows); /* now, since the merge is where memory peaks */
+        each->table.first_rows = NULL;
+    }
     pymr_status status = pymr_totals_gather(parts, found->shard_count, totals, options);
     free(parts);
     return status;

@@ -5,7 +5,7 @@
 #include "../pages.h"
 #include "runs.h"
 
-enum { SHORT_RUN = 16 };
+enum { SHORT_RUN = 16, LONG_RUN = 1 << 11, SAMPLES = 127, SAMPLES_OF_MARGIN = 10 };
 
 typedef struct {
     const pymr_runs *runs;
@@ -54,6 +54,18 @@ PYMR_INLINE int64_t pivot_of(const pymr_bits *codes, size_t n) {
     return c < low ? low : c > high ? high : c;
 }
 
+static int64_t sampled_code(const pymr_bits *codes, size_t n, size_t place);
+
+/* In a long run, a pivot a little beyond the rank on the side with more codes. Two such steps leave
+ * few, where halving would pass over the codes twice as often. */
+PYMR_INLINE int64_t pivot_near(const pymr_bits *codes, size_t n, size_t rank) {
+    if (n < LONG_RUN)
+        return pivot_of(codes, n);
+    size_t place = rank * SAMPLES / n;
+    return sampled_code(codes, n,
+                        2 * rank < n ? place + SAMPLES_OF_MARGIN : place - SAMPLES_OF_MARGIN);
+}
+
 PYMR_INLINE int64_t code_at(partly_sorted *run, size_t rank) {
     if (rank >= run->sorted && rank < run->settled)
         return run->codes[rank];
@@ -66,7 +78,7 @@ PYMR_INLINE int64_t code_at(partly_sorted *run, size_t rank) {
             sort_short(codes, n);
             break;
         }
-        int64_t pivot = pivot_of(codes, n);
+        int64_t pivot = pivot_near(codes, n, rank - begin);
         size_t split = begin + partition(codes, n, pivot);
         if (split == begin) { /* the pivot is the least, and may be repeated */
             split = pivot == INT64_MAX ? end : begin + partition(codes, n, pivot + 1);
@@ -80,6 +92,13 @@ PYMR_INLINE int64_t code_at(partly_sorted *run, size_t rank) {
     run->sorted = begin;
     run->settled = end;
     return run->codes[rank];
+}
+
+static int64_t sampled_code(const pymr_bits *codes, size_t n, size_t place) {
+    pymr_bits sample[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++)
+        sample[i] = codes[(pymr_hash_word(n + i) >> 32) * n >> 32];
+    return code_at(&(partly_sorted){sample, SAMPLES, 0, 0}, place);
 }
 
 /* False if there is a NaN. */

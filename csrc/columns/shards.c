@@ -150,19 +150,26 @@ static pymr_status fill_by_parts(sharding *found, const pymr_options *each) {
                          {rows->keys, NULL, pymr_width_of(rows->key_type)},
                          {rows->values, NULL, pymr_width_of(rows->value_type)}};
     size_t move_count = rows->values ? 3 : 2;
+    bool sufficed = true;
     for (size_t i = 0; i < move_count; i++)
-        if (!(found->scattered[i] = moves[i].to = pymr_allocate(rows->n * moves[i].width)))
-            return PYMR_NO_MEMORY;
-    if (found->numbers &&
-        !(found->scattered[3] = found->numbers = pymr_allocate(rows->n * sizeof(uint32_t))))
-        return PYMR_NO_MEMORY;
-    pymr_status status = pymr_scatter(classify, found, rows->n, found->segment_count, moves,
-                                      move_count, found->offsets, each);
-    rows->origins = moves[0].to;
+        sufficed &= (moves[i].to = pymr_allocate(rows->n * moves[i].width)) != NULL;
+    if (found->numbers) {
+        found->numbers = found->own_numbers = pymr_allocate(rows->n * sizeof(uint32_t));
+        sufficed &= found->numbers != NULL;
+    }
+    pymr_status status = sufficed ? pymr_scatter(classify, found, rows->n, found->segment_count,
+                                                 moves, move_count, found->offsets, each)
+                                  : PYMR_NO_MEMORY;
+    rows->origins = found->own_origins = moves[0].to;
     rows->keys = moves[1].to;
     rows->values = moves[2].to;
     found->is_disjoint = true;
-    return status == PYMR_OK ? fill(&(filling){found, .most_keys = SIZE_MAX}, each) : status;
+    if (status == PYMR_OK)
+        status = fill(&(filling){found, .most_keys = SIZE_MAX}, each);
+    free(moves[1].to);
+    free(moves[2].to);
+    rows->keys = rows->values = NULL;
+    return status;
 }
 
 /* ---- Choosing ---- */
@@ -210,7 +217,7 @@ void pymr_shards_free(sharding *found) {
     free(found->shards);
     free(found->offsets);
     free(found->owners);
-    for (size_t i = 0; i < sizeof found->scattered / sizeof *found->scattered; i++)
-        free(found->scattered[i]);
+    free(found->own_origins);
+    free(found->own_numbers);
     *found = (sharding){found->rows, found->form, .numbers = found->numbers};
 }

@@ -22,14 +22,14 @@ typedef struct {
     size_t shard_count, segment_count;
     size_t *offsets; /* of the segments */
     uint32_t *owners;
-    bool is_disjoint; /* no key is in two shards */
-    void *scattered[4];
+    bool is_disjoint;                    /* no key is in two shards */
+    uint32_t *own_origins, *own_numbers; /* of scattered rows */
 } sharding;
 
 #pragma GCC visibility push(hidden)
 
 /* Fills in the rest, given the first three fields. With `must_be_disjoint`, the keys are known to
- * repeat little. It may replace the rows and the numbers with scattered ones. */
+ * repeat little. If it scatters the rows, only their origins and numbers are kept. */
 pymr_status pymr_shards_fill(sharding *found, bool must_be_disjoint, const pymr_options *options);
 /* Also after an error. */
 void pymr_shards_free(sharding *found);
