@@ -24,6 +24,8 @@ void pymr_words_free(pymr_words *words);
 
 /* Counts on the calling thread. A word over PYMR_LONGEST_WORD bytes is PYMR_INVALID. */
 pymr_status pymr_words_add(pymr_words *words, const char *text, size_t size);
+/* Equivalent to pymr_words_add of the text that `later`, another table, has counted. */
+pymr_status pymr_words_merge(pymr_words *words, const pymr_words *later);
 
 /* Bytes start..stop of a file, or with no path, of text[0..size]. Each end but 0 moves on to the
  * next space, so ranges that meet share no word and miss none. */

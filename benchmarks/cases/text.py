@@ -1,8 +1,10 @@
 """Text files: counting words, and a Python mapper over lines."""
 
+import gzip
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pymr
@@ -21,6 +23,24 @@ def bibles(copies: int) -> tuple[str]:
         with path.open("wb") as file:
             file.writelines([text] * copies)
     return (str(path),)
+
+
+def zipped_bibles(files: int, copies: int) -> tuple[list[str]]:
+    paths = [RESULTS / f"bible-{copies}-{number}.txt.gz" for number in range(files)]
+    if not all(path.exists() for path in paths):
+        data = gzip.compress(Path(*bibles(copies)).read_bytes(), compresslevel=6)
+        for path in paths:
+            path.write_bytes(data)
+    return (list(map(str, paths)),)
+
+
+def by_gzip_loop(paths: list[str]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for path in paths:
+        with gzip.open(path, "rt", encoding="utf-8") as file:
+            for line in file:
+                counts.update(line.split())
+    return counts
 
 
 def by_counter(path: str) -> Counter[str]:
@@ -81,6 +101,16 @@ CASES = [
             "Polars": by_polars,
             "DuckDB": by_duckdb,
             "pymr": lambda path: pymr.reduce_by_key("count", pymr.words(path)),
+        },
+        agrees=same_groups,
+    ),
+    Case(
+        SECTION,
+        "word count, 8 gzip files of 17 MB",
+        partial(zipped_bibles, 8, 4),
+        {
+            "Python": by_gzip_loop,
+            "pymr": lambda paths: pymr.reduce_by_key("count", pymr.words(paths)),
         },
         agrees=same_groups,
     ),

@@ -111,6 +111,12 @@ static bool merge(pymr_words *words, const pymr_words *later) {
     return true;
 }
 
+pymr_status pymr_words_merge(pymr_words *words, const pymr_words *later) {
+    if (!words || !later || words == later)
+        return PYMR_INVALID;
+    return merge(words, later) ? PYMR_OK : PYMR_NO_MEMORY;
+}
+
 const uint64_t *pymr_words_counts(const pymr_words *words) { return words->counts; }
 
 size_t pymr_words_list(const pymr_words *words, size_t first, char *out) {

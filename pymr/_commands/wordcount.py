@@ -1,11 +1,11 @@
 """`pymr wordcount`: how often each word occurs."""
 
-import re
 from argparse import Namespace
 
 import pymr
 from pymr._commands.output import Result
 from pymr._commands.progress import Progress
+from pymr._io.text_words import split_words
 
 
 def run(args: Namespace, progress: Progress) -> Result:
@@ -17,7 +17,7 @@ def run(args: Namespace, progress: Progress) -> Result:
 
 
 def _as_counted(word: str, normalize: bool) -> str:
-    pieces = re.findall(r"\w+", word.lower()) if normalize else word.split()
+    pieces = split_words(word, normalize)
     if len(pieces) != 1:
         cause = " under --normalize" if normalize else ""
         raise ValueError(f"--word takes single words, but {word!r} is {len(pieces)} words{cause}")

@@ -13,6 +13,7 @@ from pymr._io.chunks import Chunk
 from pymr._io.dataset import Dataset, Use
 from pymr._io.paths import STANDARD_INPUT, Paths, expand
 from pymr._io.source import Source
+from pymr._io.text_ahead import chained
 from pymr._io.text_blocks import (
     Block,
     Decoding,
@@ -21,7 +22,9 @@ from pymr._io.text_blocks import (
     decoded,
     size_in_place,
 )
-from pymr._io.text_columns import LineColumn, WordColumn, split_lines, split_words
+from pymr._io.text_columns import LineColumn, WordColumn, split_lines
+from pymr._io.text_files import is_compressed_file, is_plain, is_regular
+from pymr._io.text_words import split_words
 
 _SHORTEST_PART, _LONGEST_PART = 1 << 16, 1 << 28
 
@@ -35,8 +38,9 @@ def lines(paths: Paths, encoding: str | None = None, errors: str | None = None) 
     ...     pymr.map(len, pymr.lines(f"{folder}/*.txt"))
     [5, 6]
 
-    `paths` is a path, a glob, "-" for standard input, or a list of them; a ".gz" file is unzipped.
-    `encoding` and `errors` are as for `open`, but the default is UTF-8, with or without a BOM.
+    `paths` is a path, a glob, "-" for standard input, or a list of them. Gzip, bzip2, xz and
+    Zstandard are decompressed. `encoding` and `errors` are as for `open`, but the default is UTF-8,
+    with or without a BOM.
     """
     return Lines(expand(paths), Decoding.of(encoding, errors))
 
@@ -53,8 +57,8 @@ def words(
     >>> counts.most_common(2)
     [('to', 2), ('be', 2)]
 
-    With `normalize`, a word is a run of letters, digits and underscores, in lower case. The other
-    arguments are as for `lines`.
+    With `normalize`, a word is a run of letters, digits and underscores, with their combining
+    marks, in lower case and composed (NFC). The other arguments are as for `lines`.
     """
     return Words(expand(paths), Decoding.of(encoding, errors), normalize)
 
@@ -74,9 +78,11 @@ class _Text(Dataset):
     def __repr__(self) -> str:
         return f"pymr.{self._unit}s({self.paths!r})"
 
-    def _blocks(self) -> Iterator[Block]:
-        for path in self.paths:
-            yield from blocks(path, self.decoding, self._unit, self._span)
+    def _blocks(self, threads: int = 1) -> Iterator[Block]:
+        for is_compressed, paths in itertools.groupby(self.paths, is_compressed_file):
+            files = [blocks(path, self.decoding, self._unit, self._span) for path in paths]
+            is_shared = is_compressed and min(threads, len(files)) > 1
+            yield from chained(files, threads) if is_shared else itertools.chain(*files)
 
     def _items(self, block: Block) -> list[str]:
         raise NotImplementedError
@@ -85,12 +91,13 @@ class _Text(Dataset):
         raise NotImplementedError
 
     def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
-        source = _TextSource(self, ((self._column(b), len(b.data)) for b in self._blocks()))
+        columns = ((self._column(block), len(block.data)) for block in self._blocks(threads))
+        source = _TextSource(self, columns)
         source.peek()
         return source
 
     def divided(self, count: int) -> list[Self] | None:
-        if not all(path != STANDARD_INPUT and os.path.isfile(path) for path in self.paths):
+        if not all(map(is_regular, self.paths)):
             return None
         sizes = [size_in_place(path, self.decoding) for path in self.paths]
         length = min(max(sum(sizes) // count + 1, _SHORTEST_PART), _LONGEST_PART)
@@ -139,9 +146,9 @@ class Words(_Text):
     def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
         if uses[0] not in (Use.FREQUENCY, Use.PRESENCE):
             return super().open(others, uses, threads)
-        batches = text_counts.batches(self.paths, self._span, self.decoding, threads)
         # Where only their number is wanted, no word is remembered from one batch to the next.
         wants_words = uses[0] is Use.FREQUENCY
+        batches = text_counts.batches(self.paths, self._span, self.decoding, threads, wants_words)
         counted = text_counts.counted(batches, self.decoding, self.normalize, threads, wants_words)
         columns = ((words if wants_words else range(len(words)), size) for words, size in counted)
         return _TextSource(self, columns)
@@ -159,7 +166,7 @@ class _TextSource(Source):
         self._has_ended = False
         self._items_read = self._bytes_read = 0
         self._size = sum(os.path.getsize(path) for path in text.paths if path != STANDARD_INPUT)
-        self.knows_size = all(os.path.isfile(p) and p[-3:].lower() != ".gz" for p in text.paths)
+        self.knows_size = all(map(is_plain, text.paths))
 
     def peek(self) -> Chunk:
         while not len(self.rest) and not self._has_ended:
@@ -180,6 +187,6 @@ class _TextSource(Source):
         unread = self._size - self._bytes_read
         if self._has_ended or not self._bytes_read:
             return self.items_in_hand
-        # Past the size on disk, as in a pipe or a gzip file, this may as well be the middle.
+        # Past the size on disk, as in a pipe or a compressed file, this may as well be the middle.
         guess = self._items_read * unread // self._bytes_read if unread >= 0 else self._items_read
         return self.items_in_hand + guess

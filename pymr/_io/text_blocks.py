@@ -4,13 +4,13 @@ import codecs
 import contextlib
 import io
 import os
-import stat
-import sys
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Generator, Iterator
+from typing import NamedTuple
 
 from pymr._base.errors import InputError
 from pymr._io.paths import STANDARD_INPUT
+from pymr._io.text_files import UnreadableError as UnreadableError
+from pymr._io.text_files import is_plain, stored_pieces, streamed_pieces
 from pymr._native.text import LONGEST_ITEM
 
 BLOCK_BYTES = 1 << 22
@@ -52,10 +52,6 @@ class Block(NamedTuple):
     offset: int | None
 
 
-class UnreadableError(Exception):
-    """The text ends here, for this reason."""
-
-
 def decoded(data: bytes) -> str:
     # An error handler such as "surrogateescape" may have put surrogates in.
     return data.decode("utf-8", "surrogatepass")
@@ -69,16 +65,9 @@ def name_of(path: str) -> str:
     return "<stdin>" if path == STANDARD_INPUT else path
 
 
-def changed(path: str) -> InputError:
-    return InputError(f"{path}: the file shrank or changed while it was being read")
-
-
 def size_in_place(path: str, decoding: Decoding) -> int:
     """The size of a file whose ranges can be read as they stand, and 0 for any other."""
-    if path == STANDARD_INPUT or _is_gzip(path) or not decoding.keeps_bytes:
-        return 0
-    status = os.stat(path)
-    return status.st_size if stat.S_ISREG(status.st_mode) else 0
+    return os.path.getsize(path) if decoding.keeps_bytes and is_plain(path) else 0
 
 
 def line_start(path: str, offset: int) -> int:
@@ -91,7 +80,9 @@ def line_start(path: str, offset: int) -> int:
         return file.tell()
 
 
-def blocks(path: str, decoding: Decoding, unit: str, span: range | None = None) -> Iterator[Block]:
+def blocks(
+    path: str, decoding: Decoding, unit: str, span: range | None = None
+) -> Generator[Block, None, None]:
     """Of whole items, where `unit` is "line" or "word". An error follows the items before it.
 
     With `span`, of the lines that start in those bytes, which are numbered from 1.
@@ -124,65 +115,18 @@ def blocks(path: str, decoding: Decoding, unit: str, span: range | None = None) 
         raise InputError(f"{name_of(path)}:{line}: {error}") from None
 
 
-def _is_gzip(path: str) -> bool:
-    return path.lower().endswith(".gz")
-
-
 def utf8_pieces(path: str, decoding: Decoding, step: int) -> Iterator[bytes]:
     """Of about `step` bytes, however they arrive. If `keeps_bytes`, they are not yet validated."""
     with contextlib.closing(_pieces(path, size_in_place(path, decoding), 0, step)) as pieces:
         yield from pieces if decoding.keeps_bytes else _transcoded(pieces, decoding)
 
 
-def _pieces(path: str, size: int, start: int, step: int | None = None) -> Any:
-    if path == STANDARD_INPUT:
-        yield from _as_they_come(sys.stdin.buffer, step)
-        return
-    with open(path, "rb") as file:
-        if _is_gzip(path):
-            yield from _unzipped(file, step or BLOCK_BYTES)
-        elif not size:
-            yield from _as_they_come(file, step)
-        elif start:
-            file.seek(start)
-        while size:
-            wanted = _to_line_end(file, step) if step else BLOCK_BYTES
-            if not (piece := file.read(min(size, wanted))):
-                raise changed(path)
-            size -= len(piece)
-            yield piece
-
-
-def _to_line_end(file: Any, size: int) -> int:
-    """A piece that ends with a row becomes a table's block without being copied."""
-    return size + os.pread(file.fileno(), min(size, 4096), file.tell() + size).find(b"\n") + 1
-
-
-def _as_they_come(file: Any, step: int | None = None) -> Iterator[bytes]:
-    return iter(lambda: file.read(step) if step else file.read1(BLOCK_BYTES), b"")
-
-
-def _unzipped(file: Any, step: int) -> Iterator[bytes]:
-    import gzip
-    import zlib
-
-    held = bytearray()
-    reason = None
-    try:
-        with gzip.open(file) as unzipped:
-            # One large read would lose the text before a fault, and so its line.
-            for piece in _as_they_come(unzipped):
-                held += piece
-                if len(held) >= step:
-                    yield bytes(held)
-                    held.clear()
-    except EOFError:
-        reason = "the gzip file is truncated"
-    except (gzip.BadGzipFile, zlib.error) as error:
-        reason = f"not valid gzip data ({error})"
-    yield bytes(held)
-    if reason:
-        raise UnreadableError(reason)
+def _pieces(
+    path: str, size: int, start: int, step: int | None = None
+) -> Generator[bytes, None, None]:
+    if size:
+        return stored_pieces(path, start, size, step or BLOCK_BYTES, seeks_line_ends=bool(step))
+    return streamed_pieces(path, step or BLOCK_BYTES, waits=bool(step))
 
 
 def _transcoded(pieces: Iterator[bytes], decoding: Decoding) -> Iterator[bytes]:

@@ -3,17 +3,17 @@
 import bisect
 import itertools
 import os
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._io.text_blocks import Block, changed, decoded, name_of
+from pymr._io.text_blocks import Block, decoded, name_of
+from pymr._io.text_files import changed
+from pymr._io.text_words import split_words
 
 _LINES_LOADED_AT_ONCE = 1024
-_WORD = re.compile(r"\w+")
 
 
 def split_lines(text: str) -> list[str]:
@@ -23,10 +23,6 @@ def split_lines(text: str) -> list[str]:
     if not lines[-1]:
         lines.pop()
     return lines
-
-
-def split_words(text: str, normalize: bool) -> list[str]:
-    return _WORD.findall(text.lower()) if normalize else text.split()
 
 
 class LineColumn:

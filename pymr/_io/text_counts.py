@@ -2,19 +2,22 @@
 
 import collections
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import NoReturn
 
 import numpy as np
 
 from pymr._columns.keys import Repeated
 from pymr._io import text_blocks
-from pymr._io.text_blocks import Decoding, blocks, changed, size_in_place
-from pymr._io.text_columns import split_words
-from pymr._native.text import Range, RangeError, WordCounter
+from pymr._io.text_ahead import chained
+from pymr._io.text_blocks import Decoding, blocks, size_in_place
+from pymr._io.text_files import changed, is_regular
+from pymr._io.text_words import split_words
+from pymr._native.text import Range, RangeError, WordCounter, WordTable
 
-# Ranges of plain UTF-8 files, or text that has been read. A word across two ranges is the first's.
-Batch = Sequence[Range] | bytes
+# Ranges of plain UTF-8 files, text that has been read, or text that has been counted too.
+# A word across two ranges is the first's.
+Batch = Sequence[Range] | bytes | WordTable
 
 # Counts are handed on after this many bytes, and this many for each distinct word, which then has
 # to become a string again.
@@ -24,7 +27,7 @@ _RANGES_FOR_A_THREAD = 8
 
 
 def batches(
-    paths: list[str], span: range | None, decoding: Decoding, threads: int
+    paths: list[str], span: range | None, decoding: Decoding, threads: int, gathers: bool
 ) -> Iterator[Batch]:
     """Of whole files, or of that span of one file."""
     spans = [(path, span or range(size_in_place(path, decoding))) for path in paths]
@@ -38,7 +41,26 @@ def batches(
             ]
             yield from (ranges[first : first + count] for first in range(0, len(ranges), count))
         else:
-            yield from (block.data for path, _ in run for block in blocks(path, decoding, "word"))
+            yield from _streamed([path for path, _ in run], decoding, threads, gathers)
+
+
+def _streamed(paths: list[str], decoding: Decoding, threads: int, gathers: bool) -> Iterator[Batch]:
+    """Threads take a file each if they can, and otherwise share the counting of each block."""
+    if min(threads, len(paths)) > 1 and all(map(is_regular, paths)):
+        return chained((_tables(path, decoding, gathers) for path in paths), threads)
+    return (block.data for path in paths for block in blocks(path, decoding, "word"))
+
+
+def _tables(
+    path: str, decoding: Decoding, gathers: bool
+) -> Generator[WordTable | None, None, None]:
+    """One for the file if it `gathers`, or else one for each block."""
+    table = WordTable()
+    for block in blocks(path, decoding, "word"):
+        table.add(block.data)
+        yield None if gathers else table
+        table = table if gathers else WordTable()
+    yield table
 
 
 def counted(
@@ -48,17 +70,24 @@ def counted(
     counter, size = WordCounter(threads), 0
     for batch in batches:
         _add(counter, batch, decoding)
-        size += len(batch) if isinstance(batch, bytes) else sum(b - a for _, a, b in batch)
+        size += _size_of(batch)
         if not gathers or size > max(_BYTES_AT_ONCE, _BYTES_FOR_A_WORD * len(counter.words)):
             yield _counts(counter, normalize), size
             counter, size = WordCounter(threads), 0
     yield _counts(counter, normalize), size
 
 
+def _size_of(batch: Batch) -> int:
+    if isinstance(batch, WordTable):
+        return batch.size
+    return len(batch) if isinstance(batch, bytes) else sum(stop - start for _, start, stop in batch)
+
+
 def _add(counter: WordCounter, batch: Batch, decoding: Decoding) -> None:
+    if isinstance(batch, WordTable):
+        return counter.add_table(batch)
     if isinstance(batch, bytes):
-        counter.add_text(batch)
-        return
+        return counter.add_text(batch)
     try:
         counter.add_ranges(batch, decoding.skips_bom)
     except RangeError as error:
@@ -82,7 +111,6 @@ def _explain(paths: list[str], decoding: Decoding) -> NoReturn:
 def _counts(counter: WordCounter, normalize: bool) -> Repeated:
     if not normalize:
         return Repeated(counter.words, np.array(counter.counts(), np.int64))
-    # No letter's lower case, even a final sigma's, depends on what is beyond a space.
     counts: dict[str, int] = {}
     for token, count in zip(counter.words, counter.counts(), strict=True):
         for word in split_words(token, normalize):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pymr._native._core import ffi, lib
-from pymr._native.pool import Threads
+from pymr._native.pool import Threads, check
 
 LONGEST_ITEM: int = lib.PYMR_LONGEST_WORD
 
@@ -22,16 +22,26 @@ class RangeError(Exception):
         self.path = path
 
 
+class WordTable:
+    """Counts on the calling thread, and makes no Python strings. `size` is the bytes so far."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.counts = _new_counts()
+
+    def add(self, text: bytes) -> None:
+        """For valid text whose words are within the limit."""
+        check(lib.pymr_words_add(self.counts, text, len(text)))
+        self.size += len(text)
+
+
 class WordCounter:
     """`words` are the distinct ones so far, in order of first appearance."""
 
     def __init__(self, threads: int) -> None:
         self.words: list[str] = []
         self._threads = Threads(threads, 1)
-        counts = lib.pymr_words_new()
-        if counts == ffi.NULL:
-            raise MemoryError
-        self._counts = ffi.gc(counts, lib.pymr_words_free)
+        self._counts = _new_counts()
 
     def add_ranges(self, ranges: Sequence[Range], skips_bom: bool) -> None:
         """Text is valid UTF-8 if its distinct words are, so decoding those checks all of it."""
@@ -57,6 +67,10 @@ class WordCounter:
         )
         self._take_new_words("surrogatepass")
 
+    def add_table(self, table: WordTable) -> None:
+        check(lib.pymr_words_merge(self._counts, table.counts))
+        self._take_new_words("surrogatepass")
+
     def counts(self) -> list[int]:
         counts = lib.pymr_words_counts(self._counts)
         return ffi.unpack(counts, len(self.words)) if self.words else []
@@ -71,3 +85,10 @@ class WordCounter:
         listing = bytearray(lib.pymr_words_list(self._counts, known, ffi.NULL))
         lib.pymr_words_list(self._counts, known, ffi.from_buffer(listing))
         self.words += listing.decode("utf-8", errors).split("\n")[:-1]
+
+
+def _new_counts() -> Any:
+    counts = lib.pymr_words_new()
+    if counts == ffi.NULL:
+        raise MemoryError
+    return ffi.gc(counts, lib.pymr_words_free)
