@@ -26,7 +26,8 @@ _HEADER_WORDS = {"True": "yes", "False": "no"}
 _KEYWORD = re.compile(
     r"""(?<=\s)(?:
         types=\{(?P<column>'.*'|".*"):\ (?P<type>\w+)\}
-        | (?P<keyword>separator|decimal|header|footer|types|encoding|errors)=(?P<value>"[^"]*"|\w+)?
+        | (?P<keyword>separator|decimal|header|footer|types|missing|quote|skip|encoding|errors)
+          =(?P<value>"[^"]*"|\w+)?
         | '[^']*'
     )""",
     re.VERBOSE,
@@ -151,6 +152,13 @@ class _Aggregate(argparse.Action):
         args.aggregates = [*args.aggregates, *((self.const, each) for each in columns or [None])]
 
 
+class _Test(argparse.Action):
+    """Collects (flag, values) pairs in the order of the command line."""
+
+    def __call__(self, _: Any, args: argparse.Namespace, values: Any, flag: Any = None) -> None:
+        args.tests = [*args.tests, (flag, values)]
+
+
 def _parser(arguments: Sequence[str]) -> _Parser:
     parser = _Parser(prog="pymr", description="Count, group and search files, on every core.")
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
@@ -206,10 +214,18 @@ def _add_group(arguments: Sequence[str], parser: _Parser) -> None:
 
 def _add_search(parser: _Parser) -> None:
     _add_table(parser)
-    parser.add_argument("--column", required=True, metavar="COL", help="the column to test")
-    add = parser.add_mutually_exclusive_group(required=True).add_argument
-    add("--equals", metavar="V", help="a number, a date or text")
-    add("--between", nargs=2, metavar=("A", "B"), help="from A to B, both included")
+    test: dict[str, Any] = {"action": _Test, "dest": "tests"}
+    add = parser.add_argument
+    add(
+        "--column",
+        required=True,
+        metavar="COL",
+        help="a column to test; all tests must hold",
+        **test,
+    )
+    add("--equals", metavar="V", help="a number, a date or text", **test)
+    add("--between", nargs=2, metavar=("A", "B"), help="from A to B, both included", **test)
+    parser.set_defaults(tests=[])
     parser.add_argument("--date-format", metavar="FORMAT", help="the column's, as in %%d/%%m/%%Y")
 
 
@@ -239,6 +255,16 @@ def _add_table(parser: _Parser) -> None:
         help="the line that names the columns, or yes or no",
     )
     add("--footer", choices=("yes", "no"), help="whether the last row is totals, to be left out")
+    add("--quote", choices=("yes", "no"), help="whether quotes enclose cells, or are plain text")
+    add("--missing", action="extend", nargs="+", metavar="CELL", help="the cells that mean missing")
+    add(
+        "--skip",
+        action="extend",
+        nargs="+",
+        type=_whole_number,
+        metavar="LINE",
+        help="lines to leave out",
+    )
     add(
         "--type",
         type=_column_type,

@@ -12,13 +12,9 @@ from typing import Any
 import polars as pl
 
 from pymr._commands.dates import AmbiguousDate, read_date, read_time
+from pymr._io.tables import numerals
 
 _LEADING_ZERO = re.compile(r"0\d+")
-_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d{1,4})?|inf(inity)?)", re.IGNORECASE)
-_GROUPED = {
-    ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
-    ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
-}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _EXACT = decimal.Context(prec=100)
 
@@ -70,11 +66,10 @@ class Condition:
         return bounds[0], bounds[-1]
 
     def _number(self, text: str) -> Decimal | None:
-        text = "".join(text.split()).replace("\u2212", "-")
-        if _GROUPED[self.decimal_mark].fullmatch(text):
-            text = text.replace("," if self.decimal_mark == "." else ".", "")
-        text = text.replace(",", ".")
-        return Decimal(text) if _NUMBER.fullmatch(text) else None
+        bare = numerals.bare(pl.Series([text]))[0]
+        plain = numerals.plain(bare, numerals.clear_mark(bare, ",") or self.decimal_mark)[0]
+        is_sound = plain is not None and len(plain.lower().partition("e")[2]) <= 5
+        return Decimal(plain) if is_sound else None
 
     def _date(self, text: str) -> datetime | None:
         return read_date(text, self.date_format)

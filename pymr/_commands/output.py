@@ -21,8 +21,17 @@ _SPOOLED_IN_MEMORY = 16 << 20
 # A longer cell is printed whole, but the other rows are not padded to match it.
 _WIDEST_COLUMN = 120
 
-_NUMBERS = (int, float, Decimal)
+
+class Numeral(str):
+    """A cell of a column of numbers, as it was written."""
+
+
+_NUMBERS = (int, float, Decimal, Numeral)
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+# What any reader of JSON takes in whole, and tells from its neighbours.
+is_numeral = re.compile(r"0|-?[1-9][0-9]{0,14}").fullmatch
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@\uff0b\uff0d\uff1d\uff20]")
+_NO_NUMBER = re.compile(r"^\s*[=@]|[!|(].*[a-zA-Z]|[a-zA-Z].*[!|(]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9.,]*[0-9]([eE][-+]?[0-9]+)?")
 # Control characters, line separators, overrides of the writing direction and lone surrogates.
 _HARMFUL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -67,7 +76,9 @@ def _for_reading(cell: Any) -> str:
 
 def _for_spreadsheets(cell: Any) -> str:
     text = _text(cell)
-    if type(cell) in _NUMBERS or not _FORMULA.match(text) or _NEGATIVE_NUMBER.fullmatch(text):
+    # Among numbers, `missing` may have let any text through.
+    is_number = type(cell) in _NUMBERS and not (type(cell) is Numeral and _NO_NUMBER.search(text))
+    if is_number or not _FORMULA.match(text) or _NEGATIVE_NUMBER.fullmatch(text):
         return text
     return "'" + text
 
@@ -77,7 +88,9 @@ def _json(cell: Any) -> str:
         return "null"
     if isinstance(cell, bool):
         return "true" if cell else "false"
-    if isinstance(cell, _NUMBERS):
+    if isinstance(cell, Numeral):
+        return cell if _JSON_NUMBER.fullmatch(cell) else _quoted(cell)
+    if isinstance(cell, int | float | Decimal):
         return str(cell) if isinstance(cell, int) or math.isfinite(cell) else "null"
     if isinstance(cell, list):
         return f"[{', '.join(map(_json, cell))}]"

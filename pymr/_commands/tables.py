@@ -22,6 +22,9 @@ def open_table(args: Namespace) -> "Table":
         header=args.header,
         footer=None if args.footer is None else args.footer == "yes",
         types=dict(args.type),
+        missing=args.missing,
+        quote=None if args.quote is None else args.quote == "yes",
+        skip=args.skip or (),
         encoding=args.encoding,
         errors=args.errors,
     )

@@ -108,7 +108,7 @@ class _Pieces:
         is_divisible = isinstance(first, Dataset) and not others
         self._parts_of_files = first.divided(wanted) if is_divisible else None
         # Encoded keys do not travel.
-        self._uses = [min(use, Use.ITEM) for use in uses]
+        self._uses = [min(use, Use.KEY) for use in uses]
         self._iterables, self._wanted, self._chunksize = iterables, wanted, chunksize
         self.count = None if self._parts_of_files is None else len(self._parts_of_files)
         self.failure: Exception | None = None

@@ -19,7 +19,8 @@ class Use(enum.IntEnum):
     VALUE = enum.auto()
     NUMBER = enum.auto()  # anything else is an error
     ITEM = enum.auto()  # as a function receives it
-    KEY = enum.auto()  # to group by, so it may be `Encoded`
+    KEY = enum.auto()  # to group by
+    CODED_KEY = enum.auto()  # the same, and it may be `Encoded`
     FREQUENCY = enum.auto()  # a key with no values, so equal ones may come together, as `Repeated`
 
 
@@ -34,6 +35,10 @@ class Dataset:
     def __iter__(self) -> Iterator[Any]:
         raise NotImplementedError
 
+    def items(self, use: Use) -> Iterator[Any]:
+        """One by one, with None for what is missing."""
+        return iter(self)
+
     def is_beside(self, other: object) -> bool:
         """Whether one pass can read both, as for two columns of a table."""
         return False
@@ -41,8 +46,8 @@ class Dataset:
     def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
         """A column of its own items, and one for each of the others, which are beside it."""
         skips = self.marks_missing and uses[0] < Use.ITEM
-        items = (item for item in self if item is not None) if skips else iter(self)
-        return source_of_rows(items, 1, is_eager=False)
+        items = self.items(uses[0])
+        return source_of_rows((x for x in items if x is not None) if skips else items, 1, False)
 
     def divided(self, count: int) -> Sequence[Self] | None:
         """About `count` parts that other machines can read, or None if only this one can."""

@@ -35,9 +35,9 @@ def opener(
         raise ValueError(f"the iterables have unequal lengths: {lengths}")
     if len(ready) == len(columns):
         return functools.partial(Source, Chunk.whole(tuple(ready)))
-    if uses[0] > Use.ITEM and columns[0] is not None:
+    if uses[0] > Use.KEY and columns[0] is not None:
         columns[0] = ready_column(first)
-    iterators = [_iterator(xs, column) for xs, column in zip(iterables, columns, strict=True)]
+    iterators = list(map(_iterator, iterables, columns, uses))
     rows = iterators[0] if len(iterators) == 1 else zip(*iterators, strict=True)
     return functools.partial(source_of_rows, rows, len(iterators), not is_lazy)
 
@@ -48,16 +48,18 @@ def marks_missing(xs: Any) -> bool:
 
 
 def _column(xs: Any, use: Use) -> Any:
-    if use is Use.ITEM or type(xs) in (list, tuple, range):
+    if use in (Use.ITEM, Use.KEY) or type(xs) in (list, tuple, range):
         return ready_column(xs)
     from pymr._columns import keys
 
-    if use > Use.ITEM:
+    if use > Use.KEY:
         return keys.key_column(xs)
     values, present = missing.split_missing(xs)
     column = ready_column(values) if use >= Use.VALUE else keys.label_column(values)
     return column if column is None or present is None else missing.Nullable(column, present)
 
 
-def _iterator(xs: Any, column: Any) -> Iterator[Any]:
+def _iterator(xs: Any, column: Any, use: Use) -> Iterator[Any]:
+    if isinstance(xs, Dataset):
+        return xs.items(min(use, Use.KEY))
     return iter(xs) if column is None else iterate(column, 0, len(column))

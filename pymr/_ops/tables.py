@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import signal
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from pymr._io.paths import Paths
+from pymr._jobs.options import whole_number
 
 if TYPE_CHECKING:
     from pymr._ops.table_groups import Table
@@ -21,6 +22,9 @@ def table(
     header: bool | int | None = None,
     footer: bool | None = None,
     types: Mapping[str, type] | None = None,
+    missing: str | Iterable[str] | None = None,
+    quote: bool | None = None,
+    skip: int | Iterable[int] = (),
     encoding: str | None = None,
     errors: str | None = None,
 ) -> Table:
@@ -36,7 +40,8 @@ def table(
 
     `separator`, `decimal` and `header` (False, True or its line number) are found from the file
     unless they are given. `types` maps names to `int`, `float` or `str`. `footer=True` leaves out
-    each text file's last row, and `footer=False` keeps even a row of totals. See also `lines`.
+    each text file's last row, and `footer=False` keeps even a row of totals. `missing` lists the
+    cells that mean so, `quote=False` reads quotes as text, and `skip` numbers lines to leave out.
     """
     if find_spec("polars") is None:
         raise ModuleNotFoundError(
@@ -57,11 +62,21 @@ def table(
         raise ValueError(f"header must be True, False or a line number, not {header!r}")
     if not (footer is None or isinstance(footer, bool)):
         raise ValueError(f"footer must be True or False, not {footer!r}")
+    if not (quote is None or isinstance(quote, bool)):
+        raise ValueError(f"quote must be True or False, not {quote!r}")
+    cells = None if missing is None else (missing,) if isinstance(missing, str) else tuple(missing)
+    if not all(isinstance(cell, str) for cell in cells or ()):
+        raise TypeError(f"missing must be cells as they are written, in strings, not {missing!r}")
+    lines = frozenset(
+        whole_number("skip", n) for n in (skip if isinstance(skip, Iterable) else [skip])
+    )
     if wrong := [kind for kind in (types or {}).values() if kind not in (int, float, str)]:
         raise ValueError(f"types must be int, float or str, not {wrong[0]!r}")
     if not (files := table_files(paths)):
         raise ValueError("a table needs at least one file")
     reader = Reader(
-        files, Settings(separator, decimal, header, encoding, errors, footer), types or {}
+        files,
+        Settings(separator, decimal, header, encoding, errors, footer, cells, quote, lines),
+        types or {},
     )
     return Table(reader, reader.names)

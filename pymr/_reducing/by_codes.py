@@ -41,7 +41,7 @@ class Part(NamedTuple):
 class ByCodes(Fold[list[Part]]):
     def __init__(self, aggregates: Sequence[Aggregate], inputs: Sequence[Any], options: Options):
         uses = [[each.use for each, at in aggregates if at == i] for i in range(1, len(inputs))]
-        self.uses = (Use.KEY if uses else Use.FREQUENCY, *map(max, uses))
+        self.uses = (Use.CODED_KEY if uses else Use.FREQUENCY, *map(max, uses))
         self._aggregates = aggregates
         self._threads = Threads(1) if options.is_cluster else options.threads
         skips = [

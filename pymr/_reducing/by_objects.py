@@ -78,7 +78,7 @@ class ByObjects(Fold[Part]):
     def __init__(self, combiner: Combiner, mapper: Any, width: int = 1) -> None:
         self._combiner = combiner
         self.job = _MapperJob(mapper, combiner) if mapper else _PairsJob(combiner)
-        self.uses = (Use.ITEM,) * width
+        self.uses = (Use.ITEM,) if mapper else (Use.KEY, Use.ITEM)[:width]
 
     def start(self, is_from_the_start: bool) -> Part:
         return Part({})

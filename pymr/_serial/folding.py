@@ -13,7 +13,9 @@ import numpy as np
 
 from pymr._base.errors import note_position
 from pymr._columns.keys import one_nan
-from pymr._columns.missing import marks_missing, split_missing
+from pymr._columns.missing import split_missing
+from pymr._io.dataset import Dataset, Use
+from pymr._io.opening import marks_missing
 from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
 from pymr._jobs.options import How, Options
 from pymr._native.pointers import reduce_pointers
@@ -102,15 +104,21 @@ _REDUCERS: dict[str, Callable[[list[Any]], Any]] = {
     "median": functools.partial(_percentile, percentage=50, is_median=True),
     "list": list,
 }
+# A table's other columns are read as numbers.
+_TABLE_USES = {"count": Use.PRESENCE, "nunique": Use.LABEL}
+_TABLE_USES |= dict.fromkeys(("min", "max", "any", "all", "list"), Use.VALUE)
 _GAP = object()
 _TAKE_INITIAL = ("sum", "prod", "min", "max", "any", "all")
 _TAKE_NO_ITEMS = ("sum", "prod", "any", "all", "count", "nunique")
 
 
-def _with_gaps(xs: Any) -> Iterable[Any]:
+def _with_gaps(xs: Any, names: list[str]) -> Iterable[Any]:
     """The items, with `_GAP` for those that named reducers skip."""
-    if getattr(xs, "marks_missing", False) is True:
-        return (_GAP if x is None else x for x in xs)
+    if isinstance(xs, Dataset) and xs.marks_missing:
+        use = max(_TABLE_USES.get(name, Use.NUMBER) for name in names)
+        cells = list(xs.items(use))
+        widen: Any = float if xs.widens and float in map(type, cells) else lambda cell: cell
+        return (_GAP if cell is None else widen(cell) for cell in cells)
     items, (_, present) = (x for (x,) in rows_of(xs)), split_missing(xs)
     return (
         items
@@ -166,7 +174,7 @@ def reduce(
     names = _names(op, by_key=False)
     items = (x for (x,) in rows_of(xs))
     if names and map is None and where is None:
-        items = (x for x in _with_gaps(xs) if x is not _GAP)
+        items = (x for x in _with_gaps(xs, names) if x is not _GAP)
     if where is not None:
         test = checked_function(where, "where")
         items = (x for x in items if test(x))
@@ -233,9 +241,10 @@ def reduce_by_key(
     Options(**how)
     if values is None and set(_names(op)) != {"count"}:
         raise TypeError(f'only "count" works on keys alone: {op!r} needs values')
+    keys = keys.items(Use.KEY) if isinstance(keys, Dataset) else keys
+    if (names := _names(op)) and marks_missing(values):
+        values = list(_with_gaps(values, names))
     rows = rows_of(keys) if values is None else rows_of(keys, values)
-    if _names(op) and (marks_missing(values) or getattr(values, "marks_missing", False) is True):
-        rows = rows_of(keys, list(_with_gaps(values)))
     pairs: Any = (functools.partial(list, [(row[0], row[-1])]) for row in rows)
     return _grouped(op, pairs)
 

@@ -14,6 +14,7 @@ from pymr._columns.numpy_arrays import NumpyArray
 from pymr._columns.packing import pack
 from pymr._columns.reals import answer_for, numbers_of
 from pymr._columns.values import is_absent
+from pymr._io.dataset import Dataset, Use
 from pymr._jobs.arguments import check_sortable, checked_fractions, checked_tolerance
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
@@ -107,8 +108,9 @@ def quantile(
     fractions = checked_fractions(q)
     if tolerance is not None:
         checked_tolerance(tolerance)
-    is_a_tables = getattr(xs, "marks_missing", False) is True
-    values = np.sort(numbers_of([x for x in xs if x is not None] if is_a_tables else xs))
+    is_read = isinstance(xs, Dataset) and xs.marks_missing
+    cells = (x for x in xs.items(Use.NUMBER) if x is not None) if is_read else xs  # type: ignore[attr-defined]
+    values = np.sort(numbers_of(cells))
     if not len(values):
         raise ValueError("an empty input has no quantiles")
     if fractions.dtype == np.float16:

@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 
 from pymr._base.errors import InputError
 from pymr._io import text_blocks
-from pymr._io.tables.layout import Layout, Row, split_rows
+from pymr._io.tables.headers import is_number
+from pymr._io.tables.layout import Layout
+from pymr._io.tables.rows import Row, split_rows
 from pymr._native.rows import Fields
 
 LINE_END = re.compile(rb"\r\n?|\n")
+_BOM = "\ufeff"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 # For a column that is given as a list with few repeats: where in the list each row's cell is.
@@ -34,20 +37,51 @@ class Block(NamedTuple):
 
     def read(self, dtypes: dict[int, Any]) -> tuple[list[pl.Series], Codes]:
         """The columns at these positions. Only a `Categorical` one can have codes."""
-        is_plain = (self.data.isascii() or self._is_utf8()) and self.is_regular
-        data = self.data if is_plain else self._tidied(dtypes)
-        if not data:
+        if (self.data.isascii() or self._is_utf8()) and self.is_regular:
+            can_cut = self.layout.dialect.quote is not False or b'"' not in self.data
+            found = self._cut(dtypes) if can_cut and pl.String not in dtypes.values() else None
+            columns, codes = found or (self._parsed(self.data, len(self.layout.names), dtypes), {})
+            if not self._needs_a_closer_look(dict(zip(dtypes, columns, strict=True)), codes):
+                return columns, codes
+        if not (data := self._tidied(dtypes)):
             return [pl.Series(dtype=dtype) for dtype in dtypes.values()], {}
-        if is_plain and pl.String not in dtypes.values() and (found := self._cut(dtypes)):
-            return found
-        return self._parsed(data, len(self.layout.names), dtypes), {}
+        return self._parsed(data, len(self.layout.names), dtypes, is_tidied=True), {}
 
     def place(self, row: int) -> str:
         return f"{self.file}:{next(itertools.islice(self.rows(), row, None)).line}"
 
     def rows(self) -> Iterator[Row]:
+        """Without the header of another file that has been joined on."""
         text = decoded(self.data, self.file, self.first_line, self.is_transcoded)
-        return split_rows(text, self.layout.separator, self.first_line, self.layout.is_padded)
+        header = self.layout.header
+        text = text.removeprefix(_BOM).replace(f"\n{_BOM}", "\n") if header else text
+        for row in split_rows(text, self.layout.dialect, self.first_line):
+            if row.cells != header:
+                yield row
+            elif len(row.cells) == 1:
+                raise InputError(
+                    f"{self.file}:{row.line}: the row repeats the header. "
+                    "Pass header=True if it is data, or skip= to leave out its line."
+                )
+
+    def _needs_a_closer_look(self, columns: dict[int, pl.Series], codes: Codes) -> bool:
+        """Whether a row may repeat the header, or a quote may have swallowed rows."""
+        position, column = next(iter(columns.items()))
+        if self._doubts_quotes and len(codes.get(position, column)) < self.lines:
+            return True
+        if (header := self.layout.header) is None:
+            return False
+        if not (name := header[position]).strip():
+            return max(header, key=len).replace('"', '""').encode() in self.data
+        if column.dtype.is_numeric():
+            # Any other name would not have been parsed.
+            return is_number(name) and name.encode() in self.data
+        return bool((column == name).any() or (not position and (column == _BOM + name).any()))
+
+    @property
+    def _doubts_quotes(self) -> bool:
+        # Most programs that write tabs never quote.
+        return self.layout.dialect.quote is None and self.layout.dialect.separator == "\t"
 
     def _is_utf8(self) -> bool:
         try:
@@ -58,7 +92,9 @@ class Block(NamedTuple):
 
     def _cut(self, dtypes: dict[int, Any]) -> tuple[list[pl.Series], Codes] | None:
         """None unless every number is plain."""
-        fields = Fields(self.data, self.layout.separator, len(self.layout.names), self.lines)
+        fields = Fields(
+            self.data, self.layout.dialect.separator, len(self.layout.names), self.lines
+        )
         columns, codes = {}, {}
         for position in sorted(dtypes, key=lambda each: dtypes[each] == pl.Categorical):
             if dtypes[position] == pl.Categorical:
@@ -71,11 +107,14 @@ class Block(NamedTuple):
                 return None
         return [columns[position] for position in dtypes], codes
 
-    def _parsed(self, data: bytes, width: int, dtypes: dict[int, Any]) -> list[pl.Series]:
+    def _parsed(
+        self, data: bytes, width: int, dtypes: dict[int, Any], is_tidied: bool = False
+    ) -> list[pl.Series]:
         frame = pl.read_csv(
             data,
             has_header=False,
-            separator=self.layout.separator,
+            quote_char=None if self.layout.dialect.quote is False and not is_tidied else '"',
+            separator=self.layout.dialect.separator,
             schema={str(i): dtypes.get(i, pl.String) for i in range(width)},
             columns=sorted(dtypes),
         )
@@ -85,13 +124,20 @@ class Block(NamedTuple):
 
     def _tidied(self, wanted: Collection[int]) -> bytes:
         text = io.StringIO()
-        writer = csv.writer(text, delimiter=self.layout.separator, quoting=csv.QUOTE_ALL)
+        writer = csv.writer(text, delimiter=self.layout.dialect.separator, quoting=csv.QUOTE_ALL)
         width = len(self.layout.names)
-        for line, _, cells in self.rows():
+        for line, last_line, cells in self.rows():
+            if last_line > line and self._doubts_quotes and _are_rows("\t".join(cells), width):
+                raise InputError(
+                    f"{self.file}:{line}: a quote opens here and closes on line {last_line}, but "
+                    "each line could be a row. Pass quote=False if they are, or else quote=True."
+                )
             if len(cells) != width:
+                has_quotes = last_line > line or '"' in "".join(cells)
                 raise InputError(
                     f"{self.file}:{line}: expected {width} fields, as in the header, but found "
-                    f"{len(cells)}. If the row is right, pass separator= or header=."
+                    f"{len(cells)}. Pass skip= to leave out the line or, if the row is right, "
+                    f"separator={', quote=' * has_quotes} or header=."
                 )
             if self.is_transcoded and any(_SURROGATE.search(cells[i]) for i in wanted):
                 raise InputError(
@@ -101,6 +147,10 @@ class Block(NamedTuple):
             writer.writerow(cells)
         # Any surrogates that remain are in columns that are not read.
         return text.getvalue().encode(errors="replace")
+
+
+def _are_rows(text: str, width: int) -> bool:
+    return all(line.count("\t") == width - 1 for line in re.split(r"[\r\n]+", text))
 
 
 def decoded(data: bytes, name: str, first_line: int, is_transcoded: bool) -> str:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 import polars as pl
@@ -14,8 +14,7 @@ from pymr._io.dataset import Dataset, Use
 from pymr._io.source import Source
 from pymr._io.tables.cells import Place
 from pymr._io.tables.keys import TableKeys
-from pymr._io.tables.layout import usual_mark
-from pymr._io.tables.reader import Batch, Reader, find_column
+from pymr._io.tables.reader import Batch, Reader, Request, find_column
 from pymr._native.cores import default_workers
 
 _ROWS_BOXED_AT_ONCE = 1 << 14
@@ -44,7 +43,7 @@ class Rows(Dataset):
         ...     pymr.table(file.name).decimal
         ','
         """
-        return self._reader.layout.decimal or usual_mark(self._reader.layout.separator)
+        return self._reader.decimal_mark()
 
     def __getitem__(self, name: str) -> "Column":
         return Column(self._reader, [self._resolve(name)])
@@ -71,14 +70,28 @@ class Rows(Dataset):
     def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
         return _BatchSource(self._runs(threads), 1)
 
+    def _as_written(self, typed: Collection[str]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """Pairs of frames. In the first, a column that is not `typed` only has the right kind of
+        dtype. In the second, a text file's cells are unchanged."""
+        request: Request = [(n, Use.ITEM if n in typed else Use.PRESENCE) for n in self._names]
+        request += [(name, None) for name in self._names]
+        for columns, *_ in self._reader.batches(request, default_workers()):
+            yield (
+                pl.DataFrame(columns[: len(self._names)]),
+                pl.DataFrame(columns[len(self._names) :]),
+            )
+
+    def _keeping_text(self, names: list[str]) -> Self:
+        return type(self)(self._reader.keeping_text(names), self._names)
+
     def _resolve(self, name: str) -> str:
         return self._names[find_column(name, self._names, self._reader.file)]
 
     def _batches(self, threads: int) -> Iterator[Batch]:
-        return self._reader.batches([(name, Use.VALUE) for name in self._names], threads)
+        return self._reader.batches([(name, Use.ITEM) for name in self._names], threads)
 
     def _runs(self, threads: int) -> Iterator[_Run]:
-        for columns, place, _ in self._batches(threads):
+        for columns, place, *_ in self._batches(threads):
             frame = pl.DataFrame(columns)
             for start in range(0, len(frame), _ROWS_BOXED_AT_ONCE):
                 yield (frame.slice(start, _ROWS_BOXED_AT_ONCE).to_dicts(),), place, start
@@ -95,9 +108,16 @@ class Column(Dataset):
         self.name = names[0]
         self.widens = reader.is_text
 
+    @property
+    def decimal(self) -> str:
+        """Its decimal mark, in the first file."""
+        return self._reader.decimal_mark(self.name)
+
     def __iter__(self) -> Iterator[Any]:
-        request = [(name, Use.VALUE) for name in self._names]
-        batches = self._reader.batches(request, default_workers())
+        return self.items(Use.ITEM)
+
+    def items(self, use: Use) -> Iterator[Any]:
+        batches = self._reader.batches([(name, use) for name in self._names], default_workers())
         return itertools.chain.from_iterable(_items(batch.columns) for batch in batches)
 
     def __repr__(self) -> str:
@@ -107,22 +127,17 @@ class Column(Dataset):
         return isinstance(other, Column) and other._reader is self._reader
 
     def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
-        request = [(name, _READ_AS.get(uses[0], uses[0])) for name in self._names]
-        request += [
-            (each.name, _READ_AS.get(use, use)) for each, use in zip(others, uses[1:], strict=True)
-        ]
+        request: Request = [(name, min(uses[0], Use.CODED_KEY)) for name in self._names]
+        request += [(each.name, use) for each, use in zip(others, uses[1:], strict=True)]
         width = len(self._names)
 
         def run(batch: Batch) -> _Run:
             own, rest = batch.columns[:width], map(_column, batch.columns[width:], uses[1:])
-            if uses[0] >= Use.KEY:
+            if uses[0] >= Use.CODED_KEY:
                 return (TableKeys(own, batch.codes, self._reader), *rest), batch.place, 0
             return (_items(own) if width > 1 else _column(own[0], uses[0]), *rest), batch.place, 0
 
         return _BatchSource(map(run, self._reader.batches(request, threads)), len(uses))
-
-
-_READ_AS = {Use.LABEL: Use.VALUE, Use.ITEM: Use.VALUE, Use.FREQUENCY: Use.KEY}
 
 
 def _items(columns: list[pl.Series]) -> list[Any]:
@@ -132,7 +147,7 @@ def _items(columns: list[pl.Series]) -> list[Any]:
 
 def _column(cells: pl.Series, use: Use) -> Any:
     """It holds no Polars objects, and so is safe in a forked worker."""
-    values, present = (cells, None) if use is Use.ITEM else split_missing(cells)
+    values, present = (cells, None) if use >= Use.ITEM else split_missing(cells)
     column: Any = range(len(values)) if use is Use.PRESENCE else ready_column(values)
     return column if present is None else Nullable(column, present)
 

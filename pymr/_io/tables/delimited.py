@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from pymr._base.errors import InputError
 from pymr._io.tables.block import LINE_END, Block, decoded
 from pymr._io.tables.footer import without_footer
-from pymr._io.tables.layout import LONGEST_ROW, Settings, find_layout
+from pymr._io.tables.layout import Settings, find_layout
+from pymr._io.tables.rows import LONGEST_ROW
 from pymr._io.text_blocks import (
     Decoding,
     UnreadableError,
@@ -22,7 +23,6 @@ from pymr._io.text_blocks import (
 )
 from pymr._native.rows import scan_rows
 
-# Fixed, since the last bits of a sum of floats depend on where the blocks end.
 BLOCK_BYTES = 8 << 20
 _SAMPLE_BYTES = 1 << 16
 
@@ -31,7 +31,7 @@ class Delimited:
     def __init__(self, path: str, settings: Settings) -> None:
         self.name = name_of(path)
         self.can_reread = path != "-" and os.path.isfile(path)
-        self._path, self._footer = path, settings.footer
+        self._path, self._footer, self._skip = path, settings.footer, settings.skip
         self._decoding = Decoding.of(settings.encoding, settings.errors)
         self._is_transcoded = not self._decoding.keeps_bytes
         pieces = self._pieces(_SAMPLE_BYTES)
@@ -66,7 +66,7 @@ class Delimited:
         return bytes(start), max(start.rfind(b"\n"), start.rfind(b"\r")) + 1
 
     def _blocks(self) -> Iterator[Block]:
-        layout = self.layout
+        layout, dialect = self.layout, self.layout.dialect
         pieces = self._pieces(BLOCK_BYTES) if self.can_reread else self._unread
         if pieces is None:
             raise InputError(f"{self.name}: it can be read only once. Save it to a file first.")
@@ -81,12 +81,14 @@ class Delimited:
                     line, start = line + 1, end.end()
                 size = 0
                 if line > layout.lines_before_data:
-                    view = memoryview(data)[start:]
-                    size, lines, is_regular = scan_rows(view, layout.separator, len(layout.names))
+                    # The core always honours quotes, so it is shown none where they are text.
+                    shown = data.replace(b'"', b"\xff") if dialect.quote is False else data
+                    view = memoryview(shown)[start:]
+                    size, lines, is_regular = scan_rows(view, dialect.separator, len(layout.names))
                 if size:
                     rows, is_regular = (
                         data[start : start + size],
-                        is_regular and not layout.is_padded,
+                        is_regular and not dialect.is_padded,
                     )
                     yield Block(
                         self.name, layout, line, lines, rows, is_regular, self._is_transcoded
@@ -98,7 +100,10 @@ class Delimited:
         except UnreadableError as error:
             raise InputError(f"{self.name}:{line + count_line_ends(rest)}: {error}") from None
         if rest.strip():
-            raise InputError(f"{self.name}:{line}: a quote opens in this row, and never closes")
+            raise InputError(
+                f"{self.name}:{line}: a quote opens in this row, and never closes. "
+                "Pass quote=False if quotes are plain text."
+            )
 
     def _too_long(self, line: int) -> InputError:
         return InputError(
@@ -108,12 +113,32 @@ class Delimited:
 
     def _pieces(self, size: int) -> Iterator[bytes]:
         """The text as UTF-8, with a line end after it."""
+        pieces = self._all_pieces(size)
+        return _emptied(self._skip, pieces) if self._skip else pieces
+
+    def _all_pieces(self, size: int) -> Iterator[bytes]:
         pieces = filter(None, utf8_pieces(self._path, self._decoding, size))
         yield (piece := next(pieces, b"").removeprefix(codecs.BOM_UTF8))
         for piece in pieces:
             yield piece
         if not piece.endswith(b"\n"):
             yield b"\n"
+
+
+def _emptied(numbers: frozenset[int], pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """With nothing on those lines, so that the rest keep their numbers."""
+    line, last, held = 1, max(numbers), b""
+    for piece in pieces:
+        # A final CR may be half of a CRLF.
+        text, held = (held + piece[:-1], b"\r") if piece.endswith(b"\r") else (held + piece, b"")
+        if line <= last:
+            lines = text.splitlines(keepends=True)
+            for number in numbers.intersection(range(line, line + len(lines))):
+                whole = lines[number - line]
+                # After a bare CR, a bare LF would not end another line.
+                lines[number - line] = b"\r\n" * whole.endswith((b"\n", b"\r"))
+            line, text = line + count_line_ends(text), b"".join(lines)
+        yield text
 
 
 def _at_least(size: int, pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -9,9 +9,8 @@ from contextlib import suppress
 import polars as pl
 
 from pymr._base.errors import InputError
-from pymr._io.tables import cells
 from pymr._io.tables.block import LINE_END, Block
-from pymr._io.tables.layout import Row
+from pymr._io.tables.rows import Row
 
 _LABEL = re.compile(r"\W*(grand )?(totals?|sum)\W*", re.IGNORECASE)
 _MAY_BE_LABELLED = re.compile(rb"total|sum", re.IGNORECASE)
@@ -54,7 +53,7 @@ def without_footer(
 
 
 def _blanks(block: Block) -> bytes:
-    return b' \t\r\n"' + block.layout.separator.encode()
+    return b' \t\r\n"' + block.layout.dialect.separator.encode()
 
 
 def _last_line(block: Block) -> bytes:
@@ -64,18 +63,20 @@ def _last_line(block: Block) -> bytes:
 
 
 def _holds_a_total(row: Row, last: Block, blocks: Iterable[Block]) -> bool:
-    def total(column: pl.Series, block: Block) -> float:
+    def total(column: pl.Series, position: int) -> float:
         with suppress(InputError):
-            return float(cells.numbers(column, block.layout, lambda _: "").cast(pl.Float64).sum())
+            return float(
+                last.layout.formats[position].numbers(column, str, {}).cast(pl.Float64).sum()
+            )
         return math.nan
 
     written = enumerate(row.cells[: len(last.layout.names)])
-    stated = {i: total(pl.Series([cell]), last) for i, cell in written if re.search(r"\d", cell)}
+    stated = {i: total(pl.Series([cell]), i) for i, cell in written if re.search(r"\d", cell)}
     if not stated:
         return False
     above = {i: -number for i, number in stated.items()}
     for block in blocks:
         columns, _ = block.read(dict.fromkeys(stated, pl.String))
         for i, column in zip(stated, columns, strict=True):
-            above[i] += total(column, block)
+            above[i] += total(column, i)
     return any(above[i] and math.isclose(above[i], stated[i], abs_tol=_ROUNDING) for i in stated)

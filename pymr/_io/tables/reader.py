@@ -1,39 +1,43 @@
 """The columns in use, from all the files of a table, in batches."""
 
+import copy
 import functools
 import operator
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, TypeVar
 
 import polars as pl
 
 from pymr._base.errors import InputError
 from pymr._base.threads import in_order
 from pymr._io.dataset import Use
-from pymr._io.tables import cells
+from pymr._io.tables import numerals
 from pymr._io.tables.block import Block, Codes
+from pymr._io.tables.cells import Format, Place
 from pymr._io.tables.delimited import Delimited
-from pymr._io.tables.formats import TableFile, open_file
-from pymr._io.tables.layout import Layout, Settings
-from pymr._io.tables.parquet import Slice
+from pymr._io.tables.formats import open_file
+from pymr._io.tables.inference import Typing
+from pymr._io.tables.layout import Settings
+
+T = TypeVar("T")
 
 # Each holds a block or two, so this bounds the memory.
 _MOST_THREADS = 8
-_PLAIN = Layout(",", ".", [], 0, False, [])
+
+# A column's name and use. With no use, a text file's cells come just as they are written. So do
+# those of a `Use.CODED_KEY`, until `Reader.typed_keys` is given the distinct ones.
+Request = list[tuple[str, Use | None]]
 
 
 class Batch(NamedTuple):
     columns: list[pl.Series]
-    place: cells.Place
-    # By index in `columns`. Only one that is read as `Use.KEY` can have any.
+    place: Place
+    # By index in `columns`. Only one that is read as `Use.CODED_KEY` can have any.
     codes: Codes
-
-
-# Only `Use.VALUE` needs a column's type before the first batch. The text of a `Use.KEY` stays as it
-# is written, until `Reader.typed_keys` is given the distinct ones.
-Request = list[tuple[str, Use]]
+    # For each column, if the file is text.
+    formats: list[Format] | None
 
 
 def find_column(name: str, names: list[str], file: str) -> int:
@@ -53,132 +57,119 @@ def _folded(name: str) -> str:
 class Reader:
     def __init__(self, paths: list[str], settings: Settings, types: Mapping[str, type]) -> None:
         self._paths, self._settings = paths, settings
-        self._first = self._open(paths[0])
+        self._first = open_file(paths[0], settings)
         self.is_text = isinstance(self._first, Delimited)
         self.file, self.names = self._first.name, self._first.names
-        self.layout = self._first.layout if isinstance(self._first, Delimited) else _PLAIN
         self._types = {self.resolve(name): kind for name, kind in types.items()}
+        self._plain = Format(",", settings.decimal or ".", set(), settings.missing)
 
     def resolve(self, name: str) -> str:
-        return str(self.names[find_column(name, self.names, self.file)])
+        return self.names[find_column(name, self.names, self.file)]
+
+    def decimal_mark(self, name: str | None = None) -> str:
+        """In the first file: that column's, or else the first that any column shows."""
+        if not isinstance(self._first, Delimited):
+            return self._settings.decimal or "."
+        layout = self._first.layout
+        usual, shown = (
+            numerals.usual_mark(layout.dialect.separator),
+            [f.mark for f in layout.formats],
+        )
+        own = name and shown[self.names.index(name)]
+        return own or (usual if usual in shown else next(filter(None, shown), usual))
+
+    def keeping_text(self, names: list[str]) -> Self:
+        """The same, but with those columns as text if the files are, and no type was given.
+
+        Unlike `str`, that drops the spaces round a cell.
+        """
+        reader = copy.copy(self)
+        if self.is_text:
+            reader._types = dict.fromkeys(names, object) | self._types
+        return reader
 
     def batches(self, request: Request, threads: int) -> Iterator[Batch]:
-        files = [
-            self._first if path == self._paths[0] else self._open(path) for path in self._paths
-        ]
-        unknown = [name for name, use in request if use is Use.VALUE and name not in self._types]
-        dtypes = self._survey(files, unknown, threads) if unknown else {}
-        tasks = self._tasks(files, request, dtypes)
+        files = [self._first, *(open_file(path, self._settings) for path in self._paths[1:])]
+        texts = [file for file in files if isinstance(file, Delimited)]
+        if len(texts) < len(files):
+            request = [(name, use and min(use, Use.KEY)) for name, use in request]
+        typing = Typing(request, self._types, self._plain)
+        rereadable = [file for file in texts if file.can_reread]
+        if rereadable:
+            typing.settle(functools.partial(self._survey, rereadable, threads))
         # In a pipe, the first batch settles the types, so the batches go one by one.
-        is_settled = all(file.can_reread for file in files) or not unknown
-        yield from _run(tasks, threads if is_settled else 1)
+        is_settled = len(rereadable) == len(texts) or not typing.is_inferring
+
+        def typed(batch: Batch, is_surveyed: bool) -> Batch:
+            return batch._replace(
+                columns=typing.typed(batch.columns, batch.formats, batch.place, is_surveyed)
+            )
+
+        yield from self._map(typed, files, request, threads if is_settled else 1)
 
     def typed_keys(self, keys: pl.Series) -> pl.Series:
-        """For the distinct keys of a column that was read as `Use.KEY`."""
+        """For the distinct keys of a column that was read as `Use.CODED_KEY`."""
         if keys.dtype != pl.Categorical:
             return keys
-        return cells.inferred(keys.cast(pl.String), self.layout, lambda _: self.file)
+        typing = Typing([(keys.name, Use.KEY)], {}, self._plain)
+        return typing.typed([keys.cast(pl.String)], [self._plain], str, is_surveyed=False)[0]
 
-    def _open(self, path: str) -> TableFile:
-        return open_file(path, self._settings)
+    def _survey(
+        self, files: list[Any], threads: int, names: list[str], f: Callable[..., T]
+    ) -> Iterator[list[T]]:
+        def look(batch: Batch, _: bool) -> list[T]:
+            pairs = enumerate(zip(batch.columns, batch.formats or (), strict=True))
+            return [f(index, *pair, batch.place) for index, pair in pairs]
 
-    def _survey(self, files: list[Any], names: list[str], threads: int) -> dict[str, Any]:
-        """The type of each column, from a pass over the text files."""
-        texts = [f for f in dict.fromkeys(files) if isinstance(f, Delimited) and f.can_reread]
-        tasks = self._tasks(texts, [(name, Use.VALUE) for name in names], None)
-        dtypes: dict[str, Any] = {}
-        for batch in _run(tasks, threads):
-            for name, dtype in zip(names, (each.dtype for each in batch.columns), strict=True):
-                dtypes[name] = max(dtypes.get(name, dtype), dtype, key=cells.WIDENING.index)
-        return dtypes
+        return self._map(look, files, [(name, None) for name in names], threads)
 
-    def _tasks(
-        self, files: list[Any], request: Request, dtypes: dict[str, Any] | None
-    ) -> Iterator[Callable[[], Batch]]:
-        for file in files:
-            try:
-                positions = [find_column(name, file.names, file.name) for name, _ in request]
-            except KeyError as error:
-                raise InputError(error.args[0]) from None
-            is_mixed = not all(isinstance(each, Delimited) for each in files)
-            uses = [(n, Use.VALUE if is_mixed and use is Use.KEY else use) for n, use in request]
-            for block in file.blocks():
-                yield functools.partial(self._batch, block, positions, uses, dtypes)
+    def _map(
+        self, f: Callable[[Batch, bool], T], files: list[Any], request: Request, threads: int
+    ) -> Iterator[T]:
+        def tasks() -> Iterator[Callable[[], T]]:
+            for file in files:
+                try:
+                    positions = [find_column(name, file.names, file.name) for name, _ in request]
+                except KeyError as error:
+                    raise InputError(error.args[0]) from None
+                for block in file.blocks():
+                    yield functools.partial(run, block, positions, file.can_reread)
 
-    def _batch(
-        self, block: Block | Slice, positions: list[int], request: Request, dtypes: Any
-    ) -> Batch:
-        distinct = list(dict.fromkeys(positions))
+        def run(block: Any, positions: list[int], can_reread: bool) -> T:
+            return f(self._read(block, positions, request), can_reread)
+
+        return in_order(operator.call, tasks(), min(threads, _MOST_THREADS))
+
+    def _read(self, block: Any, positions: list[int], request: Request) -> Batch:
+        distinct, formats = list(dict.fromkeys(positions)), None
         codes: Codes = {}
-        if isinstance(block, Slice):
-            read = block.read(distinct)
-        else:
+        if isinstance(block, Block):
+            formats = [block.layout.formats[position] for position in positions]
             plain = dict.fromkeys(distinct, pl.String)
             direct = {
-                position: _direct_type(block.layout, position, use)
-                for position, (name, use) in zip(positions, request, strict=True)
+                position: _direct_type(format, use)
+                for position, format, (name, use) in zip(positions, formats, request, strict=True)
                 if positions.count(position) == 1 and name not in self._types
             }
-            read = []
+            read: list[pl.Series] = []
             # A cell that Polars cannot parse by itself sends the block the slower way.
             with suppress(pl.exceptions.ComputeError):
                 read, codes = block.read(plain | direct)
             read = read or block.read(plain)[0]
-        columns = [
-            self._typed(read[distinct.index(position)].alias(name), use, block, dtypes)
-            for position, (name, use) in zip(positions, request, strict=True)
-        ]
-        return Batch(columns, block.place, {positions.index(at): codes[at] for at in codes})
-
-    def _typed(self, column: pl.Series, use: Use, block: Block | Slice, dtypes: Any) -> pl.Series:
-        kind = self._types.get(column.name)
-        layout = block.layout if isinstance(block, Block) else _PLAIN
-        if isinstance(block, Slice):
-            is_number = column.dtype.is_numeric() or column.dtype in (
-                pl.Boolean,
-                pl.Null,
-                pl.Duration,
-            )
-            if kind or (use is Use.NUMBER and not is_number) or column.dtype == pl.Categorical:
-                column = column.cast(pl.String)
-            if not kind and use is not Use.NUMBER:
-                return column
-        if column.dtype != pl.String:
-            return column
-        if kind in (int, float) or use is Use.NUMBER:
-            column = cells.numbers(column, layout, block.place, whole=kind is int)
-            return column.cast(pl.Float64) if kind is float else column
-        if kind is str:
-            return column.replace("", None)
-        if use is Use.KEY:
-            return column.cast(pl.Categorical)
-        if use is Use.PRESENCE or (dtypes and dtypes.get(column.name) == pl.String):
-            return cells.without_missing(column)
-        found = cells.inferred(column, layout, block.place)
-        if dtypes is None:
-            return found
-        if dtypes.get(column.name, pl.Null) == pl.Null:
-            dtypes[column.name] = found.dtype
-        dtype = dtypes[column.name]
-        if cells.WIDENING.index(found.dtype) > cells.WIDENING.index(dtype):
-            wider = "str" if found.dtype == pl.String else "float"
-            row = column.cast(dtype, strict=False).is_null() & found.is_not_null()
-            raise InputError(
-                f"{block.place(row.arg_max() or 0)}: column {column.name!r} changes type, and the "
-                f"rows above cannot be read again. Pass types={{{column.name!r}: {wider}}}."
-            )
-        return found.cast(dtype)
+        else:
+            read = block.read(distinct)
+        named = zip(positions, request, strict=True)
+        columns = [read[distinct.index(position)].alias(name) for position, (name, _) in named]
+        return Batch(
+            columns, block.place, {positions.index(at): codes[at] for at in codes}, formats
+        )
 
 
-def _run(tasks: Iterator[Callable[[], Batch]], threads: int) -> Iterator[Batch]:
-    return in_order(operator.call, tasks, min(threads, _MOST_THREADS))
-
-
-def _direct_type(layout: Layout, position: int, use: Use) -> Any:
-    if use is Use.KEY:
+def _direct_type(format: Format, use: Use | None) -> Any:
+    if use is Use.CODED_KEY:
         return pl.Categorical
-    if use is not Use.NUMBER:
+    if use is not Use.NUMBER or any(map(str.isdigit, "".join(format.missing or ()))):
         return pl.String
-    if any("." in row[position] for row in layout.sample):
-        return pl.Float64 if layout.decimal == "." else pl.String
-    return pl.Int64
+    return {None: pl.Int64, ".": pl.Float64}.get(
+        format.mark if format.has_decimals else None, pl.String
+    )
