@@ -20,6 +20,7 @@ from pymr._compiler.symbolic.values import (
     UnsupportedError,
     Value,
     number,
+    unsupported,
     value_class,
 )
 from pymr._compiler.types.protocols import give_up, is_in_c, is_in_python, require, same, throw
@@ -191,8 +192,11 @@ def _iter(path: Path, iterable: Value, sentinel: Value | None = None, /) -> Valu
     if isinstance(iterable, Cursor):
         return iterable
     method = path.method(iterable.python_type, "__iter__")
-    if method is None and not path.method(iterable.python_type, "__getitem__"):
+    if method is None and not (getitem := path.method(iterable.python_type, "__getitem__")):
         raise RaisesError(TypeError)
+    # A C type that has only this may be no sequence, as NumPy's scalars are not.
+    if method is None and is_in_c(getitem):
+        raise unsupported("iter", iterable)
     if is_in_c(method):
         path.call_method(iterable, "__iter__")
     elif method:

@@ -110,3 +110,14 @@ def test_stand_ins_do_not_show_their_own_types():
         hasattr(Agent(n).step, "__name__")
         getattr(Agent(n).step, "__name__", None)
     """)
+
+
+def test_a_numpy_scalar_is_not_iterable_even_if_it_is_never_stepped():
+    check_exact(
+        """
+        list(zip([], SCALARS[n % 2]))
+        iter(SCALARS[n % 2]) and 1
+        enumerate(SCALARS[n % 2]) and 1
+    """,
+        "import numpy\nSCALARS = [numpy.int32(3), [1]]",
+    )
