@@ -178,7 +178,7 @@ def concatenate(parts: Sequence[Any]) -> Keys:
 def distinct(values: Any, threads: Threads) -> Any:
     """Of a column that is not empty, in order of first appearance."""
     if isinstance(values, np.ndarray):
-        return values[totals.fold(0, values, None, threads, mergeable=False)[0]]
+        return values[totals.fold(0, values, None, threads)[0]]
     found = dict.fromkeys(values)
     return list(dict.fromkeys(map(one_nan, found)) if may_be_nan(found) else found)
 

@@ -88,7 +88,6 @@ def fold(
     keys: NDArray[Any],
     values: NDArray[Any] | None,
     threads: Threads,
-    mergeable: bool = True,
 ) -> tuple[NDArray[np.int64], Totals]:
     """The row where each key first appears, in that order, and the totals of its values."""
     dtype = np.dtype(np.int64) if values is None else values.dtype.newbyteorder("=")

@@ -26,10 +26,9 @@ _OBJECTS_IN_A_GROUP = 16
 class Numbering:
     """The groups of a chunk's rows. One pass of the core often gives all that is needed of it."""
 
-    def __init__(self, codes: NDArray[Any], threads: Threads, is_final: bool) -> None:
+    def __init__(self, codes: NDArray[Any], threads: Threads) -> None:
         self.threads = threads
         self._codes = codes
-        self._is_final = is_final
         self._first_rows: NDArray[Any] | None = None
         self._sizes: NDArray[np.int64] | None = None
 
@@ -55,13 +54,11 @@ class Numbering:
 
     def totals(self, wanted: int, values: NDArray[Any] | None, present: Mask) -> totals.Totals:
         if present is None:
-            self._first_rows, found = totals.fold(
-                wanted, self._codes, values, self.threads, mergeable=not self._is_final
-            )
+            self._first_rows, found = totals.fold(wanted, self._codes, values, self.threads)
             self._sizes = found.counts
             return found
         places = self.places[present]
-        rows, found = totals.fold(wanted, places, values, self.threads, mergeable=True)
+        rows, found = totals.fold(wanted, places, values, self.threads)
         return totals.merge([found], [places[rows]], len(self.first_rows), self.threads)
 
 

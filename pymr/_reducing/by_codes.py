@@ -55,8 +55,7 @@ class ByCodes(Fold[list[Part]]):
         # In this order, the first pass over the keys also numbers and counts them.
         in_turn = sorted(needs, key=lambda key: _KINDS.index(key[1]))
         self._accumulators = {(at, kind): kind(needs[at, kind], widens[at]) for at, kind in in_turn}
-        rows = len(inputs[0]) if keys.has_quick_codes(inputs[0]) else None
-        self.job = _CodingJob(self._accumulators, skips, rows, self._threads)
+        self.job = _CodingJob(self._accumulators, skips, self._threads)
 
     def start(self, is_from_the_start: bool) -> list[Part]:
         return []
@@ -168,13 +167,11 @@ class _CodingJob(Job):
         self,
         accumulating: dict[tuple[int, Any], Accumulator],
         skips_missing: list[bool],
-        rows: int | None,
         threads: Threads,
     ) -> None:
         super().__init__(_row)
         self._accumulators = accumulating
         self._skips_missing = skips_missing
-        self._rows = rows
         self._threads = threads
 
     def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
@@ -197,8 +194,7 @@ class _CodingJob(Job):
     def _part(self, columns: Sequence[Any]) -> Part:
         if isinstance(columns[0], keys.Repeated):
             return _part(columns[0].keys, [columns[0].counts])
-        is_final = len(columns[0]) == self._rows
-        numbering = Numbering(keys.codes_of(columns[0]), self._threads, is_final)
+        numbering = Numbering(keys.codes_of(columns[0]), self._threads)
         states = [
             accumulator.of(numbering, *self._present(columns[at], at))
             for (at, _), accumulator in self._accumulators.items()
