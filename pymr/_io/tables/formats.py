@@ -17,7 +17,8 @@ from pymr._io.tables.layout import Settings
 from pymr._io.tables.parquet import Parquet
 from pymr._io.tables.parquet_footer import MAGIC
 from pymr._io.tables.parquet_set import ParquetSet
-from pymr._io.text_blocks import Decoding, UnreadableError, utf8_pieces
+from pymr._io.text_blocks import Decoding, utf8_pieces
+from pymr._io.text_files import UnreadableError
 
 TableFile = Delimited | JsonLines | Parquet | ParquetSet
 

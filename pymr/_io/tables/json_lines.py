@@ -85,7 +85,7 @@ class JsonLines:
             if (is_plain := self._is_plain.get(hash(block.data))) is None:
                 is_plain = self._survey(block)
                 if self._fields.schema() != self._schema:
-                    raise text_blocks.changed(block.file)
+                    raise InputError(f"{block.file}: its fields changed after the table was opened")
             yield block._replace(schema=self._schema, is_plain=is_plain)
 
     def _blocks(self) -> Iterator[Records]:

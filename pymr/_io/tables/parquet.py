@@ -11,7 +11,7 @@ import polars as pl
 from pymr._base.errors import InputError
 from pymr._io.tables import times
 from pymr._io.tables.errors import polars_errors
-from pymr._io.tables.parquet_footer import read_footer
+from pymr._io.tables.parquet_footer import MAGIC, read_footer, with_schema
 from pymr._io.tables.scratch import scratch_file
 
 _SLICE_ROWS = 1 << 19
@@ -47,18 +47,12 @@ class Parquet:
         self.footer = read_footer(path)
         self._path = os.path.abspath(path)
         if self.footer.mended:
-            # Polars takes a footer only from the file itself.
-            self._path = shutil.copyfile(path, scratch_file(self))
-            os.truncate(self._path, self.footer.start)
-            with open(self._path, "ab") as copy:
-                copy.write(self.footer.mended)
+            self._copy_with(self.footer.mended)
         self._options: dict[str, Any] = {"glob": False, "hive_partitioning": False}
         with self.scan() as rows:
             self.schema = dict(rows.collect_schema())
         if self.footer.int96:
-            # As nanoseconds, they would reach only from 1677 to 2262.
-            wider = {name: times.in_microseconds(self.schema[name]) for name in self.footer.int96}
-            self._options["schema"] = self.schema = self.schema | wider
+            self._widen_int96()
         self.names = list(self.schema)
 
     def blocks(self) -> Iterator[Slice]:
@@ -78,6 +72,25 @@ class Parquet:
                 yield pl.scan_parquet(self._path, **self._options)
             except OSError as error:  # As from a page that cannot be decompressed.
                 raise InputError(f"{self.name}: cannot be read as Parquet: {error}") from None
+
+    def _widen_int96(self) -> None:
+        """As nanoseconds, they would reach only from 1677 to 2262."""
+        wider = {name: times.in_microseconds(self.schema[name]) for name in self.footer.int96}
+        self.schema |= wider
+        with self.scan():
+            try:
+                pl.scan_parquet(self._path, schema=self.schema, **self._options).head(1).collect()
+                self._options["schema"] = self.schema
+            except pl.exceptions.SchemaError:
+                # An older Polars takes the unit only from the file, and wraps round in silence.
+                self._copy_with(with_schema(self._path, self.footer.start, self.schema))
+
+    def _copy_with(self, footer: bytes) -> None:
+        """Polars takes a footer only from the file itself."""
+        self._path = shutil.copyfile(self.name, scratch_file(self))
+        os.truncate(self._path, self.footer.start)
+        with open(self._path, "ab") as copy:
+            copy.write(footer + len(footer).to_bytes(4, "little") + MAGIC)
 
     def _reopened(self) -> "Parquet":
         with self.scan():

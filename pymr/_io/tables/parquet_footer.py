@@ -6,8 +6,8 @@ parquet.thrift. It may hold an Arrow schema, whose slots are those of Arrow's Sc
 
 import base64
 import functools
+import io
 import os
-import re
 import struct
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ MAGIC = b"PAR1"
 # Python takes about half a second for each MiB, so a larger footer's own count is trusted.
 _MOST_BYTES_RECOUNTED = 1 << 19
 _INT96, _TIMESTAMP = 3, 10
-_ARROW_SCHEMA = re.compile(rb"\x0cARROW:schema\x18")
+_ARROW_SCHEMA = b"\x0cARROW:schema\x18"
 
 
 class Footer(NamedTuple):
@@ -31,7 +31,7 @@ class Footer(NamedTuple):
     int96: set[str]
     # By column, a time zone that Polars would panic at. It is UTC in `mended`.
     zones: dict[str, str]
-    # What to put in the place of the file's end, from `start`, if anything is wrong.
+    # The footer as it should be, if anything is wrong.
     mended: bytes | None
 
 
@@ -53,8 +53,24 @@ def read_footer(path: str) -> Footer:
         int96 = _int96_columns(elements)
     except (LookupError, ValueError, TypeError, AttributeError, RecursionError, struct.error):
         raise InputError(f"{path}: cannot be read as Parquet: its footer is damaged") from None
-    mended = None if data == written else bytes(data) + struct.pack("<I", len(data)) + MAGIC
+    mended = None if data == written else bytes(data)
     return Footer(start, rows, int96, zones, mended)
+
+
+def with_schema(path: str, start: int, schema: dict[str, pl.DataType]) -> bytes:
+    """The file's footer, with an Arrow schema that asks for these types."""
+    with open(path, "rb") as file:
+        file.seek(start)
+        fields = file.read()[:-9]
+    pl.DataFrame(schema=schema).write_parquet(empty := io.BytesIO())
+    text = pl.read_parquet_metadata(io.BytesIO(empty.getvalue()))["ARROW:schema"].encode()
+    # Field 5, a list of one key and value, takes the place of any earlier field 5.
+    key = b"\x09\x0a\x1c\x18" + _ARROW_SCHEMA
+    return fields + key + _varint(len(text)) + text + b"\0\0"
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
 
 
 class _Thrift:
@@ -110,8 +126,7 @@ def _mend_count(data: bytearray) -> tuple[list[dict[int, Any]], int]:
     if rows < 0:
         raise ValueError
     if rows != found[3]:
-        *low, high = (2 * rows >> shift & 127 for shift in range(0, rows.bit_length() + 1, 7))
-        data[spans[3]] = bytes([*(each | 128 for each in low), high])
+        data[spans[3]] = _varint(2 * rows)
     return found[2], rows
 
 
@@ -128,9 +143,9 @@ def _int96_columns(elements: list[dict[int, Any]]) -> set[str]:
 
 
 def _mend_zones(data: bytearray) -> dict[str, str]:
-    if not (key := _ARROW_SCHEMA.search(data)):
+    if (key := data.find(_ARROW_SCHEMA)) < 0:
         return {}
-    thrift = _Thrift(data, key.end())
+    thrift = _Thrift(data, key + len(_ARROW_SCHEMA))
     text = thrift.value(8)
     flat = _Flatbuffer(base64.b64decode(text))
     message = flat.follow(8 if flat.startswith(b"\xff" * 4) else 4)

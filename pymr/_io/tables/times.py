@@ -1,5 +1,6 @@
 """The dates and times of a Parquet file that Polars or Python cannot take as they are."""
 
+import bisect
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,7 @@ _ZONES = {
 }
 # From 1970, to the start of the year 1 and the end of 9999.
 _FIRST_DAY, _END_DAY = -719_162, 2_932_897
-_IN_A_DAY = {"ms": 86_400_000, "us": 86_400_000_000}
+_IN_A_DAY = {"day": 1, "ms": 86_400_000, "us": 86_400_000_000}
 
 
 def in_microseconds(dtype: Any) -> Any:
@@ -45,13 +46,25 @@ def at_offset(column: pl.Series, offset: str, file: str) -> pl.Series:
 
 def check_years(column: pl.Series, place: Callable[[int], str]) -> None:
     """Polars would panic as it gave Python such a date."""
-    dtype = column.dtype
-    per_day = _IN_A_DAY.get(dtype.time_unit) if isinstance(dtype, pl.Datetime) else None
-    if not (per_day := 1 if dtype == pl.Date else per_day):
+    if not _has_wrong_year(column):
         return
-    is_held = column.to_physical().is_between(_FIRST_DAY * per_day, _END_DAY * per_day - 1)
-    if not is_held.all():
-        raise InputError(
-            f"{place(is_held.not_().arg_true()[0])}: the date in column {column.name!r} is outside "
-            "the years 1 to 9999, which Python cannot hold. Select the other columns."
-        )
+    rows = range(len(column))
+    row = bisect.bisect(rows, False, key=lambda at: _has_wrong_year(column[: at + 1]))
+    raise InputError(
+        f"{place(row)}: the date in column {column.name!r} is outside the years 1 to 9999, "
+        "which Python cannot hold. Select the other columns."
+    )
+
+
+def _has_wrong_year(column: pl.Series) -> bool:
+    dtype = column.dtype
+    if isinstance(dtype, pl.Struct):
+        return any(_has_wrong_year(each) for each in column.struct.unnest())
+    if isinstance(dtype, pl.List | pl.Array) and "Date" in str(dtype):
+        return _has_wrong_year(column.explode())
+    if dtype not in (pl.Date, pl.Datetime):
+        return False
+    ticks, unit = column.to_physical(), getattr(dtype, "time_unit", "day")
+    if unit == "ns":
+        return False
+    return not ticks.is_between(_FIRST_DAY * _IN_A_DAY[unit], _END_DAY * _IN_A_DAY[unit] - 1).all()
