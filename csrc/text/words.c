@@ -101,20 +101,16 @@ static bool add(pymr_words *words, const pymr_string *batch, size_t n, const cha
     return true;
 }
 
-static bool merge(pymr_words *words, const pymr_words *later) {
+pymr_status pymr_words_merge(pymr_words *words, const pymr_words *later) {
+    if (!words || !later || words == later)
+        return PYMR_INVALID;
     for (size_t first = 0; first < later->table.count; first += PYMR_STRING_BATCH) {
         size_t left = later->table.count - first;
         size_t n = left < PYMR_STRING_BATCH ? left : PYMR_STRING_BATCH;
         if (!add(words, later->table.strings + first, n, NULL, later->counts + first))
-            return false;
+            return PYMR_NO_MEMORY;
     }
-    return true;
-}
-
-pymr_status pymr_words_merge(pymr_words *words, const pymr_words *later) {
-    if (!words || !later || words == later)
-        return PYMR_INVALID;
-    return merge(words, later) ? PYMR_OK : PYMR_NO_MEMORY;
+    return PYMR_OK;
 }
 
 const uint64_t *pymr_words_counts(const pymr_words *words) { return words->counts; }
@@ -292,13 +288,6 @@ static void read_range(reader *in, pymr_words *words) {
     }
 }
 
-typedef struct {
-    pymr_text_range *range;
-    pymr_words *words;
-    pymr_status status;
-    atomic_bool *any_failed;
-} task;
-
 static pymr_status count_range(const pymr_text_range *range, pymr_words *words) {
     reader in = {.range = range, .file = -1};
     if (range->path && (in.file = open(range->path, O_RDONLY | O_CLOEXEC)) < 0)
@@ -310,16 +299,65 @@ static pymr_status count_range(const pymr_text_range *range, pymr_words *words) 
     return in.status;
 }
 
-static void run_tasks(void *context, size_t begin, size_t end) {
-    for (task *each = (task *)context + begin; each < (task *)context + end; each++) {
-        if (atomic_load(each->any_failed))
+/* ---- Several ranges at once ---- */
+
+/* Words are numbered in order, so the total takes the ranges in order, from one thread at a time.
+ * A thread that finds it busy or behind does not wait: it counts apart, for another to merge. */
+typedef struct {
+    pymr_words *total;
+    pymr_text_range *ranges;
+    size_t n;
+    _Atomic(pymr_words *) *apart; /* by range, once it has been counted */
+    atomic_size_t started;
+    atomic_bool is_total_busy, has_failed, lacks_memory;
+    size_t merged; /* belongs to the thread that has the total */
+} counting;
+
+static void note(counting *job, pymr_status status) {
+    if (status == PYMR_NO_MEMORY)
+        atomic_store(&job->lacks_memory, true);
+    if (status != PYMR_OK)
+        atomic_store(&job->has_failed, true);
+}
+
+static void merge_finished(counting *job) {
+    for (; job->merged < job->n && !atomic_load(&job->has_failed); job->merged++) {
+        pymr_words *next = atomic_exchange(&job->apart[job->merged], NULL);
+        if (!next)
             return;
-        each->words = pymr_words_new();
-        each->status = each->words ? count_range(each->range, each->words) : PYMR_NO_MEMORY;
-        each->range->has_failed = each->status == PYMR_INVALID;
-        if (each->status != PYMR_OK)
-            atomic_store(each->any_failed, true);
+        note(job, pymr_words_merge(job->total, next));
+        pymr_words_free(next);
     }
+}
+
+static void count_into(counting *job, size_t index, pymr_words *words) {
+    pymr_status status = words ? count_range(&job->ranges[index], words) : PYMR_NO_MEMORY;
+    job->ranges[index].has_failed = status == PYMR_INVALID;
+    note(job, status);
+}
+
+static void count_next_range(counting *job) {
+    bool has_total = !atomic_exchange(&job->is_total_busy, true);
+    if (has_total)
+        merge_finished(job);
+    size_t index = atomic_fetch_add(&job->started, 1);
+    bool is_direct = has_total && job->merged == index && !atomic_load(&job->has_failed);
+    if (is_direct) {
+        count_into(job, index, job->total);
+        job->merged++;
+    }
+    if (has_total)
+        atomic_store(&job->is_total_busy, false);
+    if (!is_direct && !atomic_load(&job->has_failed)) {
+        pymr_words *words = pymr_words_new();
+        count_into(job, index, words);
+        atomic_store(&job->apart[index], words);
+    }
+}
+
+static void count_ranges(void *job, size_t begin, size_t end) {
+    for (size_t turn = begin; turn < end; turn++)
+        count_next_range(job);
 }
 
 pymr_status pymr_count_words(pymr_words *words, pymr_text_range *ranges, size_t n,
@@ -330,21 +368,16 @@ pymr_status pymr_count_words(pymr_words *words, pymr_text_range *ranges, size_t 
         if (ranges[i].start > ranges[i].stop ||
             (!ranges[i].path && (!ranges[i].text || ranges[i].stop > ranges[i].size)))
             return PYMR_INVALID;
-    task *tasks = calloc(n + 1, sizeof *tasks);
-    if (!tasks)
+    counting job = {.total = words, .ranges = ranges, .n = n};
+    if (!(job.apart = calloc(n + 1, sizeof *job.apart)))
         return PYMR_NO_MEMORY;
-    atomic_bool any_failed = false;
-    for (size_t i = 0; i < n; i++) {
+    for (size_t i = 0; i < n; i++)
         ranges[i].has_failed = false;
-        tasks[i] = (task){.range = &ranges[i], .any_failed = &any_failed};
-    }
-    pymr_status status = pymr_parallel_for(run_tasks, tasks, n, options);
-    for (task *each = tasks; each < tasks + n; each++) {
-        bool is_wanted = status == PYMR_OK && !atomic_load(&any_failed);
-        if (each->status == PYMR_NO_MEMORY || (is_wanted && !merge(words, each->words)))
-            status = PYMR_NO_MEMORY;
-        pymr_words_free(each->words);
-    }
-    free(tasks);
-    return status;
+    pymr_status status = pymr_parallel_for(count_ranges, &job, n, options);
+    if (status == PYMR_OK)
+        merge_finished(&job);
+    for (size_t i = job.merged; i < n; i++)
+        pymr_words_free(atomic_load(&job.apart[i]));
+    free(job.apart);
+    return atomic_load(&job.lacks_memory) ? PYMR_NO_MEMORY : status;
 }
