@@ -33,6 +33,15 @@ def looks_like_json(start: str) -> bool:
     return _JSON_START.match(start) is not None
 
 
+def refuse_json(name: str, start: str) -> None:
+    """For a pipe, whose start is known only once it is being read as CSV."""
+    if looks_like_json(start):
+        raise InputError(
+            f"{name}:1: this is JSON. Save it to a file, or send it uncompressed to standard "
+            "input. Pass separator= if it is CSV."
+        )
+
+
 class Records(NamedTuple):
     """Whole lines, which end in LF."""
 
