@@ -20,9 +20,7 @@ def run(args: Namespace, progress: Progress) -> Result:
         while heading in by:
             heading += "_"
         aggregates[heading] = reducer, column
-    reduced = {column for _, column in aggregates.values()}
-    written = table._keeping_text([name for name in by if name not in reduced])
-    groups = written.group(by, list(aggregates.values()))
+    groups = table._keeping_keys().group(by, list(aggregates.values()))
     pairs = groups.most_common(args.top) if args.top else groups.items()
     keys = [key if len(by) > 1 else (key,) for key, _ in pairs]
     typed = {table[name].name for name, _ in args.type}

@@ -31,7 +31,7 @@ _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 # What any reader of JSON takes in whole, and tells from its neighbours.
 is_numeral = re.compile(r"0|-?[1-9][0-9]{0,14}").fullmatch
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@\uff0b\uff0d\uff1d\uff20]")
-_NO_NUMBER = re.compile(r"^\s*[=@]|[!|(].*[a-zA-Z]|[a-zA-Z].*[!|(]")
+_SIGNED_NUMERAL = re.compile(r"\s*[-+][^-+=@*/&|!(A-Za-z]*([eE][-+]?[0-9]+)?\s*")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9.,]*[0-9]([eE][-+]?[0-9]+)?")
 # Control characters, line separators, overrides of the writing direction and lone surrogates.
 _HARMFUL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -77,7 +77,9 @@ def _for_reading(cell: Any) -> str:
 def _for_spreadsheets(cell: Any) -> str:
     text = _text(cell)
     # Among numbers, `missing` may have let any text through.
-    is_number = type(cell) in _NUMBERS and not (type(cell) is Numeral and _NO_NUMBER.search(text))
+    is_number = type(cell) in _NUMBERS and (
+        type(cell) is not Numeral or _SIGNED_NUMERAL.fullmatch(text)
+    )
     if is_number or not _FORMULA.match(text) or _NEGATIVE_NUMBER.fullmatch(text):
         return text
     return "'" + text

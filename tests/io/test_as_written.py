@@ -140,6 +140,9 @@ def test_missing_and_skip_give_a_way_out(table, printed, mark):
         ("k,v\na,1.250\n", 1.25),
         ("k;w;v\na;0.5;1,25\n", 1.25),
         ("k,v\na,$1250.50\na,(15.40)\na,15.40-\na,-$0.50\n", 1250.5 - 15.4 - 15.4 - 0.5),
+        ("k;v\na;5,-\na;1,5\n", 6.5),
+        ('k,v\na,"$1,250"\na,$500\n', 1750),
+        ("k,v\na,1,\na,2,\n", 3),
         ("k;v\na;1.250,50 €\na;-0,25 €\n", 1250.25),
         ('k,v\na,1\'234\na,"12,34,567.5"\n', 1235801.5),
     ],
@@ -253,3 +256,68 @@ def test_awkward_cells_are_printed_back_and_never_merged(table, printed, seed):
     assert printed("search", "--column", "all", "--equals", "x") == rows
     counts = Counter((row[1].strip(" \xa0"), row[2].strip(" \xa0")) for row in rows)
     assert printed("group", "--by", "a", "b") == [[*key, str(n)] for key, n in counts.items()]
+
+
+@pytest.mark.parametrize(
+    ("text", "first_name", "count"),
+    [
+        ("price\n1,5\n2,5\n3,25\n", "price", 3),
+        ("#channel,users\n#general,5\n#random,6\ndm,7\n", "#channel", 3),
+        ("email,\n" + "a@x.org,\n" * 20 + "b@x.org,bounced\n" + "c@x.org,\n" * 9, "email", 30),
+        ("name,\nann,x\nbo,y\ncy,z\n", "name", 3),
+        ("Full name\nSmith, John\nDoe, Jane\nRoe, Ann\n", "Full name", 3),
+        ("my tags\nred;blue\nblue;green\nx;y\n", "my tags", 3),
+        ("Title,,\nCountry,2020,2021\nNO,5,1\nSE,6,2\n", "Country", 2),
+        ("# exported today\n# units: m, s\nx,y\n1,2\n3,4\n", "x", 2),
+        ("Report, May 2024\n\nname,n\nann,1\nbo,2\n", "name", 2),
+        ("Report, May 2024\nname,city,job\nann,Oslo,x\nbo,Rome,y\n", "name", 2),
+        (
+            "Account:,123\nFrom:,2024-01-01\nDate,Text,Amount\n2024-01-02,a,5\n2024-01-03,b,6\n",
+            "Date",
+            2,
+        ),
+        ("Account:,123\nFrom:,2024-01-01\n\nDate,Amount\n2024-01-02,5\n", "Date", 1),
+        ("k,v\n\na,none\nb,2\nc,3\n", "k", 3),
+        (",0,1\n0,5,6\n1,7,8\n", "column_1", 2),
+        ("area,<18,65+,25%\nx,1,2,3\n", "area", 1),
+    ],
+)
+def test_only_what_cannot_be_data_is_a_title(table, text, first_name, count):
+    assert (table(text).columns[0], len(cells(table(text)))) == (first_name, count)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-01-01,Opening balance,-\n2024-01-02,Shop,5\n2024-01-03,Shop,6\n",
+        "2024-01-01,REF1,4\n2024-01-02,77,5\n2024-01-03,78,6\n",
+        "x,100 CHF\ny,200 CHF\nz,1 CHF\n",
+        "ann,NA\nbo,3\ncy,4\n",
+        "rent,1800,1900\nfood,300,400\ncar,100,120\n",
+        "1,\n2,\n3,5\n",
+        "#a,1\n#b,2\nd,4\n",
+    ],
+)
+def test_a_file_with_no_header_loses_no_row(table, text):
+    with pytest.raises(pymr.InputError, match=":1: .*header=False"):
+        table(text)
+    assert len(cells(table(text, header=False))) == 3
+
+
+def test_a_small_table_above_another_is_no_title(table):
+    with pytest.raises(pymr.InputError, match=":5: .*header=5"):
+        list(table("name,n\nann,1\nbo,2\n\ncity,x,y\n" + "a,1,2\n" * 5))
+
+
+def test_commands_compare_numbers_in_any_spelling(table, printed):
+    table("k,v\n1,5\nNA,5.00\n,(15)\n1,NA\n")
+    assert len(printed("search", "--column", "v", "--equals", "5")) == 2
+    assert printed("search", "--column", "v", "--between", "-20", "0") == [["", "(15)"]]
+    found = printed("group", "--by", "k", "--min", "v", "--count", "k")
+    assert found == [["1", "5.0", "2"], ["NA", "5.0", "0"], ["", "-15.0", "0"]]
+
+
+def test_a_cell_that_missing_lets_through_is_no_formula(table, printed):
+    table("k,v\na,+1\na,+A1\n")
+    found = printed("search", "--column", "k", "--equals", "a", "--missing=+A1")
+    assert found == [["a", "+1"], ["a", "'+A1"]]

@@ -54,9 +54,12 @@ class Block(NamedTuple):
         """Without the header of another file that has been joined on."""
         text = decoded(self.data, self.file, self.first_line, self.is_transcoded)
         header = self.layout.header
-        text = text.removeprefix(_BOM).replace(f"\n{_BOM}", "\n") if header else text
         for row in split_rows(text, self.layout.dialect, self.first_line):
-            if row.cells != header:
+            first = row.cells[0]
+            if [
+                first[1:].strip('"') if first.startswith(_BOM) else first,
+                *row.cells[1:],
+            ] != header:
                 yield row
             elif len(row.cells) == 1:
                 raise InputError(
@@ -136,8 +139,8 @@ class Block(NamedTuple):
                 has_quotes = last_line > line or '"' in "".join(cells)
                 raise InputError(
                     f"{self.file}:{line}: expected {width} fields, as in the header, but found "
-                    f"{len(cells)}. Pass skip= to leave out the line or, if the row is right, "
-                    f"separator={', quote=' * has_quotes} or header=."
+                    f"{len(cells)}. Pass header={line} if this row names the columns, or "
+                    f"skip={line} to leave it out; or else separator={' or quote=' * has_quotes}."
                 )
             if self.is_transcoded and any(_SURROGATE.search(cells[i]) for i in wanted):
                 raise InputError(

@@ -9,7 +9,7 @@ import polars as pl
 from pymr._base.errors import InputError
 from pymr._io.tables import numerals
 
-MISSING_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "-nan", "NAN")
+MISSING_NUMBERS = ("NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan")
 # Each can hold whatever those before it can.
 WIDENING: list[pl.DataType] = [pl.Null(), pl.Int64(), pl.Int128(), pl.Float64(), pl.String()]
 
@@ -18,8 +18,9 @@ Place = Callable[[int], str]
 
 _WHOLE = r"^[+-]?[0-9]+$"
 # As numbers, postcodes and telephone numbers would lose their zeros, and long codes their digits.
-# Nor is (1) or 15- a negative number unless it is summed.
-_CODE = r"^(0[0-9]|\+[0-9]{7,}$|[0-9]{39,}$|\([0-9]+\)$|[0-9]+-$)"
+_CODE = r"^(0[0-9]|\+[0-9]{7,}$|[0-9]{39,}$)"
+# Nor is (1), 15- or a network address a number, unless it is reduced.
+_LABEL = rf"{_CODE}|^(\([0-9]+\)|[0-9]+-|[0-9]+(\.[0-9]+){{3}})$"
 _SURE_DIGITS = 15
 _SPACES = " \t\xa0"
 
@@ -119,7 +120,7 @@ class Format:
         written = self.present(cells)
         first = numerals.bare(written.drop_nulls().head(1))[0]
         is_text = numerals.plain(first, ".").is_null() & numerals.plain(first, ",").is_null()
-        if is_text.any() or written.str.contains(_CODE).any():
+        if is_text.any() or written.str.contains(_LABEL if of_spelling else _CODE).any():
             return Findings(pl.String())
         try:
             text, plain, currencies = self._read(cells, place)
@@ -161,7 +162,11 @@ class Format:
     def present(self, cells: pl.Series) -> pl.Series:
         text = cells.str.strip_chars()
         missing = MISSING_NUMBERS if self.missing is None else self.missing
-        return text.set(text.is_in(["", *missing]).fill_null(False), None)
+        is_missing = text.is_in(["", *missing])
+        if self.missing is None:
+            # Polars reads each of these as a float.
+            is_missing |= text.str.contains(r"^(?i)[+-]?nan$")
+        return text.set(is_missing.fill_null(False), None)
 
     def _read(self, cells: pl.Series, place: Place) -> tuple[pl.Series, pl.Series, pl.Series]:
         if self.mark == "." and not self.missing:
@@ -169,17 +174,23 @@ class Format:
             if quick.null_count() == cells.null_count():
                 return cells, cells, cells.clear(len(cells))
         text, currencies = numerals.bare(self.present(cells))
-        return text, numerals.plain(text, self.mark or self._mark_of(text, place)), currencies
+        return (
+            text,
+            numerals.plain(text, self.mark or self._mark_of(text, place, bool(currencies.count()))),
+            currencies,
+        )
 
-    def _mark_of(self, text: pl.Series, place: Place) -> str:
+    def _mark_of(self, text: pl.Series, place: Place, is_money: bool) -> str:
         usual, ambiguous = numerals.usual_mark(self._separator), numerals.are_ambiguous(text)
         mark = numerals.clear_mark(text, self._separator)
         if not (mark or ambiguous.any()):
             return self._shown.get("mark", usual)
         if mark is None and "mark" not in self._shown:
             # The separator suggests a mark. Other columns can confirm that or cast doubt on it.
+            # Money seldom has three decimals.
             is_usual = text.filter(ambiguous).str.contains(usual, literal=True).all()
-            mark = usual if self._others == {usual} or (is_usual and not self._others) else None
+            is_likely = not self._others and is_usual != is_money
+            mark = usual if self._others == {usual} or is_likely else None
         known = self._shown.setdefault("mark", mark) if mark else self._shown.get("mark")
         if known and mark in (None, known):
             return known

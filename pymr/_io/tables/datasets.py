@@ -73,7 +73,7 @@ class Rows(Dataset):
     def _as_written(self, typed: Collection[str]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """Pairs of frames. In the first, a column that is not `typed` only has the right kind of
         dtype. In the second, a text file's cells are unchanged."""
-        request: Request = [(n, Use.ITEM if n in typed else Use.PRESENCE) for n in self._names]
+        request: Request = [(n, Use.VALUE if n in typed else Use.PRESENCE) for n in self._names]
         request += [(name, None) for name in self._names]
         for columns, *_ in self._reader.batches(request, default_workers()):
             yield (
@@ -81,8 +81,8 @@ class Rows(Dataset):
                 pl.DataFrame(columns[len(self._names) :]),
             )
 
-    def _keeping_text(self, names: list[str]) -> Self:
-        return type(self)(self._reader.keeping_text(names), self._names)
+    def _keeping_keys(self) -> Self:
+        return type(self)(self._reader.keeping_keys(), self._names)
 
     def _resolve(self, name: str) -> str:
         return self._names[find_column(name, self._names, self._reader.file)]

@@ -6,16 +6,17 @@ import re
 from pymr._io.tables.cells import MISSING_NUMBERS
 from pymr._io.tables.rows import Row
 
-# Looser than the grammar of numbers, since it only has to tell them from names.
-_NUMBER = re.compile(r"\W*[.,]?\d[\d.,'\u2019\s]*([eE][+-]?\d+)?\W*")
+# It only has to tell numbers from names, so it is looser than their grammar.
+_SIGN = r"(?:[A-Z]{0,2}[^\w\s<>%#.,+-]|[A-Z]{3}\b|kr\b\.?|zł|[\s-])*"
+_NUMBER = re.compile(rf"\s*\+?{_SIGN}[.,]?\d[\d.,'\u2019\s]*([eE][+-]?\d+)?{_SIGN}")
+_PLACEHOLDER = re.compile(r"\W*|\s*n\.a\.\s*", re.IGNORECASE)
 _DATE = re.compile(
     r"\s*(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?[- ][^\W\d]{3,9}\.?[- ]\d{2,4}"
     r"|[^\W\d]{3,9} \d\d?,? \d{4}|\d\d?:\d\d)([ T:][\d:.+Z -]*([APap][Mm])?)?\s*"
 )
-_YEAR = re.compile(r"\s*(1[5-9]|2[01])\d\d\s*")
-_MOST_TITLES = 30
-# Rows such as "Account:,123".
-_MOST_LABELLED_ROWS = 10
+_YEAR = re.compile(r"\s*(19|20)\d\d\s*")
+# Above a blank line; above a header that types give away; and otherwise.
+_MOST_TITLES_APART, _MOST_TITLES, _MOST_DOUBTFUL_TITLES = 30, 10, 3
 
 
 def is_number(cell: str) -> bool:
@@ -23,7 +24,7 @@ def is_number(cell: str) -> bool:
 
 
 def _kind(cell: str) -> str | None:
-    if not cell.strip() or cell.strip() in MISSING_NUMBERS:
+    if _PLACEHOLDER.fullmatch(cell) or cell.strip() in MISSING_NUMBERS:
         return None
     return "date" if _DATE.fullmatch(cell) else "number" if _NUMBER.fullmatch(cell) else "text"
 
@@ -32,77 +33,107 @@ def _kinds_below(body: list[list[str]], position: int) -> set[str]:
     return set(filter(None, (_kind(row[position]) for row in body[:50])))
 
 
-def _names_a_column(cells: list[str], body: list[list[str]]) -> bool:
-    """Whether some cell stands over numbers or dates, and is not one itself."""
-    for position, kind in enumerate(map(_kind, cells)):
-        below = _kinds_below(body, position)
-        if kind and below and not below & {kind, "text"}:
-            return True
-    return False
+def _is_a_header(cells: list[str], body: list[list[str]]) -> bool:
+    """Whether the types of its cells show that, beside those of the cells below."""
+    columns = [(cell, _kind(cell), _kinds_below(body, i)) for i, cell in enumerate(cells)]
+    alike = [(cell, kind) for cell, kind, below in columns if below == {kind} != {"text"}]
+    # No name is a date over dates, or a fraction over numbers.
+    if any(kind == "date" or re.search(r"[.,]\d", cell) for cell, kind in alike):
+        return False
+    if any(kind and below and not below & {kind, "text"} for _, kind, below in columns):
+        return True
+    numbered = [i for i, (_, kind, _) in enumerate(columns) if kind == "number"]
+    years = [int(cells[i]) for i in numbered if _YEAR.fullmatch(cells[i])]
+    if len(years) == len(numbered) > 1 and sorted({*years}) in (years, years[::-1]):
+        return not (body and all(_YEAR.fullmatch(row[numbered[0]]) for row in body))
+    # As pandas writes a frame that has no names.
+    return len(cells) > 1 and cells == ["", *map(str, range(len(cells) - 1))]
 
 
 def looks_like_data(cells: list[str], body: list[list[str]]) -> bool:
-    typed = [i for i, cell in enumerate(cells) if _kind(cell) in ("number", "date")]
-    if not typed or _names_a_column(cells, body):
-        return False
-    years = [int(cells[i]) for i in typed if _YEAR.fullmatch(cells[i])]
-    has_years_below = body and all(_YEAR.fullmatch(row[typed[0]]) for row in body)
-    is_a_series = len(years) == len(typed) > 1 and sorted({*years}) in (years, years[::-1])
-    if is_a_series and not has_years_below:
-        return False
-    return any(_kinds_below(body, i) != {"text"} for i in typed)
+    for position, cell in enumerate(cells):
+        below = _kinds_below(body, position)
+        is_missing = cell.strip() in MISSING_NUMBERS and below == {"number"}
+        if is_missing or (_kind(cell) in ("number", "date") and below != {"text"}):
+            return not _is_a_header(cells, body)
+    return False
 
 
 def count_titles(rows: list[Row], width: int) -> int:
     """The rows above the header. None of them could be data."""
-    filled = [sum(1 for cell in row.cells if cell.strip()) for row in rows]
-    fits = (i for i, row in enumerate(rows) if len(row.cells) == width and any(row.cells[1:]))
-    comments = next((i for i, row in enumerate(rows) if not row.cells[0].startswith("#")), 0)
-    index = next((i for i in fits if i >= comments - 1), 0)
-    # A title that a spreadsheet has padded to the table's width, as in "Date:,2024-01-05,,".
-    gaps = (
-        i
-        for i in range(index + 1, min(len(rows) - 1, _MOST_LABELLED_ROWS))
-        if _follows_a_gap(rows, i)
+    fits = [i for i, row in enumerate(rows) if len(row.cells) == width and any(row.cells[1:])]
+    # A title may have as many fields as the table.
+    for index in fits[1:_MOST_TITLES]:
+        is_marked = _follows_a_gap(rows, index) or _is_comment(rows[index - 1], width)
+        above = (_is_plainly_a_title(row, rows[index]) for row in rows[:index])
+        if is_marked and all(above) and _is_a_header(rows[index].cells, _body(rows, index)):
+            return index
+    if fits and fits[0] and _are_titles(rows, fits[0]):
+        return fits[0]
+    # Then the first row that could be a header is one, and any row that does not fit is refused.
+    is_wide = (
+        (len(_filled(row)) > 1 and not _is_comment(row, width) for row in rows[: fits[0]])
+        if fits
+        else ()
     )
-    later = next(gaps, 0)
-    if later and max(filled[:later]) <= 2 < filled[later] == width and _is_header(rows, later):
-        index = later
-    if not index:
-        return 0
-    cells, body = _with_body(rows, index)
-    above = [(row, count) for row, count in zip(rows[:index], filled, strict=False)][comments:]
-    labelled = [row for row, count in above if count > 1]
-    is_apart, is_header = _follows_a_gap(rows, index), _names_a_column(cells, body)
-    if labelled:
-        is_a_table = len(labelled) > _MOST_LABELLED_ROWS or {*labelled[0].cells} <= {*cells}
-        is_sure = not is_a_table and (is_apart or (is_header and len(labelled) == 1))
-    else:
-        is_data = (
-            not is_apart and any(map(is_number, cells)) and len(rows[index - 1].cells) == width
-        )
-        is_a_list = len(above) > _MOST_TITLES or (
-            not is_apart and not is_header and len(body) < len(above)
-        )
-        if is_data and not is_header:
-            # It is the header that has only its first name.
-            return index - 1
-        is_sure = not is_a_list
-    # Otherwise the first row that could be a header is one, and a row that does not fit is refused.
-    return index if is_sure else rows.index(labelled[0]) if labelled else min(comments, index)
+    start = next((i for i, wide in enumerate(is_wide) if wide), 0)
+    is_apart = start and (_follows_a_gap(rows, start) or _is_comment(rows[start - 1], width))
+    return start if is_apart and start <= _MOST_TITLES_APART else 0
+
+
+def _are_titles(rows: list[Row], index: int) -> bool:
+    header, body = rows[index], _body(rows, index)
+    above = [row for row in rows[:index] if not _is_comment(row, len(header.cells))]
+    doubtful = [row for row in above if not _is_plainly_a_title(row, header)]
+    if doubtful and _is_a_table(doubtful, header):
+        return False
+    if not above or _follows_a_gap(rows, index):
+        return len(above) <= _MOST_TITLES_APART
+    if _is_a_header(header.cells, body):
+        return len(above) <= _MOST_TITLES and len(doubtful) <= 1
+    # Here only a few words, over what could be names, tell a title from the start of a list.
+    are_phrases = all(
+        " " in ",".join(r.cells).strip() and len(r.cells) < len(header.cells) for r in above
+    )
+    are_names = set(map(_kind, header.cells)) <= {"text", None} and not is_padded(header.cells)
+    is_repeated = not {*_filled(header)}.isdisjoint(itertools.chain(*body))
+    is_few = len(above) <= min(len(body), _MOST_DOUBTFUL_TITLES)
+    return is_few and are_phrases and are_names and not (doubtful or is_repeated)
+
+
+def _is_a_table(rows: list[Row], header: Row) -> bool:
+    """Not settings, such as an account's number, but a header and rows of its own."""
+    first, *rest = map(_filled, rows)
+    body = [cells for cells in rest if len(cells) == len(first)]
+    return len(rows) > _MOST_TITLES or {*first} <= {*header.cells} or _is_a_header(first, body)
+
+
+def _is_plainly_a_title(row: Row, header: Row) -> bool:
+    filled = _filled(row)
+    is_prose = is_padded(row.cells) and not is_padded(header.cells)
+    return (
+        len(filled) == 1
+        or is_prose
+        or filled[0].endswith(":")
+        or _is_comment(row, len(header.cells))
+    )
+
+
+def _is_comment(row: Row, width: int) -> bool:
+    first = row.cells[0]
+    return first.startswith(("# ", "##")) or (first.startswith("#") and len(row.cells) != width)
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell for cell in row.cells if cell.strip(" \t")]
 
 
 def _follows_a_gap(rows: list[Row], index: int) -> bool:
     return rows[index - 1].last_line + 1 < rows[index].line
 
 
-def _with_body(rows: list[Row], index: int) -> tuple[list[str], list[list[str]]]:
-    cells = rows[index].cells
-    return cells, [row.cells for row in rows[index + 1 :] if len(row.cells) == len(cells)]
-
-
-def _is_header(rows: list[Row], index: int) -> bool:
-    return _names_a_column(*_with_body(rows, index))
+def _body(rows: list[Row], index: int) -> list[list[str]]:
+    return [row.cells for row in rows[index + 1 :] if len(row.cells) == len(rows[index].cells)]
 
 
 def is_padded(cells: list[str]) -> bool:

@@ -89,8 +89,8 @@ class Typing:
         if kind in (int, float) or use is Use.NUMBER:
             numbers = format.numbers(cells, place, self._currencies, whole=kind is int)
             return numbers.cast(pl.Float64) if kind is float else numbers
-        if kind:
-            return format.text(cells, keeps_spaces=kind is str)
+        if kind is str:
+            return format.text(cells, keeps_spaces=True)
         if use is Use.CODED_KEY:
             return cells.cast(pl.Categorical)
         if not is_surveyed:

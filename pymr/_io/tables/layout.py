@@ -45,12 +45,17 @@ def find_layout(name: str, text: str, settings: Settings) -> Layout:
         dialect = dialect._replace(is_padded=True)
         rows = _sample(text, dialect, settings)
         header = _header(rows, settings)
+    below = [row.cells for row in rows if row.line > header.line]
+    if below and all(len(cells) == len(header.cells) + 1 and not cells[-1] for cells in below):
+        # A separator ends each row but the header.
+        header = header._replace(cells=[*header.cells, ""])
     width = len(header.cells)
-    body = [row.cells for row in rows if row.line > header.line and len(row.cells) == width]
+    body = [cells for cells in below if len(cells) == width]
     if settings.header is None and headers.looks_like_data(header.cells, body):
         raise InputError(
             f"{name}:{header.line}: the first row looks like the rows below it. "
-            "Pass header=False if it is data, or header=True if it names the columns."
+            "Pass header=False if it is data, or header=True if it names the columns, or else "
+            "the number of the line that does."
         )
     if settings.header is False:
         names, body = headers.names([""] * width), [header.cells, *body]

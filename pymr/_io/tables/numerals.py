@@ -33,6 +33,8 @@ def bare(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     text = text.str.replace("\N{MINUS SIGN}", "-", literal=True)
     currencies = text.str.extract(_BEFORE, 2).fill_null(text.str.extract(_AFTER, 1))
     text = text.str.replace(rf"{_BEFORE}(.*[0-9][-)]?)$|^(.*[0-9]\)?){_AFTER}", "${1}${3}${4}${6}")
+    # In a price, 5,- is five exactly.
+    text = text.str.replace(r"([0-9])[.,]-+$", "${1}")
     return text.str.replace(r"^\(\s*([0-9.,].*?)\s*\)$|^([0-9.,].*)-$", "-${1}${2}"), currencies
 
 

@@ -61,6 +61,7 @@ class Reader:
         self.is_text = isinstance(self._first, Delimited)
         self.file, self.names = self._first.name, self._first.names
         self._types = {self.resolve(name): kind for name, kind in types.items()}
+        self._infers_keys = True
         self._plain = Format(",", settings.decimal or ".", set(), settings.missing)
 
     def resolve(self, name: str) -> str:
@@ -78,14 +79,10 @@ class Reader:
         own = name and shown[self.names.index(name)]
         return own or (usual if usual in shown else next(filter(None, shown), usual))
 
-    def keeping_text(self, names: list[str]) -> Self:
-        """The same, but with those columns as text if the files are, and no type was given.
-
-        Unlike `str`, that drops the spaces round a cell.
-        """
+    def keeping_keys(self) -> Self:
+        """The same, but a text file's keys stay text unless they are given a type."""
         reader = copy.copy(self)
-        if self.is_text:
-            reader._types = dict.fromkeys(names, object) | self._types
+        reader._infers_keys = False
         return reader
 
     def batches(self, request: Request, threads: int) -> Iterator[Batch]:
@@ -111,6 +108,8 @@ class Reader:
         """For the distinct keys of a column that was read as `Use.CODED_KEY`."""
         if keys.dtype != pl.Categorical:
             return keys
+        if not self._infers_keys:
+            return self._plain.text(keys.cast(pl.String))
         typing = Typing([(keys.name, Use.KEY)], {}, self._plain)
         return typing.typed([keys.cast(pl.String)], [self._plain], str, is_surveyed=False)[0]
 
