@@ -13,6 +13,7 @@ import polars as pl
 
 from pymr._commands.dates import AmbiguousDate, read_date, read_time
 from pymr._io.tables import numerals
+from pymr._io.tables.errors import as_text
 
 _LEADING_ZERO = re.compile(r"0\d+")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -37,7 +38,7 @@ class Condition:
         if kind.is_nested() or kind in (pl.Binary, pl.Duration):
             raise ValueError(f"column {cells.name!r} holds {kind}, which cannot be searched")
         if self.values == ("",) or cells.null_count() == len(cells):
-            is_empty = cells.cast(pl.String).fill_null("") == ""
+            is_empty = as_text(cells).fill_null("") == ""
             return is_empty & (self.values == ("",))
         if kind.is_numeric():
             return self._among_numbers(cells)
@@ -48,7 +49,7 @@ class Condition:
         if kind == pl.Boolean:
             low, high = self._bounds(cells, lambda text: _TRUTHS.get(text.lower()), "true or false")
             return cells.cast(pl.Int8).is_between(int(low), int(high))
-        return self._among_texts(cells.cast(pl.String))
+        return self._among_texts(as_text(cells))
 
     def _bounds(self, cells: pl.Series, read: Callable[[str], Any], kind: str) -> tuple[Any, Any]:
         bounds = [read(value) for value in self.values]

@@ -28,7 +28,7 @@ def table(
     encoding: str | None = None,
     errors: str | None = None,
 ) -> Table:
-    r"""The rows of CSV, TSV or Parquet files, as dicts. `table(...)["name"]` is a column.
+    r"""The rows of CSV, TSV, JSON Lines or Parquet, as dicts. `table(...)["name"]` is a column.
 
     >>> import pathlib, tempfile, pymr
     >>> with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,7 @@
 """Where a guess could lose or change data, a table is read as written, or refused."""
 
 import csv
+import gzip
 import io
 import json
 import random
@@ -321,3 +322,21 @@ def test_a_cell_that_missing_lets_through_is_no_formula(table, printed):
     table("k,v\na,+1\na,+A1\n")
     found = printed("search", "--column", "k", "--equals", "a", "--missing=+A1")
     assert found == [["a", "+1"], ["a", "'+A1"]]
+
+
+def test_json_columns_of_mixed_and_nested_values(tmp_path, capsys):
+    path = tmp_path / "t.jsonl"
+    path.write_text('{"k":1,"v":[1]}\n{"k":"a","v":{"b":2}}\n{"k":1,"v":null}\n')
+    rows = pymr.table(path)
+    assert pymr.reduce_by_key("count", rows["k"]) == {1: 2, "a": 1}
+    with pytest.raises(pymr.InputError, match="'v' cannot be a key"):
+        pymr.reduce_by_key("count", rows["v"])
+    assert main(["search", str(path), "--column", "k", "--equals", "a", "--format", "json"]) == 0
+    assert json.loads(capsys.readouterr().out) == [{"k": "a", "v": {"b": 2}}]
+
+
+def test_compressed_json_in_a_pipe_is_not_taken_for_csv(monkeypatch):
+    data = gzip.compress(b'{"k":1,"v":2}\n' * 3)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data))))
+    with pytest.raises(pymr.InputError, match="this is JSON"):
+        pymr.table("-")

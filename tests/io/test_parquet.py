@@ -80,7 +80,6 @@ def test_a_year_that_python_lacks_is_named_by_its_row(write, kind):
         list(pymr.table(write({"at": pa.array([[0, 0], [far], []], pa.list_(kind))})))
 
 
-@pytest.mark.xfail(reason="the reader casts these to text in Polars", strict=False)
 @pytest.mark.parametrize("value", [[1], {"a": 1}, b"\xff", date(2020, 1, 1)])
 def test_a_sum_of_what_is_no_number_is_refused(write, value):
     with pytest.raises(pymr.InputError, match=r"t\.parquet"):

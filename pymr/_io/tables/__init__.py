@@ -1,1 +1,1 @@
-"""CSV, TSV and Parquet files, as batches of typed columns."""
+"""CSV, TSV, JSON Lines and Parquet files, as batches of typed columns."""

@@ -13,6 +13,7 @@ from pymr._io.chunks import Chunk
 from pymr._io.dataset import Dataset, Use
 from pymr._io.source import Source
 from pymr._io.tables.cells import Place
+from pymr._io.tables.errors import polars_errors
 from pymr._io.tables.keys import TableKeys
 from pymr._io.tables.reader import Batch, Reader, Request, find_column
 from pymr._native.cores import default_workers
@@ -94,7 +95,9 @@ class Rows(Dataset):
         for columns, place, *_ in self._batches(threads):
             frame = pl.DataFrame(columns)
             for start in range(0, len(frame), _ROWS_BOXED_AT_ONCE):
-                yield (frame.slice(start, _ROWS_BOXED_AT_ONCE).to_dicts(),), place, start
+                with polars_errors(self._reader.file):
+                    rows = frame.slice(start, _ROWS_BOXED_AT_ONCE).to_dicts()
+                yield (rows,), place, start
 
 
 class Column(Dataset):
@@ -118,7 +121,8 @@ class Column(Dataset):
 
     def items(self, use: Use) -> Iterator[Any]:
         batches = self._reader.batches([(name, use) for name in self._names], default_workers())
-        return itertools.chain.from_iterable(_items(batch.columns) for batch in batches)
+        convert = polars_errors(self._reader.file)(_items)
+        return itertools.chain.from_iterable(convert(batch.columns) for batch in batches)
 
     def __repr__(self) -> str:
         return f"<pymr column {self.name!r}>"
@@ -131,6 +135,7 @@ class Column(Dataset):
         request += [(each.name, use) for each, use in zip(others, uses[1:], strict=True)]
         width = len(self._names)
 
+        @polars_errors(self._reader.file)
         def run(batch: Batch) -> _Run:
             own, rest = batch.columns[:width], map(_column, batch.columns[width:], uses[1:])
             if uses[0] >= Use.CODED_KEY:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pymr._base.errors import InputError
 from pymr._io.tables.block import LINE_END, Block, decoded
 from pymr._io.tables.footer import without_footer
+from pymr._io.tables.json_lines import refuse_json
 from pymr._io.tables.layout import Settings, find_layout
 from pymr._io.tables.rows import LONGEST_ROW
 from pymr._io.text_blocks import (
@@ -43,6 +44,8 @@ class Delimited:
                 f"{self.name}:1: the line holds a NUL byte. Pass encoding= if the file is text, "
                 "such as UTF-16."
             )
+        if not settings.separator:
+            refuse_json(self.name, text)
         self.layout = find_layout(self.name, text, settings)
         self.names = self.layout.names
         self._unread = None if self.can_reread else itertools.chain([start], pieces)

@@ -9,6 +9,7 @@ import polars as pl
 from pymr._base.errors import InputError
 from pymr._io.dataset import Use
 from pymr._io.tables.cells import WIDENING, Findings, Format, Place
+from pymr._io.tables.errors import as_text
 
 # `survey(names, f)` yields, for each block, `f(index, cells, format, place)` of each named column.
 Survey = Callable[[list[str], Callable[..., Any]], Any]
@@ -74,7 +75,7 @@ class Typing:
         name, use = self._request[index]
         is_number = cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null, pl.Duration)
         if (use and name in self._given) or (use is Use.NUMBER and not is_number):
-            return self._parsed(index, cells.cast(pl.String), self._plain, place, True)
+            return self._parsed(index, as_text(cells), self._plain, place, True)
         cells = cells.cast(pl.String) if cells.dtype == pl.Categorical else cells
         is_marked = use and cells.dtype == pl.String and self._plain.missing
         return self._plain.text(cells, keeps_spaces=True) if is_marked else cells

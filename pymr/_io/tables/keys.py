@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pymr._base.errors import InputError
 from pymr._columns.keys import Encoded, codes_of
 from pymr._columns.polars_series import PolarsSeries
 from pymr._io.tables.block import Codes
+from pymr._io.tables.errors import polars_errors
 from pymr._io.tables.reader import Reader
 from pymr._native import group
 from pymr._native.pool import Threads
@@ -46,7 +48,9 @@ class TableKeys(Encoded):
     def joined(self, later: Sequence[Self]) -> Self | None:
         for columns in zip(*(keys._columns for keys in (self, *later)), strict=True):
             dtypes = {column.dtype for column in columns} - {pl.Null}
-            if len(dtypes) > 1 and not all(dtype.is_signed_integer() for dtype in dtypes):
+            if pl.Object in dtypes or (
+                len(dtypes) > 1 and not all(dtype.is_signed_integer() for dtype in dtypes)
+            ):
                 return None
         frames = [
             pl.DataFrame({str(i): c for i, c in enumerate(k._columns)}) for k in (self, *later)
@@ -54,7 +58,8 @@ class TableKeys(Encoded):
         return type(self)(pl.concat(frames, how="vertical_relaxed").get_columns(), {}, self._reader)
 
     def decoded(self) -> list[Any]:
-        lists = [self._reader.typed_keys(column).to_list() for column in self._columns]
+        with polars_errors(self._reader.file):
+            lists = [self._reader.typed_keys(column).to_list() for column in self._columns]
         return lists[0] if len(lists) == 1 else list(zip(*lists, strict=True))
 
 
@@ -65,4 +70,7 @@ def _codes(column: pl.Series) -> NDArray[Any]:
         if not column.dtype.is_nested()
         else column.rank("dense").fill_null(0).to_numpy()
     )
-    return codes_of(series.items()) if codes is None else codes
+    try:
+        return codes_of(series.items()) if codes is None else codes
+    except TypeError as error:
+        raise InputError(f"column {column.name!r} cannot be a key: it has an {error}") from None

@@ -17,6 +17,7 @@ from pymr._io.tables import numerals
 from pymr._io.tables.block import Block, Codes
 from pymr._io.tables.cells import Format, Place
 from pymr._io.tables.delimited import Delimited
+from pymr._io.tables.errors import polars_errors
 from pymr._io.tables.formats import open_file
 from pymr._io.tables.inference import Typing
 from pymr._io.tables.layout import Settings
@@ -132,10 +133,11 @@ class Reader:
                 except KeyError as error:
                     raise InputError(error.args[0]) from None
                 for block in file.blocks():
-                    yield functools.partial(run, block, positions, file.can_reread)
+                    yield functools.partial(run, file, block, positions)
 
-        def run(block: Any, positions: list[int], can_reread: bool) -> T:
-            return f(self._read(block, positions, request), can_reread)
+        def run(file: Any, block: Any, positions: list[int]) -> T:
+            with polars_errors(file.name):
+                return f(self._read(block, positions, request), file.can_reread)
 
         return in_order(operator.call, tasks(), min(threads, _MOST_THREADS))
 
