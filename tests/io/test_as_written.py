@@ -8,6 +8,7 @@ import random
 import sys
 from collections import Counter
 
+import polars as pl
 import pytest
 
 import pymr
@@ -279,6 +280,23 @@ def test_awkward_cells_are_printed_back_and_never_merged(table, printed, seed):
         ),
         ("Account:,123\nFrom:,2024-01-01\n\nDate,Amount\n2024-01-02,5\n", "Date", 1),
         ("k,v\n\na,none\nb,2\nc,3\n", "k", 3),
+        ("Staff\nname,city\nann,Oslo\nbo,Rome\n", "name", 2),
+        ("Staff list,,\nname,city,job\na,b,c\nd,e,f\n", "name", 2),
+        (
+            "Konto;123\nZeitraum;Mai\n\nDatum;Text;Betrag\n01.05.2024;a;1,50\n02.05.2024;b;2\n",
+            "Datum",
+            2,
+        ),
+        ("Report,2024\nname,city,n\nann,Oslo,3\nbo,Rome,4\n", "name", 2),
+        ("sep=;\nname;city\na;b\n", "name", 1),
+        ("# id,name,score\n1,ann,absent\n2,bo,7\n3,cy,8\n", "# id", 3),
+        ("# made by x, v2\n# date: 2024\nname,city\nann,Oslo\n", "name", 1),
+        ("name\n\nSmith, J\nLee, K\nWu, X\n", "name", 3),
+        (
+            "Source,WDI,\n\nUpdated,2024-01-01,\n\nLand,Code,1960,1961,\nA,B,1.5,2,\nC,D,3,4,\n",
+            "Land",
+            2,
+        ),
         (",0,1\n0,5,6\n1,7,8\n", "column_1", 2),
         ("area,<18,65+,25%\nx,1,2,3\n", "area", 1),
     ],
@@ -305,9 +323,30 @@ def test_a_file_with_no_header_loses_no_row(table, text):
     assert len(cells(table(text, header=False))) == 3
 
 
-def test_a_small_table_above_another_is_no_title(table):
-    with pytest.raises(pymr.InputError, match=":5: .*header=5"):
-        list(table("name,n\nann,1\nbo,2\n\ncity,x,y\n" + "a,1,2\n" * 5))
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("name,n\nann,1\nbo,2\n\ncity,x,y\n" + "a,1,2\n" * 5, 5),
+        ("name,city\nann,Oslo\n\nitem,kg,n\nx,1,2\ny,3,4\n", 4),
+        ("a,b\nx,y,z\np,q,1\nr,s,2\n", 2),
+        ("name,city\n\nann,Oslo,x\nbo,Rome,y\n", 3),
+    ],
+)
+def test_what_could_be_a_table_is_no_title(table, text, line):
+    with pytest.raises(pymr.InputError, match=f":{line}: .*header={line}"):
+        list(table(text))
+
+
+def test_commands_print_every_digit_of_a_time(tmp_path, capsys):
+    path = str(tmp_path / "t.parquet")
+    pl.DataFrame({"k": [0, 0], "v": pl.Series([1, 2]).cast(pl.Datetime("ns"))}).write_parquet(path)
+    for command in (
+        ["group", path, "--by", "v"],
+        ["search", path, "--column", "k", "--equals", "0"],
+    ):
+        assert main([*command, "--format", "json"]) == 0
+        times = [row["v"] for row in json.loads(capsys.readouterr().out)]
+        assert times == [f"1970-01-01T00:00:00.00000000{n}" for n in (1, 2)]
 
 
 def test_commands_compare_numbers_in_any_spelling(table, printed):

@@ -64,48 +64,53 @@ def count_titles(rows: list[Row], width: int) -> int:
     fits = [i for i, row in enumerate(rows) if len(row.cells) == width and any(row.cells[1:])]
     # A title may have as many fields as the table.
     for index in fits[1:_MOST_TITLES]:
-        is_marked = _follows_a_gap(rows, index) or _is_comment(rows[index - 1], width)
-        above = (_is_plainly_a_title(row, rows[index]) for row in rows[:index])
-        if is_marked and all(above) and _is_a_header(rows[index].cells, _body(rows, index)):
+        header, above = rows[index], rows[:index]
+        is_commented = all(row.cells[0].startswith("#") for row in above)
+        is_apart = _follows_a_gap(rows, index) and _is_a_header(header.cells, _body(rows, index))
+        if (is_commented or is_apart) and all(_is_plainly_a_title(row, header) for row in above):
             return index
     if fits and fits[0] and _are_titles(rows, fits[0]):
         return fits[0]
     # Then the first row that could be a header is one, and any row that does not fit is refused.
-    is_wide = (
-        (len(_filled(row)) > 1 and not _is_comment(row, width) for row in rows[: fits[0]])
-        if fits
-        else ()
-    )
-    start = next((i for i, wide in enumerate(is_wide) if wide), 0)
-    is_apart = start and (_follows_a_gap(rows, start) or _is_comment(rows[start - 1], width))
+    above = enumerate(rows[: fits[0] if fits else 0])
+    start = next((i for i, row in above if _filled(row)[1:] and not _is_comment(row, width)), 0)
+    is_apart = start > 0 and (_follows_a_gap(rows, start) or _is_comment(rows[start - 1], width))
     return start if is_apart and start <= _MOST_TITLES_APART else 0
 
 
 def _are_titles(rows: list[Row], index: int) -> bool:
     header, body = rows[index], _body(rows, index)
     above = [row for row in rows[:index] if not _is_comment(row, len(header.cells))]
-    doubtful = [row for row in above if not _is_plainly_a_title(row, header)]
-    if doubtful and _is_a_table(doubtful, header):
-        return False
-    if not above or _follows_a_gap(rows, index):
+    is_apart, is_header = _follows_a_gap(rows, index), _is_a_header(header.cells, body)
+    if doubtful := [row for row in above if not _is_plainly_a_title(row, header)]:
+        # Such a row could be a header, unless it stands alone above what plainly is one.
+        are_alone = all(_follows_a_gap(rows, rows.index(row) + 1) for row in doubtful)
+        is_new = not {*_filled(doubtful[0])} <= {*header.cells}
+        are_no_table = _are_settings(doubtful) or (are_alone and is_new)
+        return is_header and are_no_table and len(above) <= _MOST_TITLES
+    if not above or is_header:
+        return len(above) <= (_MOST_TITLES_APART if is_apart else _MOST_TITLES)
+    # With no types to go by, the next row must be able to hold names.
+    if is_padded(header.cells) or not {*_filled(header)}.isdisjoint(itertools.chain(*body)):
+        return is_apart and " " in above[-1].cells[0].strip()
+    if is_apart:
         return len(above) <= _MOST_TITLES_APART
-    if _is_a_header(header.cells, body):
-        return len(above) <= _MOST_TITLES and len(doubtful) <= 1
-    # Here only a few words, over what could be names, tell a title from the start of a list.
-    are_phrases = all(
-        " " in ",".join(r.cells).strip() and len(r.cells) < len(header.cells) for r in above
+    is_even = 2 <= len(body) == len(rows) - index - 1
+    lacks_a_name = len(above[-1].cells) == len(header.cells) == 2
+    kinds = set(map(_kind, header.cells))
+    # Under a narrow title, a row with numbers is refused later, as a missing header.
+    is_a_row = kinds == {"text"} or (
+        "text" in kinds and len(header.cells) > 2 > len(above[-1].cells)
     )
-    are_names = set(map(_kind, header.cells)) <= {"text", None} and not is_padded(header.cells)
-    is_repeated = not {*_filled(header)}.isdisjoint(itertools.chain(*body))
-    is_few = len(above) <= min(len(body), _MOST_DOUBTFUL_TITLES)
-    return is_few and are_phrases and are_names and not (doubtful or is_repeated)
+    return is_even and is_a_row and not lacks_a_name and len(above) <= _MOST_DOUBTFUL_TITLES
 
 
-def _is_a_table(rows: list[Row], header: Row) -> bool:
-    """Not settings, such as an account's number, but a header and rows of its own."""
-    first, *rest = map(_filled, rows)
-    body = [cells for cells in rest if len(cells) == len(first)]
-    return len(rows) > _MOST_TITLES or {*first} <= {*header.cells} or _is_a_header(first, body)
+def _are_settings(rows: list[Row]) -> bool:
+    """Such as an account and a period. A column has one kind of value, under a name."""
+    if any(len(_filled(row)) != 2 for row in rows):
+        return False
+    first, *rest = (_kind(_filled(row)[1]) for row in rows)
+    return len({*rest} - {None}) > 1 or (first in ("number", "date") and {*rest} != {first})
 
 
 def _is_plainly_a_title(row: Row, header: Row) -> bool:
@@ -120,8 +125,8 @@ def _is_plainly_a_title(row: Row, header: Row) -> bool:
 
 
 def _is_comment(row: Row, width: int) -> bool:
-    first = row.cells[0]
-    return first.startswith(("# ", "##")) or (first.startswith("#") and len(row.cells) != width)
+    is_a_hint = row.cells[0].startswith("sep=") and len(_filled(row)) == 1
+    return is_a_hint or (row.cells[0].startswith("#") and len(row.cells) != width)
 
 
 def _filled(row: Row) -> list[str]:

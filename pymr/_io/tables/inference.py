@@ -77,6 +77,7 @@ class Typing:
         if (use and name in self._given) or (use is Use.NUMBER and not is_number):
             return self._parsed(index, as_text(cells), self._plain, place, True)
         cells = cells.cast(pl.String) if cells.dtype == pl.Categorical else cells
+        cells = cells if use else with_nanoseconds(cells)
         is_marked = use and cells.dtype == pl.String and self._plain.missing
         return self._plain.text(cells, keeps_spaces=True) if is_marked else cells
 
@@ -145,3 +146,12 @@ def _merges(blocks: Any) -> bool:
         if sum(map(len, parts[1:])) > len(parts[0]):
             parts = [pl.concat(parts).unique("cell")]
     return bool(parts) and pl.concat(parts).unique("cell")["value"].is_duplicated().any()
+
+
+def with_nanoseconds(cells: pl.Series) -> pl.Series:
+    """For printing: as text, if they are times that Python's would cut short."""
+    if cells.dtype != pl.Datetime or getattr(cells.dtype, "time_unit", None) != "ns":
+        return cells
+    zone = "%:z" if getattr(cells.dtype, "time_zone", None) else ""
+    is_finer = (cells.to_physical() % 1000 != 0).any()
+    return cells.dt.to_string(f"%Y-%m-%dT%H:%M:%S%.f{zone}") if is_finer else cells

@@ -19,7 +19,7 @@ from pymr._io.tables.cells import Format, Place
 from pymr._io.tables.delimited import Delimited
 from pymr._io.tables.errors import polars_errors
 from pymr._io.tables.formats import open_file
-from pymr._io.tables.inference import Typing
+from pymr._io.tables.inference import Typing, with_nanoseconds
 from pymr._io.tables.layout import Settings
 
 T = TypeVar("T")
@@ -108,7 +108,7 @@ class Reader:
     def typed_keys(self, keys: pl.Series) -> pl.Series:
         """For the distinct keys of a column that was read as `Use.CODED_KEY`."""
         if keys.dtype != pl.Categorical:
-            return keys
+            return keys if self._infers_keys else with_nanoseconds(keys)
         if not self._infers_keys:
             return self._plain.text(keys.cast(pl.String))
         typing = Typing([(keys.name, Use.KEY)], {}, self._plain)
