@@ -164,13 +164,12 @@ def test_files_whose_schemas_differ_lose_nothing(write, tmp_path):
 
 
 @pytest.mark.parametrize("values", [(1, "1"), (2**53 + 1, 0.5), (date.min, 1), ([1], ["1"])])
-def test_types_that_clash_are_refused_where_they_are_used(write, tmp_path, values):
+def test_types_that_clash_keep_their_values(write, tmp_path, values):
     for n, value in enumerate(values):
         write({"n": [n], "v": [value]}, f"{n}.parquet")
     table = pymr.table(tmp_path)
     assert list(table["n"]) == [0, 1]
-    with pytest.raises(pymr.InputError, match=r"no one type holds column 'v'.*1\.parquet"):
-        list(table["v"])
+    assert list(table["v"]) == list(values)
 
 
 @pytest.mark.parametrize(("name", "cause"), [("b.csv", "not Parquet"), ("_delta_log", "Delta")])

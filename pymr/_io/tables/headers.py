@@ -72,8 +72,8 @@ def count_titles(rows: list[Row], width: int) -> int:
     if fits and fits[0] and _are_titles(rows, fits[0]):
         return fits[0]
     # Then the first row that could be a header is one, and any row that does not fit is refused.
-    above = enumerate(rows[: fits[0] if fits else 0])
-    start = next((i for i, row in above if _filled(row)[1:] and not _is_comment(row, width)), 0)
+    before = enumerate(rows[: fits[0] if fits else 0])
+    start = next((i for i, row in before if _filled(row)[1:] and not _is_comment(row, width)), 0)
     is_apart = start > 0 and (_follows_a_gap(rows, start) or _is_comment(rows[start - 1], width))
     return start if is_apart and start <= _MOST_TITLES_APART else 0
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pymr._base.errors import InputError
 from pymr._io.tables.errors import polars_errors
 from pymr._io.tables.hive import partition_columns
 from pymr._io.tables.parquet import Parquet, Slice
@@ -38,20 +37,17 @@ class SetSlice(NamedTuple):
         return values.new_from_index(self.file, self.part.rows)
 
     def _widened(self, column: pl.Series) -> pl.Series:
+        """In the type that the files share, if that changes no value."""
         dtypes = self.source.dtypes[column.name]
         if len(dtypes) == 1 and column.dtype in dtypes:
             return column
-        if (dtype := _common(list(dtypes))) is not None:
+        if (dtype := _common(sorted(dtypes, key=str))) is not None:
             if column.null_count() == len(column):
                 return pl.Series(column.name, dtype=dtype).extend_constant(None, len(column))
             widened = column.cast(dtype, strict=False)
             if widened.cast(column.dtype, strict=False).equals(column):
                 return widened
-        listed = ", and ".join(f"{dtype} in {file}" for dtype, file in dtypes.items())
-        raise InputError(
-            f"{self.part.source.name}: no one type holds column {column.name!r}, which is "
-            f"{listed}. Select the other columns, or read those files as separate tables."
-        )
+        return column
 
 
 class ParquetSet:
@@ -61,14 +57,12 @@ class ParquetSet:
         self.name = name
         self._files = [Parquet(path) for path in paths]
         self.partitions = partition_columns(paths, root)
-        # For each column, its types, and the first file that has each.
-        self.dtypes: dict[str, dict[pl.DataType, str]] = {}
+        self.dtypes: dict[str, set[pl.DataType]] = {}
         # For each file, where it has each column.
         self.held = [self._add(file) for file in self._files]
         for column, values in self.partitions.items():
-            for path, held in zip(paths, self.held, strict=True):
-                if column not in held:
-                    self.dtypes.setdefault(column, {}).setdefault(values.dtype, path)
+            if not all(column in held for held in self.held):
+                self.dtypes.setdefault(column, set()).add(values.dtype)
         self.names = list(self.dtypes)
 
     def blocks(self) -> Iterator[SetSlice]:
@@ -80,7 +74,7 @@ class ParquetSet:
         held = {}
         for position, (name, dtype) in enumerate(file.schema.items()):
             known = name if name in self.dtypes else spelt_otherwise.pop(_folded(name), name)
-            self.dtypes.setdefault(known, {}).setdefault(dtype, file.name)
+            self.dtypes.setdefault(known, set()).add(dtype)
             held[known] = position
         return held
 
