@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -290,3 +291,12 @@ def test_ctrl_c_ends_a_wait_for_standard_input():
         time.sleep(0.3)
         child.send_signal(signal.SIGINT)
         assert child.wait(10) == -signal.SIGINT
+
+
+def test_keys_that_a_block_lists_more_than_once_are_one_group(write):
+    rng = random.Random(2)
+    keys = [rng.choice(["k{}", '"k{}"']).format(rng.randrange(1500)) for _ in range(150_000)]
+    table = pymr.table(write("k,v\n" + "".join(f"{key},1\n" for key in keys)))
+    expected = Counter(key.strip('"') for key in keys)
+    groups = pymr.reduce_by_key("sum", table["k"], table["v"])
+    assert list(groups.items()) == list(expected.items())

@@ -17,6 +17,7 @@ from pymr._native import group
 from pymr._native.pool import Threads
 
 _ALONE = Threads(1)
+_FEW = 16
 
 
 class TableKeys(Encoded):
@@ -31,6 +32,10 @@ class TableKeys(Encoded):
         return len(self._picks.get(0, self._columns[0]))
 
     def codes(self) -> NDArray[Any]:
+        first, picks = self._columns[0], self._picks.get(0)
+        if len(self._columns) == 1 and picks is not None and len(first) * _FEW < len(picks):
+            # The few keys that are listed twice meet when parts are merged.
+            return picks
         each = map(_codes, self._columns)
         codes, *others = (c[self._picks[i]] if i in self._picks else c for i, c in enumerate(each))
         for other in others:
@@ -39,6 +44,9 @@ class TableKeys(Encoded):
         return codes
 
     def take(self, rows: NDArray[Any]) -> "TableKeys":
+        if len(self._columns) == 1 and self._picks and len(rows) == len(self._columns[0]):
+            # Those are the first rows of all the listed keys.
+            return TableKeys(self._columns, {}, self._reader)
         columns = [
             column.gather(self._picks[i][rows] if i in self._picks else rows)
             for i, column in enumerate(self._columns)
