@@ -160,7 +160,11 @@ def codes_of(keys: Keys) -> NDArray[Any]:
 
 
 def take(keys: Keys, rows: NDArray[Any]) -> Keys:
-    return keys.take(rows) if isinstance(keys, Encoded) else pick(keys, rows.astype(np.intp))
+    return (
+        keys.take(rows)
+        if isinstance(keys, Encoded)
+        else pick(keys, rows.astype(np.intp, copy=False))
+    )
 
 
 def concatenate(parts: Sequence[Any]) -> Keys:

@@ -30,7 +30,7 @@ class Numbering:
         self.threads = threads
         self._codes = codes
         self._first_rows: NDArray[Any] | None = None
-        self._sizes: NDArray[np.int64] | None = None
+        self._totals: totals.Totals | None = None
 
     @functools.cached_property
     def places(self) -> Places:
@@ -50,12 +50,12 @@ class Numbering:
     def counts(self, present: Mask) -> NDArray[np.int64]:
         if present is not None:
             return np.bincount(self.places[present], minlength=len(self.first_rows))
-        return self.totals(0, None, None).counts if self._sizes is None else self._sizes
+        return (self._totals or self.totals(0, None, None)).counts
 
     def totals(self, wanted: int, values: NDArray[Any] | None, present: Mask) -> totals.Totals:
         if present is None:
             self._first_rows, found = totals.fold(wanted, self._codes, values, self.threads)
-            self._sizes = found.counts
+            self._totals = found
             return found
         places = self.places[present]
         rows, found = totals.fold(wanted, places, values, self.threads)
@@ -72,9 +72,9 @@ class Merge(NamedTuple):
 
 
 class Finished(NamedTuple):
-    """How many values each group has, and `Totals` or `Runs` to read answers from."""
+    """How many values each group has, unless none can be missing; and what to read answers from."""
 
-    counts: NDArray[Any]
+    counts: NDArray[Any] | None
     groups: Any
 
 
@@ -82,7 +82,8 @@ class Accumulator:
     """`values` are only those that are `present`. If the column `widens`, a part of it that has
     come as integers counts as floats once another part has come so."""
 
-    def __init__(self, needs: int, widens: bool) -> None:
+    def __init__(self, needs: int, has_gaps: bool, widens: bool) -> None:
+        self._has_gaps = has_gaps
         self.needs = needs
         self._widens = widens
 
@@ -179,11 +180,12 @@ class Totalling(Keeping):
         summaries = [
             Summary.merged(run, self.needs, merge.is_from_the_start) for run in lists(runs)
         ]
+        assert counts is not None
         return [(np.flatnonzero(counts).astype(np.uint32), summaries)]
 
     def finished(self, state: Any, count: int, threads: Threads) -> Finished:
         if type(state) is totals.Totals:
-            return Finished(state.counts, state)
+            return Finished(state.counts if self._has_gaps else None, state)
         return super().finished(state, count, threads)
 
     def _as_rows(self, state: Any) -> Any:

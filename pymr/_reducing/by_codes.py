@@ -54,7 +54,9 @@ class ByCodes(Fold[list[Part]]):
             needs[key] = needs.get(key, 0) | reducer.needs
         # In this order, the first pass over the keys also numbers and counts them.
         in_turn = sorted(needs, key=lambda key: _KINDS.index(key[1]))
-        self._accumulators = {(at, kind): kind(needs[at, kind], widens[at]) for at, kind in in_turn}
+        self._accumulators = {
+            (at, kind): kind(needs[at, kind], skips[at], widens[at]) for at, kind in in_turn
+        }
         self.job = _CodingJob(self._accumulators, skips, self._threads)
 
     def start(self, is_from_the_start: bool) -> list[Part]:
@@ -135,15 +137,14 @@ def _part(distinct: keys.Keys, states: list[Any]) -> Part:
 
 def read_groups(reducer: Reducer, finished: Finished) -> Any:
     counts, groups = finished
-    is_complete = counts.all()
-    if not (is_complete or counts.any()):
+    if counts is not None and not counts.any():
         return [reducer.of_missing() for _ in counts]
     holds_objects = isinstance(groups, Runs) and not isinstance(groups.values, np.ndarray)
     if reducer.of_groups and not (holds_objects and reducer.of_summary):
         found = reducer.of_groups(groups)
     else:
         found = [read_group(reducer, run) for run in lists(groups)]
-    if is_complete:
+    if counts is None or counts.all():
         return found
     found = found if isinstance(groups, Runs) else found[counts > 0]
     filled = iter(found.tolist() if isinstance(found, np.ndarray) else found)
