@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 
 import pymr
+from pymr._plan import payoff
 from tests.engines.support import slow_pid
 
 
@@ -12,6 +13,12 @@ from tests.engines.support import slow_pid
 def past_the_first_fork():
     """The first fork needs a longer job than later ones, and any test may be first."""
     pymr.map(slow_pid, range(150), workers=2)
+
+
+@pytest.fixture(autouse=True)
+def cheap_forks(monkeypatch):
+    """These tests are of what is safe, so their short jobs pay even on a busy machine."""
+    monkeypatch.setattr(payoff, "FORKING", 0.001)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from tests.engines.conftest import no_spinning_threads, past_the_first_fork  # noqa: F401
+from tests.engines.conftest import cheap_forks, no_spinning_threads, past_the_first_fork  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
