@@ -1,7 +1,6 @@
 import enum
 import math
 import os
-import time
 import uuid
 from datetime import UTC, date, datetime, timedelta, timezone
 from datetime import time as time_of_day
@@ -331,11 +330,10 @@ def test_numbers_are_not_copied(wrap):
 @kinds
 def test_nested_values_move_to_workers(make):
     def worker(row):
-        time.sleep(0.005)
         return os.getpid() * (type(row["a"]) is list)
 
-    pids = set(listed(pymr.map(worker, make([{"a": [n]} for n in range(200)]), workers=2)))
-    assert len(pids) > 1 and 0 not in pids
+    pids = set(listed(pymr.map(worker, make([{"a": [n]} for n in range(200)]), engine="fork")))
+    assert pids.isdisjoint({0, os.getpid()})
 
 
 @pytest.mark.parametrize("blocked", [True, False])
