@@ -99,6 +99,11 @@ def numbers(column: Any) -> NDArray[Any] | None:
     return None if dtype is None else as_array(column, dtype)
 
 
+def numbers_or_list(column: Any) -> NDArray[Any] | list[Any]:
+    array = numbers(column)
+    return list(iterate(column, 0, len(column))) if array is None else array
+
+
 def has_quick_codes(xs: Any) -> bool:
     """Whether it is in memory, and seems not to need a dict to tell its keys apart."""
     if type(xs) in (list, tuple, range):

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns import keys
-from pymr._columns.access import iterate
 from pymr._native import group, totals
 from pymr._native.pool import Threads
 from pymr._reducing.runs import Runs, lists
@@ -118,7 +117,7 @@ class Keeping(Accumulator):
     """Every value."""
 
     def of(self, numbering: Numbering, values: Any, present: Mask) -> Any:
-        return [(numbering.places_of(present), _as_numbers(values))] if len(values) else []
+        return [(numbering.places_of(present), keys.numbers_or_list(values))] if len(values) else []
 
     def merged(self, states: Sequence[Any], merge: Merge) -> Any:
         rows: Rows = []
@@ -200,11 +199,6 @@ class Totalling(Keeping):
 
 def rows_held(state: Any) -> int:
     return sum(len(places) for places, _ in state) if type(state) is list else 0
-
-
-def _as_numbers(values: Any) -> Any:
-    array = keys.numbers(values)
-    return list(iterate(values, 0, len(values))) if array is None else array
 
 
 def _is_rising(moves: Places) -> bool:

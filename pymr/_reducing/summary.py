@@ -63,12 +63,13 @@ class Summary:
     ) -> "Summary":
         """`mask` picks from an array of numbers."""
         summary = cls(wanted, threads)
-        if wanted & (PRODUCT | KEPT | DISTINCT) and len(items := picked(items, mask)):
-            run = _as_numbers(items)
-            summary.factors = [run] if wanted & PRODUCT else []
-            summary.kept = [run] if wanted & KEPT else []
-            summary.distinct = [keys.distinct(run, threads)] if wanted & DISTINCT else []
-        mask = None if wanted & (PRODUCT | KEPT | DISTINCT) else mask
+        if wanted & (PRODUCT | KEPT | DISTINCT):
+            items, mask = picked(items, mask), None
+            if len(items):
+                items = keys.numbers_or_list(items)
+                summary.factors = [items] if wanted & PRODUCT else []
+                summary.kept = [items] if wanted & KEPT else []
+                summary.distinct = [keys.distinct(items, threads)] if wanted & DISTINCT else []
         if not wanted & MEASURES:
             summary.size = len(items) if mask is None else int(np.count_nonzero(mask))
         elif isinstance(items, np.ndarray):
@@ -185,11 +186,6 @@ class Summary:
         if len(self.distinct) > 1:
             self.distinct = [keys.distinct(keys.concatenate(self.distinct), self.threads)]
         return self.distinct[0] if self.distinct else []
-
-
-def _as_numbers(items: Items) -> Items:
-    array = keys.numbers(items)
-    return items if array is None else array
 
 
 def _added(items: list[Any]) -> Any:

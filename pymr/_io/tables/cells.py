@@ -29,8 +29,8 @@ class Findings(NamedTuple):
     """What some cells of a column have shown."""
 
     dtype: pl.DataType = WIDENING[0]
-    # How each number differs from the shortest spelling of its value: "" if it does not, ".0" or
-    # "whole" for the two spellings of a whole number, and otherwise "other".
+    # "whole" and ".0" for the two spellings of a whole number, and "other" for any that is not
+    # the shortest spelling of its value.
     styles: frozenset[str] = frozenset()
     # How many decimals each has, or -1 for one that has more than digits and a minus.
     decimals: frozenset[int] = frozenset()
@@ -139,9 +139,10 @@ class Format:
             cells.filter(plain.is_not_null()).str.strip_chars(_SPACES),
             plain.drop_nulls(),
         )
+        values = _values(plain)
         found = Findings(
-            _values(plain).dtype,
-            _styles(cells, plain) if of_spelling else frozenset(),
+            values.dtype,
+            _styles(cells, values) if of_spelling else frozenset(),
             _decimals(cells) if of_spelling else frozenset(),
             frozenset(currencies.drop_nulls().unique()),
             _loses_digits(plain),
@@ -211,8 +212,7 @@ def _values(plain: pl.Series) -> pl.Series:
     return plain.cast(pl.Float64)
 
 
-def _styles(cells: pl.Series, plain: pl.Series) -> frozenset[str]:
-    values = _values(plain)
+def _styles(cells: pl.Series, values: pl.Series) -> frozenset[str]:
     shortest = values.cast(pl.String)
     if values.dtype.is_integer():
         return frozenset({"whole" if shortest.equals(cells) else "other"})

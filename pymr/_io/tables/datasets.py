@@ -14,7 +14,7 @@ from pymr._io.dataset import Dataset, Use
 from pymr._io.source import Source
 from pymr._io.tables.cells import Place
 from pymr._io.tables.errors import polars_errors
-from pymr._io.tables.keys import TableKeys
+from pymr._io.tables.keys import TableKeys, items_of
 from pymr._io.tables.reader import Batch, Reader, Request, find_column
 from pymr._native.cores import default_workers
 
@@ -121,7 +121,7 @@ class Column(Dataset):
 
     def items(self, use: Use) -> Iterator[Any]:
         batches = self._reader.batches([(name, use) for name in self._names], default_workers())
-        convert = polars_errors(self._reader.file)(_items)
+        convert = polars_errors(self._reader.file)(items_of)
         return itertools.chain.from_iterable(convert(batch.columns) for batch in batches)
 
     def __repr__(self) -> str:
@@ -140,14 +140,9 @@ class Column(Dataset):
             own, rest = batch.columns[:width], map(_column, batch.columns[width:], uses[1:])
             if uses[0] >= Use.CODED_KEY:
                 return (TableKeys(own, batch.codes, self._reader), *rest), batch.place, 0
-            return (_items(own) if width > 1 else _column(own[0], uses[0]), *rest), batch.place, 0
+            return (items_of(own) if width > 1 else _column(own[0], uses[0]), *rest), batch.place, 0
 
         return _BatchSource(map(run, self._reader.batches(request, threads)), len(uses))
-
-
-def _items(columns: list[pl.Series]) -> list[Any]:
-    lists = [column.to_list() for column in columns]
-    return lists[0] if len(lists) == 1 else list(zip(*lists, strict=True))
 
 
 def _column(cells: pl.Series, use: Use) -> Any:

@@ -67,8 +67,13 @@ class TableKeys(Encoded):
 
     def decoded(self) -> list[Any]:
         with polars_errors(self._reader.file):
-            lists = [self._reader.typed_keys(column).to_list() for column in self._columns]
-        return lists[0] if len(lists) == 1 else list(zip(*lists, strict=True))
+            return items_of(list(map(self._reader.typed_keys, self._columns)))
+
+
+def items_of(columns: list[pl.Series]) -> list[Any]:
+    """The cells of one column, or tuples of those of several."""
+    lists = [column.to_list() for column in columns]
+    return lists[0] if len(lists) == 1 else list(zip(*lists, strict=True))
 
 
 def _codes(column: pl.Series) -> NDArray[Any]:
