@@ -1,0 +1,1 @@
+"""Text jobs: mappers over files, and other people's string functions over lists."""
