@@ -11,12 +11,17 @@ from benchmarks import behaviour, breadth, cluster, versus_numba, wide
 from benchmarks.containers import section as containers
 from benchmarks.registry import RESULTS, ROOT, sections
 from benchmarks.report import publish
+from benchmarks.strings import jobs, scripts
+from benchmarks.strings import section as strings
 
 PAGE = ROOT / "docs" / "benchmarks.md"
 # The sections that do their own timing, and the page of each.
 SCRIPTS: dict[str, tuple[Callable[[Path], str], Path]] = {
     breadth.NAME: (breadth.publish, PAGE),
     containers.NAME: (containers.publish, PAGE),
+    jobs.MAPPERS: (strings.publish_mappers, PAGE),
+    jobs.FUNCTIONS: (strings.publish_functions, PAGE),
+    scripts.NAME: (scripts.publish, PAGE),
     versus_numba.NAME: (versus_numba.publish, PAGE),
     wide.NAME: (wide.publish, PAGE),
     behaviour.NAME: (behaviour.publish, behaviour.PAGE),

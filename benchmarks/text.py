@@ -4,9 +4,12 @@ import shutil
 import subprocess
 
 
-def verses() -> list[str]:
-    """All 31,102 verses, without their references."""
+def cited_verses() -> list[str]:
+    """All 31,102 verses, each after its reference and a space."""
     if not shutil.which("bible"):
         raise FileNotFoundError("no `bible` program: install the Debian package bible-kjv")
-    listing = subprocess.check_output(["bible", "-f", "gen1:1-rev22:21"], text=True)
-    return [line.partition(" ")[2] for line in listing.splitlines()]
+    return subprocess.check_output(["bible", "-f", "gen1:1-rev22:21"], text=True).splitlines()
+
+
+def verses() -> list[str]:
+    return [line.partition(" ")[2] for line in cited_verses()]

@@ -10,19 +10,13 @@ from typing import Any
 import pymr
 from benchmarks.peers import CORES
 from benchmarks.registry import RESULTS, Case
-from benchmarks.text import verses
+from benchmarks.strings.files import bible_copies
 
 SECTION = "text"
 
 
 def bibles(copies: int) -> tuple[str]:
-    path = RESULTS / f"bible-{copies}.txt"
-    text = "".join(f"{verse}\n" for verse in verses()).encode()
-    if not path.exists() or path.stat().st_size != copies * len(text):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as file:
-            file.writelines([text] * copies)
-    return (str(path),)
+    return (bible_copies(copies),)
 
 
 def zipped_bibles(files: int, copies: int) -> tuple[list[str]]:

@@ -56,10 +56,6 @@ class Pick(NamedTuple):
     function: Callable[[Any], Any]
     sample: Callable[[Random], str | bytes]
 
-    def items(self, count: int) -> list[str | bytes]:
-        rng = Random(0)
-        return [self.sample(rng) for _ in range(count)]
-
 
 JINJA = jinja2.Environment()
 GREETING = string.Template("Dear $name, your order from $shop has shipped.")
