@@ -10,7 +10,7 @@ import pymr
 from benchmarks import peers
 from benchmarks.breadth import best_time
 from benchmarks.exactness import fingerprint
-from benchmarks.registry import SUBJECT, Case
+from benchmarks.registry import SUBJECT, Case, Contender
 from benchmarks.strings import files, mappers, queries, samples
 
 MAPPERS = "mappers"
@@ -114,7 +114,7 @@ def function_case(name: str) -> Case:
         item_seconds = best_time(lambda: loop(few), 3) / SAMPLE
         return (draws(sample, min(round(JOB_SECONDS / item_seconds), MOST_ITEMS)),)
 
-    contenders = {BASELINE: loop, SUBJECT: partial(pymr.map, f)}
+    contenders: dict[str, Contender] = {BASELINE: loop, SUBJECT: partial(pymr.map, f)}
     return Case(FUNCTIONS, name, inputs, contenders, same_results)
 
 

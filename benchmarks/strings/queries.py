@@ -1,7 +1,6 @@
 """The traffic job in Polars and in DuckDB, each in the fastest form found.
 
-Both read the log as a table with a space between columns, which is two to five times as fast as
-splitting lines or matching a pattern.
+Both read the log as a table with a space between columns, which beats splitting whole lines.
 """
 
 from typing import Any
@@ -32,9 +31,11 @@ def traffic_by_duckdb(path: str) -> dict[str, Any]:
 
     names = ["host", "ident", "user", "time", "zone", "request", "status", "size", "from", "agent"]
     query = f"""
-        select split_part(request, ' ', 2), sum(size::bigint) from read_csv(
-            ?, columns = {dict.fromkeys(names, "varchar")},
-            delim = ' ', quote = '"', header = false, auto_detect = false
-        ) where status = '200' group by 1"""
+        select split_part(request, ' ', 2), sum(total) from (
+            select request, sum(size::bigint) as total from read_csv(
+                ?, columns = {dict.fromkeys(names, "varchar")},
+                delim = ' ', quote = '"', header = false, auto_detect = false
+            ) where status = '200' group by 1
+        ) group by 1"""
     with duckdb.connect(config={"threads": CORES}) as connection:
         return dict(connection.execute(query, [path]).fetchall())
