@@ -1,6 +1,7 @@
 """The setuptools commands that build pymr's two extension modules."""
 
 import compileall
+import re
 import sysconfig
 from pathlib import Path
 from typing import cast
@@ -19,9 +20,11 @@ BOUND_HEADERS = (
     "pymr_text.h",
     "runtime/forms.h",
     "runtime/objects.h",
+    "runtime/str.h",
     "runtime/wide.h",
+    *(f"strings/{path.name}" for path in sorted(CSRC.glob("strings/*.h"))),
 )
-CORE_FOLDERS = ("pool", "pointers", "columns", "text", "runtime")
+CORE_FOLDERS = ("pool", "pointers", "columns", "text", "runtime", "strings")
 # The boundary builds objects too, but runs no kernels, so it has no pool.
 NEEDS_THE_POOL = CSRC / "runtime/forms.c"
 PYTHON_CALLBACKS = 'extern "Python" bool pymr_python_poll(void *);'
@@ -40,7 +43,7 @@ def write_binding(path: Path) -> None:
     ffi = cffi.FFI()
     for name in BOUND_HEADERS:
         header = (CSRC / name).read_text(encoding="utf-8")
-        ffi.cdef(header[header.index("/* cdef: begin") : header.index("/* cdef: end")])
+        ffi.cdef("".join(re.findall(r"/\* cdef: begin.*?(?=/\* cdef: end)", header, re.DOTALL)))
     ffi.cdef(PYTHON_CALLBACKS)
     ffi.set_source(CORE, "".join(f'#include "{name}"\n' for name in BOUND_HEADERS))
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,11 +6,9 @@
 
 #include "../hash.h"
 
-enum { CHARACTERS = 128, FIRST_CELLS = 64 };
+enum { FIRST_CELLS = 64 };
 
 typedef struct pymr_pointer_cell cell;
-
-static pymr_symbol characters[CHARACTERS];
 
 /* ---- Tables of pointers ---- */
 
@@ -66,61 +64,31 @@ bool pymr_arena_hold(pymr_arena *arena, PyObject *object) {
     return true;
 }
 
-static const pymr_symbol *find_symbol(const pymr_arena *arena, uint64_t key, PyObject *object) {
-    const pymr_symbol *symbol = arena->parent ? find_symbol(arena->parent, key, object) : NULL;
-    const pymr_pointer_table *table = &arena->symbols;
-    if (symbol || !table->count)
-        return symbol;
-    for (size_t at = home_of(table, key); (symbol = table->cells[at].pointer);
+void *pymr_arena_recall(const pymr_arena *arena, PyObject *object) {
+    const pymr_pointer_table *table = &arena->remembered;
+    for (size_t at = home_of(table, (uintptr_t)object); table->count && table->cells[at].pointer;
          at = (at + 1) & table->mask)
-        if (table->cells[at].key == key &&
-            (symbol->origin == object || (symbol->text && PyUnicode_CheckExact(object) &&
-                                          PyUnicode_Compare(symbol->origin, object) == 0)))
-            return symbol;
-    return NULL;
+        if (table->cells[at].key == (uintptr_t)object)
+            return table->cells[at].pointer;
+    return arena->parent ? pymr_arena_recall(arena->parent, object) : NULL;
 }
 
-static bool read_text(pymr_symbol *symbol) {
-    Py_ssize_t length;
-    if (!(symbol->text = PyUnicode_AsUTF8AndSize(symbol->origin, &length))) {
-        if (PyErr_ExceptionMatches(PyExc_UnicodeEncodeError))
-            PyErr_Clear();
+bool pymr_arena_remember(pymr_arena *arena, PyObject *object, void *form) {
+    if (!reserve(&arena->remembered, 1) || !pymr_arena_hold(arena, object))
         return false;
-    }
-    symbol->length = length;
-    symbol->is_ascii = length == PyUnicode_GetLength(symbol->origin);
+    place(&arena->remembered, (cell){(uintptr_t)object, form});
     return true;
 }
 
 const pymr_symbol *pymr_arena_symbol(pymr_arena *arena, PyObject *object) {
-    bool is_str = PyUnicode_CheckExact(object);
-    uint64_t key = is_str ? (uint64_t)PyObject_Hash(object) : (uintptr_t)object;
-    const pymr_symbol *found = find_symbol(arena, key, object);
-    if (found)
-        return found;
-    pymr_symbol fresh = {.origin = object, .hash = is_str ? (int64_t)key : PyObject_Hash(object)};
-    if (fresh.hash == -1 || (is_str && !read_text(&fresh)))
+    pymr_symbol *symbol = pymr_arena_recall(arena, object);
+    if (symbol)
+        return symbol;
+    int64_t hash = PyObject_Hash(object);
+    if (hash == -1 || !(symbol = pymr_take(arena->heap, sizeof *symbol)))
         return NULL;
-    pymr_symbol *symbol =
-        fresh.length == 1 ? &characters[(int)*fresh.text] : pymr_take(arena->heap, sizeof fresh);
-    if (!symbol || !reserve(&arena->symbols, 1) || !pymr_arena_hold(arena, object))
-        return NULL;
-    if (fresh.length != 1)
-        *symbol = fresh;
-    place(&arena->symbols, (cell){key, symbol});
-    return symbol;
-}
-
-static bool make_characters(void) {
-    for (int code = 0; code < CHARACTERS; code++) {
-        pymr_symbol *symbol = &characters[code];
-        if (symbol->text)
-            continue;
-        if (!(symbol->origin = PyUnicode_FromOrdinal(code)) || !read_text(symbol))
-            return false;
-        symbol->hash = PyObject_Hash(symbol->origin);
-    }
-    return true;
+    *symbol = (pymr_symbol){object, hash};
+    return pymr_arena_remember(arena, object, symbol) ? symbol : NULL;
 }
 
 /* ---- Copies ---- */
@@ -193,7 +161,7 @@ static void arena_free(PyObject *self) {
         (arena->parent ? pymr_heap_close : pymr_heap_destroy)(arena->heap);
     pymr_heaps_trim();
     void *arrays[] = {arena->classes,      arena->readers,    arena->held.items,
-                      arena->copies.items, arena->memo.cells, arena->symbols.cells};
+                      arena->copies.items, arena->memo.cells, arena->remembered.cells};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
     Py_XDECREF(arena->constants);
@@ -233,20 +201,26 @@ static PyObject *arena_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 
 static PyObject *arena_symbol(PyObject *self, PyObject *object) {
     const pymr_symbol *symbol = pymr_arena_symbol((pymr_arena *)self, object);
-    if (!symbol && !PyErr_Occurred())
-        PyErr_Format(PyExc_ValueError, "%R has no UTF-8 form", object);
-    return symbol ? PyLong_FromSize_t((uintptr_t)symbol) : NULL;
+    return symbol             ? PyLong_FromSize_t((uintptr_t)symbol)
+           : PyErr_Occurred() ? NULL
+                              : PyErr_NoMemory();
 }
 
-static PyObject *arena_characters(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(unused)) {
-    return PyLong_FromVoidPtr(characters);
+static PyObject *arena_text(PyObject *self, PyObject *object) {
+    if (!PyUnicode_CheckExact(object) && !PyBytes_CheckExact(object))
+        return PyErr_Format(PyExc_TypeError, "text must be a str or bytes");
+    const pymr_buffer *buffer = pymr_arena_text((pymr_arena *)self, object);
+    if (!buffer)
+        return PyErr_Occurred() ? NULL : PyErr_NoMemory();
+    return Py_BuildValue("KK", (unsigned long long)(uintptr_t)buffer,
+                         (unsigned long long)buffer->whole);
 }
 
 int pymr_add_arena(PyObject *module) {
     static PyMethodDef methods[] = {
         {"copy", pymr_arena_copy, METH_VARARGS, "Copy items as a slot lays them out."},
         {"symbol", arena_symbol, METH_O, "The address of an object's symbol."},
-        {"characters", arena_characters, METH_NOARGS, "The address of the ASCII symbols."},
+        {"text", arena_text, METH_O, "The two words of a view of a str or bytes."},
         {0},
     };
     static PyMemberDef members[] = {
@@ -263,7 +237,7 @@ int pymr_add_arena(PyObject *module) {
         {0},
     };
     static PyType_Spec spec = {"pymr._native._lists.Arena", sizeof(pymr_arena), .slots = slots};
-    PyObject *type = make_characters() ? PyType_FromSpec(&spec) : NULL;
+    PyObject *type = PyType_FromSpec(&spec);
     int status = type ? PyModule_AddObjectRef(module, "Arena", type) : -1;
     Py_XDECREF(type);
     return status;

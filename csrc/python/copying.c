@@ -62,13 +62,19 @@ static bool copy_scalar(pymr_arena *arena, const pymr_shape *shape, PyObject *ob
 }
 
 static bool copy_symbol(pymr_arena *arena, PyObject *object, char *at) {
-    const pymr_symbol **recent = &arena->recent[((uintptr_t)object >> 4) % PYMR_RECENT_SYMBOLS];
-    const pymr_symbol *symbol = *recent;
-    if (!(symbol && symbol->origin == object) &&
-        !(*recent = symbol = pymr_arena_symbol(arena, object)))
-        return false;
+    const pymr_symbol *symbol = pymr_arena_symbol(arena, object);
     memcpy(at, &symbol, sizeof symbol);
-    note(arena, symbol->text ? (uint64_t)symbol->hash : (uintptr_t)object);
+    note(arena, (uintptr_t)object);
+    return symbol != NULL;
+}
+
+static bool copy_text(pymr_arena *arena, PyObject *object, char *at) {
+    const pymr_buffer **recent = &arena->recent[((uintptr_t)object >> 4) % PYMR_RECENT_TEXTS];
+    if (!(*recent && (*recent)->object.origin == object) &&
+        !(*recent = pymr_arena_text(arena, object)))
+        return false;
+    memcpy(at, &(pymr_str){*recent, (*recent)->whole}, sizeof(pymr_str));
+    note(arena, (uintptr_t)object);
     return true;
 }
 
@@ -139,6 +145,9 @@ static bool copy_other(pymr_arena *arena, const pymr_shape *shape, PyObject *obj
         return object == arena->classes[shape->constant];
     case PYMR_SHAPE_SYMBOL:
         return is_of_class(arena, object, shape->constant) && copy_symbol(arena, object, at);
+    case PYMR_SHAPE_STR:
+    case PYMR_SHAPE_BYTES:
+        return is_of_class(arena, object, shape->constant) && copy_text(arena, object, at);
     case PYMR_SHAPE_OPAQUE:
         return is_of_class(arena, object, shape->constant) && pymr_arena_hold(arena, object) &&
                store(arena, at, (uintptr_t)object);
@@ -360,10 +369,6 @@ static pymr_object *copy_at(const pymr_arena *arena, size_t number) {
     return ((pymr_object **)arena->copies.items)[number];
 }
 
-static bool is_table(const pymr_object *copy) {
-    return !pymr_is_list(copy->type) && copy->type->code != PYMR_CLASS_INSTANCE;
-}
-
 /* Keys are hashed last, when all that they refer to is there. */
 static bool complete(pymr_arena *arena, size_t first) {
     for (size_t number = first; number < arena->copies.count; number++)
@@ -376,7 +381,7 @@ static bool complete(pymr_arena *arena, size_t first) {
             *pymr_entry(set, i) = 1;
     }
     for (size_t number = first; number < arena->copies.count; number++)
-        if (is_table(copy_at(arena, number)))
+        if (pymr_is_table(copy_at(arena, number)->type))
             pymr_table_seal((pymr_table *)copy_at(arena, number));
     return true;
 }

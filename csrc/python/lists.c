@@ -383,6 +383,7 @@ static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) pymr_add_
                                    {Py_mod_exec, __extension__(void *) pymr_add_arena},
                                    {Py_mod_exec, __extension__(void *) pymr_check_sets},
                                    {Py_mod_exec, __extension__(void *) pymr_describe_methods},
+                                   {Py_mod_exec, __extension__(void *) pymr_describe_text},
                                    {0}};
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "pymr._native._lists",

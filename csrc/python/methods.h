@@ -31,6 +31,7 @@ PyObject *pymr_unpack_set(PyObject *module, PyObject *parcel);
 int pymr_check_sets(PyObject *module);
 
 int pymr_describe_methods(PyObject *module);
+int pymr_describe_text(PyObject *module);
 int pymr_add_arena(PyObject *module);
 PyObject *pymr_find_by_id(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *pymr_add_by_id(PyObject *module, PyObject *args);

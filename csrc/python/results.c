@@ -47,6 +47,14 @@ static inline PyObject *build_number(pymr_shape_code code, const void *at) {
 
 /* ---- Sequences ---- */
 
+static PyObject *build_text(reader *read, pymr_kept_code code) {
+    int64_t size = take_word(read);
+    const char *bytes = (const char *)read->next;
+    read->next += (size + PYMR_WORD - 1) / PYMR_WORD;
+    return code == PYMR_KEPT_BYTES ? PyBytes_FromStringAndSize(bytes, size)
+                                   : PyUnicode_DecodeUTF8(bytes, size, "surrogatepass");
+}
+
 static PyObject *build_tuple(reader *read, PyObject *cls) {
     int64_t count = take_word(read);
     PyObject *tuple = cls ? PyTuple_New(count) : NULL;
@@ -200,6 +208,9 @@ static PyObject *build(reader *read) {
         return Py_XNewRef(constant_at(read, head.constant));
     case PYMR_KEPT_ORIGIN:
         return Py_NewRef((PyObject *)pymr_pointer(read->next++));
+    case PYMR_KEPT_STR:
+    case PYMR_KEPT_BYTES:
+        return build_text(read, head.code);
     case PYMR_KEPT_SHARED:
         return Py_NewRef(read->shared[head.shared]);
     default:

@@ -17,7 +17,7 @@ static inline void mark(pymr_vector *pending, pymr_object *object) {
 static void mark_value(pymr_vector *pending, pymr_value value) {
     if (!value.shape)
         return;
-    if (value.shape->code == PYMR_SHAPE_OBJECT)
+    if (value.shape->code == PYMR_SHAPE_OBJECT || pymr_is_text(value.shape->code))
         mark(pending, pymr_pointer(value.words));
     else if (value.shape->code == PYMR_SHAPE_TUPLE || value.shape->code == PYMR_SHAPE_HIDDEN)
         for (pymr_parts parts = pymr_parts_of(value); parts.left;)
@@ -32,7 +32,7 @@ static void mark_contents(pymr_vector *pending, const pymr_object *object) {
     if (pymr_is_list(type)) {
         rows = ((const pymr_list *)object)->items;
         count = ((const pymr_list *)object)->length;
-    } else if (type->code != PYMR_CLASS_INSTANCE) {
+    } else if (pymr_is_table(type)) {
         rows = ((const pymr_table *)object)->entries;
         count = ((const pymr_table *)object)->used;
         has_removals = true;
@@ -47,11 +47,17 @@ static void mark_contents(pymr_vector *pending, const pymr_object *object) {
     }
 }
 
+static size_t own_size(const pymr_object *object) {
+    if (object->type->code == PYMR_CLASS_BUFFER)
+        return pymr_buffer_footprint(((const pymr_buffer *)object)->capacity);
+    return pymr_object_size(object->type);
+}
+
 static size_t bytes_of(const pymr_object *object) {
-    size_t bytes = pymr_object_size(object->type);
+    size_t bytes = own_size(object);
     if (pymr_is_list(object->type))
         return bytes + pymr_buffer_size((const pymr_list *)object);
-    if (object->type->code == PYMR_CLASS_INSTANCE)
+    if (!pymr_is_table(object->type))
         return bytes;
     const pymr_table *table = (const pymr_table *)object;
     const pymr_model *model = pymr_inner(table)->model;
@@ -64,10 +70,10 @@ static void release(pymr_heap *heap, pymr_object *object) {
         size_t bytes = pymr_buffer_size(list);
         if (bytes)
             pymr_give(heap, list->buffer, bytes);
-    } else if (object->type->code != PYMR_CLASS_INSTANCE) {
+    } else if (pymr_is_table(object->type)) {
         pymr_table_release(heap, (pymr_table *)object);
     }
-    pymr_give(heap, object, pymr_object_size(object->type));
+    pymr_give(heap, object, own_size(object));
 }
 
 /* Gives the bytes that are left. */

@@ -10,6 +10,7 @@ enum { MOST_PAIRED = 256, MOST_KEY_BYTES = 512 };
 typedef enum {
     NUMBER,
     STRING,
+    BYTES,
     TUPLE,
     LIST,
     DEQUE,
@@ -25,10 +26,11 @@ typedef enum {
 #define RELATE(left, right) ((pymr_relation)(PYMR_EQUAL + ((left) > (right)) - ((left) < (right))))
 
 static family family_of_object(const pymr_object *object) {
-    static const family families[] = {[PYMR_CLASS_LIST] = LIST,        [PYMR_CLASS_TUPLE] = TUPLE,
-                                      [PYMR_CLASS_DEQUE] = DEQUE,      [PYMR_CLASS_DICT] = DICT,
-                                      [PYMR_CLASS_SET] = SET,          [PYMR_CLASS_FROZENSET] = SET,
-                                      [PYMR_CLASS_INSTANCE] = INSTANCE};
+    static const family families[] = {
+        [PYMR_CLASS_LIST] = LIST,         [PYMR_CLASS_TUPLE] = TUPLE,
+        [PYMR_CLASS_DEQUE] = DEQUE,       [PYMR_CLASS_DICT] = DICT,
+        [PYMR_CLASS_SET] = SET,           [PYMR_CLASS_FROZENSET] = SET,
+        [PYMR_CLASS_INSTANCE] = INSTANCE, [PYMR_CLASS_BUFFER] = UNKNOWN};
     if (!object)
         return UNKNOWN;
     family found = families[object->type->code];
@@ -44,7 +46,11 @@ static inline family family_of(pymr_value value) {
     case PYMR_SHAPE_CONSTANT:
         return value.shape->is_int ? NUMBER : CONSTANT;
     case PYMR_SHAPE_SYMBOL:
-        return ((const pymr_symbol *)pymr_pointer(value.words))->text ? STRING : MEMBER;
+        return MEMBER;
+    case PYMR_SHAPE_STR:
+        return STRING;
+    case PYMR_SHAPE_BYTES:
+        return BYTES;
     case PYMR_SHAPE_TUPLE:
         return TUPLE;
     case PYMR_SHAPE_OBJECT:
@@ -210,12 +216,6 @@ static pymr_relation compare_parts(pymr_value left, pymr_value right, int depth,
     return RELATE(first.left, second.left);
 }
 
-static pymr_relation compare_strings(const pymr_symbol *left, const pymr_symbol *right) {
-    int64_t common = left->length < right->length ? left->length : right->length;
-    int difference = left == right ? 0 : memcmp(left->text, right->text, (size_t)common);
-    return difference ? RELATE(difference, 0) : RELATE(left->length, right->length);
-}
-
 static pymr_relation compare_instances(pymr_value left, pymr_value right, int depth) {
     const pymr_object *first = pymr_pointer(left.words), *second = pymr_pointer(right.words);
     if (first->type->compared == PYMR_BY_IDENTITY ||
@@ -227,11 +227,7 @@ static pymr_relation compare_instances(pymr_value left, pymr_value right, int de
 
 static pymr_relation compare_strangers(pymr_value left, pymr_value right) {
     /* A NumPy scalar compares itself with each item of a sequence. */
-    if (numpy_class(left) >= 0 || numpy_class(right) >= 0)
-        return PYMR_IN_DOUBT;
-    /* A member of an enum may also be an int or a str. */
-    bool has_member = family_of(left) == MEMBER || family_of(right) == MEMBER;
-    return has_member && pymr_hash(left) == pymr_hash(right) ? PYMR_IN_DOUBT : PYMR_UNEQUAL;
+    return numpy_class(left) >= 0 || numpy_class(right) >= 0 ? PYMR_IN_DOUBT : PYMR_UNEQUAL;
 }
 
 static pymr_relation relate_any(pymr_value left, pymr_value right, int depth, bool is_sorting) {
@@ -251,10 +247,11 @@ static pymr_relation relate_any(pymr_value left, pymr_value right, int depth, bo
     case NUMBER:
         return compare_numbers(left, right);
     case STRING:
-        return compare_strings(pymr_pointer(left.words), pymr_pointer(right.words));
+    case BYTES:
+        return (pymr_relation)(PYMR_EQUAL + pymr_str_order(NULL, pymr_str_at(left.words),
+                                                           pymr_str_at(right.words)));
     case MEMBER:
-        return pymr_word(left.words) == pymr_word(right.words) ? PYMR_EQUAL
-                                                               : compare_strangers(left, right);
+        return pymr_word(left.words) == pymr_word(right.words) ? PYMR_EQUAL : PYMR_UNEQUAL;
     case CONSTANT:
         return left.shape->constant == right.shape->constant ? PYMR_EQUAL : PYMR_UNEQUAL;
     case SET:

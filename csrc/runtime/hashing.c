@@ -29,13 +29,13 @@ static int64_t hash_complex(const char *words) {
     return unless_reserved((uint64_t)real + IMAGINARY_WEIGHT * (uint64_t)imaginary, -2);
 }
 
-static int64_t hash_nested(pymr_value value, int depth);
+static int64_t hash_nested(pymr_value value, int depth, bool is_quick);
 
-PYMR_INLINE int64_t hash_value(pymr_value value, int depth) {
-    if (value.shape && value.shape->code == PYMR_SHAPE_SYMBOL)
-        return ((const pymr_symbol *)pymr_pointer(value.words))->hash;
+PYMR_INLINE int64_t hash_value(pymr_value value, int depth, bool is_quick) {
+    if (is_quick && value.shape && pymr_is_text(value.shape->code))
+        return pymr_quick_str_hash(pymr_str_at(value.words));
     if (!value.shape || value.shape->code != PYMR_SHAPE_INT)
-        return hash_nested(value, depth);
+        return hash_nested(value, depth, is_quick);
     return pymr_hash_int(value.words);
 }
 
@@ -44,14 +44,14 @@ static inline uint64_t with_part(uint64_t state, int64_t hash) {
     return (state << 31 | state >> 33) * 11400714785074694791u;
 }
 
-PYMR_INLINE int64_t hash_parts(pymr_parts parts, int depth) {
+PYMR_INLINE int64_t hash_parts(pymr_parts parts, int depth, bool is_quick) {
     const uint64_t seed = 2870177450012600261u;
     uint64_t state = seed, length = (uint64_t)parts.left;
     if (pymr_are_ints(parts))
         for (; parts.left; parts.left--, parts.at += PYMR_WORD)
             state = with_part(state, pymr_hash_int(parts.at));
     while (parts.left) {
-        int64_t part = hash_value(pymr_next_part(&parts), depth + 1);
+        int64_t part = hash_value(pymr_next_part(&parts), depth + 1, is_quick);
         if (part == PYMR_NO_HASH)
             return PYMR_NO_HASH;
         state = with_part(state, part);
@@ -67,8 +67,9 @@ static int64_t hash_members(const pymr_table *set, int depth) {
         const char *entry = pymr_entry(set, number);
         if (!pymr_word(entry))
             continue;
-        uint64_t member = (uint64_t)(has_hashes ? pymr_entry_hash(set, entry)
-                                                : hash_value(pymr_key(set, entry), depth + 1));
+        uint64_t member =
+            (uint64_t)(has_hashes ? pymr_entry_hash(set, entry)
+                                  : hash_value(pymr_key(set, entry), depth + 1, false));
         if ((int64_t)member == PYMR_NO_HASH)
             return PYMR_NO_HASH;
         state ^= (member ^ member << 16 ^ 89869747u) * 3644798167u;
@@ -86,25 +87,25 @@ static int64_t hash_frozenset(const pymr_table *set, int depth) {
     return hash;
 }
 
-static int64_t hash_object(pymr_value value, int depth) {
+static int64_t hash_object(pymr_value value, int depth, bool is_quick) {
     const pymr_object *object = pymr_pointer(value.words);
     if (!object)
         return PYMR_NO_HASH;
     const pymr_class *type = object->type;
     if (type->code == PYMR_CLASS_TUPLE)
-        return hash_parts(pymr_parts_of(value), depth);
+        return hash_parts(pymr_parts_of(value), depth, is_quick);
     if (type->code == PYMR_CLASS_FROZENSET)
         return hash_frozenset((const pymr_table *)object, depth);
     if (type->code != PYMR_CLASS_INSTANCE || !type->is_hashable ||
         type->compared == PYMR_BY_USER_CODE)
         return PYMR_NO_HASH;
     if (type->compared != PYMR_BY_IDENTITY)
-        return hash_parts(pymr_parts_of(value), depth);
+        return hash_parts(pymr_parts_of(value), depth, is_quick);
     uint64_t address = (uintptr_t)pymr_identity(object);
     return unless_reserved(address >> 4 | address << 60, -2);
 }
 
-static int64_t hash_nested(pymr_value value, int depth) {
+static int64_t hash_nested(pymr_value value, int depth, bool is_quick) {
     if (!value.shape || depth > PYMR_MOST_NESTING)
         return PYMR_NO_HASH;
     switch (value.shape->code) {
@@ -117,22 +118,31 @@ static int64_t hash_nested(pymr_value value, int depth) {
     case PYMR_SHAPE_COMPLEX:
         return hash_complex(value.words);
     case PYMR_SHAPE_NUMPY:
-        return hash_value((pymr_value){value.shape->parts, value.words}, depth);
+        return hash_value((pymr_value){value.shape->parts, value.words}, depth, is_quick);
     case PYMR_SHAPE_CONSTANT:
         return value.shape->hash;
+    case PYMR_SHAPE_SYMBOL:
+        return ((const pymr_symbol *)pymr_pointer(value.words))->hash;
+    case PYMR_SHAPE_STR:
+    case PYMR_SHAPE_BYTES:
+        return value.shape->hash_key
+                   ? pymr_str_hash(pymr_str_at(value.words), value.shape->hash_key)
+                   : PYMR_NO_HASH;
     case PYMR_SHAPE_TUPLE:
-        return hash_parts(pymr_parts_of(value), depth);
+        return hash_parts(pymr_parts_of(value), depth, is_quick);
     case PYMR_SHAPE_OBJECT:
-        return hash_object(value, depth);
+        return hash_object(value, depth, is_quick);
     default:
         return PYMR_NO_HASH;
     }
 }
 
-int64_t pymr_hash(pymr_value value) {
+int64_t pymr_hash(pymr_value value) { return hash_value(value, 0, false); }
+
+int64_t pymr_quick_hash(pymr_value value) {
     if (value.shape && value.shape->code == PYMR_SHAPE_TUPLE)
-        return hash_parts(pymr_parts_of(value), 0);
-    return hash_value(value, 0);
+        return hash_parts(pymr_parts_of(value), 0, true);
+    return hash_value(value, 0, true);
 }
 
 static bool is_arbitrary(pymr_value value, int depth) {
@@ -146,7 +156,7 @@ static bool is_arbitrary(pymr_value value, int depth) {
         if (type->code != PYMR_CLASS_INSTANCE && type->code != PYMR_CLASS_TUPLE)
             return false;
     } else if (value.shape->code != PYMR_SHAPE_TUPLE) {
-        return false;
+        return pymr_is_text(value.shape->code) && !value.shape->hash_key;
     }
     for (pymr_parts parts = pymr_parts_of(value); parts.left;)
         if (is_arbitrary(pymr_next_part(&parts), depth + 1))

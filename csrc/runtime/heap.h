@@ -114,6 +114,10 @@ PYMR_INLINE void pymr_clear(char *words, int32_t bytes) {
 
 static inline bool pymr_is_list(const pymr_class *type) { return type->code <= PYMR_CLASS_DEQUE; }
 
+static inline bool pymr_is_table(const pymr_class *type) {
+    return type->code >= PYMR_CLASS_DICT && type->code <= PYMR_CLASS_FROZENSET;
+}
+
 static inline size_t pymr_list_header(const pymr_class *type) {
     return type->code == PYMR_CLASS_DEQUE ? sizeof(pymr_list) : offsetof(pymr_list, maxlen);
 }

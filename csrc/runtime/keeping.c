@@ -51,6 +51,13 @@ static bool put_origin(keeper *keep, const void *origin) {
     return origin && put_head(keep, PYMR_KEPT_ORIGIN, 0, 0) && put_word(keep, (intptr_t)origin);
 }
 
+static bool put_text(keeper *keep, pymr_kept_code code, pymr_str text) {
+    if (pymr_str_origin(text))
+        return put_origin(keep, pymr_str_origin(text));
+    return put_head(keep, code, 0, 0) && put_word(keep, (int64_t)pymr_size(text)) &&
+           put_bytes(keep, pymr_bytes(text), pymr_size(text));
+}
+
 static pymr_kept_head *head_of(const keeper *keep, const pymr_object *object) {
     return (pymr_kept_head *)keep->heap->stream.items + ((uintptr_t)object->origin >> 1);
 }
@@ -240,6 +247,10 @@ static bool put_value(keeper *keep, pymr_value value, int depth) {
         return put_head(keep, PYMR_KEPT_CONSTANT, shape->constant, 0);
     case PYMR_SHAPE_SYMBOL:
         return put_origin(keep, ((const pymr_symbol *)pymr_pointer(value.words))->origin);
+    case PYMR_SHAPE_STR:
+        return put_text(keep, PYMR_KEPT_STR, pymr_str_at(value.words));
+    case PYMR_SHAPE_BYTES:
+        return put_text(keep, PYMR_KEPT_BYTES, pymr_str_at(value.words));
     case PYMR_SHAPE_OPAQUE:
         return put_origin(keep, pymr_pointer(value.words));
     case PYMR_SHAPE_TUPLE:

@@ -17,12 +17,14 @@ typedef enum {
     PYMR_KEPT_NUMPY,    /* a value */
     PYMR_KEPT_CONSTANT, /* nothing */
     PYMR_KEPT_ORIGIN,   /* a PyObject * */
-    PYMR_KEPT_SHARED,   /* nothing: it is the earlier object with the same `shared` */
-    PYMR_KEPT_TUPLE,    /* contents: a count, and that many values */
-    PYMR_KEPT_LIST,     /* contents: a count, a pymr_shape_code, and bare numbers or values */
-    PYMR_KEPT_DEQUE,    /* maxlen, and contents as of a list */
-    PYMR_KEPT_DICT,     /* the factory, and contents: a count, and that many keys with values */
-    PYMR_KEPT_SET,      /* contents: a count, a pymr_set_recipe with its slots, and the keys */
+    PYMR_KEPT_STR,      /* its size, and its bytes; as has the next */
+    PYMR_KEPT_BYTES,
+    PYMR_KEPT_SHARED, /* nothing: it is the earlier object with the same `shared` */
+    PYMR_KEPT_TUPLE,  /* contents: a count, and that many values */
+    PYMR_KEPT_LIST,   /* contents: a count, a pymr_shape_code, and bare numbers or values */
+    PYMR_KEPT_DEQUE,  /* maxlen, and contents as of a list */
+    PYMR_KEPT_DICT,   /* the factory, and contents: a count, and that many keys with values */
+    PYMR_KEPT_SET,    /* contents: a count, a pymr_set_recipe with its slots, and the keys */
     PYMR_KEPT_FROZENSET,
     PYMR_KEPT_INSTANCE, /* contents: a count, and that many names with values */
     PYMR_KEPT_FILL,     /* a word for the object's code, and the contents that were put off */

@@ -22,11 +22,13 @@ typedef enum {
     PYMR_SHAPE_COMPLEX,  /* two words */
     PYMR_SHAPE_NUMPY,    /* parts[0], which is one of the first four, as the class `constant` */
     PYMR_SHAPE_CONSTANT, /* no words: the object `constant`, which equals only itself or `value` */
-    PYMR_SHAPE_SYMBOL,   /* a pymr_symbol *, for an object whose class is `constant` */
-    PYMR_SHAPE_OPAQUE,   /* a PyObject * whose class is `constant`, which is only passed on */
-    PYMR_SHAPE_TUPLE,    /* its parts in a row; `constant` is tuple or a named tuple's class */
-    PYMR_SHAPE_OBJECT,   /* a pointer to an object of `type` */
-    PYMR_SHAPE_HIDDEN    /* its parts in a row. It cannot be compared or leave native code */
+    PYMR_SHAPE_SYMBOL,   /* a pymr_symbol *, for a member of the enum `constant` */
+    PYMR_SHAPE_STR,      /* a pymr_str, as is the next. `constant` is its class */
+    PYMR_SHAPE_BYTES,
+    PYMR_SHAPE_OPAQUE, /* a PyObject * whose class is `constant`, which is only passed on */
+    PYMR_SHAPE_TUPLE,  /* its parts in a row; `constant` is tuple or a named tuple's class */
+    PYMR_SHAPE_OBJECT, /* a pointer to an object of `type` */
+    PYMR_SHAPE_HIDDEN  /* its parts in a row. It cannot be compared or leave native code */
 } pymr_shape_code;
 
 typedef struct pymr_class pymr_class;
@@ -43,6 +45,7 @@ typedef struct pymr_shape {
     int32_t count;
     const struct pymr_shape *parts;
     const pymr_class *type;
+    const uint64_t *hash_key; /* of a str or bytes: Python's secret, or NULL if it is unknown */
 } pymr_shape;
 
 /* Room for one value, which has the shape of one of the variants.
@@ -54,7 +57,7 @@ typedef struct {
     int32_t offset; /* in bytes, within its list item, table entry or instance */
     int32_t size;   /* in bytes: a multiple of 8, or 1 for a list's untagged bools */
     int32_t is_tagged;
-    int32_t has_objects; /* whether any variant has a PYMR_SHAPE_OBJECT in it */
+    int32_t has_objects; /* whether any variant has an object or a buffer in it */
     int32_t name;        /* of an attribute: an index into the constants */
     int32_t is_computed; /* a cached_property, which a copy leaves unset, as to read it runs code */
     int32_t count;
@@ -68,7 +71,8 @@ typedef enum {
     PYMR_CLASS_DICT, /* a pymr_table with slots for a key and a value */
     PYMR_CLASS_SET,  /* a pymr_table with one slot, as is the next */
     PYMR_CLASS_FROZENSET,
-    PYMR_CLASS_INSTANCE /* a pymr_object and then a tagged slot for each attribute */
+    PYMR_CLASS_INSTANCE, /* a pymr_object and then a tagged slot for each attribute */
+    PYMR_CLASS_BUFFER    /* a pymr_buffer */
 } pymr_class_code;
 
 /* What == and hash() mean for an instance. */
@@ -89,6 +93,8 @@ struct pymr_class {
     /* Of a table: whether keys are equal exactly if all their words are. Such a key has zeros
      * wherever its slot leaves bytes undefined. */
     int32_t has_plain_keys;
+    /* Of a table: whether a str or bytes may be found at any depth in a key. */
+    int32_t has_text_in_keys;
     int32_t count;
     const pymr_slot *slots;
     /* Of an instance: the methods that compiled code takes from its class, which its own attributes
@@ -99,13 +105,10 @@ struct pymr_class {
 
 /* ---- Objects ---- */
 
-/* A str, or a member of an enum. Equal ones have the same address. */
+/* A member of an enum. Each has one address. */
 typedef struct {
-    void *origin;     /* the PyObject */
-    int64_t hash;     /* Python's */
-    int64_t length;   /* of a str: in bytes of UTF-8 */
-    int64_t is_ascii; /* 0 for a member of an enum */
-    const char *text; /* NULL for a member of an enum */
+    void *origin; /* the PyObject */
+    int64_t hash; /* Python's */
 } pymr_symbol;
 
 typedef struct {

@@ -17,8 +17,8 @@ typedef struct {
     uint64_t digest;
     const char *key;
     size_t bytes;
-    bool is_plain;
-    pymr_value value; /* if it is not */
+    bool is_plain, is_text;
+    pymr_value value; /* if it is neither */
     int depth;
 } query;
 
@@ -31,9 +31,13 @@ static inline bool is_spelt_alike(pymr_value left, pymr_value right) {
 
 /* Gives the entry, PYMR_ABSENT if it holds another key, or PYMR_CANNOT_TELL. */
 PYMR_INLINE int64_t match(const pymr_table *table, const char *entry, query wanted) {
+    const char *key = entry + pymr_inner(table)->key_offset;
     if (!wanted.is_plain) {
         if (pymr_word(entry) != wanted.digest)
             return PYMR_ABSENT;
+        if (wanted.is_text)
+            return pymr_same_str(pymr_str_at(key), pymr_str_at(wanted.key)) ? (intptr_t)entry
+                                                                            : PYMR_ABSENT;
         pymr_value held = pymr_key(table, entry);
         if (is_spelt_alike(held, wanted.value))
             return (intptr_t)entry;
@@ -42,7 +46,6 @@ PYMR_INLINE int64_t match(const pymr_table *table, const char *entry, query want
             return PYMR_CANNOT_TELL;
         return relation == PYMR_EQUAL ? (intptr_t)entry : PYMR_ABSENT;
     }
-    const char *key = entry + pymr_inner(table)->key_offset;
     for (size_t at = 0; at < wanted.bytes; at += PYMR_WORD)
         if (pymr_word(key + at) != pymr_word(wanted.key + at))
             return PYMR_ABSENT;

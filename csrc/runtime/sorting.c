@@ -126,17 +126,10 @@ static bool add_columns(sorter *sort, const pymr_shape *shape, int32_t offset) {
         return true;
     }
     bool is_number = shape->code <= PYMR_SHAPE_BOOL;
-    if (sort->count == MOST_COLUMNS || !(is_number || shape->code == PYMR_SHAPE_SYMBOL))
+    if (sort->count == MOST_COLUMNS || !(is_number || pymr_is_text(shape->code)))
         return false;
     sort->columns[sort->count++] = (column){shape->code, offset};
     return is_number;
-}
-
-static uint64_t leading_bytes(const pymr_symbol *string) {
-    uint64_t rank = 0;
-    for (int64_t i = 0; i < PYMR_WORD && i < string->length; i++)
-        rank |= (uint64_t)(unsigned char)string->text[i] << (56 - 8 * i);
-    return rank;
 }
 
 /* False if it has none. */
@@ -147,10 +140,9 @@ PYMR_INLINE bool find_rank(pymr_shape_code code, const char *value, uint64_t *ra
         uint64_t bits = pymr_word(value);
         *rank = bits & SIGN ? -bits : bits | SIGN; /* the two zeros meet */
         return !isnan(pymr_double(value));
-    } else if (code == PYMR_SHAPE_SYMBOL) {
-        const pymr_symbol *symbol = pymr_pointer(value);
-        *rank = leading_bytes(symbol);
-        return symbol->text != NULL;
+    } else if (pymr_is_text(code)) {
+        pymr_str text = pymr_str_at(value);
+        *rank = __builtin_bswap64(pymr_leading_bytes(pymr_bytes(text), pymr_size(text)));
     } else {
         *rank = code == PYMR_SHAPE_BOOL ? *value != 0 : pymr_word(value);
     }

@@ -25,7 +25,9 @@ static inline uint64_t digest_words(const char *key, size_t bytes) {
 }
 
 /* It is 0 only for PYMR_NO_HASH. */
-static inline uint64_t digest_value(pymr_value key) { return mix((uint64_t)pymr_hash(key) + 1); }
+static inline uint64_t digest_hash(int64_t hash) { return mix((uint64_t)hash + 1); }
+
+static inline uint64_t digest_value(pymr_value key) { return digest_hash(pymr_quick_hash(key)); }
 
 static uint64_t digest_key(const pymr_table *table, const char *key) {
     const pymr_class *type = table->object.type;
@@ -35,9 +37,14 @@ static uint64_t digest_key(const pymr_table *table, const char *key) {
 }
 
 int64_t pymr_entry_hash(const pymr_table *table, const char *entry) {
-    if (table->object.type->has_plain_keys || pymr_inner(table)->is_unsearchable)
-        return pymr_hash(pymr_key(table, entry));
-    return (int64_t)(unmix(pymr_word(entry)) - 1);
+    const pymr_class *type = table->object.type;
+    pymr_value key = pymr_key(table, entry);
+    if (type->has_plain_keys || pymr_inner(table)->is_unsearchable)
+        return pymr_hash(key);
+    if (!type->has_text_in_keys)
+        return (int64_t)(unmix(pymr_word(entry)) - 1);
+    bool is_unchanged = pymr_is_text(key.shape->code) || digest_value(key) == pymr_word(entry);
+    return is_unchanged ? pymr_hash(key) : PYMR_NO_HASH;
 }
 
 /* ---- The index ---- */
@@ -364,6 +371,20 @@ int64_t pymr_table_find_2(pymr_heap *heap, const pymr_table *table, int64_t firs
 int64_t pymr_table_add_2(pymr_heap *heap, pymr_table *table, int64_t first, int64_t second) {
     int64_t key[] = {first, second};
     return add(heap, table, by_words(key, sizeof key));
+}
+
+PYMR_INLINE query by_text(const pymr_str *key) {
+    uint64_t digest = digest_hash(pymr_quick_str_hash(*key));
+    return (query){digest, (const char *)key, sizeof *key, .is_text = true};
+}
+
+int64_t pymr_table_find_str(pymr_heap *heap, const pymr_table *table, pymr_str key) {
+    (void)heap;
+    return pymr_inner(table)->is_unsearchable ? PYMR_CANNOT_TELL : find(table, by_text(&key));
+}
+
+int64_t pymr_table_add_str(pymr_heap *heap, pymr_table *table, pymr_str key) {
+    return add(heap, table, by_text(&key));
 }
 
 /* ---- Removing ---- */

@@ -2,7 +2,7 @@
 #ifndef PYMR_VALUES_H
 #define PYMR_VALUES_H
 
-#include "heap.h"
+#include "str.h"
 
 enum { PYMR_MOST_NESTING = 100, PYMR_NO_HASH = -1 };
 
@@ -24,6 +24,10 @@ static inline double pymr_double(const void *at) {
 }
 
 static inline void *pymr_pointer(const void *at) { return (void *)(uintptr_t)pymr_word(at); }
+
+static inline bool pymr_is_text(pymr_shape_code code) {
+    return code == PYMR_SHAPE_STR || code == PYMR_SHAPE_BYTES;
+}
 
 /* `at` is where the slot itself starts. */
 static inline pymr_value pymr_read(const pymr_slot *slot, const char *at) {
@@ -104,7 +108,15 @@ static inline int64_t pymr_hash_int(const void *at) {
 
 /* Python's hash, or PYMR_NO_HASH if it has none or that is in doubt. */
 int64_t pymr_hash(pymr_value value);
-/* Whether that hash depends on the address of an instance that the item made. */
+/* The same, but with `pymr_quick_str_hash` for a str or bytes. Tables use this. */
+int64_t pymr_quick_hash(pymr_value value);
+
+static inline int64_t pymr_quick_str_hash(pymr_str text) {
+    return (int64_t)(pymr_str_digest(text) >> 1);
+}
+
+/* Whether Python's hash depends on the address of an instance that the item made, or on a secret
+ * that is unknown. */
 bool pymr_hash_is_arbitrary(pymr_value value);
 
 typedef enum {

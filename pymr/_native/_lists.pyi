@@ -49,7 +49,7 @@ class Arena:
     """Read-only copies of Python objects, laid out as csrc/runtime/objects.h says.
 
     It holds its parent, and every object that it has a copy, a symbol or the address of. An object
-    has one copy for each `pymr_class`, and equal strings have one symbol: a parent's, if any.
+    has one copy for each `pymr_class`, and a member of an enum one symbol: a parent's, if any.
     So a parent should be complete before a child is used. Descriptions index `constants`.
     """
 
@@ -63,10 +63,10 @@ class Arena:
     @property
     def objects_copied(self) -> int: ...
     def symbol(self, value: object, /) -> int:
-        """The address of a `pymr_symbol`. A string with a lone surrogate raises ValueError."""
+        """The address of a `pymr_symbol`."""
 
-    def characters(self) -> int:
-        """The address of the symbols of the 128 ASCII characters, which all arenas share."""
+    def text(self, value: str | bytes, /) -> tuple[int, int]:
+        """The two words of a `pymr_str`."""
 
     def copy(
         self,

@@ -200,8 +200,8 @@ def test_a_draft_is_optimised_by_a_later_call_with_the_same_results(monkeypatch)
 @pytest.mark.parametrize(
     "result, reason",
     [
-        ("n, str(n)", "returns a str that it has computed, inside a tuple"),
-        ("[(n, str(n))]", "returns a str that it has computed, inside a list"),
+        ("n, range(n)", "returns a range that it has made, inside a tuple"),
+        ("[(n, range(n))]", "returns a range that it has made, inside a list"),
         ("defaultdict(lambda: n)", "returns a defaultdict whose factory it has made"),
         ("sorted([n, float('nan'), 1])", "NaNs"),
         ("sorted([frozenset([n]), frozenset([1])])", "sets or objects are sorted"),

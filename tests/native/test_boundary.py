@@ -155,7 +155,7 @@ def test_what_python_cannot_build_is_not_kept():
     [
         (int, 1, [True, 2**63, 1.0, np.int64(1)]),
         ("unsigned", 2**63, [-1, 2**64]),
-        (str, "a", ["\ud800", np.str_("a")]),
+        (str, "a", [b"a", np.str_("a")]),
         ((int, int), (1, 2), [(1,), Pair(1, 2), [1, 2], (1, None)]),
         (Of(dict, str, Of(list, int)), {"a": [1]}, [{"a": [1, 2.0]}, {1: []}, Counter()]),
         (Of(defaultdict, int, int, factory=int), defaultdict(int), [defaultdict(list)]),
@@ -206,16 +206,18 @@ def test_a_slot_without_variants_is_not_read():
         assert as_list(world.copy_of(spec, value)).length == 9
 
 
-def test_equal_strings_are_one_symbol():
+def test_a_member_of_an_enum_is_one_symbol():
     parent = _lists.Arena((), None)
-    child, word = _lists.Arena((), parent), parent.symbol("éa")
-    assert child.symbol("".join(["é", "a"])) == word != child.symbol("éb")
-    assert child.symbol("a") == parent.characters() + ord("a") * objects.size("pymr_symbol")
-    symbol = ffi.cast("pymr_symbol *", word)
-    assert (symbol.hash, symbol.length, symbol.is_ascii) == (hash("éa"), 3, 0)
-    assert not ffi.cast("pymr_symbol *", child.symbol(Colour.RED)).text
-    with pytest.raises(ValueError):
-        child.symbol("\ud800")
+    child, address = _lists.Arena((), parent), parent.symbol(Colour.RED)
+    assert child.symbol(Colour.RED) == address
+    assert ffi.cast("pymr_symbol *", address).hash == hash(Colour.RED)
+
+
+def test_copying_a_str_leaves_no_encoded_form_in_it():
+    text = "é" * 1000
+    size = sys.getsizeof(text)
+    _lists.Arena((), None).text(text)
+    assert sys.getsizeof(text) == size
 
 
 def test_the_checksum_shows_a_change():

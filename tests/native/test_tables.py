@@ -129,8 +129,8 @@ def test_a_copy_with_a_doubtful_key_cannot_be_searched():
 
 
 def test_a_plain_key_keeps_nothing_of_a_variant_that_did_not_fit():
-    world, keys = World(), [(1, 2, "a"), (3, 4, None), None, 5]
-    variants = [(int, int, bool), (int, int, str), (int, int, None), None, int]
+    world, keys = World(), [(1, 2, 9), (3, 4, None), None, 5]
+    variants = [(int, int, bool), (int, int, int), (int, int, None), None, int]
     table = as_table(world.copy_of(Of(set, variants, has_plain_keys=1), {*keys, (6, 7, True)}))
     for key in [*keys, (6, 7, True)]:
         assert world.key_of(table, world.look_up(table, key)) == key

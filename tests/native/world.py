@@ -42,7 +42,7 @@ class Of:
 
 
 def is_plain(spec):
-    return spec in (int, str, None) or (type(spec) is tuple and all(map(is_plain, spec)))
+    return spec in (int, None) or (type(spec) is tuple and all(map(is_plain, spec)))
 
 
 def code_of(shape):
@@ -95,8 +95,11 @@ class World:
         elif issubclass(spec, np.generic):
             code, more = "NUMPY", {"constant": self.index(spec)}
             parts = [NUMPY_KINDS[np.dtype(spec).kind]]
+        elif spec in (str, bytes):
+            code = spec.__name__.upper()
+            more = {"words": 2, "constant": self.index(spec), "hash_key": objects.hash_key()}
         else:
-            assert spec is str or issubclass(spec, enum.Enum)
+            assert issubclass(spec, enum.Enum)
             code, more["constant"] = "SYMBOL", self.index(spec)
         parts = list(map(self.shape_fields, parts))
         return {
@@ -113,7 +116,9 @@ class World:
             "offset": offset,
             "size": 8 * (is_tagged + max(each["words"] for each in shapes)) if shapes else 0,
             "is_tagged": is_tagged,
-            "has_objects": ".Of object" in repr(spec),
+            "has_objects": ".Of object" in repr(spec)
+            or "'str'" in repr(spec)
+            or "'bytes'" in repr(spec),
             "count": len(shapes),
             "variants": self.array("pymr_shape", [s | {"tag": t} for t, s in enumerate(shapes, 1)]),
         }
@@ -139,6 +144,7 @@ class World:
             "factory": self.index(spec.factory) if spec.factory else -1,
             "size": size,
             "has_plain_keys": bool(spec.slots) and is_plain(spec.slots[0]),
+            "has_text_in_keys": not (spec.slots and is_plain(spec.slots[0])),
             "count": len(slots),
             "slots": self.array("pymr_slot", slots),
         } | spec.flags
@@ -172,6 +178,8 @@ class World:
             self.write(shape.parts, at, value.item())
         elif code in ("SYMBOL", "OPAQUE"):
             poke(at, "Q", self.symbols.symbol(value) if code == "SYMBOL" else id(value))
+        elif code in ("STR", "BYTES"):
+            poke(at, "QQ", *self.symbols.text(value))
         elif code == "OBJECT":
             poke(at, "Q", objects.address(self.make_as(shape.type, value)))
         elif code != "CONSTANT":

@@ -26,7 +26,10 @@ class Body(ObjectLowering):
         self.starts = {block: frame.new_block() for block in blocks}
         self._most_trips = most_trips(self.structure, self.ranges)
         collecting = (
-            node for block in blocks for node in block.nodes if node.op in ("new", "call")
+            node
+            for block in blocks
+            for node in block.nodes
+            if node.op in ("new", "collect", "call")
         )
         self.most_roots = max((len(node.args) for node in collecting), default=0)
 

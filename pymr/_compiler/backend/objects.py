@@ -13,6 +13,7 @@ from pymr._compiler.ir.nodes import Kind, Node, Routine
 from pymr._native import objects
 
 _CAPACITY = objects.offset("pymr_list", "capacity")
+_PAIR = llvm.LiteralStructType([WORD, WORD])
 # The words that a kernel shares with its routines.
 CALLS_LEFT, STACK_LIMIT = 0, 1
 
@@ -56,8 +57,26 @@ class ObjectLowering(SingleLowering):
         return result
 
     def _runtime(self, node: Node, *words: Any) -> Any:
-        name, only_reads = node.detail
-        return self._run(name, list(words), *["readonly"] * only_reads)
+        name, only_reads, gives_a_pair = node.detail
+        attributes = ["readonly"] * only_reads
+        if not gives_a_pair:
+            return self._run(name, list(words), *attributes)
+        pair = self.frame.call(name, _PAIR, [self.thread.heap, *words], *attributes)
+        self._outcomes[node], first = pair, self.b.extract_value(pair, 0)
+        self.guard(self.b.icmp_unsigned("!=", first, WORD(0)))
+        return first
+
+    def _query(self, node: Node, condition: Any, otherwise: Any, *words: Any) -> Any:
+        def call() -> Any:
+            return self.frame.call(node.detail, WORD, [self.thread.heap, *words], "readonly")
+
+        if node.args[0].is_constant:
+            return call()
+        result = self.frame.slot(WORD(0))
+        self.b.store(otherwise, result)
+        with self.frame.rarely_unless(self.b.not_(condition)):
+            self.b.store(call(), result)
+        return self.b.load(result)
 
     def _room(self, node: Node, _: Any) -> Any:
         """A few words on the stack."""
@@ -81,13 +100,16 @@ class ObjectLowering(SingleLowering):
             self.b.store(word, self.frame.at(self._roots, WORD(index), WORD))
         return self.b.ptrtoint(self._roots, WORD)
 
-    def _new(self, node: Node, description: Any, *roots: Any) -> Any:
+    def _collect(self, node: Node, _: Any, *roots: Any) -> None:
         is_due = self.read(self.thread.heap, WORD(0), np.dtype(np.int64), "heap")
         with self.frame.rarely_unless(self.b.icmp_unsigned("==", is_due, WORD(0))):
             self.frame.call(
                 "pymr_collect", llvm.VoidType(), [self.thread.heap, self._listed(roots)], "cold"
             )
             self.frame.poll()
+
+    def _new(self, node: Node, description: Any, *roots: Any) -> Any:
+        self._collect(node, description, *roots)
         return self._run("pymr_new", [description])
 
     def _call(self, node: Node, *values: Any) -> Any:

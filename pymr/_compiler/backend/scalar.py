@@ -27,7 +27,7 @@ class Scalar(Body):
         }
         super().__init__(frame, program.blocks, functions)
         self.program = program
-        self._has_heap = not program.operations.isdisjoint({"new", "runtime"})
+        self._has_heap = not program.operations.isdisjoint({"new", "collect", "runtime"})
         self._next_item = frame.new_block("next")
         self._arguments: list[list[Any]] = []
         self._index: Any = None

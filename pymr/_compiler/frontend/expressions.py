@@ -60,7 +60,7 @@ _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 _FAMILIES: dict[type, object] = {
     **dict.fromkeys((int, float, complex), "numbers"),
     **dict.fromkeys((set, frozenset, views.KEYS), "sets"),
-    **{kind: kind for kind in (str, tuple, list, dict, deque, range, type(None))},
+    **{kind: kind for kind in (str, bytes, tuple, list, dict, deque, range, type(None))},
 }
 
 
@@ -112,7 +112,9 @@ def _declines(method: Known, symbol: str, owner: Value, other: Value) -> bool:
         # Against most other things, it would make an array.
         return symbol in ("==", "!=") and other == NONE
     if family == "numbers" or symbol in COMPARISONS:
-        return family is not None and family != _family(other)
+        # Bytes also compare with other buffers.
+        is_a_buffer = family is bytes and issubclass(other.python_type, sequences.BUFFERS)
+        return family is not None and family != _family(other) and not is_a_buffer
     return False
 
 

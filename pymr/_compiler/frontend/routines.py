@@ -156,7 +156,7 @@ class Routines:
             for routine in (call.detail for call in calls):
                 if routine not in found:
                     found[routine] = None
-                    routine.blocks = simplify(routine.blocks[0])
+                    routine.blocks = simplify(routine.blocks[0], is_a_routine=True)
                     wanted.append(routine.blocks)
         return list(found)
 

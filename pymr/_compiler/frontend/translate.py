@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from pymr._compiler import library, types
-from pymr._compiler.frontend import attributes, boundary, calls
+from pymr._compiler.frontend import attributes, boundary, calls, results
 from pymr._compiler.frontend.exceptions import GaveUpError
 from pymr._compiler.frontend.foreign import call_c_function
 from pymr._compiler.frontend.instructions import HANDLERS
@@ -138,7 +138,7 @@ class _Translation:
             outcome = cells.detached(path, outcome, (path.frame.listing,))
             path.scope.end(path, path.frame, outcome, is_raised)
         else:
-            boundary.finish(path, outcome, self._program)
+            results.finish(path, outcome, self._program)
 
     def _start(self, path: Path, signature: Signature, examples: dict[int, list[Any]]) -> None:
         if not bytecode.IS_KNOWN_VERSION:
@@ -146,7 +146,7 @@ class _Translation:
         function = self.recorder.root
         args, self._inputs = boundary.arguments(path, signature, examples)
         if isinstance(function.target, CFunction):
-            boundary.finish(
+            results.finish(
                 path, call_c_function(path, self.recorder, args, signature.star), self._program
             )
         else:
@@ -235,7 +235,7 @@ class _Translation:
         program.stops += dict.fromkeys(map(self._placed, heap.finish()))
         program.has_blind_spots = heap.has_blind_spots or self._has_unseen_handlers()
         program.blocks = simplify(entry)
-        boundary.drop_unused_layouts(program)
+        results.drop_unused_layouts(program)
         program.routines = self._routines.called_from(program.blocks)
         add_roots(program.blocks, program.routines)
         copies = {

@@ -1,7 +1,7 @@
 """Values whose type is known only when the item runs.
 
 A copy of the code for each mix of types is quickest, but fields that hold 0 or 0.5, or any node of
-a tree, would need too many. So a value of one word may carry a tag. It is moved about as it is, and
+a tree, would need too many. So a small value may carry a tag. It is moved about as it is, and
 the path branches only at an instruction that needs its type.
 """
 
@@ -60,8 +60,9 @@ def can_blend(value: Value) -> bool:
     if isinstance(value, Cursor | Tuple | Unused) or value is NULL:
         return False
     leaves = value.leaves()
-    words = sum(type(leaf) is Node for leaf in leaves)
-    return words <= 1 and not any(type(leaf) is Cell for leaf in leaves)
+    are_objects = [bool(leaf.holder) for leaf in leaves if type(leaf) is Node]
+    fits = len(set(are_objects)) == len(are_objects)
+    return fits and not any(type(leaf) is Cell for leaf in leaves)
 
 
 def _new(path: Path, tag: Callable[[Slot], Node], word: Node, pointer: Node | None = None) -> Union:
@@ -79,15 +80,14 @@ def blend(path: Path, value: Value) -> Value:
     wide = value.widened(path)
     if not can_blend(wide):
         return value
-    node = next(iter(wide.nodes()), constant(0))
+    pointer = next((node for node in wide.nodes() if node.holder), None)
+    word = next((node for node in wide.nodes() if not node.holder), constant(0))
 
     def tag(types: Slot) -> Node:
         variant = types.admit(wide)
         return path.later(lambda _: types.root.number_of(variant))
 
-    return (
-        _new(path, tag, constant(0), node) if node.holder else _new(path, tag, _as_word(path, node))
-    )
+    return _new(path, tag, _as_word(path, word), pointer)
 
 
 def _as_word(b: Builder, node: Node) -> Node:
@@ -113,8 +113,12 @@ def split(path: Path, depth: int, is_remembered: bool, skipped: tuple[Hashable, 
     assert isinstance(union, Union)
 
     def take(path: Path, variant: Variant) -> None:
-        source = union.pointer if variant.nodes and variant.nodes[0].holder else union.word
-        value, frame = variant.made_of(lambda _, kind: _from_word(path, source, kind)), path.frame
+        def fetch(index: int, kind: Kind) -> Node:
+            return _from_word(
+                path, union.pointer if variant.nodes[index].holder else union.word, kind
+            )
+
+        value, frame = variant.made_of(fetch), path.frame
         frame.stack[-depth] = value
         if is_remembered:
             frame.stack = [value if each is union else each for each in frame.stack]

@@ -133,10 +133,12 @@ class Routine:
 
 
 class RuntimeFunction(NamedTuple):
-    """One of `csrc/runtime/objects.h`. It takes the heap and some words, and 0 means "bail out"."""
+    """One of the C runtime's. It takes the heap and some words, and 0 means "bail out"."""
 
     name: str
     only_reads: bool = False
+    # Whether it has a second word of result, for a "returned" node to take.
+    gives_a_pair: bool = False
 
 
 def ordered_blocks(entry: Block) -> list[Block]:
@@ -169,11 +171,13 @@ def latches(blocks: list[Block]) -> set[Block]:
 COMPARISONS = frozenset({"<", "<=", "==", "!=", ">", ">="})
 _RESULT_KINDS = dict.fromkeys(COMPARISONS, Kind.BOOL) | {"to_int": Kind.INT, "to_float": Kind.FLOAT}
 
+# The detail of an operation that is dropped unless an item may come to it again and again.
+IN_LOOPS = "in loops"
 # These stay even when nothing uses their result.
-EFFECTS = frozenset({"guard", "call_c", "call", "runtime", "store", "reserve", "spend"})
+EFFECTS = frozenset({"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect"})
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset(
-    {"new", "runtime", "room", "store", "reserve", "spend", "call", "call_c"}
+    {"new", "runtime", "room", "store", "reserve", "spend", "call", "call_c", "query"}
 )
 
 _STORED_AS: dict[Kind, np.dtype[Any]] = {
@@ -226,6 +230,14 @@ class Builder:
 
     def run(self, function: RuntimeFunction, *words: Operand) -> Node:
         return self.emit("runtime", *words, kind=Kind.INT, detail=function)
+
+    def collect(self) -> None:
+        """Let the collector run, before a runtime function that makes objects."""
+        self.emit("collect", 0, detail=IN_LOOPS)
+
+    def spend_in_loops(self, trips: Node) -> None:
+        """Count work that is like so many trips, so that a loop round it polls in time."""
+        self.emit("spend", trips, detail=IN_LOOPS)
 
     def select(self, condition: Node, then: Operand, otherwise: Operand) -> Node:
         return self.emit("select", condition, then, otherwise)

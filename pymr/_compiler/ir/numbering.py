@@ -37,7 +37,7 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
 # The right operand that leaves the left as it is.
 _NEUTRAL = {"add": 0, "sub": 0, "mul": 1}
 # These may change, or free, any memory but that of the region "tables".
-_WRITERS = frozenset({"runtime", "call", "reserve", "call_c", "new"})
+_WRITERS = frozenset({"runtime", "call", "reserve", "call_c", "new", "collect"})
 _NEVER_REPEATS = _WRITERS | {"room", "store", "spend", "returned"}
 
 
@@ -47,6 +47,8 @@ def _plain(node: Node) -> Node | None:
     last = args[-1]
     if op == "select":
         return args[1 if args[0].detail else 2] if args[0].op == "constant" else None
+    if op == "query":
+        return args[1] if args[0] is constant(False) else None
     if op == "recast" and last.kind is node.kind and node.holder is None:
         return last
     if op == "bitcast" and last.op == "bitcast":

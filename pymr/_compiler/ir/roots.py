@@ -4,7 +4,7 @@ from pymr._compiler.ir.nodes import Block, Node, Routine
 
 
 def add_roots(main: list[Block], routines: list[Routine]) -> None:
-    """Appends the live objects to the arguments of each "new", and of each call that leads to one.
+    """Appends the live objects to the arguments of each node at which it may.
 
     An address inside an object keeps nothing alive, so no rule holds one across these.
     """
@@ -20,7 +20,7 @@ def add_roots(main: list[Block], routines: list[Routine]) -> None:
 
 
 def _collects(node: Node) -> bool:
-    return node.op == "new" or (node.op == "call" and node.detail.collects)
+    return node.op in ("new", "collect") or (node.op == "call" and node.detail.collects)
 
 
 def _has_collection(blocks: list[Block]) -> bool:

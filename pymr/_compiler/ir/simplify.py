@@ -5,6 +5,7 @@ from typing import Any
 
 from pymr._compiler.ir.nodes import (
     EFFECTS,
+    IN_LOOPS,
     Bail,
     Block,
     Branch,
@@ -19,11 +20,12 @@ from pymr._compiler.ir.numbering import drop_repeats
 Arrivals = dict[Node, list[Node]]
 
 
-def simplify(entry: Block) -> list[Block]:
+def simplify(entry: Block, is_a_routine: bool = False) -> list[Block]:
     _expand_what_was_put_off(ordered_blocks(entry))
     _merge_straight_lines(ordered_blocks(entry))
     blocks = ordered_blocks(entry)
     _drop_unchanging_params(blocks)
+    _drop_what_only_loops_need(blocks, is_a_routine)
     _drop_unused(blocks)
     drop_repeats(blocks)
     _merge_straight_lines(ordered_blocks(entry))
@@ -101,6 +103,22 @@ def _drop_unchanging_params(blocks: list[Block]) -> None:
             changed |= only.get(param) is not source
             only[param] = source
     _replace_args(blocks, {param: node for param, node in only.items() if node is not param})
+
+
+def _drop_what_only_loops_need(blocks: list[Block], is_a_routine: bool) -> None:
+    """Any loop lies between the two ends of some jumps back. One collection serves a block."""
+    order = {block: index for index, block in enumerate(blocks)}
+    earliest = -1 if is_a_routine else len(blocks)
+    for block in reversed(blocks):
+        earliest = min([earliest, *map(order.__getitem__, block.successors)])
+        is_repeated = earliest <= order[block]
+        first = next((node for node in block.nodes if node.op == "collect"), None)
+        block.nodes = [
+            node
+            for node in block.nodes
+            if node.detail is not IN_LOOPS
+            or (is_repeated and (node.op != "collect" or node is first))
+        ]
 
 
 def _drop_unused(blocks: list[Block]) -> None:

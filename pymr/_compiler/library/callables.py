@@ -13,12 +13,12 @@ from pymr._compiler.symbolic.values import (
     UnsupportedError,
     Value,
     constant_number,
-    constant_text,
     make_tuple,
     value_class,
 )
 from pymr._compiler.types.arguments import Named, named
 from pymr._compiler.types.dicts import pop_end, pop_entry
+from pymr._compiler.types.fields import attribute_name
 from pymr._compiler.types.iterators import NOTHING
 from pymr._compiler.types.protocols import Wrapped, is_callable, shared
 
@@ -65,9 +65,7 @@ def _items_of(keys: Any, container: Any, /) -> Any:
 
 @primitive
 def _parts(path: Path, name: Value, /) -> Value:
-    if (text := constant_text(name)) is None:
-        raise UnsupportedError("uses an attribute whose name is not a constant")
-    return Tuple(tuple(Known(sys.intern(part)) for part in text.split(".")))
+    return Tuple(tuple(Known(sys.intern(part)) for part in attribute_name(path, name).split(".")))
 
 
 def _attributes_of(names: Any, owner: Any, /) -> Any:

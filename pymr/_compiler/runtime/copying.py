@@ -8,6 +8,9 @@ from pymr._columns.access import Column
 from pymr._compiler.symbolic.program import Program
 from pymr._native import _lists, pool
 
+# Of a captured object's copy. The first is its address.
+_MOST_WORDS = 2
+
 
 class Bindings(NamedTuple):
     """What a kernel is given of its function's captured objects."""
@@ -28,7 +31,7 @@ def copy_captures(program: Program, captured: list[Any]) -> tuple[Any, dict[int,
     if not program.copied_captures:
         return program.descriptions.symbols, {}
     arena = _lists.Arena(constants_of(program, captured), program.descriptions.symbols)
-    address, tag, addresses = np.zeros(1, np.int64), bytearray(1), {}
+    address, tag, addresses = np.zeros(_MOST_WORDS, np.int64), bytearray(1), {}
     for place, (slot, _) in program.copied_captures.items():
         if arena.copy(slot, [captured[place]], 0, address, tag):
             return None

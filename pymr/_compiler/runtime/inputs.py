@@ -139,7 +139,7 @@ def commonest_type(items: Column) -> type:
 
 def is_changeable(source: Input) -> bool:
     """Whether it is read from an object that a function could alter."""
-    is_copied = source.copied not in (None, str)
+    is_copied = source.copied not in (None, str, bytes)
     return (
         is_copied or bool(source.row) or (source.field is not None and source.field[0] is not tuple)
     )

@@ -37,13 +37,18 @@ from pymr._compiler.symbolic.values import (
     Number,
     UnsupportedError,
     Value,
+    Varying,
     as_number,
     by_value,
+    constant_string,
     literal,
 )
 
 Fetch = Callable[[Any, Any], object]
 Route = tuple[tuple[Fetch, Hashable], ...]
+
+# A longer captured str or bytes is not built into the code.
+_LONGEST_CONSTANT = 256
 
 _SINGULAR = (
     type,
@@ -76,7 +81,7 @@ def is_singular(target: Any) -> bool:
 def _essence(target: Any) -> object:
     """All that compiled code can have assumed about `target`. It keeps no large object alive."""
     kind = type(target)
-    if kind is int or kind is bool or kind is str:
+    if kind is int or kind is bool or kind is str or kind is bytes:
         return kind, target
     if kind is FunctionType:
         return kind, target.__code__
@@ -119,8 +124,8 @@ def retrace(captures: list[Capture], function: object) -> list[Any] | None:
 class Recorder:
     """Collects the captures of one translation.
 
-    A captured number is compiled in as a constant, unless `history` shows that it had another
-    value before. Then it becomes a variable, so that a parameter sweep compiles only twice.
+    A captured number or short text is compiled in as a constant, unless `history` shows that it had
+    another value before. Then it becomes a variable, so that a parameter sweep compiles only twice.
     """
 
     def __init__(self, function: object, history: dict[Route, object]) -> None:
@@ -163,6 +168,12 @@ class Recorder:
             self._add(parent, route, self._facts[route], _as_it_is)
         return self._facts[route]
 
+    def fixed_string(self, value: Value) -> str | bytes | None:
+        """A str or bytes that the code must be built for, such as a name, if that is possible."""
+        if type(value) is Varying:
+            return self.fact(value, _fetch_itself)  # type: ignore[no-any-return]
+        return constant_string(value)
+
     def items_of(self, items: Known) -> tuple[Value, ...] | None:
         """Those of a short tuple or list, with a capture for each."""
         if type(items) is not Captured:
@@ -179,7 +190,7 @@ class Recorder:
 
     def pinned(self, value: Known) -> Captured:
         """`value` with a place, from which what can change in it is read for each job."""
-        if type(value) is Captured:
+        if isinstance(value, Captured):
             return value
         if id(value.target) not in self._pinned:
             route = ((fetch_literal, Literal(value.target)),)
@@ -200,6 +211,10 @@ class Recorder:
         return len(self.captures) - 1
 
     def _record(self, parent: int, route: Route, target: object) -> Value:
+        if (type(target) is str or type(target) is bytes) and (
+            len(target) > _LONGEST_CONSTANT or self._has_varied(route, target)
+        ):
+            return Varying(target, self._add(parent, route, target, type))
         fixed = as_number(target)
         varies = fixed is not None and self._has_varied(route, target)
         place = self._add(parent, route, target, _machine_type if varies else _essence)
@@ -210,7 +225,7 @@ class Recorder:
         if is_singular(target) or target is MISSING:
             return Known(target)
         first = self._firsts.setdefault(id(target), Captured(target, place))
-        if first.place != place and type(target) not in (str, int):
+        if first.place != place and type(target) not in (str, bytes, int):
             self.captures[place] = self.captures[place]._replace(twin=first.place)
         return first
 

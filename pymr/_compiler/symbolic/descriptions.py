@@ -2,6 +2,7 @@
 
 import enum
 import itertools
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pymr._compiler.symbolic.values import Captured, Known, Shape
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
     from pymr._compiler.symbolic.heap import Holder
     from pymr._compiler.symbolic.slots import Slot
 
-_WORDS = {"CONSTANT": 0, "COMPLEX": 2}
+_WORDS = {"CONSTANT": 0, "COMPLEX": 2, "STR": 2, "BYTES": 2}
+TEXT_CODES = ("STR", "BYTES")
 _EQUAL_BY_WORDS = frozenset({"INT", "UNSIGNED", "SYMBOL"})
 
 
@@ -65,8 +67,7 @@ def _family(shape: Shape) -> object:
     if shape.constant is None or int_value(shape.constant) is not None:
         return "NUMBER"
     target: Any = shape.constant.target
-    # A member of an enum may also be an int or a str.
-    is_apart = shape.code == "CONSTANT" or target is str or target.__eq__ is object.__eq__
+    is_apart = shape.code == "CONSTANT" or target.__eq__ is object.__eq__
     return (shape.code, target) if is_apart else None
 
 
@@ -83,10 +84,38 @@ def _may_be_equal(left: Shape, right: Shape) -> bool:
 
 def has_plain_keys(slot: "Slot") -> bool:
     """Whether two keys are equal exactly if their words are, with the tag if they have one."""
-    shapes = [variant.value.shape() for variant in slot.root.variants.values()]
+    shapes = shapes_in(slot)
     if not shapes or not all(map(_is_plain, shapes)):
         return False
     return not any(itertools.starmap(_may_be_equal, itertools.combinations(shapes, 2)))
+
+
+def has_only_text(slot: "Slot") -> bool:
+    shapes = shapes_in(slot)
+    return len(shapes) == 1 and shapes[0].code in TEXT_CODES
+
+
+def shapes_in(slot: "Slot") -> list[Shape]:
+    return [variant.value.shape() for variant in slot.root.variants.values()]
+
+
+def compared_slots(holder: "Holder") -> list["Slot"]:
+    slots = [holder.slot(name) for name in holder.root.slots]
+    if holder.code != "INSTANCE":
+        return slots
+    return slots[: holder.compared] if isinstance(holder.compared, int) else []
+
+
+def within(shapes: list[Shape], slots_of: Callable[["Holder"], list["Slot"]]) -> Iterator[Shape]:
+    """`shapes`, their parts, and what those slots of their objects hold."""
+    wanted, seen = list(shapes), set()
+    while wanted:
+        shape = wanted.pop()
+        yield shape
+        wanted += shape.parts
+        if shape.holder and shape.holder.root not in seen:
+            seen.add(shape.holder.root)
+            wanted += (each for slot in slots_of(shape.holder) for each in shapes_in(slot))
 
 
 class Descriptions:
@@ -147,6 +176,8 @@ class Descriptions:
             "is_whole": holder.has("whole"),
             "keeps_order": holder.code != "DICT" and keys is not None and "ordered" in keys.flags,
             "has_plain_keys": keys is not None and has_plain_keys(keys),
+            "has_text_in_keys": keys is not None
+            and any(each.code in TEXT_CODES for each in within(shapes_in(keys), compared_slots)),
             "count": len(slots),
             "slots": self._array("pymr_slot", slots),
             "method_count": len(holder.methods),
@@ -188,4 +219,5 @@ class Descriptions:
             "count": len(shape.parts),
             "parts": self._array("pymr_shape", list(map(self._shape, shape.parts))),
             "type": self._type(shape.holder.root) if shape.holder else objects.NULL,
+            "hash_key": objects.hash_key() if shape.code in TEXT_CODES else objects.NULL,
         }

@@ -160,7 +160,7 @@ def fetch_elements(container: Any, _: None) -> object:
         return _elements_of_sequence(container)
     if kind in (np.ndarray, np.memmap):
         numbers, kinds = container, (np.ndarray,) * container.ndim
-    elif kind in (memoryview, bytes, bytearray, array.array):
+    elif kind in (memoryview, bytearray, array.array):
         try:
             numbers, kinds = np.asarray(memoryview(container)), (kind,)
         except ValueError:

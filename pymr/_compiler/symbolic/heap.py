@@ -2,7 +2,7 @@
 
 import enum
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -10,7 +10,13 @@ from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
 from pymr._compiler.symbolic import rules
 from pymr._compiler.symbolic.captures import Recorder, is_singular
 from pymr._compiler.symbolic.cells import detached
-from pymr._compiler.symbolic.descriptions import Descriptions, int_value
+from pymr._compiler.symbolic.descriptions import (
+    Descriptions,
+    compared_slots,
+    int_value,
+    shapes_in,
+    within,
+)
 from pymr._compiler.symbolic.examples import Reading, distinct
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Stop
@@ -213,12 +219,12 @@ class Heap:
 
     def _obstacle_to_comparing(self, slot: Slot) -> str:
         """What the slot may hold whose comparisons the runtime does not know."""
-        for shape in _within(_shapes(slot), _compared_slots):
+        for shape in within(shapes_in(slot), compared_slots):
             kind: Any = (
                 shape.holder.kind if shape.holder else shape.constant and shape.constant.target
             )
             if shape.code == "HIDDEN":
-                return "a value that it cannot compare, such as a str that it has computed"
+                return "a value that it cannot compare"
             if shape.code == "CONSTANT" and isinstance(kind, enum.Enum):
                 is_int = int_value(shape.constant) is not None
                 if self.has_own_order(type(kind), int) if is_int else slot.region == "keys":
@@ -231,7 +237,7 @@ class Heap:
 
     def classes_within(self, slot: Slot) -> list[type]:
         """Of the objects that comparing its values may reach."""
-        shapes = _within(_shapes(slot), _compared_slots)
+        shapes = within(shapes_in(slot), compared_slots)
         return [shape.holder.kind for shape in shapes if shape.holder]
 
     def has_own_order(self, kind: type, base: type = tuple) -> bool:
@@ -259,10 +265,8 @@ class Heap:
             if not options or not isinstance(options[0], Object):
                 return known
             address = Node("variable", Kind.INT, detail=place, holder=options[0].holder)
-            value, slot = (
-                options[0].refilled(iter([address, *options[0].leaves()[1:]])),
-                Slot(self, "inputs"),
-            )
+            value = options[0].refilled(iter([address, *options[0].leaves()[1:]]))
+            slot = Slot(self, "inputs")
             slot.admit(value)
             self.copies[place] = Copy(value, slot)
         return self.copies[place].value
@@ -317,13 +321,13 @@ class Heap:
         """What is compared is needed whole. False once that leaves nothing more to learn."""
         self._depth_compared += 1
         for slot in [slot for slot in self.slots if "compared" in slot.flags]:
-            for shape in _within(_shapes(slot), _compared_slots):
-                for inner in _compared_slots(shape.holder) if shape.holder else ():
+            for shape in within(shapes_in(slot), compared_slots):
+                for inner in compared_slots(shape.holder) if shape.holder else ():
                     inner.mark("needed")
         return bool(self.agenda) and self._depth_compared < _DEEPEST_COMPARISON
 
     def finish(self) -> list[Stop]:
-        for shape in _within(self.returned, _own_slots):
+        for shape in within(self.returned, _own_slots):
             if shape.holder:
                 shape.holder.mark("returned")
                 if shape.holder.code in ("SET", "FROZENSET") and shape.holder.has("made"):
@@ -356,28 +360,5 @@ def unreturnable(value: Value, is_deep: bool) -> Value | None:
     return None
 
 
-def _shapes(slot: Slot) -> list[Shape]:
-    return [variant.value.shape() for variant in slot.root.variants.values()]
-
-
 def _own_slots(holder: Holder) -> list[Slot]:
     return [holder.slot(name) for name in holder.root.slots] if holder.has("made") else []
-
-
-def _compared_slots(holder: Holder) -> list[Slot]:
-    slots = [holder.slot(name) for name in holder.root.slots]
-    if holder.code != "INSTANCE":
-        return slots
-    return slots[: holder.compared] if isinstance(holder.compared, int) else []
-
-
-def _within(shapes: list[Shape], slots_of: Callable[[Holder], list[Slot]]) -> Iterator[Shape]:
-    """`shapes`, their parts, and what those slots of their objects hold."""
-    wanted, seen = list(shapes), set()
-    while wanted:
-        shape = wanted.pop()
-        yield shape
-        wanted += shape.parts
-        if shape.holder and shape.holder.root not in seen:
-            seen.add(shape.holder.root)
-            wanted += (each for slot in slots_of(shape.holder) for each in _shapes(slot))

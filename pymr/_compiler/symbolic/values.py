@@ -186,8 +186,9 @@ class Known(Leaf):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Known) or self.target is not other.target:
             return False
-        # A capture may find another object next time, but a string only an equal one.
-        return type(self.target) is str or self._place == other._place
+        # A capture may find another object next time, but constant text only an equal one.
+        is_constant = type(self.target) in (str, bytes) and Varying not in (type(self), type(other))
+        return is_constant or self._place == other._place
 
     @property
     def _place(self) -> int | None:
@@ -225,6 +226,10 @@ class Captured(Known):
     def __init__(self, target: Any, place: int) -> None:
         self.target = target
         self.place = place
+
+
+class Varying(Captured):
+    """A str or bytes of which only the type is built into the code."""
 
 
 class Library(Known):
@@ -401,7 +406,19 @@ def constant_number(value: Value) -> Any:
 
 
 def constant_text(value: Value) -> str | None:
-    return value.target if isinstance(value, Known) and type(value.target) is str else None
+    """The str that `value` always is, or None."""
+    text = constant_string(value)
+    return text if isinstance(text, str) else None
+
+
+def constant_string(value: Value) -> str | bytes | None:
+    if (
+        isinstance(value, Known)
+        and type(value) is not Varying
+        and value.python_type in (str, bytes)
+    ):
+        return value.target  # type: ignore[no-any-return]
+    return None
 
 
 def constant_texts(value: Value) -> tuple[str, ...]:

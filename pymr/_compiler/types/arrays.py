@@ -1,4 +1,4 @@
-"""Numbers that compiled code reads where they lie: NumPy arrays, bytes and other buffers."""
+"""Numbers that compiled code reads where they lie: NumPy arrays and other buffers."""
 
 from typing import Any
 
@@ -100,7 +100,7 @@ def _iter(path: Path, items: Value, /) -> Value:
 def _getitem(path: Path, container: Value, index: Value, /) -> Value | None:
     items: Value = sequences.resolved(path, container)
     if isinstance(index, Slice):
-        path.delegate(_slice if isinstance(items, Table) else _copied_slice, items, index)
+        path.delegate(_slice, items, index)
         return None
     if items.python_type is not np.ndarray:
         sequences.index_into(path, sequences.resolved(path, items), index)
@@ -115,10 +115,6 @@ def _getitem(path: Path, container: Value, index: Value, /) -> Value | None:
 def _slice(table: Any, part: slice) -> Any:
     rows = sequences.indices(part, len(table))
     return _view(table, rows.start, len(rows), rows.step)
-
-
-def _copied_slice(items: Any, part: slice) -> Any:
-    return bytes(list(items)[part])
 
 
 @primitive

@@ -12,7 +12,6 @@ from pymr._compiler.symbolic.values import (
     Tuple,
     UnsupportedError,
     Value,
-    constant_text,
     number,
 )
 from pymr._compiler.types import classes
@@ -20,15 +19,15 @@ from pymr._compiler.types.instances import Instance
 from pymr._compiler.types.iterators import NOTHING, Cursor
 
 
-def _name(value: Value) -> str:
-    if (name := constant_text(value)) is None:
+def attribute_name(path: Path, value: Value) -> str:
+    if not isinstance(name := path.translation.recorder.fixed_string(value), str):
         raise UnsupportedError("uses an attribute whose name is not a constant")
     return name
 
 
 @rule(object.__setattr__, BaseException.__setattr__)
 def _object_setattr(path: Path, owner: Value, key: Value, value: Value, /) -> Value | None:
-    name = _name(key)
+    name = attribute_name(path, key)
     if not isinstance(owner, Instance):
         raise UnsupportedError(f"assigns to `.{name}` of a {owner.describe()} that it did not make")
     found = path.method(owner.kind, name)
@@ -55,7 +54,7 @@ def _setattr(owner: Any, name: Any, value: Any, /) -> None:
 
 @primitive
 def _assign(path: Path, owner: Value, name: Value, value: Value, /) -> None:
-    assign(path, owner, _name(name), value)
+    assign(path, owner, attribute_name(path, name), value)
 
 
 def assign(path: Path, owner: Value, name: str, value: Value) -> None:
@@ -69,7 +68,7 @@ def _getattr(
     path: Path, owner: Value, name: Value, default: Value | None = None, /
 ) -> Value | None:
     if default is None:
-        return path.translation.attribute(path, owner, _name(name))
+        return path.translation.attribute(path, owner, attribute_name(path, name))
     path.delegate(_attribute_or, owner, name, default)
     return None
 
@@ -83,7 +82,7 @@ def _attribute_or(owner: Any, name: str, default: Any) -> Any:
 
 @rule(hasattr)
 def _hasattr(path: Path, owner: Value, key: Value, /) -> Value | None:
-    name, kind = _name(key), owner.python_type
+    name, kind = attribute_name(path, key), owner.python_type
     if isinstance(owner, Cursor) and not (path.frames and path.frame.is_users):
         return number(False)
     found = path.method(kind, name)
@@ -129,4 +128,4 @@ def _call_with_names(
     path: Path, function: Value, names: Tuple, values: Tuple, /, **more: Value
 ) -> None:
     pairs = zip(names.items, values.items, strict=True)
-    function.call(path, [], more | {_name(name): value for name, value in pairs})
+    function.call(path, [], more | {attribute_name(path, name): value for name, value in pairs})

@@ -14,7 +14,7 @@ from pymr._compiler.symbolic.values import (
     constant_text,
     number,
 )
-from pymr._compiler.types import numpy_scalars, texts
+from pymr._compiler.types import digits, numpy_scalars
 from pymr._compiler.types.operators import as_float, as_int
 
 _ZERO = number(0)
@@ -48,7 +48,7 @@ def _abs(path: Path, x: Value, /) -> Value | None:
 @rule(int)
 def _int(path: Path, x: Value = _ZERO, /) -> Value | None:
     if x.python_type is str:
-        return texts.as_integer(path, x)
+        return digits.as_integer(path, x)
     if x.python_type is type(None):
         raise RaisesError(TypeError)
     if isinstance(x, Number) and x.node.kind is Kind.FLOAT:

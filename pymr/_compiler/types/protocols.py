@@ -20,6 +20,7 @@ from pymr._compiler.symbolic.values import (
     UnsupportedError,
     Value,
     constant_number,
+    constant_string,
     is_kind,
     number,
     unsupported,
@@ -66,7 +67,9 @@ def truth(path: Path, x: Value = number(False), /) -> Value | None:  # noqa: B00
         return Number(operators.truth(path, x))
     if isinstance(x, Complex):
         return Number(path.emit("or", path.emit("!=", x.real, 0.0), path.emit("!=", x.imag, 0.0)))
-    if isinstance(x, Known) and type(x.target) in (type(None), int, str):
+    if isinstance(x, Known) and (
+        type(x.target) in (type(None), int) or constant_string(x) is not None
+    ):
         return number(bool(x.target))
     if method := path.method(x.python_type, "__bool__"):
         path.delegate(_checked_truth, method, x)
@@ -198,7 +201,9 @@ def identical(path: Path, left: Value, right: Value) -> Node:
             return constant(fixed[0] is fixed[1])
         return path.emit("==", operators.as_int(path, left), operators.as_int(path, right))
     # Python may or may not share equal values of these types.
-    if issubclass(left.python_type, int | str | tuple | frozenset) and not _is_an_enum(left):
+    if issubclass(left.python_type, int | str | bytes | tuple | frozenset) and not _is_an_enum(
+        left
+    ):
         raise unsupported("is", left, right)
     if (
         isinstance(left, Known)
@@ -247,7 +252,7 @@ def same(path: Path, a: Value, b: Value, /) -> Value | None:
     if type(a) is type(b) is Known and type(a.target) is type(b.target) is type:
         return number(a == b)
     kind = a.python_type
-    has_identity = kind is b.python_type and not issubclass(kind, str | tuple | frozenset)
+    has_identity = kind is b.python_type and not issubclass(kind, str | bytes | tuple | frozenset)
     if isinstance(a, Number | Complex) or not has_identity:
         path.delegate(_equal_numbers if has_identity else _equal, a, b)
     else:

@@ -27,7 +27,7 @@ from pymr._compiler.types import iterators, operators
 from pymr._compiler.types.operators import as_index, as_int
 from pymr._compiler.types.protocols import same, throw
 
-BUFFERS = (bytes, bytearray, memoryview, array.array)
+BUFFERS = (bytearray, memoryview, array.array)
 COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
@@ -73,7 +73,7 @@ def item_at(path: Path, container: Value, index: Value, /) -> None:
     items.read(path, position, Path.give)
 
 
-@rule(*methods("__iter__", list, tuple, str, bytes, bytearray, array.array))
+@rule(*methods("__iter__", list, tuple, bytes, bytearray, array.array))
 def _iter(path: Path, items: Value, /) -> Value:
     return iterators.over(resolved(path, items))
 
@@ -245,6 +245,6 @@ def _comparing(symbol: str) -> Callable[..., Value | None]:
     return compare_them
 
 
-_ORDERED = (list, tuple, deque, bytes)
+_ORDERED = (list, tuple, deque)
 for _symbol, _name in COMPARISONS.items():
     rule(*methods(f"__{_name}__", *_ORDERED))(_comparing(_symbol))

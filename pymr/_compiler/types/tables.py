@@ -4,7 +4,7 @@ from typing import Any
 
 from pymr._compiler.ir.nodes import Builder, Kind, Node, RuntimeFunction, constant
 from pymr._compiler.symbolic import fetching
-from pymr._compiler.symbolic.descriptions import has_plain_keys
+from pymr._compiler.symbolic.descriptions import has_only_text, has_plain_keys
 from pymr._compiler.symbolic.heap import Object
 from pymr._compiler.symbolic.paths import Path, Then
 from pymr._compiler.symbolic.rules import primitive
@@ -76,6 +76,8 @@ class Table(Object, Collection):
             name, only_reads = f"pymr_table_{verb}", verb == "find"
             keys = self.keys
             room_needed = max(WORD, keys.size)
+            if has_only_text(keys):
+                return b.run(RuntimeFunction(f"{name}_str", only_reads), header, *words)
             if not has_plain_keys(keys):
                 keys.store(b, variant, room := b.emit("room", room_needed), *words)
             elif len(words := _spelt(b, keys, variant, words)) in (1, 2):

@@ -1,70 +1,109 @@
-"""Strings as names and labels, their ASCII characters, and the digits of an integer."""
+"""str and bytes as values: views of a buffer, which `csrc/runtime/str.h` describes."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from pymr._compiler.ir.nodes import Kind, Node, constant
-from pymr._compiler.symbolic.heap import Heap, stand_in
-from pymr._compiler.symbolic.paths import Path, Then
-from pymr._compiler.symbolic.rules import copies, forms, primitive, replaces, rule
+from pymr._compiler.ir.nodes import Kind, Node, Operand, RuntimeFunction, constant
+from pymr._compiler.symbolic.heap import Heap, Holder, Object, stand_in
+from pymr._compiler.symbolic.paths import Path, RaisesError, Then
+from pymr._compiler.symbolic.rules import copies, forms
 from pymr._compiler.symbolic.values import (
     Known,
     Number,
     Sequence,
     Shape,
-    Slice,
+    UnsupportedError,
     Value,
-    constant_text,
-    number,
-    unsupported,
+    constant_string,
     value_class,
 )
-from pymr._compiler.types import operators, sequences
-from pymr._compiler.types.lists import List
-from pymr._compiler.types.operators import as_int
-from pymr._compiler.types.protocols import require, throw
-from pymr._compiler.types.sequences import item_at
 from pymr._native import objects
 
-_LENGTH, _IS_ASCII, _TEXT = (
-    objects.offset("pymr_symbol", f) for f in ("length", "is_ascii", "text")
-)
+KINDS = (str, bytes)
+SLACK = objects.constant("PYMR_SLACK")
+WIDE = 1 << objects.constant("PYMR_WIDE_BIT")
+
+_BYTES, _WHOLE = (objects.offset("pymr_buffer", field) for field in ("bytes", "whole"))
 _BYTE = np.dtype(np.uint8)
+# As a trip round a loop, for the sake of polling.
+_LOG_BYTES_TO_A_TRIP = 6
 
 
 @value_class
-class Symbol(Sequence):
-    """The address of a `pymr_symbol`, which equal strings share."""
+class Text(Object, Sequence):
+    """`header` is the buffer. An offset counts bytes, and an index or a position characters."""
 
-    address: Node
-    python_type = str
+    header: Node
+    span: Node
+    kind: type = str
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
 
     def shape(self) -> Shape:
-        return Shape("SYMBOL", Known(str))
+        return Shape(self.kind.__name__.upper(), Known(self.kind))
+
+    def size(self, path: Path) -> Node:
+        if self.span.is_constant:
+            return constant(self.span.detail % WIDE)
+        return path.emit("and", self.span, WIDE - 1)
+
+    def is_wide(self, path: Path) -> Node:
+        """Whether it may have a character of several bytes."""
+        if self.kind is bytes or self.span.is_constant:
+            return constant(self.kind is str and bool(self.span.detail & WIDE))
+        return path.emit("!=", path.emit("and", self.span, WIDE), 0)
+
+    def address(self, path: Path) -> Node:
+        """Of its first byte. It must not be held while anything is made."""
+        start = path.emit("unsigned_shr", self.span, 32)
+        return path.emit("add", path.load(self.header, _BYTES, "buffers"), start)
+
+    def byte(self, path: Path, offset: Operand) -> Node:
+        return path.emit("load", self.address(path), offset, detail=(_BYTE, "tables"))
+
+    def view(self, path: Path, start: Operand, stop: Operand) -> "Text":
+        """From one offset to another."""
+        moved = path.emit("add", path.emit("and", self.span, -WIDE), path.emit("shl", start, 32))
+        return Text(self.header, path.emit("add", moved, path.emit("sub", stop, start)), self.kind)
 
     def length(self, path: Path) -> Node:
-        path.guard(path.emit("!=", path.load(self.address, _IS_ASCII, "tables"), 0))
-        return path.load(self.address, _LENGTH, "tables")
+        return ask_if(path, self.is_wide(path), self.size(path), "pymr_str_length", self)
+
+    def offset(self, path: Path, index: Node) -> Node:
+        return ask_if(path, self.is_wide(path), index, "pymr_str_offset", self, index)
+
+    def index(self, path: Path, offset: Node) -> Node:
+        return ask_if(path, self.is_wide(path), offset, "pymr_str_index", self, offset)
+
+    def character(self, path: Path, offset: Node) -> tuple["Character", Node]:
+        """The one that starts there, and the number of its bytes."""
+        first, is_wide = self.byte(path, offset), self.is_wide(path)
+        is_long = is_wide if is_wide is constant(False) else path.emit(">=", first, 0x80)
+        code = ask_if(path, is_long, first, "pymr_str_code", self, offset)
+        return Character(code), ask_if(path, is_long, 1, "pymr_str_width", self, offset)
 
     def read(self, path: Path, position: Node, then: Then) -> None:
-        text = path.load(self.address, _TEXT, "tables")
-        then(path, Character(path.emit("load", text, position, detail=(_BYTE, "tables"))))
+        if self.kind is bytes:
+            then(path, Number(self.byte(path, position)))
+        else:
+            then(path, self.character(path, self.offset(path, position))[0])
 
 
 @value_class
 class Character(Sequence):
-    """One of ASCII."""
+    """A str of one code point."""
 
     code: Node
     python_type = str
 
-    def widened(self, path: Path) -> Symbol:
-        first = path.translation.heap.descriptions.symbols.characters()
-        return Symbol(
-            path.emit("add", path.emit("mul", self.code, objects.size("pymr_symbol")), first)
-        )
+    def widened(self, path: Path) -> Text:
+        code, is_wide = self.code, path.emit(">=", self.code, 0x80)
+        narrow = path.emit("or", path.emit("shl", code, 34), 1)
+        span = ask_if(path, is_wide, narrow, "pymr_character_span", code)
+        return view_of(path, constant(objects.characters()), span, str)
 
     def length(self, path: Path) -> Node:
         return constant(1)
@@ -73,204 +112,110 @@ class Character(Sequence):
         then(path, self)
 
 
-@value_class
-class Letters(Sequence):
-    """An ASCII str or a bytes object that the item has made, as a list of integers."""
-
-    codes: List
-    kind: type
-
-    @property
-    def python_type(self) -> type:
-        return self.kind
-
-    def length(self, path: Path) -> Node:
-        return self.codes.length(path)
-
-    def read(self, path: Path, position: Node, then: Then) -> None:
-        def as_letter(path: Path, code: Value) -> None:
-            then(path, Character(as_int(path, code)) if self.kind is str else code)
-
-        self.codes.read(path, position, as_letter)
+def buffers(heap: Heap) -> Holder:
+    """One stands for them all."""
+    holder: Holder = heap.notes.setdefault(Text, Holder("BUFFER", object, {}))
+    return holder
 
 
-@forms(str)
+def view_of(path: Path, buffer: Node, span: Node, kind: type) -> Text:
+    # A constant's node is shared with every other use of that number.
+    header = path.emit("recast", buffer)
+    header.holder = buffers(path.translation.heap)
+    return Text(header, span, kind)
+
+
+def stand_in_for(heap: Heap, kind: type) -> Text:
+    """For a slot to admit, where the runtime will fill it."""
+    return Text(stand_in(holder=buffers(heap)), stand_in(), kind)
+
+
+def literal(path: Path, text: str | bytes) -> Text:
+    heap = path.translation.heap
+    key = Text, type(text), text
+    if key not in heap.notes:
+        heap.notes[key] = heap.descriptions.symbols.text(text)
+    buffer, span = map(constant, heap.notes[key])
+    return view_of(path, buffer, span, type(text))
+
+
+def of(path: Path, value: Value, kind: type | None = None) -> Text:
+    """An argument that Python refuses with TypeError unless it is of that kind, or of either."""
+    found = value.python_type
+    if found in KINDS and kind in (None, found) and isinstance(text := value.widened(path), Text):
+        return text
+    if found in (*KINDS, float, type(None), list, tuple, dict) or (found is int and kind is str):
+        raise RaisesError(TypeError)
+    raise UnsupportedError(f"uses a {value.describe()} as text")
+
+
+@forms(*KINDS)
 def _form(path: Path, known: Known, is_to_be_read: bool) -> Value:
-    text = known.target
-    if type(text) is not str or text != text.encode(errors="replace").decode():
+    if (text := constant_string(known)) is not None:
+        return literal(path, text)
+    copy = path.translation.heap.copy_of(known)
+    if not isinstance(copy, Text):
         return known
-    return Symbol(constant(path.translation.heap.descriptions.symbols.symbol(text)))
+    return Text(copy.header, path.load(copy.header, _WHOLE, "tables"), copy.kind)
 
 
-@copies(str)
+@copies(*KINDS)
 def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> list[Value]:
-    return [Symbol(stand_in())] if kind is str else []
+    return [stand_in_for(heap, kind)] if kind in KINDS else []
 
 
-@primitive
-def _letters(path: Path, codes: List, kind: Known, /) -> Value:
-    return Letters(codes, kind.target)
+# ---- Calling C. A Text is passed as a view or by address, as the function declares. ----
+
+Argument = Text | Operand
 
 
-def _code(text: Value) -> Node | None:
-    fixed = constant_text(text)
-    if fixed is not None and len(fixed) == 1:
-        return constant(ord(fixed))
-    return text.code if isinstance(text, Character) else None
-
-
-def _comparing(symbol: str) -> Callable[..., Value | None]:
-    def compare(path: Path, left: Value, right: Value, /) -> Value | None:
-        if left.python_type is not str or right.python_type is not str:
-            raise unsupported(symbol, left, right)
-        if None not in (fixed := (constant_text(left), constant_text(right))):
-            return number(operators.IN_PYTHON[symbol](*fixed))
-        if (x := _code(left)) and (y := _code(right)):
-            return Number(path.emit(symbol, x, y))
-        a, b = left.widened(path), right.widened(path)
-        if symbol in ("==", "!=") and isinstance(a, Symbol) and isinstance(b, Symbol):
-            return Number(path.emit(symbol, a.address, b.address))
-        return sequences.compare(path, symbol, left, right)
-
-    return compare
-
-
-for _symbol, _name in sequences.COMPARISONS.items():
-    rule(getattr(str, f"__{_name}__"))(_comparing(_symbol))
-
-
-@rule(str.__getitem__)
-def _getitem(path: Path, text: Value, index: Value, /) -> None:
-    if isinstance(index, Slice):
-        path.delegate(_slice, text, index)
-    else:
-        sequences.index_into(path, sequences.resolved(path, text), index)
-
-
-def _slice(text: Any, part: slice) -> Any:
-    return _letters([ord(item_at(text, i)) for i in sequences.indices(part, len(text))], str)
-
-
-@rule(ord)
-def _ord(path: Path, text: Value, /) -> Value | None:
-    if text.python_type is not str:
-        raise unsupported("ord", text)
-    if code := _code(text):
-        return Number(code)
-    path.delegate(_only_code, text)
-    return None
-
-
-def _only_code(text: Any) -> int:
-    require(len(text) == 1)
-    return ord(item_at(text, 0))
-
-
-@rule(chr)
-def _chr(path: Path, code: Value, /) -> Value:
-    node = operators.as_index(path, code)
-    path.guard(path.is_below(node, constant(128)))
-    return Character(node)
-
-
-@replaces(str.__contains__)
-def _contains(text: Any, part: Any, /) -> bool:
-    if type(part) is not str:
-        raise TypeError
-    for start in range(len(text) - len(part) + 1):
-        for index in range(len(part)):
-            if item_at(text, start + index) != item_at(part, index):
-                break
+def _words(path: Path, name: str, args: tuple[Argument, ...]) -> list[Operand]:
+    words: list[Operand] = []
+    for arg, c_type in zip(args, objects.parameters(name)[1:], strict=True):
+        if not isinstance(arg, Text):
+            node = constant(arg)
+            words.append(path.emit("to_int", node) if node.kind is Kind.BOOL else node)
+        elif c_type == "pymr_str":
+            words += arg.header, arg.span
         else:
-            return True
-    return False
+            words.append(room := path.emit("room", 16))
+            path.store(room, 0, arg.header, "arguments")
+            path.store(room, 8, arg.span, "arguments")
+    return words
 
 
-@replaces(str.count)
-def _count(text: Any, wanted: Any, /) -> int:
-    count, code = 0, ord(wanted)
-    for each in text:
-        count += ord(each) == code
-    return count
+def _spend(path: Path, args: tuple[Argument, ...]) -> None:
+    if longest := next((a for a in args if isinstance(a, Text) and not a.span.is_constant), None):
+        path.spend_in_loops(path.emit("shr", longest.size(path), _LOG_BYTES_TO_A_TRIP))
 
 
-@replaces(str.index)
-def _index(text: Any, wanted: Any, /) -> Any:
-    code = ord(wanted)
-    for index in range(len(text)):
-        if ord(item_at(text, index)) == code:
-            return index
-    return throw(ValueError)
+def ask_if(path: Path, condition: Node, otherwise: Operand, name: str, *args: Argument) -> Node:
+    """Where `condition` holds, the int64_t from a function that depends only on its arguments,
+    and that never fails. The call is dropped if it is repeated or its result is unused."""
+    if condition is constant(False):
+        return constant(otherwise)
+    words = _words(path, name, args)
+    return path.emit("query", condition, constant(otherwise), *words, kind=Kind.INT, detail=name)
 
 
-# ---- Digits ----
+def ask(path: Path, name: str, *args: Argument) -> Node:
+    """The same, always, for one that may read the whole of its first text."""
+    _spend(path, args)
+    return ask_if(path, constant(True), 0, name, *args)
 
 
-def as_integer(path: Path, text: Value) -> Value | None:
-    if isinstance(text, Character):
-        path.guard(path.within(text.code, ord("0"), ord("9")))
-        return Number(path.emit("sub", text.code, ord("0"), kind=Kind.INT))
-    path.delegate(_parse, text)
-    return None
+def run(path: Path, name: str, *args: Argument, only_reads: bool = False) -> Node:
+    """The int64_t from a function that gives 0 to bail out. It may take memory."""
+    _spend(path, args)
+    if not only_reads:
+        buffers(path.translation.heap).mark("made")
+        path.collect()
+    return path.run(RuntimeFunction(name, only_reads), *_words(path, name, args))
 
 
-def _parse(text: Any) -> Any:
-    require(len(text) > 0)
-    total = 0
-    for digit in text:
-        total = 10 * total + int(digit)
-    return total
-
-
-def _digits(n: Any, base: int) -> Any:
-    """The last comes first."""
-    if type(n) is not int:
-        raise TypeError
-    if n < 0:
-        raise ValueError
-    codes = [48 + n % base]
-    while n := n // base:
-        codes.append(48 + n % base)
-    return codes
-
-
-@replaces(str)
-def _str(n: Any, /) -> Any:
-    if type(n) is str:
-        return n
-    codes = _digits(n, 10)
-    codes.reverse()
-    return _letters(codes, str)
-
-
-@replaces(bin)
-def _bin(n: Any, /) -> Any:
-    codes = _digits(n, 2)
-    codes += ord("b"), ord("0")
-    codes.reverse()
-    return _letters(codes, str)
-
-
-@replaces(int.to_bytes)
-def _to_bytes(n: Any, /, length: Any = 1, byteorder: Any = "big") -> Any:
-    if n < 0 or length < 0 or byteorder not in ("big", "little"):
-        raise ValueError
-    codes = []
-    for _ in range(length):
-        codes.append(n & 255)
-        n >>= 8
-    require(n == 0)
-    if byteorder == "big":
-        codes.reverse()
-    return _letters(codes, bytes)
-
-
-@replaces(bytes)
-def _bytes(items: Any, /) -> Any:
-    if type(items) is not list:
-        raise TypeError
-    codes = []
-    for item in items:
-        require(0 <= range(item).stop < 256)
-        codes.append(int(item))
-    return _letters(codes, bytes)
+def make(path: Path, kind: type, name: str, *args: Argument, only_reads: bool = False) -> Text:
+    """The pymr_str from a function. With `only_reads`, it is a view of an argument."""
+    header = run(path, name, *args, only_reads=only_reads)
+    header.detail = header.detail._replace(gives_a_pair=True)
+    header.holder = buffers(path.translation.heap)
+    return Text(header, path.emit("returned", header, detail=0), kind)

@@ -1,0 +1,76 @@
+"""How the function's result becomes the kernel's."""
+
+from pymr._compiler.frontend.unions import Union
+from pymr._compiler.ir.nodes import Builder, Node, Return, RuntimeFunction
+from pymr._compiler.symbolic import layouts
+from pymr._compiler.symbolic.heap import unreturnable
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.program import Program, Stop
+from pymr._compiler.symbolic.slots import WORD
+from pymr._compiler.symbolic.values import (
+    Known,
+    Tuple,
+    UnsupportedError,
+    Value,
+)
+
+MOST_LAYOUTS = 60
+_ORIGINS = {"defaultdict": "whose factory it has made"}
+
+_KEEP = RuntimeFunction("pymr_keep")
+
+
+def _as_returned(path: Path, result: Value) -> Value:
+    """A captured object is returned as itself, which needs no copy."""
+    if isinstance(result, Tuple) and result.kind is not list:
+        return Tuple(tuple(_as_returned(path, item) for item in result.items), result.kind)
+    return result if isinstance(result, Known) else result.widened(path)
+
+
+def _why_it_stays(result: Value, is_deep: bool) -> str:
+    culprit = unreturnable(result, is_deep)
+    if culprit is None:
+        return ""
+    name = "value of several types" if isinstance(culprit, Union) else culprit.describe()
+    reason = f"returns a {name} {_ORIGINS.get(name, 'that it has made')}"
+    return reason if culprit is result else f"{reason}, inside a {result.describe()}"
+
+
+def finish(path: Path, result: Value, program: Program) -> None:
+    heap, result = path.translation.heap, _as_returned(path, result)
+    shape, nodes = result.shape(), result.nodes()
+    layout = layouts.flat_layout(shape, heap.descriptions)
+    if layout is None:
+        if reason := _why_it_stays(result, is_deep=False):
+            raise UnsupportedError(reason)
+
+        def keep(b: Builder, *words: Node) -> Node:
+            room = b.emit("room", WORD * max(1, len(words)))
+            for index, word in enumerate(words):
+                b.store(room, WORD * index, word, "results")
+            return b.run(_KEEP, heap.descriptions.of_shape(shape), room)
+
+        layout, nodes = layouts.KEPT, [path.later(keep, *nodes)]
+        heap.returned.append(shape)
+        stop = path.stop_here("")
+
+        def late_stop() -> Stop | None:
+            reason = _why_it_stays(result, is_deep=True)
+            return stop._replace(reason=reason) if reason else None
+
+        heap.late_stops.append(late_stop)
+    if layout not in program.layouts:
+        if len(program.layouts) == MOST_LAYOUTS:
+            raise UnsupportedError(f"returns over {MOST_LAYOUTS} different kinds of result")
+        program.layouts.append(layout)
+    path.block.exit = Return(program.layouts.index(layout), tuple(nodes))
+    path.has_ended = True
+
+
+def drop_unused_layouts(program: Program) -> None:
+    """A path that came to a result may since have been found impossible."""
+    ends = {block: block.exit for block in program.blocks if isinstance(block.exit, Return)}
+    used = sorted({end.layout for end in ends.values()})
+    program.layouts = [program.layouts[index] for index in used]
+    for block, end in ends.items():
+        block.exit = Return(used.index(end.layout), end.args)
