@@ -1,29 +1,8 @@
-"""Integers as digits and bytes, and back."""
+"""Integers as digits."""
 
 from typing import Any
 
-from pymr._compiler.ir.nodes import Kind
-from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import replaces
-from pymr._compiler.symbolic.values import Number, Value
-from pymr._compiler.types.protocols import require
-from pymr._compiler.types.texts import Character
-
-
-def as_integer(path: Path, text: Value) -> Value | None:
-    if isinstance(text, Character):
-        path.guard(path.within(text.code, ord("0"), ord("9")))
-        return Number(path.emit("sub", text.code, ord("0"), kind=Kind.INT))
-    path.delegate(_parse, text)
-    return None
-
-
-def _parse(text: Any) -> Any:
-    require(len(text) > 0)
-    total = 0
-    for digit in text:
-        total = 10 * total + int(digit)
-    return total
 
 
 def _digits(n: Any, base: int) -> Any:

@@ -14,7 +14,7 @@ from pymr._compiler.symbolic.values import (
     constant_text,
     number,
 )
-from pymr._compiler.types import digits, numpy_scalars
+from pymr._compiler.types import digits, numpy_scalars, parsing  # noqa: F401
 from pymr._compiler.types.operators import as_float, as_int
 
 _ZERO = number(0)
@@ -46,9 +46,11 @@ def _abs(path: Path, x: Value, /) -> Value | None:
 
 
 @rule(int)
-def _int(path: Path, x: Value = _ZERO, /) -> Value | None:
-    if x.python_type is str:
-        return digits.as_integer(path, x)
+def _int(path: Path, x: Value = _ZERO, /, base: Value | None = None) -> Value | None:
+    if x.python_type in (str, bytes):
+        return parsing.to_int(path, x, base)
+    if base is not None:
+        raise UnsupportedError(f"reads a {x.describe()} in a base")
     if x.python_type is type(None):
         raise RaisesError(TypeError)
     if isinstance(x, Number) and x.node.kind is Kind.FLOAT:
