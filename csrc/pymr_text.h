@@ -1,4 +1,4 @@
-/* Words and delimited rows of UTF-8 text. */
+/* Lines, words and delimited rows of UTF-8 text. */
 #ifndef PYMR_TEXT_H
 #define PYMR_TEXT_H
 
@@ -9,6 +9,33 @@ extern "C" {
 #endif
 
 /* cdef: begin. The Python binding is generated from this region: plain declarations only. */
+
+/* ---- Lines ---- */
+
+enum { PYMR_LINES_PADDING = 64 };
+
+/* A block of text under 2 GiB, which starts with a line. Lines end in LF, CRLF or CR. */
+typedef struct {
+    char *text; /* with room for PYMR_LINES_PADDING more bytes */
+    size_t size;
+    void *scratch; /* pymr_lines_scratch(size) bytes, aligned as by malloc */
+    int file;      /* unless it is negative, `text` is first read from this, at `offset` */
+    uint64_t offset;
+    bool is_last;   /* nothing follows, so the last line needs no end */
+    bool validates; /* to stop before a line that is not UTF-8 */
+    /* The rest is found. */
+    size_t lines, used; /* the whole lines, and their bytes */
+    int error;          /* an errno from reading, or -1 if the file is too short */
+    bool is_invalid;    /* the next line is not UTF-8 */
+    bool has_returns;
+} pymr_lines;
+
+size_t pymr_lines_scratch(size_t size);
+/* Check `error` even after PYMR_OK. */
+pymr_status pymr_find_lines(pymr_lines *block, const pymr_options *options);
+/* After that, a word for each line: its offset << 32, plus 1 << 31 if it goes beyond ASCII, plus
+ * its size without its end. */
+pymr_status pymr_list_lines(const pymr_lines *block, uint64_t *spans, const pymr_options *options);
 
 /* ---- Words ---- */
 

@@ -374,6 +374,7 @@ static PyMethodDef methods[] = {
     {"protect", pymr_protect, METH_VARARGS, "Note the first write to some pages."},
     {"was_written", pymr_was_written, METH_VARARGS, "Whether that write has come."},
     {"pair_filer", pymr_pair_filer, METH_VARARGS, "A function that files pairs in a dict."},
+    {"texts_at", pymr_texts_at, METH_VARARGS, "The strings that spans stand for."},
     {"number_strs", pymr_number_strs, METH_VARARGS, "Number a list's distinct strings."},
     {"number_records", pymr_number_records, METH_VARARGS, "Number a buffer's distinct records."},
     {0},

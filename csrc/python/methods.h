@@ -45,6 +45,7 @@ PyObject *pymr_was_written(PyObject *module, PyObject *args);
 PyObject *pymr_pair_filer(PyObject *module, PyObject *args);
 PyObject *pymr_drain(PyObject *module, PyObject *args);
 int pymr_add_paced(PyObject *module);
+PyObject *pymr_texts_at(PyObject *module, PyObject *args);
 PyObject *pymr_number_strs(PyObject *module, PyObject *args);
 PyObject *pymr_number_records(PyObject *module, PyObject *args);
 

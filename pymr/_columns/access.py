@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.texts import TextColumn
 from pymr._native._lists import unbox
 
 # An array here is numeric and 1-D, and gives Python numbers, or has more dimensions and gives rows.
@@ -37,6 +38,8 @@ def _is_well_within_int64(span: range) -> bool:
 def pick(column: Column, indices: NDArray[np.intp]) -> Column:
     if isinstance(column, np.ndarray) and column.ndim == 1:
         return column[indices]
+    if isinstance(column, TextColumn):
+        return column.take(indices)
     if isinstance(column, range) and _is_well_within_int64(column):
         return indices * column.step + column.start
     return list(map(column.__getitem__, indices.tolist()))

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from pymr._base.errors import InputError, shift_lines
@@ -19,12 +19,11 @@ from pymr._io.text_blocks import (
     Decoding,
     blocks,
     count_line_ends,
-    decoded,
     size_in_place,
 )
-from pymr._io.text_columns import LineColumn, WordColumn, split_lines
+from pymr._io.text_columns import WordColumn
 from pymr._io.text_files import is_compressed_file, is_plain, is_regular
-from pymr._io.text_words import split_words
+from pymr._io.text_lines import LineColumn, stored_lines
 
 _SHORTEST_PART, _LONGEST_PART = 1 << 16, 1 << 28
 
@@ -73,26 +72,23 @@ class _Text(Dataset):
         self._span: range | None = None
 
     def __iter__(self) -> Iterator[str]:
-        return itertools.chain.from_iterable(map(self._items, self._blocks()))
+        return itertools.chain.from_iterable(column for column, _ in self._columns(1))
 
     def __repr__(self) -> str:
         return f"pymr.{self._unit}s({self.paths!r})"
 
-    def _blocks(self, threads: int = 1) -> Iterator[Block]:
-        for is_compressed, paths in itertools.groupby(self.paths, is_compressed_file):
-            files = [blocks(path, self.decoding, self._unit, self._span) for path in paths]
+    def _blocks(self, paths: Iterable[str], threads: int) -> Iterator[Block]:
+        for is_compressed, group in itertools.groupby(paths, is_compressed_file):
+            files = [blocks(path, self.decoding, self._unit, self._span) for path in group]
             is_shared = is_compressed and min(threads, len(files)) > 1
             yield from chained(files, threads) if is_shared else itertools.chain(*files)
 
-    def _items(self, block: Block) -> list[str]:
-        raise NotImplementedError
-
-    def _column(self, block: Block) -> Any:
+    def _columns(self, threads: int) -> Iterator[tuple[Any, int]]:
+        """Each comes with the number of bytes that it stands for."""
         raise NotImplementedError
 
     def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
-        columns = ((self._column(block), len(block.data)) for block in self._blocks(threads))
-        source = _TextSource(self, columns)
+        source = _TextSource(self, self._columns(threads))
         source.peek()
         return source
 
@@ -123,11 +119,21 @@ class _Text(Dataset):
 class Lines(_Text):
     _unit = "line"
 
-    def _items(self, block: Block) -> list[str]:
-        return split_lines(decoded(block.data))
+    def _columns(self, threads: int) -> Iterator[tuple[Any, int]]:
+        decoding = self.decoding
+        for is_stored, paths in itertools.groupby(self.paths, self._is_stored):
+            if is_stored:
+                for path in paths:
+                    yield from stored_lines(path, decoding, self._span, threads)
+            else:
+                for block in self._blocks(paths, threads):
+                    yield LineColumn.of(block, threads), len(block.data)
 
-    def _column(self, block: Block) -> LineColumn:
-        return LineColumn.of(block)
+    def _is_stored(self, path: str) -> bool:
+        # Reading will raise the error again, after the items of the files before this one.
+        with contextlib.suppress(OSError):
+            return size_in_place(path, self.decoding) > 0
+        return False
 
 
 class Words(_Text):
@@ -137,11 +143,9 @@ class Words(_Text):
         super().__init__(paths, decoding)
         self.normalize = normalize
 
-    def _items(self, block: Block) -> list[str]:
-        return split_words(decoded(block.data), self.normalize)
-
-    def _column(self, block: Block) -> WordColumn:
-        return WordColumn(block, self.normalize)
+    def _columns(self, threads: int) -> Iterator[tuple[Any, int]]:
+        for block in self._blocks(self.paths, threads):
+            yield WordColumn(block, self.normalize), len(block.data)
 
     def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
         if uses[0] not in (Use.FREQUENCY, Use.PRESENCE):

@@ -44,12 +44,9 @@ class Decoding(NamedTuple):
 
 
 class Block(NamedTuple):
-    """`offset` is where `data` stands in the file, if it can be read from there again."""
-
     path: str
     first_line: int
     data: bytes
-    offset: int | None
 
 
 def decoded(data: bytes) -> str:
@@ -106,7 +103,7 @@ def blocks(
                 if decoding.keeps_bytes and not data.isascii():
                     data, fault = _valid_part(data, unit)
                 if data:
-                    yield Block(path, line, data, offset if size else None)
+                    yield Block(path, line, data)
                 line += count_line_ends(data)
                 offset += len(data)
                 if fault:
@@ -212,4 +209,8 @@ def _whole_items(pieces: Iterator[bytes], unit: str) -> Iterator[bytes]:
 def _check_first_item(held: bytearray, unit: str) -> None:
     possible = (each for each in _SEPARATORS[unit] if each[0] in held)
     if all(held.find(each, 0, LONGEST_ITEM + len(each)) < 0 for each in possible):
-        raise UnreadableError(f"a {unit} is longer than the limit of {LONGEST_ITEM >> 20} MiB")
+        raise too_long(unit)
+
+
+def too_long(unit: str) -> UnreadableError:
+    return UnreadableError(f"a {unit} is longer than the limit of {LONGEST_ITEM >> 20} MiB")

@@ -45,6 +45,9 @@ def box(
     of the copies and symbols in that value must still be alive.
     """
 
+def texts_at(data: _Buffer, spans: _Buffer, is_bytes: bool, null: Any, /) -> list[Any]:
+    """The str or bytes that each int64 span stands for in `data`, or `null` if it is negative."""
+
 class Arena:
     """Read-only copies of Python objects, laid out as csrc/runtime/objects.h says.
 

@@ -47,10 +47,17 @@ class Threads:
         self.count = min(count, MOST_THREADS)
         self.chunk = min(chunk or 0, _LARGEST_CHUNK)
 
-    def call(self, function: Any, *args: Any, poll: Callable[[], bool] | None = None) -> bool:
+    def call(
+        self,
+        function: Any,
+        *args: Any,
+        poll: Callable[[], bool] | None = None,
+        is_logged: bool = True,
+    ) -> bool:
         """`function(*args, options)`. False if `poll`, which runs every 10 ms, returned true."""
-        log = runs.current()
-        log.threads_in_the_core = max(log.threads_in_the_core, self.count)
+        if is_logged:
+            log = runs.current()
+            log.threads_in_the_core = max(log.threads_in_the_core, self.count)
         options = ffi.new(_OPTIONS, (self.count, self.chunk, 0, lib.pymr_python_poll))
         outer, _waiting.poll = _waiting.poll, poll
         try:

@@ -158,6 +158,10 @@ class KernelFrame(FunctionFrame):
             return self._columns[2 * number + 1]
         return WORD(source.dtype.itemsize * math.prod(source.row))
 
+    def buffer(self, number: int) -> Any:
+        """The one that an input's spans are in."""
+        return self._columns[2 * number + 1]
+
     def place(self, number: int, index: Any) -> Any:
         """An item's address or, for a range, its value."""
         return self.b.add(self._columns[2 * number], self.b.mul(index, self.step(number)))

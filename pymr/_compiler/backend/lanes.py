@@ -126,7 +126,8 @@ class Lockstep(_Lanes):
         if source.dtype == "complex128":
             return [group.gather(b.add(places, group.word(offset)), DOUBLE) for offset in (0, 8)]
         stored = group.shaped(storage_type(source.dtype))
-        return [group.widen(b.load(b.inttoptr(place, POINTER), typ=stored, align=1), source.dtype)]
+        items = group.widen(b.load(b.inttoptr(place, POINTER), typ=stored, align=1), source.dtype)
+        return [items, group.spread(frame.buffer(number))] if source.text else [items]
 
     def _store(self, group: Group, start: Any) -> None:
         frame, b = self.frame, self.b
@@ -160,7 +161,7 @@ class Refill(_Lanes):
         self._next = frame.slot(frame.begin)
         self._indices, self._tags = frame.array(WORD, self.lanes), frame.array(WORD, self.lanes)
         self._results = [frame.array(WORD, self.lanes) for _ in range(self.words)]
-        parts = [1 + (source.dtype == "complex128") for source in frame.inputs]
+        parts = [source.parts for source in frame.inputs]
         self._inputs = [[frame.array(WORD, self.lanes) for _ in range(n)] for n in parts]
         for room in (self._tags, *(room for rooms in self._inputs for room in rooms)):
             self._store_vectors(room, [group.word(0) for group in self.groups])

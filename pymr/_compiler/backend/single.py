@@ -40,13 +40,14 @@ class SingleLowering(Lowering):
         return self.widen(self._in_region(stored, region), dtype)
 
     def read_input(self, number: int, index: Any) -> list[Any]:
-        """The item, or a complex number's two parts."""
+        """The parts of the item."""
         source, place = self.frame.inputs[number], self.frame.place(number, index)
         if source.dtype is None or source.row:
             return [place]
         if source.dtype == "complex128":
             return [self.read(place, WORD(offset), np.dtype(float), "tables") for offset in (0, 8)]
-        return [self.read(place, WORD(0), source.dtype, "tables")]
+        item = self.read(place, WORD(0), source.dtype, "tables")
+        return [item, self.frame.buffer(number)] if source.text else [item]
 
     # ---- Integers ----
 

@@ -13,12 +13,14 @@ from pymr._compiler.symbolic.rules import primitive
 from pymr._compiler.symbolic.slots import Slot
 from pymr._compiler.symbolic.values import (
     Complex,
+    Known,
     Number,
     Tuple,
     UnsupportedError,
     Value,
     value_class,
 )
+from pymr._compiler.types import texts
 from pymr._compiler.types.arrays import Table
 from pymr._compiler.types.tuples import is_ordinary
 
@@ -29,6 +31,14 @@ class _Unread(Value):
 
     address: Node
     slot: Slot
+
+
+@value_class
+class _Nullable(Value):
+    """`null` where the span is negative."""
+
+    text: texts.Text
+    null: Known
 
 
 def arguments(
@@ -43,6 +53,11 @@ def arguments(
             slot = slots[index] = Slot(path.translation.heap, "inputs")
             slot.expect(lambda column=examples[source.column]: [(None, column)])  # type: ignore[misc]
             args.append(_Unread(node, slot))
+            continue
+        if source.text:
+            buffer = Node("input", Kind.INT, detail=(index, 1))
+            text = texts.view_of(path, buffer, node, source.text)
+            args.append(_Nullable(text, Known(*source.nulls)) if source.nulls else text)
             continue
         args.append(_argument(node, source))
         if source.field and source.field[2] == source.field[1] - 1:
@@ -81,6 +96,9 @@ def _read(path: Path, inputs: Tuple, /) -> None:
             following.slot.read(
                 path, following.address, lambda case, item: go_on(case, *found, item)
             )
+        elif isinstance(following, _Nullable):
+            path.either(path.emit("<", following.text.span, 0), go_on, *found, following.null)
+            go_on(path, *found, following.text)
         else:
             go_on(path, *found, following)
 

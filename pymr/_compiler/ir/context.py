@@ -12,7 +12,7 @@ RESULTS_WORD = 1
 SEEN_WORD = 2
 # The memory that holds the objects among the results.
 KEPT_WORD = 3
-# Each input has two: an array's address and nothing, or a range's start and step.
+# Each input has two: an array's address and that of any buffer, or a range's start and step.
 # The program's variables follow the inputs.
 FIRST_COLUMN_WORD = 4
 
@@ -41,6 +41,15 @@ class Input(NamedTuple):
     numpy_type: type | None = None
     # The usual type of items that are copied into native memory. The kernel gets addresses.
     copied: type | None = None
+    # str or bytes, where the array has spans of a buffer.
+    text: type | None = None
+    # If some of those are missing: the one value that the function receives for them.
+    nulls: tuple[Any, ...] = ()
+
+    @property
+    def parts(self) -> int:
+        """The words of an item: a complex number has two, and so has a span with its buffer."""
+        return 2 if self.text or self.dtype == "complex128" else 1
 
 
 class Signature(NamedTuple):

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from pymr._columns.access import Column, iterate, pick
+from pymr._columns.texts import TextColumn
 from pymr._compiler.ir.context import Input, Signature
 from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind
 from pymr._compiler.symbolic.values import NUMPY_TYPES, is_numpy_number, kind_for
 from pymr._io.chunks import Chunk
-from pymr._native import _lists, pool
+from pymr._native import _lists, objects, pool
 
 _SAMPLES = 9
 # A longer row is copied, and its loops are not unrolled.
@@ -124,6 +125,8 @@ def describe(column: Column) -> Input | None:
         dtype = column.dtype
         native = dtype if dtype.isnative else dtype.newbyteorder()
         return _FROM_ARRAY.get(native) if column.ndim == 1 else None
+    if isinstance(column, TextColumn):
+        return Input(Kind.INT, np.dtype(np.int64), text=column.kind, nulls=column.nulls)
     return _FROM_LIST.get(commonest_type(column))
 
 
@@ -147,7 +150,7 @@ def is_changeable(source: Input) -> bool:
 
 def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
     """For an integer input: a round range that, by a sample, holds its values."""
-    if source.kind is not Kind.INT or source.row or source.copied:
+    if source.kind is not Kind.INT or source.row or source.copied or source.text:
         return None
     column, count = chunk.columns[source.column], len(chunk)
     picks = chunk.start + np.linspace(0, count - 1, min(count, _SPAN_SAMPLES), dtype=np.intp)
@@ -167,6 +170,10 @@ def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, 
     column = chunk.columns[source.column]
     if isinstance(column, range):
         return column[chunk.start], column.step
+    if isinstance(column, TextColumn):
+        texts = column.spans(chunk.start, chunk.stop)
+        keep.append(shared := texts.shared())
+        return pool.address(texts.spans), objects.address(shared[0])
     if isinstance(column, np.ndarray):
         values = np.ascontiguousarray(column[chunk.start : chunk.stop], source.dtype)
         values = values if values.flags.aligned else values.copy()

@@ -1,0 +1,57 @@
+"""Columns of str or bytes that make a Python object only for an item that is asked for."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._native._lists import texts_at
+from pymr._native.spans import Spans
+
+# So many strings stay in cache until they are used.
+_MADE_AT_ONCE = 256
+
+
+class TextColumn(ABC):
+    kind: type = str
+    # If some items are missing: the one value that a function receives for them.
+    nulls: tuple[Any, ...] = ()
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def spans(self, start: int, stop: int) -> Spans:
+        """Of those items."""
+
+    @abstractmethod
+    def part(self, start: int, stop: int) -> "TextColumn": ...
+
+    def __getitem__(self, index: Any) -> Any:
+        picked = range(len(self))[index]
+        if isinstance(picked, int):
+            return self._made(*self.spans(picked, picked + 1))[0]
+        if picked.step != 1:
+            return self.take(np.arange(picked.start, picked.stop, picked.step))
+        return self.part(picked.start, picked.start + len(picked))
+
+    def __iter__(self) -> Iterator[Any]:
+        return itertools.chain.from_iterable(self._lists())
+
+    def take(self, indices: NDArray[np.intp]) -> list[Any]:
+        if not len(indices):
+            return []
+        first = int(indices.min())
+        data, spans = self.spans(first, int(indices.max()) + 1)
+        return self._made(data, spans[indices - first])
+
+    def _lists(self) -> Iterator[list[Any]]:
+        data, spans = self.spans(0, len(self))
+        for start in range(0, len(spans), _MADE_AT_ONCE):
+            yield self._made(data, spans[start : start + _MADE_AT_ONCE])
+
+    def _made(self, data: Any, spans: Any) -> list[Any]:
+        return texts_at(data, spans, self.kind is bytes, self.nulls[0] if self.nulls else None)
