@@ -108,6 +108,24 @@ class Listing:
             steps[i].op == "load_local" and steps[i + 1].op == "merge_keywords" for i in uses
         )
 
+    def items_read(self, position: int) -> int | None:
+        """How many of its first items matter, of the list on the stack there. None for all."""
+        steps, uses = self.instructions, [position]
+        op, name, _ = steps[position]
+        if op == "store_local":
+            mentions = [
+                i for i, step in enumerate(steps) if step.op != "load_const" and step.arg == name
+            ]
+            if any(steps[i].op not in ("load_local", "store_local") for i in mentions):
+                return None
+            uses = [i + 1 for i in mentions if steps[i].op == "load_local"]
+        indices = [
+            steps[i].arg if steps[i].op == "load_const" and steps[i + 1].op == "subscript" else None
+            for i in uses
+        ]
+        are_plain = all(type(index) is int and 0 <= index < 2**31 for index in indices)
+        return max(index or 0 for index in [0, *indices]) + 1 if are_plain else None
+
     def ends_in_a_call(self, position: int) -> bool:
         """Whether the display that is being built there is the arguments of a call."""
         ops = [step.op for step in self.instructions[position:]]

@@ -1,61 +1,128 @@
-"""The methods of str and bytes."""
+"""The methods of str and bytes that split, join, strip, replace and pad."""
 
+import sys
+from collections.abc import Callable
 from typing import Any
 
-from pymr._compiler.symbolic.rules import replaces
-from pymr._compiler.types.protocols import require, throw
+from pymr._compiler.ir.nodes import Node, constant
+from pymr._compiler.symbolic.paths import Path, RaisesError
+from pymr._compiler.symbolic.rules import methods, rule
+from pymr._compiler.symbolic.values import NONE, Known, Value, number
+from pymr._compiler.types import lists, texts
+from pymr._compiler.types.operators import as_index
+from pymr._compiler.types.text_searches import separator_for
+from pymr._compiler.types.texts import KINDS, Text
+from pymr._native import objects
 
-_EVERY_BYTE = bytes(range(256))
-
-
-@replaces(str.__contains__)
-def _contains(text: Any, part: Any, /) -> bool:
-    if type(part) is not str:
-        raise TypeError
-    for start in range(len(text) - len(part) + 1):  # noqa: SIM110
-        if text[start : start + len(part)] == part:
-            return True
-    return False
+_LEFT, _RIGHT, _BOTH = (objects.constant(f"PYMR_{side}") for side in ("LEFT", "RIGHT", "BOTH"))
+_NO_LIMIT, _FALSE, _EIGHT = number(-1), number(False), number(8)
 
 
-@replaces(str.count)
-def _count(text: Any, wanted: Any, /) -> int:
-    require(len(wanted) == 1)
-    count, code = 0, ord(wanted)
-    for each in text:
-        count += ord(each) == code
-    return count
+def _as_c_int(path: Path, value: Value) -> Node:
+    node = as_index(path, value)
+    path.guard(path.within(node, -(2**31), 2**31 - 1))
+    return node
 
 
-@replaces(str.index)
-def _index(text: Any, wanted: Any, /) -> Any:
-    require(len(wanted) == 1)
-    for index, each in enumerate(text):
-        if each == wanted:
-            return index
-    return throw(ValueError)
+# ---- Splitting and joining ----
 
 
-@replaces(int.to_bytes)
-def _to_bytes(n: Any, /, length: Any = 1, byteorder: Any = "big") -> Any:
-    if n < 0 or length < 0 or byteorder not in ("big", "little"):
-        raise ValueError
-    codes = []
-    for _ in range(length):
-        codes.append(n & 255)
-        n >>= 8
-    require(n == 0)
-    if byteorder == "big":
-        codes.reverse()
-    return bytes(codes)
+def _pieces(path: Path, function: str, text: Text, *args: texts.Argument) -> Value:
+    pieces = lists.make(path)
+    pieces.slot.mark("needed")
+    pieces.slot.admit(texts.stand_in_for(path.translation.heap, text.kind))
+    texts.run(path, function, pieces.header, text, *args, int(text.kind is bytes))
+    return pieces
 
 
-@replaces(bytes)
-def _bytes(items: Any, /) -> Any:
-    if type(items) is not list:
-        raise TypeError
-    made = b""
-    for item in items:
-        require(0 <= range(item).stop < 256)
-        made += _EVERY_BYTE[item : item + 1]
-    return made
+def _splitting(method: str) -> Callable[..., Value]:
+    def split(path: Path, owner: Value, /, sep: Value = NONE, maxsplit: Value = _NO_LIMIT) -> Value:
+        text, limit = texts.of(path, owner), as_index(path, maxsplit)
+        if method == "split" and limit is constant(-1):
+            limit = constant(path.frame.listing.items_read(path.frame.position) or -1)
+        if sep == NONE:
+            return _pieces(path, f"pymr_str_{method}_words", text, limit)
+        return _pieces(path, f"pymr_str_{method}", text, separator_for(path, text, sep), limit)
+
+    return split
+
+
+@rule(*methods("splitlines", *KINDS))
+def _splitlines(path: Path, owner: Value, /, keepends: Value = _FALSE) -> Value:
+    return _pieces(path, "pymr_str_splitlines", texts.of(path, owner), _as_c_int(path, keepends))
+
+
+@rule(*methods("join", *KINDS))
+def _join(path: Path, owner: Value, iterable: Value, /) -> Value | None:
+    separator, pieces = texts.of(path, owner), lists.stored(path, iterable)
+    if pieces is None:
+        path.delegate(_join_each, separator, iterable)
+        return None
+    pieces.slot.mark("needed")
+    path.translation.heap.learn()
+    path.spend_in_loops(pieces.length(path))
+    is_bytes = int(separator.kind is bytes)
+    return texts.make(path, separator.kind, "pymr_str_join", separator, pieces.header, is_bytes)
+
+
+def _join_each(separator: Any, iterable: Any) -> Any:
+    return separator.join(list(iterable))
+
+
+# ---- Editing ----
+
+
+def _stripping(sides: int) -> Callable[..., Value]:
+    def strip(path: Path, owner: Value, chars: Value = NONE, /) -> Value:
+        text = texts.of(path, owner)
+        args: tuple[texts.Argument, ...]
+        if chars == NONE:
+            function, args = "pymr_str_strip_spaces", (sides, int(text.kind is bytes))
+        else:
+            function, args = "pymr_str_strip", (texts.of(path, chars, text.kind), sides)
+        return texts.make(path, text.kind, function, text, *args, only_reads=True)
+
+    return strip
+
+
+@rule(*methods("replace", *KINDS))
+def _replace(
+    path: Path, owner: Value, old: Value, new: Value, /, *limit: Value, count: Value | None = None
+) -> Value:
+    text = texts.of(path, owner)
+    takes_the_keyword = text.kind is str and sys.version_info >= (3, 13)
+    if len(limit) > 1 or (count and (limit or not takes_the_keyword)):
+        raise RaisesError(TypeError)
+    parts = [texts.of(path, part, text.kind) for part in (old, new)]
+    most = as_index(path, limit[0] if limit else count or _NO_LIMIT)
+    return texts.make(path, text.kind, "pymr_str_replace", text, *parts, most)
+
+
+def _padding(sides: int) -> Callable[..., Value]:
+    def pad(path: Path, owner: Value, width: Value, fillchar: Value | None = None, /) -> Value:
+        text, length = texts.of(path, owner), as_index(path, width)
+        fill = texts.of(path, fillchar or Known(" " if text.kind is str else b" "), text.kind)
+        path.check(path.emit("==", fill.length(path), 1), TypeError)
+        return texts.make(path, text.kind, "pymr_str_pad", text, fill, length, sides)
+
+    return pad
+
+
+@rule(*methods("zfill", *KINDS))
+def _zfill(path: Path, owner: Value, width: Value, /) -> Value:
+    text = texts.of(path, owner)
+    return texts.make(path, text.kind, "pymr_str_zfill", text, as_index(path, width))
+
+
+@rule(*methods("expandtabs", *KINDS))
+def _expandtabs(path: Path, owner: Value, /, tabsize: Value = _EIGHT) -> Value:
+    text = texts.of(path, owner)
+    return texts.make(path, text.kind, "pymr_str_expandtabs", text, _as_c_int(path, tabsize))
+
+
+for _method in ("split", "rsplit"):
+    rule(*methods(_method, *KINDS))(_splitting(_method))
+for _method, _sides in {"strip": _BOTH, "lstrip": _LEFT, "rstrip": _RIGHT}.items():
+    rule(*methods(_method, *KINDS))(_stripping(_sides))
+for _method, _sides in {"center": _BOTH, "rjust": _LEFT, "ljust": _RIGHT}.items():
+    rule(*methods(_method, *KINDS))(_padding(_sides))

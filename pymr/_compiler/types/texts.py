@@ -18,7 +18,7 @@ from pymr._compiler.symbolic.values import (
     constant_string,
     value_class,
 )
-from pymr._native import objects
+from pymr._native import objects, unicode
 
 KINDS = (str, bytes)
 SLACK = objects.constant("PYMR_SLACK")
@@ -28,6 +28,8 @@ _BYTES, _WHOLE = (objects.offset("pymr_buffer", field) for field in ("bytes", "w
 _BYTE = np.dtype(np.uint8)
 # As a trip round a loop, for the sake of polling.
 _LOG_BYTES_TO_A_TRIP = 6
+
+unicode.connect()
 
 
 @value_class
