@@ -49,6 +49,10 @@ typedef struct pymr_words pymr_words;
 pymr_words *pymr_words_new(void);
 void pymr_words_free(pymr_words *words);
 
+/* The number of words in a text under 2 GiB. Unless it is NULL, `spans` gets a span for each, as
+ * from pymr_list_lines. */
+size_t pymr_list_words(const char *text, size_t size, uint64_t *spans);
+
 /* Counts on the calling thread. A word over PYMR_LONGEST_WORD bytes is PYMR_INVALID. */
 pymr_status pymr_words_add(pymr_words *words, const char *text, size_t size);
 /* Equivalent to pymr_words_add of the text that `later`, another table, has counted. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "../pymr_text.h"
+#include "byte_masks.h"
 #include "string_table.h"
 
 enum { GROUP = 64, LONGEST_SPACE = 3, PIECE = 1 << 18, PROBE = 1 << 10, SLAB = 1 << 16 };
@@ -210,6 +211,43 @@ pymr_status pymr_words_add(pymr_words *words, const char *text, size_t size) {
         count %= 2;
     }
     return PYMR_OK;
+}
+
+static uint64_t span_of(const char *text, size_t start, size_t stop, bool may_be_wide) {
+    uint64_t highs = 0;
+    for (size_t at = start; may_be_wide && at < stop; at++)
+        highs |= (uint8_t)text[at] >> 7;
+    return (uint64_t)start << 32 | highs << 31 | (stop - start);
+}
+
+size_t pymr_list_words(const char *text, size_t size, uint64_t *spans) {
+    size_t count = 0, start = 0, ascii_from = 0;
+    uint64_t spill = 0, was_space = 1;
+    for (size_t at = 0; at <= size; at += GROUP) {
+        uint64_t spaces = space_bits(text + at, size - at, &spill);
+        uint64_t after_spaces = spaces << 1 | was_space;
+        uint64_t starts = ~spaces & after_spaces, stops = spaces & ~after_spaces;
+        was_space = spaces >> (GROUP - 1);
+        if (!spans) {
+            count += (size_t)__builtin_popcountll(stops);
+            continue;
+        }
+        if (size - at < GROUP || pymr_high_plain(text + at))
+            ascii_from = at + GROUP;
+        /* The first may have started in an earlier group. */
+        for (bool is_open = !(after_spaces & 1); stops; stops &= stops - 1) {
+            if (!is_open) {
+                start = at + (size_t)__builtin_ctzll(starts);
+                starts &= starts - 1;
+            }
+            is_open = false;
+            size_t stop = at + (size_t)__builtin_ctzll(stops);
+            spans[count++] = span_of(text, start, stop, start < ascii_from);
+        }
+        if (starts)
+            start = at + (size_t)__builtin_ctzll(starts);
+    }
+    return count;
 }
 
 /* ---- Ranges ---- */

@@ -11,7 +11,7 @@ from pymr._columns.texts import TextColumn
 from pymr._native._lists import unbox
 
 # An array here is numeric and 1-D, and gives Python numbers, or has more dimensions and gives rows.
-Column: TypeAlias = "list[Any] | tuple[Any, ...] | range | NDArray[Any]"
+Column: TypeAlias = "list[Any] | tuple[Any, ...] | range | NDArray[Any] | TextColumn"
 
 _NUMBERS_BOXED_AT_ONCE = 2048
 

@@ -15,6 +15,7 @@ from pymr._columns.access import Column
 from pymr._columns.base import Cells, Container, Mask, Positions
 from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_numbers
 from pymr._columns.packing import Part, joined
+from pymr._columns.texts import PackedTexts
 
 # How NumPy reads a buffer of each type.
 _STORED_AS = {
@@ -27,6 +28,13 @@ _STORED_AS = {
     "date64[ms]": "M8[ms]",
     **{f"timestamp[{unit}]": f"M8[{unit}]" for unit in ("s", "ms", "us", "ns")},
     **{f"duration[{unit}]": f"m8[{unit}]" for unit in ("s", "ms", "us", "ns")},
+}
+# The items of each type of text, and its offsets.
+_TEXTS = {
+    "string": (str, "i4"),
+    "large_string": (str, "i8"),
+    "binary": (bytes, "i4"),
+    "large_binary": (bytes, "i8"),
 }
 
 
@@ -44,6 +52,24 @@ class ArrowArray(Container):
     def items(self) -> Column:
         array = self.bare_array()
         return self.data.to_pylist() if array is None else array
+
+    def texts(self, null: Any = None) -> PackedTexts | None:
+        if (found := _TEXTS.get(str(self.data.type))) is None:
+            return None
+        try:
+            # An array that was made from buffers may hold anything.
+            self.data.validate(full=True)
+        except self._arrow.ArrowInvalid:
+            return None
+        kind, offset_type = found
+        pieces, sizes = [], [np.empty(0, offset_type)]
+        for chunk in filter(len, self._chunks):
+            _, offsets, data = chunk.buffers()
+            bounds = np.frombuffer(offsets, offset_type, chunk.offset + len(chunk) + 1)
+            pieces.append(memoryview(data or b"")[bounds[chunk.offset] : bounds[-1]])
+            sizes.append(np.diff(bounds[chunk.offset :]))
+        missing = self.missing() if self.data.null_count else None
+        return PackedTexts.of(pieces, np.concatenate(sizes), kind, missing, null)
 
     def item(self, position: int) -> Any:
         return self.data[position].as_py()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pymr._columns.access import Column
 from pymr._columns.packing import Part
+from pymr._columns.texts import TextColumn
 from pymr._columns.values import canonical
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -34,6 +35,10 @@ class Container(ABC):
     @abstractmethod
     def items(self) -> Column:
         """As a function receives them. The column holds none of the library's own containers."""
+
+    def texts(self) -> TextColumn | None:
+        """The same items, if they are text whose bytes can be had without making them."""
+        return None
 
     @abstractmethod
     def item(self, position: int) -> Any: ...

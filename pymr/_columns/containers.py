@@ -12,6 +12,7 @@ from pymr._columns.numpy_arrays import MaskedArray, NumpyArray
 from pymr._columns.packing import Part, joined
 from pymr._columns.pandas_series import PandasSeries
 from pymr._columns.polars_series import PolarsSeries
+from pymr._columns.texts import TextColumn
 
 # A library's module and class. The first that fits is right.
 _KINDS: tuple[tuple[str, str, type[Container]], ...] = (
@@ -67,6 +68,15 @@ def ready_column(xs: Any) -> "Column | None":
     if container := container_of(xs):
         return container.items()
     return list(xs) if type(xs) in _SIZED_BUILT_INS else None
+
+
+def argument_column(xs: Any) -> "Column | None":
+    """The same, for a function's arguments, which compiled code may read where they lie."""
+    if isinstance(xs, TextColumn):
+        return xs
+    container = container_of(xs)
+    texts = container.texts() if container and len(xs) > _FEW else None
+    return texts or ready_column(xs)
 
 
 def result_container(xs: object, keeps_errors: bool = False) -> Container | None:

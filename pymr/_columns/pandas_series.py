@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns.access import Column
+from pymr._columns.arrow_arrays import ArrowArray
 from pymr._columns.base import Cells, Container, Mask, Positions
 from pymr._columns.numpy_arrays import NumpyArray
 from pymr._columns.packing import Part, joined, pack_parts
+from pymr._columns.texts import PackedTexts
 from pymr._columns.values import plain
 
 
@@ -27,6 +29,12 @@ class PandasSeries(Container):
             view = xs.to_numpy()
         # Iterating a nullable column would give NumPy integers, which wrap.
         return view if view is not None and view.dtype.kind in "biufc" else xs.tolist()
+
+    def texts(self) -> PackedTexts | None:
+        dtype = self.data.dtype
+        if getattr(dtype, "storage", None) != "pyarrow":
+            return None
+        return ArrowArray(self.data.array.__arrow_array__()).texts(dtype.na_value)
 
     def item(self, position: int) -> Any:
         return plain(self.data.array[position])

@@ -12,8 +12,10 @@ from pymr._columns.access import Column
 from pymr._columns.base import Cells, Container, Mask
 from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_numbers
 from pymr._columns.packing import Part, joined
+from pymr._columns.texts import PackedTexts
 from pymr._native import group
 from pymr._native.pool import Threads
+from pymr._native.spans import MOST_BYTES
 
 _NAMES = {
     "null": "Null",
@@ -40,6 +42,16 @@ class PolarsSeries(Container):
     def items(self) -> Column:
         array = self.bare_array()
         return self.data.to_list() if array is None else array
+
+    def texts(self) -> PackedTexts | None:
+        xs, polars = self.data, self._polars
+        if xs.dtype != polars.String:
+            return None
+        sizes = xs.str.len_bytes().fill_null(0).to_numpy()
+        if sizes.sum(dtype=np.int64) > MOST_BYTES:
+            return None
+        whole = xs.str.join("", ignore_nulls=True).cast(polars.Binary).item()
+        return PackedTexts.of([whole], sizes, str, self.missing())
 
     def item(self, position: int) -> Any:
         # Indexing would give a Series for a list.

@@ -2,14 +2,14 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymr._native._lists import texts_at
-from pymr._native.spans import Spans
+from pymr._native.spans import NULL, Spans, packed
 
 # So many strings stay in cache until they are used.
 _MADE_AT_ONCE = 256
@@ -55,3 +55,42 @@ class TextColumn(ABC):
 
     def _made(self, data: Any, spans: Any) -> list[Any]:
         return texts_at(data, spans, self.kind is bytes, self.nulls[0] if self.nulls else None)
+
+
+class PackedTexts(TextColumn):
+    """It holds none of a library's objects, and so is safe in a forked worker."""
+
+    def __init__(self, texts: Spans, kind: type = str, nulls: tuple[Any, ...] = ()) -> None:
+        self._texts = texts
+        self.kind = kind
+        # A NaN that has been pickled would be a new object, and so would need a new kernel.
+        self.nulls = tuple(np.nan if isinstance(null, float) else null for null in nulls)
+
+    @classmethod
+    def of(
+        cls,
+        pieces: Sequence[Any],
+        sizes: NDArray[Any],
+        kind: type,
+        missing: NDArray[np.bool_] | None,
+        null: Any = None,
+    ) -> "PackedTexts | None":
+        """Texts of these sizes, end to end in `pieces`. None if they are too large."""
+        if (texts := packed(pieces, sizes, kind)) is None:
+            return None
+        if missing is None:
+            return cls(texts, kind)
+        texts.spans[missing] = NULL
+        return cls(texts, kind, (null,))
+
+    def __len__(self) -> int:
+        return len(self._texts.spans)
+
+    def spans(self, start: int, stop: int) -> Spans:
+        return Spans(self._texts.data, self._texts.spans[start:stop])
+
+    def part(self, start: int, stop: int) -> "PackedTexts":
+        return PackedTexts(self.spans(start, stop), self.kind, self.nulls)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PackedTexts, (self._texts.narrowed(), self.kind, self.nulls)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pymr._columns import missing
 from pymr._columns.access import iterate
-from pymr._columns.containers import ready_column
+from pymr._columns.containers import argument_column, ready_column
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Dataset, Use
 from pymr._io.source import Source
@@ -15,7 +15,7 @@ from pymr._native.cores import default_workers
 
 
 def open_source(iterables: Sequence[Any], threads: int | None = None) -> Source:
-    if len(iterables) == 1 and (column := ready_column(iterables[0])) is not None:
+    if len(iterables) == 1 and (column := argument_column(iterables[0])) is not None:
         return Source(Chunk.whole((column,)))
     return opener(iterables, is_lazy=False, threads=threads)()
 
@@ -48,7 +48,9 @@ def marks_missing(xs: Any) -> bool:
 
 
 def _column(xs: Any, use: Use) -> Any:
-    if use in (Use.ITEM, Use.KEY) or type(xs) in (list, tuple, range):
+    if use is Use.ITEM:
+        return argument_column(xs)
+    if use is Use.KEY or type(xs) in (list, tuple, range):
         return ready_column(xs)
     from pymr._columns import keys
 

@@ -21,7 +21,7 @@ from pymr._io.text_blocks import (
     count_line_ends,
     size_in_place,
 )
-from pymr._io.text_columns import WordColumn
+from pymr._io.text_columns import NormalWordColumn, WordColumn
 from pymr._io.text_files import is_compressed_file, is_plain, is_regular
 from pymr._io.text_lines import LineColumn, stored_lines
 
@@ -145,7 +145,7 @@ class Words(_Text):
 
     def _columns(self, threads: int) -> Iterator[tuple[Any, int]]:
         for block in self._blocks(self.paths, threads):
-            yield WordColumn(block, self.normalize), len(block.data)
+            yield (NormalWordColumn if self.normalize else WordColumn)(block), len(block.data)
 
     def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
         if uses[0] not in (Use.FREQUENCY, Use.PRESENCE):

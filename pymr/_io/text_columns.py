@@ -1,10 +1,13 @@
-"""A block of text, as its lines, or as a column of words that knows where each came from."""
+"""A block of text, as a column of words that knows where each came from."""
 
 import bisect
+import functools
 import itertools
 
+from pymr._columns.texts import PackedTexts
 from pymr._io.text_blocks import Block, decoded, name_of
 from pymr._io.text_words import split_words
+from pymr._native.spans import words_of
 
 
 def split_lines(text: str) -> list[str]:
@@ -16,13 +19,19 @@ def split_lines(text: str) -> list[str]:
     return lines
 
 
-class WordColumn(list[str]):
-    def __init__(self, block: Block, normalize: bool) -> None:
-        super().__init__(split_words(decoded(block.data), normalize))
-        self._block = block
-        self._normalize = normalize
+def _place(block: Block, normalize: bool, index: int) -> str:
+    lines = split_lines(decoded(block.data))
+    ends = list(itertools.accumulate(len(split_words(line, normalize)) for line in lines))
+    return f"{name_of(block.path)}:{block.first_line + bisect.bisect(ends, index)}"
 
-    def place(self, index: int) -> str:
-        lines = split_lines(decoded(self._block.data))
-        ends = list(itertools.accumulate(len(split_words(x, self._normalize)) for x in lines))
-        return f"{name_of(self._block.path)}:{self._block.first_line + bisect.bisect(ends, index)}"
+
+class WordColumn(PackedTexts):
+    def __init__(self, block: Block) -> None:
+        super().__init__(words_of(block.data))
+        self.place = functools.partial(_place, block, False)
+
+
+class NormalWordColumn(list[str]):
+    def __init__(self, block: Block) -> None:
+        super().__init__(split_words(decoded(block.data), True))
+        self.place = functools.partial(_place, block, True)

@@ -87,7 +87,7 @@ class LineColumn(TextColumn):
         if isinstance(self._store, _Extent):
             store = self._store.part(self._lines.start, self._lines.stop)
         else:
-            store = self.spans(0, len(self)).trimmed()
+            store = self.spans(0, len(self)).narrowed()
         return LineColumn, (self._name, self._first_line, store, range(len(self)))
 
     def place(self, index: int) -> str:

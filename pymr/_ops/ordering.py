@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from pymr._base import runs
 from pymr._base.runs import as_a_step, recorded
 from pymr._columns.base import Container
-from pymr._columns.containers import container_of
+from pymr._columns.containers import argument_column, container_of
 from pymr._columns.numpy_arrays import NumpyArray
 from pymr._columns.packing import pack
 from pymr._jobs.arguments import check_sortable
@@ -75,7 +75,7 @@ def _column_keys(container: Container, key: Any, how: How) -> Container:
         check_sortable(container.data)
         runs.current().count(len(container.data))
         return container
-    keys = _mapped(key, container.items(), how)
+    keys = _mapped(key, argument_column(container.data), how)
     return NumpyArray(pack(keys) if isinstance(keys, list) else keys)
 
 

@@ -36,6 +36,9 @@ def test_kernels_read_the_lines_of_any_file(size, tmp_path, monkeypatch):
         source = pymr.lines([tmp_path / "a", tmp_path / "a.gz"], **how)
         assert pymr.map(parts, source, engine="native", workers=3) == expected
         assert pymr.last_run().native == len(expected)
+        words = " ".join(line for line, *_ in expected).split()
+        source = pymr.words(source.paths, **how)
+        assert pymr.map(parts, source, engine="native") == list(map(parts, words))
 
 
 def test_every_operation_runs_text_natively(tmp_path):

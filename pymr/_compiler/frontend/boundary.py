@@ -57,7 +57,7 @@ def arguments(
         if source.text:
             buffer = Node("input", Kind.INT, detail=(index, 1))
             text = texts.view_of(path, buffer, node, source.text)
-            args.append(_Nullable(text, Known(*source.nulls)) if source.nulls else text)
+            args.append(_Nullable(text, Known(source.null[1])) if source.null else text)
             continue
         args.append(_argument(node, source))
         if source.field and source.field[2] == source.field[1] - 1:

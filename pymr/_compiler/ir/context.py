@@ -43,8 +43,9 @@ class Input(NamedTuple):
     copied: type | None = None
     # str or bytes, where the array has spans of a buffer.
     text: type | None = None
-    # If some of those are missing: the one value that the function receives for them.
-    nulls: tuple[Any, ...] = ()
+    # If some of those are missing: what the function receives for them. Its id comes first, so
+    # that comparing inputs never compares two such values, which pandas' NA would refuse.
+    null: tuple[Any, ...] | None = None
 
     @property
     def parts(self) -> int:

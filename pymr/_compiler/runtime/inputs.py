@@ -126,7 +126,8 @@ def describe(column: Column) -> Input | None:
         native = dtype if dtype.isnative else dtype.newbyteorder()
         return _FROM_ARRAY.get(native) if column.ndim == 1 else None
     if isinstance(column, TextColumn):
-        return Input(Kind.INT, np.dtype(np.int64), text=column.kind, nulls=column.nulls)
+        nulls = (id(*column.nulls), *column.nulls) if column.nulls else None
+        return Input(Kind.INT, np.dtype(np.int64), text=column.kind, null=nulls)
     return _FROM_LIST.get(commonest_type(column))
 
 
@@ -171,9 +172,9 @@ def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, 
     if isinstance(column, range):
         return column[chunk.start], column.step
     if isinstance(column, TextColumn):
-        texts = column.spans(chunk.start, chunk.stop)
-        keep.append(shared := texts.shared())
-        return pool.address(texts.spans), objects.address(shared[0])
+        buffer, texts, _ = shared = column.spans(chunk.start, chunk.stop).shared()
+        keep.append(shared)
+        return pool.address(texts.spans), objects.address(buffer)
     if isinstance(column, np.ndarray):
         values = np.ascontiguousarray(column[chunk.start : chunk.stop], source.dtype)
         values = values if values.flags.aligned else values.copy()

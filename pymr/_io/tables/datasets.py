@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import polars as pl
 
-from pymr._columns.containers import ready_column
+from pymr._columns.containers import argument_column, ready_column
 from pymr._columns.missing import Nullable, split_missing
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Dataset, Use
@@ -147,7 +147,9 @@ class Column(Dataset):
 
 def _column(cells: pl.Series, use: Use) -> Any:
     """It holds no Polars objects, and so is safe in a forked worker."""
-    values, present = (cells, None) if use >= Use.ITEM else split_missing(cells)
+    if use is Use.ITEM:
+        return argument_column(cells)
+    values, present = (cells, None) if use > Use.ITEM else split_missing(cells)
     column: Any = range(len(values)) if use is Use.PRESENCE else ready_column(values)
     return column if present is None else Nullable(column, present)
 

@@ -1,0 +1,76 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import pymr
+from pymr._columns.containers import argument_column
+
+TEXTS = [f"{i}é😀"[: i % 7] * (200 if i % 97 == 0 else 1) for i in range(600)]
+WITH_NULLS = [None if i % 5 == 0 else text for i, text in enumerate(TEXTS)]
+BYTES = [text and text.encode() for text in WITH_NULLS if text != ""]
+COLUMNS = {
+    "arrow": lambda: pa.array(["skipped", *WITH_NULLS])[1:],
+    "chunks": lambda: pa.chunked_array([TEXTS[:9], [], [""], TEXTS[9:]], pa.large_string()),
+    "binary": lambda: pa.array(BYTES),
+    "polars": lambda: pl.Series(WITH_NULLS),
+    "polars binary": lambda: pl.Series(BYTES),
+    "pandas nan": lambda: pd.Series(WITH_NULLS, dtype=pd.StringDtype("pyarrow", np.nan)),
+    "pandas na": lambda: pd.Series(WITH_NULLS, dtype="string[pyarrow]"),
+    "pandas object": lambda: pd.Series(WITH_NULLS, dtype=object),
+    "numpy": lambda: np.array(TEXTS, np.dtypes.StringDType()),
+}
+
+
+def as_list(xs):
+    return getattr(xs, "to_pylist", None) or getattr(xs, "to_list", None) or xs.tolist
+
+
+def middle(text):
+    return text[len(text) // 2 :] if isinstance(text, (str, bytes)) else None
+
+
+def size(text):
+    return len(text) if isinstance(text, (str, bytes)) else -1
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_text_columns_and_their_nulls_run_natively(name):
+    xs = COLUMNS[name]()
+    items = as_list(xs)()
+    assert list(pymr.imap(middle, xs, engine="native")) == list(map(middle, items))
+    assert pymr.last_run().native == len(items)
+    assert pymr.reduce("sum", xs, map=size, engine="native") == sum(map(size, items))
+    assert pymr.last_run().native == len(items)
+    assert as_list(pymr.map(size, xs, engine="fork"))() == list(map(size, items))
+    assert list(pymr.imap(repr, xs, engine="serial")) == list(map(repr, items))
+    kept = [item for item in items if size(item) > 0]
+    assert as_list(pymr.filter(lambda text: size(text) > 0, xs))() == kept
+    assert repr(as_list(pymr.sort(xs, key=size))()) == repr(sorted(items, key=size))
+    assert pymr.linear_search(xs, where=lambda text: size(text) > 0).position == [
+        size(item) > 0 for item in items
+    ].index(True)
+
+
+def test_a_part_is_pickled_without_the_rest():
+    column = argument_column(pl.Series(WITH_NULLS))
+    for part in slice(0, 1), slice(3, 12), slice(5, 5):
+        assert list(pickle.loads(sent := pickle.dumps(column[part]))) == WITH_NULLS[part]
+        assert len(sent) < 1000
+
+
+def test_an_arrow_string_that_is_not_utf8_never_reaches_a_kernel():
+    broken = pa.array([b"a\xf0"] * 300).view(pa.string())
+    with pytest.raises(UnicodeDecodeError):
+        pymr.map(size, broken, engine="native")
+
+
+def test_a_column_of_a_table_runs_natively(tmp_path):
+    cells = [text or None for text in WITH_NULLS]
+    (tmp_path / "a.csv").write_text("n,t\n" + "".join(f"1,{c or ''}\n" for c in cells), "utf-8")
+    column = pymr.table(tmp_path / "a.csv")["t"]
+    assert pymr.map(middle, column, engine="native") == list(map(middle, cells))
+    assert pymr.last_run().native == len(cells)
