@@ -165,3 +165,9 @@ static bool is_arbitrary(pymr_value value, int depth) {
 }
 
 bool pymr_hash_is_arbitrary(pymr_value value) { return is_arbitrary(value, 0); }
+
+int64_t pymr_hash_in_slot(pymr_heap *heap, const pymr_slot *slot, const void *words) {
+    (void)heap;
+    pymr_value value = pymr_read(slot, words);
+    return is_arbitrary(value, 0) ? 0 : ~pymr_hash(value);
+}

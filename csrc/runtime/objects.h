@@ -241,6 +241,9 @@ enum { PYMR_NO = 1, PYMR_YES = 2 };
 int64_t pymr_set_is_subset(pymr_heap *heap, const pymr_table *set, const pymr_table *other);
 int64_t pymr_set_is_disjoint(pymr_heap *heap, const pymr_table *set, const pymr_table *other);
 
+/* The complement of Python's hash of the value at `words`, or 0 if that is not certain. */
+int64_t pymr_hash_in_slot(pymr_heap *heap, const pymr_slot *slot, const void *words);
+
 /* ---- Results ---- */
 
 /* Memory that outlives an item. It starts as NULL. */
