@@ -21,6 +21,8 @@ BOUND_HEADERS = (
     "runtime/forms.h",
     "runtime/objects.h",
     "runtime/str.h",
+    "runtime/log.h",
+    "columns/codebook.h",
     "runtime/wide.h",
     *(f"strings/{path.name}" for path in sorted(CSRC.glob("strings/*.h"))),
 )

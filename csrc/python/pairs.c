@@ -3,10 +3,10 @@
 
 #include <stdbool.h>
 
-enum { SIGNAL_PERIOD = 4096 };
+enum { SIGNAL_PERIOD = 4096, PAIRS_BETWEEN_SHORTENINGS = 1 << 20 };
 
 typedef struct {
-    PyObject *table, *one_nan, *one;
+    PyObject *table, *one_nan, *one, *shorten;
     bool adds, merges;
 } filing;
 
@@ -80,10 +80,14 @@ static Py_ssize_t file_iterable(const filing *how, PyObject *pairs) {
     PyObject *items = PyDict_Check(pairs) ? PyDict_Items(pairs) : Py_NewRef(pairs);
     PyObject *iterator = items ? PyObject_GetIter(items) : NULL;
     Py_XDECREF(items);
-    Py_ssize_t count = 0;
+    Py_ssize_t count = 0, due = PAIRS_BETWEEN_SHORTENINGS;
     for (PyObject *pair; iterator && (pair = PyIter_Next(iterator));) {
         int failed = file_pair(how, pair) || (++count % SIGNAL_PERIOD == 0 && PyErr_CheckSignals());
         Py_DECREF(pair);
+        if (!failed && count == due && how->shorten != Py_None) {
+            failed = !pymr_succeeded(PyObject_CallFunctionObjArgs(how->shorten, how->table, NULL));
+            due += PAIRS_BETWEEN_SHORTENINGS + 4 * PyDict_Size(how->table);
+        }
         if (failed)
             break;
     }
@@ -91,7 +95,7 @@ static Py_ssize_t file_iterable(const filing *how, PyObject *pairs) {
     return count;
 }
 
-/* `state` is (table, one_nan, mode, 1). */
+/* `state` is (table, one_nan, mode, 1, shorten). */
 static PyObject *file_pairs(PyObject *state, PyObject *pairs) {
     if (pairs == Py_None)
         return PyErr_Format(PyExc_TypeError,
@@ -100,6 +104,7 @@ static PyObject *file_pairs(PyObject *state, PyObject *pairs) {
     filing how = {.table = PyTuple_GetItem(state, 0),
                   .one_nan = PyTuple_GetItem(state, 1),
                   .one = mode == 'c' ? PyTuple_GetItem(state, 3) : NULL,
+                  .shorten = PyTuple_GetItem(state, 4),
                   .adds = mode != 'a',
                   .merges = mode == 'm'};
     bool is_short =
@@ -111,11 +116,11 @@ static PyObject *file_pairs(PyObject *state, PyObject *pairs) {
 PyObject *pymr_pair_filer(PyObject *module, PyObject *args) {
     (void)module;
     static PyMethodDef definition = {"file_pairs", file_pairs, METH_O, NULL};
-    PyObject *table, *one_nan;
+    PyObject *table, *one_nan, *shorten = Py_None;
     int mode;
-    if (!PyArg_ParseTuple(args, "O!OC", &PyDict_Type, &table, &one_nan, &mode))
+    if (!PyArg_ParseTuple(args, "O!OC|O", &PyDict_Type, &table, &one_nan, &mode, &shorten))
         return NULL;
-    PyObject *state = Py_BuildValue("OOii", table, one_nan, mode, 1);
+    PyObject *state = Py_BuildValue("OOiiO", table, one_nan, mode, 1, shorten);
     PyObject *filer = state ? PyCFunction_NewEx(&definition, state, NULL) : NULL;
     Py_XDECREF(state);
     return filer;

@@ -38,6 +38,7 @@ struct pymr_heap {
     struct pymr_large *spare[PYMR_CLASSES];
     pymr_vector marked, stream;
     pymr_kept *kept;
+    struct pymr_logger *logger;
 };
 
 /* One that shares no memory with those that were closed. */

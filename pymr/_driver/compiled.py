@@ -9,6 +9,7 @@ from pymr._driver.progress import Report
 from pymr._driver.repairs import Repair, Repairs
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Outcome
+from pymr._native.log import BYTES_FOR_A_THREAD
 from pymr._plan.planner import Planner
 from pymr._plan.step import RunKernel
 
@@ -24,6 +25,7 @@ _WORTH_OVERLAPPING = 2.5
 _MEASURED_ITEMS = 64
 # Boxing a number takes about this long.
 _LEAST_BOUNDARY = 10e-9
+_LOGGED_FOR_AN_ITEM = 16
 
 
 class CompiledStep:
@@ -44,6 +46,8 @@ class CompiledStep:
         if self._step.items < len(chunk):
             chunk = chunk.first(self._step.items)
         try:
+            if not in_batches:
+                chunk = chunk.first(self._fitting_the_log(len(chunk)))
             self._size = self._first_size(chunk) if in_batches else len(chunk)
             finished = self._run(chunk)
         finally:
@@ -59,6 +63,8 @@ class CompiledStep:
             batch, self._next = self._next or self._loaded(rest), None
             count, interpreted = len(batch), self._repairs.unforeseen
             outcome, rest = self._repairs.run(batch, rest, self._while_computing)
+            if batch.log:
+                self._account.standing.logged_bytes = batch.log.size / max(1, outcome.done)
             if self._repairs.unforeseen != interpreted:
                 self._next = None
             self._keep(outcome, finished)
@@ -70,10 +76,18 @@ class CompiledStep:
 
     def _loaded(self, rest: Chunk) -> "Batch":
         started = self._now()
+        size = self._fitting_the_log(self._size)
         # A short remnant would leave threads idle.
-        batch = self._bound.batch(rest if len(rest) < 1.5 * self._size else rest.first(self._size))
+        batch = self._bound.batch(rest if len(rest) < 1.5 * size else rest.first(size))
         self._boundary += self._now() - started
         return batch
+
+    def _fitting_the_log(self, count: int) -> int:
+        if self._bound.program.log_constants is None:
+            return count
+        threads, logged = self._repairs.threads.count, self._account.standing.logged_bytes
+        fitting = max(threads, int(threads * BYTES_FOR_A_THREAD / (logged + _LOGGED_FOR_AN_ITEM)))
+        return count if count < 1.5 * fitting else fitting
 
     def _while_computing(self, batch: "Batch", settled: int, onward: Chunk) -> None:
         if self._repairs.threads.count == 1:

@@ -66,7 +66,7 @@ class Repairs:
         self._end: int | None = None
         count, interpreted, failed = len(batch), account.interpreted, account.failed
         if batch.run(self.threads, lambda: self._poll(pastime), onward):
-            self._finished = count
+            self._finished = batch.first_pending(self._finished) if batch.log else count
             self._settle_the_rest()
         if self._settled < count:
             batch.truncate(self._settled)
@@ -92,13 +92,13 @@ class Repairs:
         return False
 
     def _settle_the_rest(self) -> None:
-        batch = self._batch
+        batch, finished = self._batch, self._finished
         if self._tests_truth and self._end is None and not batch.has_bailed:
-            batch.hand_back_unclear_truths(self._tested, len(batch))
+            batch.hand_back_unclear_truths(self._tested, finished)
         if not batch.has_bailed:
-            self._advance(self._end or len(batch))
+            self._advance(self._end or finished)
             return
-        stop = self._needed(len(batch))
+        stop = self._needed(finished)
         indices = batch.bailed(self._settled, stop)
         if 2 * len(indices) > max(stop - self._settled, 4 * _FIRST_REPAIRS):
             first, indices = indices[:_FIRST_REPAIRS], indices[_FIRST_REPAIRS:]
@@ -136,7 +136,7 @@ class Repairs:
 
     def _are_harmless(self, strays: NDArray[np.intp]) -> bool:
         """Whether no item that has bailed out can have an effect."""
-        if not self._bound.program.is_pure or self._batch.has_handed_back:
+        if not self._bound.program.is_foreseen or self._batch.has_handed_back:
             return False
         if not len(strays) or self._job.is_thread_safe:
             return True
@@ -184,7 +184,8 @@ class Repairs:
         account = self._account
         account.before_repairs()
         items = self._onward.selected(indices)
-        has_strays = bool(len(self._batch.strays_among(indices)))
+        # A mapper's repairs are filed one by one, which no kernel does.
+        has_strays = bool(len(self._batch.strays_among(indices))) and not self._job.gathers
         repaired = self._repair(job, items, self._planner, self._bound.kernel, has_strays)
         done = repaired.done
         self._batch.patch(indices, repaired.results)

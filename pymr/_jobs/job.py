@@ -63,6 +63,8 @@ class Job:
     seconds_to_finish = 0.0
     # Another of the user's functions that workers will call.
     also_calls: object = None
+    # What a kernel logs in place of a result: "pairs", or only their "keys".
+    gathers = ""
 
     def __init__(
         self,

@@ -162,13 +162,28 @@ def protect(start: int, stop: int, /) -> int | None:
 def was_written(number: int, /) -> bool:
     """For the number that `protect` gave."""
 
-def pair_filer(table: dict[Any, Any], one_nan: Any, mode: str, /) -> Callable[[Any], int]:
+def pair_filer(
+    table: dict[Any, Any], one_nan: Any, mode: str, shorten: Any = None, /
+) -> Callable[[Any], int]:
     """A function that puts (key, value) pairs in `table`, and returns their number.
 
     A key that differs from itself is replaced by `one_nan(key)`.
     Mode "a" appends values to a list. "s" keeps an int total while the values are ints, "c" takes
-    each value for 1, and "m" merges in the items of another table.
+    each value for 1, and "m" merges in the items of another table. `shorten(table)` is
+    called now and then, in an iterable of millions of pairs.
     """
+
+def logged_pairs(items: int, start: int, stop: int, constants: tuple[object, ...], /) -> list[Any]:
+    """A list of pairs for each of those `pymr_logged` at the address `items`."""
+
+def commit_effects(items: int, cursor: Any, stop: int, constants: tuple[object, ...], /) -> None:
+    """Of the `pymr_logged` from `cursor[0]`, an int64 that moves on as each is done."""
+
+def decode_all(book: int, /) -> list[Any]:
+    """The value of each code, in the `pymr_codebook` at that address."""
+
+def decode_runs(objects: list[Any], codes: Any, offsets: Any, /) -> list[Any]:
+    """For each run of uint32 `codes` between two intp `offsets`, a list of those objects."""
 
 def number_strs(items: list[Any], numbers: _Buffer, /) -> list[str] | None:
     """The distinct strings in order of first appearance; `numbers` (uint32) gets each item's place.

@@ -61,11 +61,11 @@ class Totals:
         """How many values are not zero."""
         return self._read(lib.PYMR_NONZEROS, np.int64)
 
-    def measured(self) -> list[summaries.Measured]:
+    def measured(self, groups: Sequence[int] | None = None) -> list[summaries.Measured]:
         """Each group's exact state. Its sums leave out the infinities and NaNs."""
         totals, found = ffi.new(_TOTALS, self._fields()), ffi.new(_SUMMARY)
         states = []
-        for group in range(len(self)):
+        for group in range(len(self)) if groups is None else groups:
             lib.pymr_totals_summary(totals, group, found)
             states.append(summaries.measured(found, totals.wanted, self.dtype))
         return states

@@ -21,7 +21,8 @@ _UNTOLD = (
 def signature_for(job: Job, chunk: Chunk) -> "Signature | None":
     from pymr._compiler.runtime.inputs import signature_of
 
-    return signature_of(chunk.columns, job.star)
+    signature = signature_of(chunk.columns, job.star)
+    return signature and signature._replace(gathers=job.gathers)
 
 
 def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":

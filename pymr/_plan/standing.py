@@ -34,6 +34,8 @@ class Standing:
         # What an item takes to copy in and to box, once a batch has shown it.
         self.boundary_seconds: float | None = None
         self.computes_long = False
+        # For an item, in the last batch.
+        self.logged_bytes = 0.0
         self._record = record
         self._drops = 0
         self._rests_until = self._cost = 0.0

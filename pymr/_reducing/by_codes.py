@@ -127,6 +127,17 @@ def _kind(reducer: Reducer) -> type[Accumulator]:
     return accumulators.Totalling if reducer.needs else accumulators.Counting
 
 
+def reads_totals(reducer: Reducer) -> bool:
+    return _kind(reducer) in (accumulators.Totalling, accumulators.Counting)
+
+
+def of_runs(reducers: Sequence[Reducer], runs: Runs, options: Options) -> list[Any]:
+    """A column of answers for each reducer, from runs of numbers."""
+    inputs = np.repeat(np.arange(len(runs.counts), dtype=np.uint32), runs.counts), runs.values
+    grouping = ByCodes([(each, 1) for each in reducers], inputs, options)
+    return grouping.columns(grouping.job.interpret(Chunk.whole(inputs)).results, options)[1]
+
+
 def _is_ordered(reducer: Reducer) -> bool:
     return bool(reducer.needs & ORDER) or reducer.of_groups is None
 

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns import keys
-from pymr._columns.packing import as_list
 from pymr._driver.merging import Fold
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Use
@@ -20,6 +19,7 @@ from pymr._native._lists import pair_filer
 from pymr._reducing import by_codes
 from pymr._reducing.by_function import Op, fold_segments
 from pymr._reducing.reducers import Reducers
+from pymr._reducing.runs import Runs
 from pymr._reducing.summary import KEPT, Summary
 
 # Each key has its total while that is an int, or else a list of values and of summaries of runs.
@@ -44,9 +44,20 @@ class Combiner:
         self._associative = associative
         only = op.names[0] if isinstance(op, Reducers) and not op.is_tuple else ""
         self._mode = {"sum": "s", "count": "c"}.get(only, "a")
+        # Whether a key's entry is its total, while that is an int.
+        self.adds = self._mode != "a"
+        self.reads_values = only != "count"
 
     def filer(self, entries: Entries) -> Callable[[Any], int]:
-        return pair_filer(entries, keys.one_nan, self._mode)
+        return pair_filer(entries, keys.one_nan, self._mode, self._shorten_midway)
+
+    def filed(self, pairs: Any) -> Entries:
+        entries: Entries = {}
+        self.filer(entries)(pairs)
+        return entries
+
+    def _shorten_midway(self, entries: Entries) -> None:
+        self.shorten(entries, is_from_the_start=False)
 
     def shorten(self, entries: Entries, is_from_the_start: bool, longest: int = _LONG) -> None:
         op = self.op
@@ -71,14 +82,14 @@ class Part:
 
 
 class ByObjects(Fold[Part]):
-    """Without a mapper, the inputs are keys and perhaps values."""
+    """The inputs are keys and perhaps values."""
 
     is_shared_out = True
 
-    def __init__(self, combiner: Combiner, mapper: Any, width: int = 1) -> None:
+    def __init__(self, combiner: Combiner, width: int = 1) -> None:
         self._combiner = combiner
-        self.job = _MapperJob(mapper, combiner) if mapper else _PairsJob(combiner)
-        self.uses = (Use.ITEM,) if mapper else (Use.KEY, Use.ITEM)[:width]
+        self.job = _PairsJob(combiner)
+        self.uses = (Use.KEY, Use.ITEM)[:width]
 
     def start(self, is_from_the_start: bool) -> Part:
         return Part({})
@@ -165,18 +176,16 @@ def _in_the_core(reducers: Reducers, lists: list[Any], options: Options) -> list
     values = keys.numbers(list(itertools.chain.from_iterable(lists)))
     if values is None:
         return None
-    inputs = np.repeat(np.arange(len(lists)), list(map(len, lists))), values
-    grouping = by_codes.ByCodes([(each, 1) for each in reducers.records], inputs, options)
-    return grouping.columns(grouping.job.interpret(Chunk.whole(inputs)).results, options)[1]
+    runs = Runs(np.cumsum([0, *map(len, lists)]), values, options.threads)
+    return by_codes.of_runs(reducers.records, runs, options)
 
 
-class _MapperJob(Job):
+class MapperJob(Job):
     """Pairs are filed as the mapper yields them, so that they never pile up."""
 
     window = (1 << 18, 1 << 18)
     # Long chunks repeat more keys, and so leave less to send and merge.
     chunk_seconds = 0.1
-    seconds_to_finish = 1e-6
 
     def __init__(self, mapper: Callable[[Any], Any], combiner: Combiner) -> None:
         super().__init__(mapper)
@@ -190,15 +199,6 @@ class _MapperJob(Job):
         outcome = job.interpret(chunk, seconds, credit)
         return self._combined(outcome, entries, sum(outcome.results))
 
-    def finish(self, outcome: Outcome) -> Outcome:
-        entries: Entries = {}
-        job = Job(self._combiner.filer(entries))
-        results = as_list(outcome.results)
-        positions = outcome.chunk.first(len(results)).trimmed().positions
-        filed = job.interpret(Chunk((results,), 0, len(results), positions))
-        outcome.error = filed.error or outcome.error
-        return self._combined(outcome, entries, sum(filed.results))
-
     def _combined(self, outcome: Outcome, entries: Entries, pairs: int) -> Outcome:
         try:
             self._combiner.shorten(entries, is_from_the_start=False)
@@ -208,7 +208,7 @@ class _MapperJob(Job):
         return outcome
 
 
-class _PairsJob(_MapperJob):
+class _PairsJob(MapperJob):
     """The same for a column of keys and one of values, with no function to call."""
 
     is_vectorized = True

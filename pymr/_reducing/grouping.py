@@ -9,8 +9,10 @@ from pymr._driver.fold import fold
 from pymr._io.dataset import Dataset
 from pymr._io.opening import marks_missing
 from pymr._jobs.options import Options
+from pymr._native.pool import Threads
 from pymr._reducing import by_function, shortcuts
 from pymr._reducing.by_codes import ByCodes
+from pymr._reducing.by_mapper import ByMapper
 from pymr._reducing.by_objects import ByObjects, Combiner
 from pymr._reducing.groups import Groups, Headings
 from pymr._reducing.reducers import Reducers, reducer_named
@@ -27,14 +29,15 @@ def by_key(op: Any, inputs: Sequence[Any], associative: bool, options: Options) 
         records = op.records if isinstance(op, Reducers) else [by_function.as_reducer(op, options)]
         grouping = ByCodes([(each, len(inputs) - 1) for each in records], inputs, options)
     else:
-        grouping = ByObjects(Combiner(op, associative), None, len(inputs))
+        grouping = ByObjects(Combiner(op, associative), len(inputs))
     return _groups(op, keys, *grouping.columns(fold(grouping, inputs, options), options))
 
 
 def by_mapper(
     mapper: Callable[[Any], Any], op: Any, xs: Any, associative: bool, options: Options
 ) -> Groups:
-    grouping = ByObjects(Combiner(op, associative), mapper)
+    threads = Threads(1) if options.is_cluster else options.threads
+    grouping = ByMapper(Combiner(op, associative), mapper, threads)
     return _groups(op, None, *grouping.columns(fold(grouping, (xs,), options), options))
 
 

@@ -30,6 +30,13 @@ class Runs(NamedTuple):
     def counts(self) -> NDArray[np.intp]:
         return np.diff(self.offsets)
 
+    def selected(self, groups: NDArray[np.intp]) -> "Runs":
+        """Those groups, which ascend, of values in an array."""
+        is_wanted = np.zeros(len(self.counts), bool)
+        is_wanted[groups] = True
+        offsets = np.concatenate([[0], self.counts[groups].cumsum()])
+        return Runs(offsets, self.values[is_wanted.repeat(self.counts)], self.threads)
+
     def ranked(self, ranks: NDArray[np.int64]) -> NDArray[Any]:
         """For rows of ranks, each with one for every group. Several groups lose their order."""
         if len(self.offsets) > 2:

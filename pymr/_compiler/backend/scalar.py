@@ -12,6 +12,7 @@ from pymr._compiler.ir import context
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import Node, Return
 from pymr._compiler.symbolic.program import Program
+from pymr._native import objects
 
 _NOTHING = llvm.VoidType()
 
@@ -27,7 +28,10 @@ class Scalar(Body):
         }
         super().__init__(frame, program.blocks, functions)
         self.program = program
-        self._has_heap = not program.operations.isdisjoint({"new", "collect", "runtime"})
+        self._logs = program.log_constants is not None
+        uses_heap = not program.operations.isdisjoint({"new", "collect", "runtime"})
+        self._has_heap = uses_heap or self._logs
+        self._logger = frame.words(objects.size("pymr_logger") // 8) if self._logs else None
         self._next_item = frame.new_block("next")
         self._arguments: list[list[Any]] = []
         self._index: Any = None
@@ -53,6 +57,8 @@ class Scalar(Body):
                 frame.count_trip(weight)
             b.store(b.add(self._index, WORD(1), flags=["nuw"]), index)
         frame.start_leaving()
+        if self._logs:
+            frame.call("pymr_log_close", _NOTHING, [self.thread.heap, self._logger])
         if self._has_heap:
             frame.call(
                 "pymr_hand_over",
@@ -71,6 +77,8 @@ class Scalar(Body):
         return super().value(node)
 
     def finish(self, end: Return, args: list[Any]) -> None:
+        if self._logs:
+            self._run("pymr_log_finish_item", [self._index])
         for word, arg in enumerate(args):
             stored = self.b.zext(arg, BYTE) if arg.type == BIT else arg
             self.b.store(stored, self.frame.result_address(self._index, word))
@@ -79,6 +87,9 @@ class Scalar(Body):
     def _start_thread(self) -> None:
         frame = self.frame
         heap = frame.call("pymr_heap_open", WORD, []) if self._has_heap else WORD(0)
+        if self._logs:
+            log = self.b.load(frame.word_address(context.LOG_WORD), typ=WORD)
+            frame.call("pymr_log_open", _NOTHING, [heap, self._logger, log])
         shared = frame.words(2)
         self.b.store(WORD(TRIPS_PER_POLL), frame.at(shared, WORD(CALLS_LEFT), WORD))
         if self.program.routines:
@@ -88,6 +99,9 @@ class Scalar(Body):
 
     def _start_item(self) -> None:
         inputs = self.frame.inputs
+        if self._logs:
+            has_room = self.frame.call("pymr_log_start_item", WORD, [self._logger, self._index])
+            self.frame.continue_if(self.b.icmp_unsigned("!=", has_room, WORD(0)), self.frame.leave)
         if any(source.has_gaps for source in inputs):
             tag = self.b.load(self._tag(), typ=BYTE)
             self.guard(self.b.icmp_unsigned("!=", tag, BYTE(context.BAILED)))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pymr._compiler.frontend import stars
+from pymr._compiler.frontend import effects, stars
 from pymr._compiler.ir.context import Input, Signature
 from pymr._compiler.ir.nodes import Kind, Node, constant
 from pymr._compiler.symbolic.paths import Path
@@ -85,6 +85,11 @@ def _argument(node: Node, source: Input) -> Value:
 def run_item(function: Any, inputs: Any, is_starred: bool) -> Any:
     """The frame beneath all others."""
     return _call(function, _read(inputs), is_starred)
+
+
+def run_mapper(mapper: Any, inputs: Any, keeps_values: bool) -> None:
+    """The same, for a function that gives pairs."""
+    effects.log_pairs(_call(mapper, _read(inputs), False), keeps_values)
 
 
 @primitive

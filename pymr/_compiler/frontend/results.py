@@ -1,12 +1,12 @@
 """How the function's result becomes the kernel's."""
 
+from pymr._compiler.frontend.effects import pass_out
 from pymr._compiler.frontend.unions import Union
-from pymr._compiler.ir.nodes import Builder, Node, Return, RuntimeFunction
+from pymr._compiler.ir.nodes import Return, RuntimeFunction
 from pymr._compiler.symbolic import layouts
 from pymr._compiler.symbolic.heap import unreturnable
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Program, Stop
-from pymr._compiler.symbolic.slots import WORD
 from pymr._compiler.symbolic.values import (
     Known,
     Tuple,
@@ -43,15 +43,7 @@ def finish(path: Path, result: Value, program: Program) -> None:
     if layout is None:
         if reason := _why_it_stays(result, is_deep=False):
             raise UnsupportedError(reason)
-
-        def keep(b: Builder, *words: Node) -> Node:
-            room = b.emit("room", WORD * max(1, len(words)))
-            for index, word in enumerate(words):
-                b.store(room, WORD * index, word, "results")
-            return b.run(_KEEP, heap.descriptions.of_shape(shape), room)
-
-        layout, nodes = layouts.KEPT, [path.later(keep, *nodes)]
-        heap.returned.append(shape)
+        layout, nodes = layouts.KEPT, [pass_out(path, _KEEP, result)]
         stop = path.stop_here("")
 
         def late_stop() -> Stop | None:

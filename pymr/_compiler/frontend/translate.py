@@ -31,7 +31,7 @@ from pymr._compiler.symbolic.listings import Listing
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.program import Program, Stop
 from pymr._compiler.symbolic.slots import Slot
-from pymr._compiler.symbolic.values import UnsupportedError, Value, number
+from pymr._compiler.symbolic.values import NONE, Known, UnsupportedError, Value, number
 from pymr._compiler.types import classes
 from pymr._native.pointers import CFunction
 
@@ -120,6 +120,9 @@ class _Translation:
             self.heap.learn()
             if self._pending:
                 self._attempt(self._pending.popleft())
+        if signature.gathers:
+            index = self.heap.descriptions.index
+            self._program.log_constants = index(Known(tuple)), index(NONE)
         return self._finished(entry)
 
     def queue(self, path: Path) -> None:
@@ -145,7 +148,9 @@ class _Translation:
             raise UnsupportedError("is bytecode from a Python version that pymr does not know")
         function = self.recorder.root
         args, self._inputs = boundary.arguments(path, signature, examples)
-        if isinstance(function.target, CFunction):
+        if signature.gathers:
+            path.delegate(boundary.run_mapper, function, args, number(signature.gathers == "pairs"))
+        elif isinstance(function.target, CFunction):
             results.finish(
                 path, call_c_function(path, self.recorder, args, signature.star), self._program
             )

@@ -12,9 +12,11 @@ RESULTS_WORD = 1
 SEEN_WORD = 2
 # The memory that holds the objects among the results.
 KEPT_WORD = 3
+# The `pymr_log`, if the program has one.
+LOG_WORD = 4
 # Each input has two: an array's address and that of any buffer, or a range's start and step.
 # The program's variables follow the inputs.
-FIRST_COLUMN_WORD = 4
+FIRST_COLUMN_WORD = 5
 
 # Any other tag is one more than the index of the result's layout.
 PENDING = 0
@@ -57,3 +59,7 @@ class Signature(NamedTuple):
     inputs: tuple[Input, ...]
     # Whether a row's values are separate arguments.
     star: bool = False
+    # For a mapper, whose result is logged: "pairs", or "keys" with 1 for every value.
+    gathers: str = ""
+    # Whether the caller can commit effects.
+    allows_effects: bool = False

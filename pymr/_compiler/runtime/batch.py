@@ -38,9 +38,9 @@ class Batch:
         self._constants = bindings.constants
         self._run = run = Run(kernel, chunk, bindings)
         self.run, self.first_pending = run.run, run.first_pending
-        self.try_out = run.try_out
+        self.try_out, self.log = run.try_out, run.log
         self._tags, self._values, self._context = run.tags, run.values, run.context
-        self._patches: list[tuple[NDArray[np.intp], list[Any]]] = []
+        self.patches: list[tuple[NDArray[np.intp], list[Any]]] = []
         self.has_handed_back = False
         # The first results, where they have been boxed while the kernel ran.
         self._objects: list[Any] = []
@@ -116,7 +116,7 @@ class Batch:
 
     def patch(self, indices: NDArray[np.intp], results: list[Any]) -> None:
         if results:
-            self._patches.append((indices[: len(results)], results))
+            self.patches.append((indices[: len(results)], results))
 
     def truncate(self, count: int) -> None:
         self._tags = self._tags[:count]
@@ -137,7 +137,7 @@ class Batch:
             results += self._boxed(len(results), len(self))
         else:
             results = self._boxed(0, len(self))
-        for indices, patches in self._patches:
+        for indices, patches in self.patches:
             deque(map(operator.setitem, repeat(results), indices.tolist(), patches), maxlen=0)
         return results
 
@@ -145,7 +145,7 @@ class Batch:
         """An array and where it is valid, if every result is `marker` or a number of one type."""
         markers = [b"k" + bytes([i]) for i, each in enumerate(self._constants) if each is marker]
         layouts = [layout for layout in self._layouts_seen() if layout.code not in markers]
-        if self._patches or len(layouts) != 1 or layouts[0].code not in (b"b", b"i", b"u", b"f"):
+        if self.patches or len(layouts) != 1 or layouts[0].code not in (b"b", b"i", b"u", b"f"):
             return None
         return self._stored(layouts[0]), self._tags == self._program.layouts.index(layouts[0]) + 1
 
@@ -167,7 +167,7 @@ class Batch:
             array = array.view(np.int64)
             if (array[self._tags != context.BAILED] < 0).any():
                 return None
-        for indices, patches in self._patches:
+        for indices, patches in self.patches:
             packed = uniform(patches)
             if packed is None or (packed.dtype, packed.shape[1:]) != (array.dtype, array.shape[1:]):
                 return None

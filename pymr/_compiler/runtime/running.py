@@ -18,6 +18,7 @@ from pymr._compiler.symbolic.layouts import KEPT
 from pymr._compiler.symbolic.program import Program
 from pymr._io.chunks import Chunk
 from pymr._native import _lists, objects, pool
+from pymr._native.log import Log
 
 _ALONE = pool.Threads(1)
 # A loop-free kernel finishes this many items before a worker could wake.
@@ -54,7 +55,10 @@ class Run:
         self.tags = np.zeros(len(chunk), np.uint8)
         self.values = np.empty(len(chunk) * kernel.program.result_size, np.uint8)
         self._inputs: list[Any] = []
-        words = [pool.address(self.tags), pool.address(self.values), 0, 0]
+        places, has_effects = kernel.program.log_constants, kernel.program.has_effects
+        self.log = Log(len(chunk), bindings.constants, places, has_effects) if places else None
+        log = self.log.address if self.log else 0
+        words = [pool.address(self.tags), pool.address(self.values), 0, 0, log]
         copied = kernel.program.copied_inputs
         self._arena = arena = copied and _lists.Arena(bindings.constants, bindings.arena)
         for index, source in enumerate(kernel.signature.inputs):
@@ -71,7 +75,7 @@ class Run:
         if has_gaps and pool.find_tag(self.context, context.BAILED, 0, len(chunk)) < len(chunk):
             self.strays = self.tags == context.BAILED
             self.context[context.SEEN_WORD] = context.tag_bit(context.BAILED)
-        if KEPT in kernel.program.layouts:
+        if self.log or KEPT in kernel.program.layouts:
             weakref.finalize(self, objects.free_kept, self.context, context.KEPT_WORD)
         self._finished = 0
         self._moved_at, self._patience = 0.0, _STALL_SECONDS
@@ -79,11 +83,16 @@ class Run:
         self._onward = chunk
 
     def run(self, threads: pool.Threads, poll: Callable[[], bool], onward: Chunk) -> bool:
-        """False if `poll` stopped it. `onward` has its items, and those of the batches to come."""
+        """False if `poll` stopped it. `onward` has its items, and those of the batches to come.
+
+        A log that fills up leaves some items pending.
+        """
         tuner, count = self._kernel.tuner, len(self.tags)
         self._onward = onward
         if count < _TOO_FEW_TO_SHARE and self._kernel.is_quick:
             threads = _ALONE
+        if self.log:
+            self.log.share_among(threads.count)
         tuner.start(self, is_a_new_job=self._chunk.position(0) == 0)
         is_stopped = False
         started = checked = self._moved_at = perf_counter()

@@ -42,6 +42,10 @@ class Program:
     copied_inputs: dict[int, tuple[int, int]] = field(default_factory=dict)
     # Whether an item may bail out onto a path that was never followed, though there is no stop.
     has_blind_spots: bool = False
+    # If it has a log: the places of `tuple` and None among the constants.
+    log_constants: tuple[int, int] | None = None
+    # Whether it logs anything but a mapper's pairs.
+    has_effects: bool = False
 
     def _all_blocks(self) -> Iterator[Block]:
         yield from self.blocks
@@ -77,6 +81,11 @@ class Program:
     @cached_property
     def is_pure(self) -> bool:
         """Whether an item that bails out is free of side effects in the interpreter too."""
+        return self.is_foreseen and not self.has_effects
+
+    @cached_property
+    def is_foreseen(self) -> bool:
+        """Whether it can have none there but those that the program would have logged."""
         is_harmless = all(stop.is_harmless for stop in self.stops)
         return is_harmless and not self.has_blind_spots
 
