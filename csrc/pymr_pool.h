@@ -42,6 +42,8 @@ typedef struct {
      * cancels the job. It may block, and may start other jobs. */
     bool (*poll)(void *poll_context);
     void *poll_context;
+    /* Whether poll is also called as soon as the other threads have been woken. */
+    bool polls_at_once;
 } pymr_options;
 
 typedef void (*pymr_kernel)(void *context, size_t begin, size_t end);

@@ -45,7 +45,7 @@ pymr_status pymr_job_init(pymr_job *job, pymr_kernel kernel, void *context, size
         return PYMR_INVALID;
     bool automatic = !options || options->chunk == 0;
     job->smallest_chunk = pymr_divide_up(job->options.chunk, automatic ? TAIL_SHRINKAGE : 1);
-    if (job->options.poll)
+    if (job->options.poll && !job->options.polls_at_once)
         job->poll_due = pymr_coarse_clock_ns() + PYMR_POLL_NS;
     return PYMR_OK;
 }

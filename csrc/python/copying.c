@@ -9,7 +9,7 @@
 #include <structmember.h>
 
 /* An item that does not fit may share much with the next, which then copies it all again. */
-enum { BAIL = 255, MOST_WASTED_VALUES = 1 << 22 };
+enum { BAIL = 255, MOST_WASTED_VALUES = 1 << 22, ITEMS_AHEAD = 16 };
 
 static inline void note(pymr_arena *arena, uint64_t word) {
     uint64_t state = (arena->checksum ^ word) * 0x9E3779B97F4A7C15u;
@@ -68,7 +68,7 @@ static bool copy_symbol(pymr_arena *arena, PyObject *object, char *at) {
     return symbol != NULL;
 }
 
-static bool copy_text(pymr_arena *arena, PyObject *object, char *at) {
+static inline bool copy_text(pymr_arena *arena, PyObject *object, char *at) {
     const pymr_buffer **recent = &arena->recent[((uintptr_t)object >> 4) % PYMR_RECENT_TEXTS];
     if (!(*recent && (*recent)->object.origin == object) &&
         !(*recent = pymr_arena_text(arena, object)))
@@ -105,6 +105,8 @@ PYMR_INLINE bool copy_value(pymr_arena *arena, const pymr_shape *shape, PyObject
                             char *at) {
     if (shape->code == PYMR_SHAPE_FLOAT)
         return PyFloat_CheckExact(object) && store_double(arena, at, PyFloat_AsDouble(object));
+    if (shape->code == PYMR_SHAPE_STR)
+        return PyUnicode_CheckExact(object) && copy_text(arena, object, at);
     if (shape->code != PYMR_SHAPE_INT)
         return copy_other(arena, shape, object, at);
     if (!PyLong_CheckExact(object))
@@ -145,7 +147,6 @@ static bool copy_other(pymr_arena *arena, const pymr_shape *shape, PyObject *obj
         return object == arena->classes[shape->constant];
     case PYMR_SHAPE_SYMBOL:
         return is_of_class(arena, object, shape->constant) && copy_symbol(arena, object, at);
-    case PYMR_SHAPE_STR:
     case PYMR_SHAPE_BYTES:
         return is_of_class(arena, object, shape->constant) && copy_text(arena, object, at);
     case PYMR_SHAPE_OPAQUE:
@@ -403,6 +404,11 @@ static PyObject *copy_items(pymr_arena *arena, pymr_slot slot, PyObject *items, 
     char *row = values->buf;
     slot.offset = 0;
     for (Py_ssize_t i = 0; i < count; i++, row += stride) {
+        if (i + ITEMS_AHEAD < count && start + count <= Py_SIZE(items)) {
+            const char *ahead = (const char *)get(items, start + i + ITEMS_AHEAD);
+            __builtin_prefetch(ahead, 1);
+            __builtin_prefetch(ahead + 48);
+        }
         size_t first = arena->copies.count;
         uint64_t before = arena->values_copied;
         bool is_worth_trying = 2 * wasted <= MOST_WASTED_VALUES + before;

@@ -22,6 +22,10 @@ static inline bool pymr_succeeded(PyObject *result) {
     return result != NULL;
 }
 
+/* The str or bytes at `bytes`, whose size and width are those of the span. */
+PyObject *pymr_new_text(const char *bytes, uint64_t span, bool is_bytes);
+int pymr_make_blank(PyObject *module);
+
 /* The value at an address that pymr_keep gave. */
 PyObject *pymr_build_kept(const void *kept, PyObject *constants);
 

@@ -1,6 +1,8 @@
 /* Builds the Python value that pymr_keep wrote. runtime/kept.h has the format. */
 #include "sets.h"
 
+enum { WORDS_AHEAD = 64 };
+
 typedef struct {
     const uint64_t *next;
     PyObject *constants;
@@ -47,12 +49,11 @@ static inline PyObject *build_number(pymr_shape_code code, const void *at) {
 
 /* ---- Sequences ---- */
 
-static PyObject *build_text(reader *read, pymr_kept_code code) {
-    int64_t size = take_word(read);
+static inline PyObject *build_text(reader *read) {
+    uint64_t word = *read->next++;
     const char *bytes = (const char *)read->next;
-    read->next += (size + PYMR_WORD - 1) / PYMR_WORD;
-    return code == PYMR_KEPT_BYTES ? PyBytes_FromStringAndSize(bytes, size)
-                                   : PyUnicode_DecodeUTF8(bytes, size, "surrogatepass");
+    read->next += ((word & PYMR_LONGEST_STR) + PYMR_WORD - 1) / PYMR_WORD;
+    return pymr_new_text(bytes, word, word & PYMR_KEPT_AS_BYTES);
 }
 
 static PyObject *build_tuple(reader *read, PyObject *cls) {
@@ -208,9 +209,8 @@ static PyObject *build(reader *read) {
         return Py_XNewRef(constant_at(read, head.constant));
     case PYMR_KEPT_ORIGIN:
         return Py_NewRef((PyObject *)pymr_pointer(read->next++));
-    case PYMR_KEPT_STR:
-    case PYMR_KEPT_BYTES:
-        return build_text(read, head.code);
+    case PYMR_KEPT_TEXT:
+        return build_text(read);
     case PYMR_KEPT_SHARED:
         return Py_NewRef(read->shared[head.shared]);
     default:
@@ -221,7 +221,13 @@ static PyObject *build(reader *read) {
 PyObject *pymr_build_kept(const void *kept, PyObject *constants) {
     if (!kept)
         return PyErr_Format(PyExc_ValueError, "the address of a kept value is null");
+    if ((uintptr_t)kept & 1)
+        return Py_NewRef((PyObject *)((uintptr_t)kept - 1));
     reader read = {kept, constants, NULL};
+    /* Another core wrote it, and the results that come next most likely follow it. */
+    __builtin_prefetch(read.next + WORDS_AHEAD);
+    if (*read.next & PYMR_LONE_TEXT)
+        return build_text(&read);
     int64_t shared = take_word(&read);
     if (shared && !(read.shared = PyMem_Calloc((size_t)shared + 1, sizeof *read.shared)))
         return PyErr_NoMemory();

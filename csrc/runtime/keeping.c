@@ -51,11 +51,27 @@ static bool put_origin(keeper *keep, const void *origin) {
     return origin && put_head(keep, PYMR_KEPT_ORIGIN, 0, 0) && put_word(keep, (intptr_t)origin);
 }
 
-static bool put_text(keeper *keep, pymr_kept_code code, pymr_str text) {
+static inline size_t words_of_text(pymr_str text) {
+    return 1 + (pymr_size(text) + PYMR_WORD - 1) / PYMR_WORD;
+}
+
+/* It may write PYMR_SLACK bytes too many. */
+static inline void write_text(uint64_t *words, pymr_shape_code code, pymr_str text) {
+    *words = (uint32_t)text.span | (code == PYMR_SHAPE_BYTES ? PYMR_KEPT_AS_BYTES : 0);
+    pymr_put((char *)(words + 1), text);
+}
+
+static bool put_text(keeper *keep, pymr_shape_code code, pymr_str text) {
     if (pymr_str_origin(text))
         return put_origin(keep, pymr_str_origin(text));
-    return put_head(keep, code, 0, 0) && put_word(keep, (int64_t)pymr_size(text)) &&
-           put_bytes(keep, pymr_bytes(text), pymr_size(text));
+    uint64_t *words = put_head(keep, PYMR_KEPT_TEXT, 0, 0)
+                          ? extend(keep, words_of_text(text) + PYMR_SLACK / PYMR_WORD)
+                          : NULL;
+    if (!words)
+        return false;
+    write_text(words, code, text);
+    keep->heap->stream.count -= PYMR_SLACK / PYMR_WORD;
+    return true;
 }
 
 static pymr_kept_head *head_of(const keeper *keep, const pymr_object *object) {
@@ -248,9 +264,8 @@ static bool put_value(keeper *keep, pymr_value value, int depth) {
     case PYMR_SHAPE_SYMBOL:
         return put_origin(keep, ((const pymr_symbol *)pymr_pointer(value.words))->origin);
     case PYMR_SHAPE_STR:
-        return put_text(keep, PYMR_KEPT_STR, pymr_str_at(value.words));
     case PYMR_SHAPE_BYTES:
-        return put_text(keep, PYMR_KEPT_BYTES, pymr_str_at(value.words));
+        return put_text(keep, shape->code, pymr_str_at(value.words));
     case PYMR_SHAPE_OPAQUE:
         return put_origin(keep, pymr_pointer(value.words));
     case PYMR_SHAPE_TUPLE:
@@ -281,28 +296,43 @@ static bool put_result(keeper *keep, pymr_value value) {
 
 /* ---- Memory that outlives the item ---- */
 
-static void *store(pymr_kept **kept, const void *words, size_t count) {
+/* PYMR_SLACK bytes after the words may be used too, until more room is taken. */
+static inline uint64_t *room_for(pymr_kept **kept, size_t count) {
     pymr_kept *block = *kept;
     if (!block || count > block->size - block->used) {
         size_t size = block ? 2 * block->size : FIRST_BLOCK / PYMR_WORD;
         size = size < LARGEST_BLOCK / PYMR_WORD ? size : LARGEST_BLOCK / PYMR_WORD;
         size = size > count ? size : count;
-        if (!(block = malloc(sizeof *block + size * PYMR_WORD)))
+        if (!(block = malloc(sizeof *block + size * PYMR_WORD + PYMR_SLACK)))
             return NULL;
         *block = (pymr_kept){*kept, size, 0};
         *kept = block;
     }
     block->used += count;
-    return memcpy(block->words + block->used - count, words, count * PYMR_WORD);
+    return block->words + block->used - count;
+}
+
+static int64_t keep_lone_text(pymr_heap *heap, pymr_shape_code code, pymr_str text) {
+    if (pymr_str_origin(text))
+        return (intptr_t)pymr_str_origin(text) + 1;
+    uint64_t *words = room_for(&heap->kept, words_of_text(text));
+    if (words) {
+        write_text(words, code, text);
+        *words |= PYMR_LONE_TEXT;
+    }
+    return (intptr_t)words;
 }
 
 int64_t pymr_keep(pymr_heap *heap, const pymr_shape *shape, const void *words) {
+    if (shape->code == PYMR_SHAPE_STR || shape->code == PYMR_SHAPE_BYTES)
+        return keep_lone_text(heap, shape->code, pymr_str_at(words));
     keeper keep = {.heap = heap};
     heap->stream.count = 0;
     bool is_written = put_result(&keep, (pymr_value){shape, words});
     while (heap->marked.count)
         ((pymr_object **)heap->marked.items)[--heap->marked.count]->origin = NULL;
-    return is_written ? (intptr_t)store(&heap->kept, heap->stream.items, heap->stream.count) : 0;
+    uint64_t *room = is_written ? room_for(&heap->kept, heap->stream.count) : NULL;
+    return room ? (intptr_t)memcpy(room, heap->stream.items, heap->stream.count * PYMR_WORD) : 0;
 }
 
 void pymr_hand_over(pymr_heap *heap, pymr_kept **owner) {

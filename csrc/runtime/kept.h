@@ -2,11 +2,19 @@
  *
  * It is a run of words: the number of shared objects, a value, any number of PYMR_KEPT_FILL, and
  * PYMR_KEPT_END. A value is a head, followed by what is said below.
+ *
+ * A result that is only a str or bytes is shorter: PYMR_LONE_TEXT added to the word that would
+ * follow its head, and then its bytes. Or, if it is a whole Python object, no words are written,
+ * and the address is that object's plus one.
  */
 #ifndef PYMR_KEPT_H
 #define PYMR_KEPT_H
 
 #include "set_order.h"
+
+#define PYMR_LONE_TEXT ((uint64_t)1 << 63)
+/* A text's size has this added for bytes, and PYMR_WIDE for a str that may go beyond ASCII. */
+#define PYMR_KEPT_AS_BYTES ((uint64_t)1 << 32)
 
 typedef enum {
     PYMR_KEPT_INT, /* its word, for these four */
@@ -17,14 +25,13 @@ typedef enum {
     PYMR_KEPT_NUMPY,    /* a value */
     PYMR_KEPT_CONSTANT, /* nothing */
     PYMR_KEPT_ORIGIN,   /* a PyObject * */
-    PYMR_KEPT_STR,      /* its size, and its bytes; as has the next */
-    PYMR_KEPT_BYTES,
-    PYMR_KEPT_SHARED, /* nothing: it is the earlier object with the same `shared` */
-    PYMR_KEPT_TUPLE,  /* contents: a count, and that many values */
-    PYMR_KEPT_LIST,   /* contents: a count, a pymr_shape_code, and bare numbers or values */
-    PYMR_KEPT_DEQUE,  /* maxlen, and contents as of a list */
-    PYMR_KEPT_DICT,   /* the factory, and contents: a count, and that many keys with values */
-    PYMR_KEPT_SET,    /* contents: a count, a pymr_set_recipe with its slots, and the keys */
+    PYMR_KEPT_TEXT,     /* of str or bytes: its size, and its bytes */
+    PYMR_KEPT_SHARED,   /* nothing: it is the earlier object with the same `shared` */
+    PYMR_KEPT_TUPLE,    /* contents: a count, and that many values */
+    PYMR_KEPT_LIST,     /* contents: a count, a pymr_shape_code, and bare numbers or values */
+    PYMR_KEPT_DEQUE,    /* maxlen, and contents as of a list */
+    PYMR_KEPT_DICT,     /* the factory, and contents: a count, and that many keys with values */
+    PYMR_KEPT_SET,      /* contents: a count, a pymr_set_recipe with its slots, and the keys */
     PYMR_KEPT_FROZENSET,
     PYMR_KEPT_INSTANCE, /* contents: a count, and that many names with values */
     PYMR_KEPT_FILL,     /* a word for the object's code, and the contents that were put off */

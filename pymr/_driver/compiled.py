@@ -1,6 +1,7 @@
 """One step of a kernel: its items in batches, so that their copies stay small.
 
 While the pool computes a long batch, the caller boxes its first results and copies in the next.
+Results that are dear to box wait for the next batch, however short that is.
 """
 
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from pymr._driver.repairs import Repair, Repairs
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Outcome
 from pymr._native.log import BYTES_FOR_A_THREAD
+from pymr._native.pool import Threads
 from pymr._plan.planner import Planner
 from pymr._plan.step import RunKernel
 
@@ -40,6 +42,7 @@ class CompiledStep:
         self._size = 0
         self._next: Batch | None = None
         self._boundary = 0.0
+        self._unboxed: tuple[Outcome, list[Outcome]] | None = None
 
     def outcomes(self, chunk: Chunk, in_batches: bool) -> list[Outcome]:
         started = self._now()
@@ -50,6 +53,7 @@ class CompiledStep:
                 chunk = chunk.first(self._fitting_the_log(len(chunk)))
             self._size = self._first_size(chunk) if in_batches else len(chunk)
             finished = self._run(chunk)
+            self._box_the_last()
         finally:
             self._account.close()
             self._bound.release()
@@ -92,6 +96,7 @@ class CompiledStep:
     def _while_computing(self, batch: "Batch", settled: int, onward: Chunk) -> None:
         if self._repairs.threads.count == 1:
             return
+        self._box_the_last()
         if self._next is None and len(onward) > len(batch) and not self._repairs.unforeseen:
             self._next = self._loaded(onward.after(len(batch)))
         if self._boxes:
@@ -103,6 +108,15 @@ class CompiledStep:
         if not self._boxes:
             finished.append(outcome)
             return
+        self._box_the_last()
+        self._unboxed = outcome, finished
+        if not self._repairs.threads.polls_at_once:
+            self._box_the_last()
+
+    def _box_the_last(self) -> None:
+        if self._unboxed is None:
+            return
+        (outcome, finished), self._unboxed = self._unboxed, None
         started = self._now()
         outcome.results = outcome.results.tolist()
         if finished:
@@ -126,6 +140,9 @@ class CompiledStep:
         # A buffer of numbers is smaller than their list, and joining lists has a cost.
         layouts = self._bound.program.layouts
         is_bulky = self._boxes and any(layout.stored is None or layout.width for layout in layouts)
+        if is_bulky or self._bound.program.copied_inputs:
+            threads = self._repairs.threads
+            self._repairs.threads = Threads(threads.count, threads.chunk, threads.count > 1)
         if not (is_bulky or any(isinstance(c, list | tuple) for c in chunk.columns)):
             return count
         standing = self._account.standing

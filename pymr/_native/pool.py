@@ -41,11 +41,12 @@ def pymr_python_poll(_: object) -> bool:
 class Threads:
     """How many threads a call into the core uses, and the size of their chunks."""
 
-    __slots__ = ("chunk", "count")
+    __slots__ = ("chunk", "count", "polls_at_once")
 
-    def __init__(self, count: int, chunk: int | None = None) -> None:
+    def __init__(self, count: int, chunk: int | None = None, polls_at_once: bool = False) -> None:
         self.count = min(count, MOST_THREADS)
         self.chunk = min(chunk or 0, _LARGEST_CHUNK)
+        self.polls_at_once = polls_at_once
 
     def call(
         self,
@@ -59,6 +60,7 @@ class Threads:
             log = runs.current()
             log.threads_in_the_core = max(log.threads_in_the_core, self.count)
         options = ffi.new(_OPTIONS, (self.count, self.chunk, 0, lib.pymr_python_poll))
+        options.polls_at_once = self.polls_at_once
         outer, _waiting.poll = _waiting.poll, poll
         try:
             status = function(*args, options)
@@ -83,7 +85,9 @@ class Threads:
     ) -> tuple[bool, int]:
         """In chunks that are multiples of `unit`. Also gives the items left to `scalar`."""
         run = ffi.new(_FORM_RUN, (entry, scalar, context, items.start, items.stop, unit))
-        threads = Threads(self.count, -(-self.chunk // unit)) if self.chunk else self
+        threads = (
+            Threads(self.count, -(-self.chunk // unit), self.polls_at_once) if self.chunk else self
+        )
         return threads.call(lib.pymr_run_form, run, poll=poll), run.redone
 
 
