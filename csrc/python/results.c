@@ -59,10 +59,11 @@ static inline PyObject *build_text(reader *read) {
 static PyObject *build_tuple(reader *read, PyObject *cls) {
     int64_t count = take_word(read);
     PyObject *tuple = cls ? PyTuple_New(count) : NULL;
-    bool holds_only_numbers = count > 0;
+    bool holds_only_atoms = count > 0;
     for (int64_t i = 0; tuple && i < count; i++) {
-        holds_only_numbers &= ((const pymr_kept_head *)read->next)->code <= PYMR_KEPT_COMPLEX;
+        bool is_number = ((const pymr_kept_head *)read->next)->code <= PYMR_KEPT_COMPLEX;
         PyObject *part = build(read);
+        holds_only_atoms &= is_number || (part && PyUnicode_CheckExact(part));
         if (!part || PyTuple_SetItem(tuple, i, part) < 0)
             Py_CLEAR(tuple);
     }
@@ -72,7 +73,7 @@ static PyObject *build_tuple(reader *read, PyObject *cls) {
         return named;
     }
     /* As the collector itself would, on first meeting it. */
-    if (tuple && holds_only_numbers)
+    if (tuple && holds_only_atoms)
         PyObject_GC_UnTrack(tuple);
     return tuple;
 }

@@ -118,11 +118,9 @@ class CompiledStep:
             return
         (outcome, finished), self._unboxed = self._unboxed, None
         started = self._now()
-        outcome.results = outcome.results.tolist()
         if finished:
-            # They are joined while they are still in cache.
             whole = finished[0]
-            whole.results += outcome.results
+            outcome.results.box_onto(whole.results)
             whole.done += outcome.done
             whole.native += outcome.native
             whole.failed += outcome.failed
@@ -130,6 +128,7 @@ class CompiledStep:
             start, stop = whole.chunk.start, outcome.chunk.stop
             whole.chunk = Chunk(outcome.chunk.columns, start, stop, outcome.chunk.positions)
         else:
+            outcome.results = outcome.results.tolist()
             finished.append(outcome)
         self._boundary += self._now() - started
 

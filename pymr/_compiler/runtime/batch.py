@@ -18,6 +18,7 @@ from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
 
 _SCAN_BLOCK = 1 << 16
+_BOXED_AT_ONCE = 4096
 _CHANGEABLE = (list, dict, set, bytearray, deque)
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, range, tuple, frozenset, *_CHANGEABLE}
 
@@ -137,9 +138,21 @@ class Batch:
             results += self._boxed(len(results), len(self))
         else:
             results = self._boxed(0, len(self))
-        for indices, patches in self.patches:
-            deque(map(operator.setitem, repeat(results), indices.tolist(), patches), maxlen=0)
+        self._apply_patches(results, 0)
         return results
+
+    def box_onto(self, results: list[Any]) -> None:
+        """`results += self.tolist()`, in pieces that are joined while they are in cache."""
+        first = len(results)
+        results += self._objects
+        for start in range(len(self._objects), len(self), _BOXED_AT_ONCE):
+            results += self._boxed(start, min(len(self), start + _BOXED_AT_ONCE))
+        self._apply_patches(results, first)
+
+    def _apply_patches(self, results: list[Any], first: int) -> None:
+        for indices, patches in self.patches:
+            places = (indices + first).tolist()
+            deque(map(operator.setitem, repeat(results), places, patches), maxlen=0)
 
     def numbers_except(self, marker: object) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
         """An array and where it is valid, if every result is `marker` or a number of one type."""
