@@ -74,7 +74,7 @@ def _as_it_is(fact: object) -> object:
 def is_singular(target: Any) -> bool:
     """Whether compiled code may rely on this very object being the one that it reads."""
     if type(target) is BuiltinFunctionType:
-        return issubclass(type(target.__self__), ModuleType | type)
+        return issubclass(type(target.__self__), ModuleType | type | None)
     return issubclass(type(target), _SINGULAR)
 
 

@@ -46,6 +46,8 @@ def key_of(target: Any) -> Hashable:
     kind = type(target)
     if kind is BuiltinFunctionType:
         owner = target.__self__
+        if owner is None:  # a static method
+            return cast(str, target.__qualname__)
         return f"{owner.__name__}.{target.__name__}" if isinstance(owner, ModuleType | type) else ""
     if kind is FunctionType:
         return f"{target.__globals__.get('__name__')}.{target.__code__.co_qualname}"

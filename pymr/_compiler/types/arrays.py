@@ -1,5 +1,6 @@
 """Numbers that compiled code reads where they lie: NumPy arrays and other buffers."""
 
+import array
 from typing import Any
 
 import numpy as np
@@ -96,8 +97,8 @@ def _iter(path: Path, items: Value, /) -> Value:
     return iterators.over(sequences.resolved(path, items))
 
 
-@rule(*methods("__getitem__", np.ndarray, np.memmap, *BUFFERS))
-def _getitem(path: Path, container: Value, index: Value, /) -> Value | None:
+@rule(*methods("__getitem__", np.ndarray, np.memmap, memoryview, array.array))
+def getitem(path: Path, container: Value, index: Value, /) -> Value | None:
     items: Value = sequences.resolved(path, container)
     if isinstance(index, Slice):
         path.delegate(_slice, items, index)
@@ -126,10 +127,10 @@ def _view(path: Path, table: Table, start: Value, count: Value, step: Value, /) 
 
 
 @rule(np.ndarray.__contains__)
-def _contains(path: Path, array: Value, wanted: Value, /) -> None:
-    items = sequences.resolved(path, array)
+def _contains(path: Path, table: Value, wanted: Value, /) -> None:
+    items = sequences.resolved(path, table)
     if not isinstance(items, Table) or len(items.sizes) > 1 or not isinstance(wanted, Number):
-        raise unsupported("in", wanted, array)
+        raise unsupported("in", wanted, table)
     path.delegate(_has_number, items, wanted)
 
 

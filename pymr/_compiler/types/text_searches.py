@@ -47,7 +47,7 @@ def _part(path: Path, text: Text, part: Value) -> Text:
         return texts.of(path, part, text.kind)
     byte = as_index(path, part)
     path.check(path.is_below(byte, constant(256)), ValueError)
-    return texts.literal(path, bytes(range(256))).view(path, byte, path.emit("add", byte, 1))
+    return texts.literal(path, texts.EVERY_BYTE).view(path, byte, path.emit("add", byte, 1))
 
 
 def _window(path: Path, text: Text, start: Value, end: Value) -> tuple[Text, Node, Node]:

@@ -21,6 +21,7 @@ from pymr._compiler.symbolic.values import (
 from pymr._native import objects, unicode
 
 KINDS = (str, bytes)
+EVERY_BYTE = bytes(range(256))
 SLACK = objects.constant("PYMR_SLACK")
 WIDE = 1 << objects.constant("PYMR_WIDE_BIT")
 

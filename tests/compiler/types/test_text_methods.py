@@ -149,3 +149,93 @@ def test_what_the_tables_cannot_tell_is_left_to_the_interpreter():
     texts = ["a\u0301\u03a3", "a\xbb\u03a3", "a\u03a3\u0301b", "a\u03a3\xbb", "\u0130", "_a1", "1a"]
     table = "s.lower()\ns.isidentifier()\n[c.lower() for c in s]\nt.join([s, i])"
     check(table, rows=[(text, "", 0, 0) for text in texts], is_native=False)
+
+
+HANDLERS = ["strict", "ignore", "replace", "surrogateescape", "surrogatepass", "backslashreplace"]
+ENCODINGS = ["UTF-8", "ascii", "latin-1"]
+
+
+def test_encoding_follows_each_error_handler():
+    handlers = [*HANDLERS, "xmlcharrefreplace"]
+    table = [f"s.encode({e!r}, errors={h!r})" for e in ENCODINGS for h in handlers]
+    check(
+        "\n".join([*table, "s.encode(), bytes(s, 'utf8'), bytes(s, encoding='utf8')", "bytes(s)"])
+    )
+
+
+def test_decoding_follows_each_error_handler():
+    rng, edges = random.Random(2), bytes.fromhex("00417f808f909fa0bfc0c1c2dfe0e1edeff0f1f4f5ff")
+    rows = [(bytes(rng.choices(edges, k=rng.randrange(7))), b"", 0, 0) for _ in range(800)]
+    table = [f"s.decode({e!r}, {h!r})" for e in ENCODINGS for h in HANDLERS]
+    check("\n".join([*table, "s.decode()[::-1]"]), bytes, rows=[*rows, *random_rows(bytes, 60)])
+
+
+def test_translating_reads_captured_tables_and_those_that_the_item_makes():
+    module = "TABLE = str.maketrans({'a': 'xy', 'b': None, 'A': 233, '\\xe9': 'e', ' ': ''})"
+    table = """
+        s.translate(TABLE), s.translate({}), s.translate({97: t, 98: j + 90})
+        s.translate(str.maketrans(t, t[::-1], "1 ")), str.maketrans({"a": t, 5: None})
+        s.translate(str.maketrans(t, "z")), s.translate(str.maketrans("", "", string.punctuation))
+        s.translate("0123456789" * 10), s.translate([None, t, 65] * 33)
+    """
+    check(table, module=module)
+    check("s.translate(bytes.maketrans(t, t[::-1])), s.translate(None, t)\ns.translate(t)", bytes)
+
+
+def test_bytes_become_numbers_hex_and_base64_and_come_back():
+    table = """
+        s.hex(), s.hex(":"), bytes.fromhex(s.hex(" ").upper()), binascii.hexlify(t, b"-")
+        bytes.fromhex(t.decode("latin-1")), binascii.unhexlify(s.hex())
+        binascii.b2a_base64(s), base64.b64decode(base64.b64encode(s)), base64.urlsafe_b64encode(s)
+        binascii.a2b_base64(binascii.b2a_base64(s)), zlib.crc32(s), binascii.crc32(s, j)
+        int.from_bytes(s[:7]), int.from_bytes(s[:8], "little", signed=True), int.from_bytes([1, 2])
+        (j**5).to_bytes(i, "little"), (j * j).to_bytes(length=2)
+        (j * 2**40 + j).to_bytes(i + 5, signed=True), (j + 125).to_bytes(signed=True)
+        bytes(i), bytes(), bytes(s), bytes(b ^ 1 for b in s), bytes(range(j)), bytes(reversed(s))
+        bytes([j, i * 40, True])
+    """
+    check(table, bytes)
+
+
+def test_irregular_base64_and_tables_are_left_to_the_interpreter():
+    rng = random.Random(3)
+    rows = [("".join(rng.choices("Qz==\n!", k=n % 9)), "", n % 2, 0) for n in range(600)]
+    table = """
+        binascii.a2b_base64(s, strict_mode=i)
+        s.translate({81: -1}), s.translate({"Q": "x"})
+        s.translate({81: int}), s.translate({81.0: "x"})
+        s.translate({122: b"x"})
+    """
+    check(table, rows=rows, is_native=False)
+
+
+def test_an_item_builds_text_in_its_own_buffers():
+    module = """
+def edited(s, t, i, j):
+    array = bytearray(t)
+    array.append(j)
+    array += s
+    array.extend(b // 2 for b in t)
+    array[i] ^= 1
+    array[1:3] = t
+    array += array[::-2]
+    del array[:1]
+    return bytes(array), array.decode("latin-1"), len(array), sum(array), array.pop()
+
+def written(s, t):
+    text, data = io.StringIO(), io.BytesIO()
+    counts = [text.write(word.decode("latin-1")) + data.write(word) for word in s.split()]
+    before = text.getvalue()
+    text.write("\\r\\n")
+    return counts, before, text.getvalue(), data.getvalue()
+"""
+    check("edited(s, t, i, j)\nwritten(s, t)\nbytes(bytearray(i)[1:])", bytes, module)
+    check("bytearray(s)\n[io.BytesIO()][i > 0:] and 1\ns", bytes, is_native=False)
+
+
+def test_unicodedata_is_native_for_ascii():
+    table = """
+        unicodedata.category(s), unicodedata.combining(s), unicodedata.normalize("NFKD", s + t)
+        unicodedata.normalize("NFC", s + "\\xe9\\u02ff")
+    """
+    check(table, rows=[(chr(code), "e", 0, 0) for code in range(128)])
