@@ -107,7 +107,7 @@ sanitize: build/sanitize-thread build/sanitize-address
 
 # Needs clang with libFuzzer. An input that fails is saved in build/.
 FUZZ_SECONDS ?= 20
-FUZZED = $(wildcard csrc/text/*.c csrc/pool/*.c)
+FUZZED = $(wildcard $(patsubst %,csrc/%/*.c,pool text runtime strings))
 fuzz-c: $(patsubst tests/c/fuzz/%.c,build/fuzz-%,$(wildcard tests/c/fuzz/*.c))
 	for fuzzer in $^; do \
 		$$fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -len_control=20 -use_value_profile=1 \
