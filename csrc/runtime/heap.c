@@ -186,6 +186,7 @@ void pymr_heap_reset(pymr_heap *heap) {
     heap->wants_collection = 0;
     heap->allowance = PYMR_LEAST_GARBAGE;
     heap->objects.count = 0;
+    heap->repr_depth = 0;
     heap->footprint = 0;
     enter_chunk(heap, heap->first_chunk);
 }

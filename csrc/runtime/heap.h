@@ -15,6 +15,7 @@ enum {
     PYMR_LARGEST_SMALL = 16 << 10,
     PYMR_SMALL_CLASSES = 37,
     PYMR_CLASSES = 101,
+    PYMR_DEEPEST_REPR = 32,
     PYMR_INLINE_ITEMS = 32 /* bytes that follow a list, and are its first buffer */
 };
 
@@ -39,6 +40,8 @@ struct pymr_heap {
     pymr_vector marked, stream;
     pymr_kept *kept;
     struct pymr_logger *logger;
+    int64_t repr_depth;
+    const void *in_repr[PYMR_DEEPEST_REPR]; /* the objects whose repr() is in progress */
 };
 
 /* One that shares no memory with those that were closed. */

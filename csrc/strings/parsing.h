@@ -15,6 +15,7 @@ typedef enum {
 
 /* `base` is 0, or from 2 to 36. */
 pymr_parsing pymr_parse_int(const char *at, const char *end, unsigned base, int64_t *value);
+pymr_parsing pymr_parse_float(const char *at, const char *end, double *value);
 
 /* cdef: begin */
 
@@ -23,6 +24,8 @@ pymr_parsing pymr_parse_int(const char *at, const char *end, unsigned base, int6
 
 int64_t pymr_str_to_int(pymr_heap *heap, pymr_str text, int64_t base);
 int64_t pymr_character_to_int(pymr_heap *heap, int64_t code);
+/* The bits of a double. */
+int64_t pymr_str_to_float(pymr_heap *heap, pymr_str text);
 
 /* cdef: end */
 

@@ -2,6 +2,7 @@
 
 #include "../pymr_text.h"
 #include "../specialize.h"
+#include "../strings/decimal.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -119,31 +120,22 @@ static inline cell cell_at(const pymr_cells *cells, size_t row) {
     return found;
 }
 
-static inline const char *add_digits(const char *at, const char *end, uint64_t *number) {
-    for (; at < end && *at >= '0' && *at <= '9'; at++)
-        *number = *number * 10 + (uint64_t)(*at - '0');
-    return at;
-}
-
 bool pymr_parse_cells(const pymr_cells *cells, int64_t *integers, double *reals, bool *is_empty) {
-    static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     for (size_t row = 0; row < cells->rows; row++) {
         cell c = cell_at(cells, row);
         is_empty[row] = c.at == c.end;
         bool is_negative = c.at < c.end && *c.at == '-';
         uint64_t number = 0;
-        const char *at = add_digits(c.at + is_negative, c.end, &number);
+        const char *at = pymr_add_digits(c.at + is_negative, c.end, &number);
         size_t whole = (size_t)(at - c.at) - is_negative, decimals = 0;
         if (reals && c.end - at > 1 && *at == '.') {
             decimals = (size_t)(c.end - at) - 1;
-            at = add_digits(at + 1, c.end, &number);
+            at = pymr_add_digits(at + 1, c.end, &number);
         }
         if (at != c.end || !(whole || is_empty[row]) || whole + decimals > (reals ? 15u : 18u))
             return false;
-        /* Both sides are exact, so the quotient is correctly rounded. */
         if (reals)
-            reals[row] = (double)(int64_t)number / powers[decimals] * (1 - 2 * is_negative);
+            reals[row] = pymr_scale_exactly(number, -(int)decimals) * (1 - 2 * is_negative);
         else
             integers[row] = (int64_t)number * (1 - 2 * is_negative);
     }

@@ -29,7 +29,7 @@ class Body(ObjectLowering):
             node
             for block in blocks
             for node in block.nodes
-            if node.op in ("new", "collect", "call")
+            if node.op in ("new", "make", "collect", "call")
         )
         self.most_roots = max((len(node.args) for node in collecting), default=0)
 

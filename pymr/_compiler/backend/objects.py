@@ -61,6 +61,9 @@ class ObjectLowering(SingleLowering):
         attributes = ["readonly"] * only_reads
         if not gives_a_pair:
             return self._run(name, list(words), *attributes)
+        return self._run_for_a_pair(node, name, words, *attributes)
+
+    def _run_for_a_pair(self, node: Node, name: str, words: Any, *attributes: str) -> Any:
         pair = self.frame.call(name, _PAIR, [self.thread.heap, *words], *attributes)
         self._outcomes[node], first = pair, self.b.extract_value(pair, 0)
         self.guard(self.b.icmp_unsigned("!=", first, WORD(0)))
@@ -111,6 +114,15 @@ class ObjectLowering(SingleLowering):
     def _new(self, node: Node, description: Any, *roots: Any) -> Any:
         self._collect(node, description, *roots)
         return self._run("pymr_new", [description])
+
+    def _make(self, node: Node, *values: Any) -> Any:
+        """The pair from a runtime function of an array of words, which only makes an object."""
+        name, count = node.detail
+        self._collect(node, None, *values[count:])
+        words = self.frame.words(count)
+        for index, value in enumerate(values[:count]):
+            self.b.store(self.as_word(value), self.frame.at(words, WORD(index), WORD))
+        return self._run_for_a_pair(node, name, [self.b.ptrtoint(words, WORD)])
 
     def _call(self, node: Node, *values: Any) -> Any:
         count, (heap, shared, _) = len(node.detail.parameters), self.thread

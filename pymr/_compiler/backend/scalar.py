@@ -29,7 +29,7 @@ class Scalar(Body):
         super().__init__(frame, program.blocks, functions)
         self.program = program
         self._logs = program.log_constants is not None
-        uses_heap = not program.operations.isdisjoint({"new", "collect", "runtime"})
+        uses_heap = not program.operations.isdisjoint({"new", "make", "collect", "runtime"})
         self._has_heap = uses_heap or self._logs
         self._logger = frame.words(objects.size("pymr_logger") // 8) if self._logs else None
         self._next_item = frame.new_block("next")

@@ -1,25 +1,19 @@
 """The instructions that build a tuple, a list, a set, a dict or a string."""
 
-from typing import Any
-
 from pymr._compiler.frontend.stars import fixed_items
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.values import (
     NONE,
-    Number,
+    Known,
     Slice,
     Tuple,
     UnsupportedError,
-    Unused,
-    Value,
-    constant_text,
     make_tuple,
 )
 from pymr._compiler.types import dicts, lists, sets, tuples
+from pymr._compiler.types.composing import joined
 from pymr._compiler.types.lists import List
 from pymr._compiler.types.protocols import spread_tuple
-
-_MESSAGE = Unused(str, "formats a string")
 
 
 def build_tuple(path: Path, count: int) -> None:
@@ -105,28 +99,9 @@ def update_map(path: Path, depth: int) -> None:
     path.call_method(path.frame.stack[-depth], "update", source)
 
 
-def _formats_quietly(value: Value, spec: str | None) -> bool:
-    """Whether formatting it runs none of the user's code, and cannot fail."""
-    kind: Any = value.python_type
-    if isinstance(value, Tuple) and kind is tuple and not spec:
-        return all(_formats_quietly(item, "") for item in value.items)
-    if spec is None or "c" in spec or not (isinstance(value, Number) or kind in (str, type(None))):
-        return False
-    try:
-        format(kind(), spec)
-    except (TypeError, ValueError):
-        return False
-    return True
-
-
-def format_value(path: Path, has_spec: bool) -> None:
-    """Such a string is most often the message of an exception, and is never read."""
-    spec = constant_text(path.pop()) if has_spec else ""
-    if not _formats_quietly(path.pop(), spec):
-        raise UnsupportedError(_MESSAGE.reason)
-    path.push(_MESSAGE)
+def format_value(path: Path, _: None) -> None:
+    path.delegate(format, *path.pop_many(2))
 
 
 def build_string(path: Path, count: int) -> None:
-    path.pop_many(count)
-    path.push(_MESSAGE)
+    path.push(joined(path, Known(""), *path.pop_many(count)))

@@ -33,7 +33,6 @@ _PLAIN_WORDS = {
     "LOAD_BUILD_CLASS": "defines a class",
     "BEFORE_WITH": "has a `with` statement",
     "LOAD_SPECIAL": "has a `with` statement",
-    "FORMAT_VALUE": "formats a string",
 }
 # A loop over a tuple is not unrolled beyond this many instructions, if it need not be.
 _MOST_UNROLLED = 80
@@ -209,6 +208,7 @@ HANDLERS: dict[str, Callable[[Path, Any], object]] = {
     "build_named_map": displays.build_named_map,
     "add_to_display": displays.add_to_display,
     "update_map": displays.update_map,
+    "convert": lambda path, function: path.delegate(function, path.pop()),
     "format": displays.format_value,
     "build_string": displays.build_string,
     "unpack": lambda path, count: unpacking.unpack(path, path.pop(), count),

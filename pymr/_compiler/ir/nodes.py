@@ -177,7 +177,7 @@ IN_LOOPS = "in loops"
 EFFECTS = frozenset({"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect"})
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset(
-    {"new", "runtime", "room", "store", "reserve", "spend", "call", "call_c", "query"}
+    {"new", "make", "runtime", "room", "store", "reserve", "spend", "call", "call_c", "query"}
 )
 
 _STORED_AS: dict[Kind, np.dtype[Any]] = {

@@ -20,7 +20,7 @@ def add_roots(main: list[Block], routines: list[Routine]) -> None:
 
 
 def _collects(node: Node) -> bool:
-    return node.op in ("new", "collect") or (node.op == "call" and node.detail.collects)
+    return node.op in ("new", "make", "collect") or (node.op == "call" and node.detail.collects)
 
 
 def _has_collection(blocks: list[Block]) -> bool:
@@ -54,7 +54,7 @@ def _add_to(blocks: list[Block]) -> None:
             for node, used in events[block]:
                 live.pop(node, None)
                 if _collects(node):
-                    roots[node] = tuple(live)
+                    roots[node] = tuple(live | used if node.op == "make" else live)
                 live |= used
             for param in block.params:
                 live.pop(param, None)

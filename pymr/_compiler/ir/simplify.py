@@ -22,6 +22,7 @@ Arrivals = dict[Node, list[Node]]
 
 def simplify(entry: Block, is_a_routine: bool = False) -> list[Block]:
     _expand_what_was_put_off(ordered_blocks(entry))
+    _drop_what_only_bails_out(ordered_blocks(entry))
     _merge_straight_lines(ordered_blocks(entry))
     blocks = ordered_blocks(entry)
     _drop_unchanging_params(blocks)
@@ -50,6 +51,14 @@ def _expand_what_was_put_off(blocks: list[Block]) -> None:
         end = block.exit = _with_args(block.exit, results)
         if isinstance(end, Branch) and end.args[0].is_constant:
             block.exit = Jump(end.then if end.args[0].detail else end.otherwise, ())
+
+
+def _drop_what_only_bails_out(blocks: list[Block]) -> None:
+    """Such as making an exception that nothing catches. The interpreter will start again."""
+    for block in reversed(blocks):
+        ends = [each.exit for each in block.successors or (block,)]
+        if all(isinstance(end, Bail) for end in ends):
+            block.nodes, block.exit = [], Bail()
 
 
 def _with_args(end: Any, replacements: dict[Node, Node]) -> Any:

@@ -213,9 +213,8 @@ _FIXED: dict[str, Steps] = {
     "DELETE_SUBSCR": [("delete_subscript", None), _POP],
     "GET_LEN": [("copy", 1), ("length", None)],
     "END_SEND": [("swap", 2), _POP],
-    "FORMAT_SIMPLE": [("format", False)],
-    "FORMAT_WITH_SPEC": [("format", True)],
-    "CONVERT_VALUE": [("format", False)],
+    "FORMAT_SIMPLE": [("load_const", ""), ("format", None)],
+    "FORMAT_WITH_SPEC": [("format", None)],
     "LOAD_ASSERTION_ERROR": [("load_const", AssertionError)],
 }
 
@@ -254,10 +253,16 @@ def _unpack_starred(raw: dis.Instruction) -> Steps:
     return [("split_starred", (before, after)), ("unpack", before + 1 + after)]
 
 
+def _convert(raw: dis.Instruction) -> Steps:
+    function = (None, str, repr, ascii)[(raw.arg or 0) & 3]
+    return [("convert", function)] if function else []
+
+
 def _format(raw: dis.Instruction) -> Steps:
     """Before 3.13 one instruction converts, and then applies any specification."""
-    converts, has_spec = (raw.arg or 0) & 3, bool((raw.arg or 0) & 4)
-    return [("unsupported", raw.opname) if converts and has_spec else ("format", has_spec)]
+    if (raw.arg or 0) & 4:
+        return [("swap", 2), *_convert(raw), ("swap", 2), ("format", None)]
+    return _convert(raw) + _FIXED["FORMAT_SIMPLE"]
 
 
 def _load_common_constant(raw: dis.Instruction) -> Steps:
@@ -288,6 +293,7 @@ _EXPANDED: dict[str, Callable[[dis.Instruction], Steps]] = {
     "CONTAINS_OP": lambda raw: [("contains", None), ("unary", "not" if raw.arg else "bool")],
     "UNPACK_EX": _unpack_starred,
     "FORMAT_VALUE": _format,
+    "CONVERT_VALUE": _convert,
     "SEND": lambda raw: [_POP, ("send", raw.argval)],
     "SET_ADD": _adding("add", 1),
     "SET_UPDATE": _adding("update", 1),

@@ -71,7 +71,7 @@ def _copies(heap: Heap, kind: Any, examples: list[Any], is_captured: bool) -> li
     return [Member(stand_in(), kind)] if _is_plain(heap, kind) else []
 
 
-def _mixed_in(value: Value) -> Value:
+def mixed_in(value: Value) -> Value:
     if not (isinstance(value, Known) and isinstance(value.target, enum.Enum)):
         return value
     if isinstance(value.target, int):
@@ -81,7 +81,7 @@ def _mixed_in(value: Value) -> Value:
 
 def as_operands(method: Any, left: Value, right: Value) -> list[Value] | None:
     """What an operator of int or str sees of members that are such too. None if neither is."""
-    plain = [_mixed_in(left), _mixed_in(right)]
+    plain = [mixed_in(left), right if method.target is str.__mod__ else mixed_in(right)]
     is_theirs = method.target.__objclass__ in (int, float, str)
     return plain if is_theirs and plain != [left, right] else None
 

@@ -308,7 +308,7 @@ def _is_cheap_to_keep(value: Value) -> bool:
 
 @rule(*methods("__init__", *_EXCEPTIONS))
 def _keep_arguments(path: Path, instance: Value, /, *args: Value) -> Value:
-    """Of an exception. None stands for any that are seldom read, such as a formatted message."""
+    """Of an exception. None stands for any that are dear to keep."""
     if isinstance(instance, Instance) and issubclass(instance.kind, BaseException):
         instance.set(path, "args", Tuple(args) if _is_cheap_to_keep(Tuple(args)) else NONE)
     return NONE

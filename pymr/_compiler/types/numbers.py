@@ -14,7 +14,7 @@ from pymr._compiler.symbolic.values import (
     constant_text,
     number,
 )
-from pymr._compiler.types import digits, numpy_scalars, parsing  # noqa: F401
+from pymr._compiler.types import numpy_scalars, parsing
 from pymr._compiler.types.operators import as_float, as_int
 
 _ZERO = number(0)
@@ -66,7 +66,8 @@ def _float(path: Path, x: Value = _ZERO, /) -> Value:
     if x.python_type is type(None):
         raise RaisesError(TypeError)
     if (text := constant_text(x)) is None:
-        return Number(as_float(path, x))
+        is_text = x.python_type in (str, bytes)
+        return parsing.to_float(path, x) if is_text else Number(as_float(path, x))
     try:
         return number(float(text))
     except ValueError:

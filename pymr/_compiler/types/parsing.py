@@ -27,3 +27,8 @@ def to_int(path: Path, source: Value, base: Value | None) -> Value:
         is_valid = path.emit("and", path.within(radix, 0, 36), path.emit("!=", radix, 1))
         path.check(is_valid, ValueError)
     return Number(_checked(path, texts.ask(path, "pymr_str_to_int", text, radix)))
+
+
+def to_float(path: Path, source: Value) -> Value:
+    word = texts.ask(path, "pymr_str_to_float", texts.of(path, source))
+    return Number(path.emit("bitcast", _checked(path, word), kind=Kind.FLOAT))
