@@ -16,7 +16,7 @@ demo: build
 test: build $(VENV)/.group-test test-c
 	$(PYTHON) -m pytest $(ARGS)
 
-# Both generators, each vector form in turn. ARGS="--seed N" repeats a run; --help lists the rest.
+# Every generator, each vector form in turn. ARGS="--seed N" repeats a run; --help lists the rest.
 fuzz: build
 	$(PYTHON) -m tests.compiler.fuzz $(ARGS)
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "unicode.h"
 #include "writing.h"
 
 enum {
@@ -169,8 +170,19 @@ pymr_parsing pymr_parse_float(const char *at, const char *end, double *value) {
 
 /* Python reads any other decimal digit or space as ASCII's. This gives the end, or NULL. */
 static const char *narrowed(pymr_str text, char *room) {
-    (void)text, (void)room;
-    return NULL;
+    const char *at = pymr_bytes(text), *end = at + pymr_size(text), *full = room + LONGEST_NARROWED;
+    while (at < end) {
+        uint32_t code = pymr_decode(&at);
+        if (room == full || !pymr_traits(code))
+            return NULL;
+        int digit = pymr_decimal_value(code);
+        if (code >= 0x80 && digit < 0 && !pymr_is_space(code)) {
+            *room = '?';
+            return room + 1;
+        }
+        *room++ = (char)(code < 0x80 ? (int)code : digit < 0 ? ' ' : '0' + digit);
+    }
+    return room;
 }
 
 static inline pymr_parsing parse(const char *at, const char *end, int base, int64_t *word) {

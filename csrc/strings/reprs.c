@@ -1,5 +1,6 @@
 /* The repr() of a str or bytes, and the objects whose repr() is in progress. */
 #include "formatting.h"
+#include "unicode.h"
 
 enum { LONGEST_ESCAPE = 10 };
 
@@ -26,8 +27,11 @@ bool pymr_write_quoted(pymr_writer *writer, pymr_str text, char type) {
     while (at < end) {
         uint32_t code = type == 'b' ? (unsigned char)*at++ : pymr_decode(&at);
         bool is_plain = code < 0x80 && (!mark || (code >= ' ' && code < 0x7F));
-        if (code >= 0x80 && type == 'r')
-            return false;
+        if (code >= 0x80 && type == 'r') {
+            if (!pymr_traits(code))
+                return false;
+            is_plain = pymr_traits(code) & PYMR_IS_PRINTABLE;
+        }
         if (mark && (code == mark || code == '\\'))
             pymr_write_code(writer, '\\');
         if (is_plain)

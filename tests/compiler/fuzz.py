@@ -12,9 +12,11 @@ from collections import Counter
 from tests.compiler import oracle
 from tests.compiler.typed import oracle as typed_oracle
 from tests.compiler.typed.oracle import Tally
+from tests.compiler.typed.programs import text_program
 
 FORMS = ["scalar", "lockstep", "refill", "skipping"]
 ITEMS_PER_SCALAR_PROGRAM = 2000
+ITEMS_PER_TEXT_PROGRAM = 1000
 HUNG_SECONDS = 120
 # Places and generated names, which would make each reason unique.
 PARTICULARS = re.compile(r"\S*(<generated>|\.py):\d+:? ?|(?<=\b[A-Za-z])\d+\b|\b\d[\d,.]*\b")
@@ -30,13 +32,17 @@ def check_typed(seed, options):
     return typed_oracle.check_program(seed)
 
 
-GENERATORS = {"scalar": check_scalar, "typed": check_typed}
+def check_text(seed, options):
+    return typed_oracle.check(text_program(seed, ITEMS_PER_TEXT_PROGRAM))
+
+
+GENERATORS = {"scalar": check_scalar, "typed": check_typed, "text": check_text}
 
 
 def parse_options():
     parser = argparse.ArgumentParser(prog="python -m tests.compiler.fuzz", description=__doc__)
     add = parser.add_argument
-    add("--generator", choices=GENERATORS, help="typed has containers and objects (default: both)")
+    add("--generator", choices=GENERATORS, help="typed has containers and objects (default: all)")
     add("--programs", type=int, default=500, help="for each generator")
     add("--seed", type=int, default=random.randrange(10**9), help="the first one")
     add("--form", choices=FORMS, default=os.environ.get("PYMR_FORM"), help="(default: in turn)")
@@ -82,7 +88,7 @@ def fuzz(generator, options):
         f"\n{generator}: {len(failures)} of {options.programs:,} programs failed; "
         f"{native / max(items, 1):.1%} of {items:,} items ran natively."
     )
-    if options.reasons and generator == "typed":
+    if options.reasons and generator != "scalar":
         show_reasons("Programs not compiled, by explain().reason:", refusals, options.reasons)
         show_reasons("Programs partly interpreted, by last_run().reason:", bails, options.reasons)
     return failures

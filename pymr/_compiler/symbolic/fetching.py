@@ -99,13 +99,13 @@ def fetch_attribute(owner: Any, name: str) -> object:
     kind = type(owner)
     if kind is ModuleType:
         return vars(owner).get(name, MISSING)
-    if kind in (type, ABCMeta):
-        if name == "__name__":
-            return owner.__name__
+    if kind is enum.EnumType and name in owner.__members__:
+        return owner.__members__[name]
+    if kind in (type, ABCMeta, enum.EnumType):
+        if name in ("__name__", "__qualname__"):
+            return getattr(owner, name)
         is_the_metaclasses = hasattr(type(fetch_in_class(kind, name)), "__set__")
         return MISSING if is_the_metaclasses else _bound(fetch_in_class(owner, name), None, owner)
-    if kind is enum.EnumType:
-        return owner.__members__.get(name, MISSING)
     if kind.__getattribute__ not in _PLAIN_LOOKUPS:
         return MISSING
     if isinstance(owner, enum.Enum) and name in ("name", "value"):

@@ -27,6 +27,7 @@ from pymr._compiler.types.operators import as_index
 from pymr._compiler.types.protocols import is_in_c
 from pymr._compiler.types.text_operators import encoded
 from pymr._compiler.types.texts import Text
+from pymr._native import unicode
 from pymr._native.formats import Spec, parse_spec
 
 EMPTY = Known("")
@@ -243,6 +244,7 @@ def _str_bytes(path: Path, x: Value, /) -> Value:
 def _quoted(path: Path, x: Value, style: bytes) -> Text | Unused:
     if isinstance(x, Unused):
         return x
+    unicode.connect()
     return compose(path, [Field(texts.of(path, x), Spec(type=style))])
 
 

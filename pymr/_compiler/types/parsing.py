@@ -5,11 +5,13 @@ from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.values import Number, Value
 from pymr._compiler.types import texts
 from pymr._compiler.types.operators import as_index
+from pymr._native import unicode
 
 _MALFORMED, _UNDECIDED = INT_MIN + 1, INT_MIN + 2
 
 
 def _checked(path: Path, word: Node) -> Node:
+    unicode.connect()
     path.guard(path.emit("!=", word, _UNDECIDED))
     path.check(path.emit("!=", word, _MALFORMED), ValueError)
     return word

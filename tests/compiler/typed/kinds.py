@@ -3,10 +3,13 @@
 A kind is a tuple: `dict[int,list[T]]` is `("dict", ("int",), ("list", ("T",)))`. `num` is any of
 int, float and bool; `pair` a tuple of two; `seq` a tuple of any length; `ddict` a defaultdict;
 `opt` a value or None; `iter` any iterable; `it` an iterator; `fn` a function from int to int.
+`str` is a short label, and `text_values.py` has the kinds of other text.
 """
 
 import ast
 import functools
+
+from tests.compiler.typed.text_values import TEXT_LITERALS
 
 
 @functools.cache
@@ -34,6 +37,8 @@ CONTAINERS = kinds(
     "list[T] list[T] list[int] dict[K,T] dict[K,T] dict[K,int] set[K] set[K] set[int] deque[T] "
     "Counter[K] ddict[K,int] ddict[K,list[T]] ddict[K,set[int]] seq[T] pair[T,U] frozenset[K]"
 )
+# These may be keys too, but only in a program about text, which has some at hand.
+TEXTS = kinds("text bytes")
 # What each type variable may stand for. None is any kind of value.
 VARIABLES = {"T": None, "U": None, "K": KEYS, "L": KEYS, "O": ORDERED, "N": NUMBERS}
 # What cannot be stored in a container, or returned.
@@ -48,6 +53,7 @@ def unify(pattern, actual, bound):
     if name in VARIABLES:
         allowed = VARIABLES[name]
         suits = actual[0] not in NOT_VALUES if allowed is None else actual in allowed
+        suits |= actual in TEXTS and allowed is not NUMBERS
         return bound | {name: actual} if suits else None
     if name != actual[0]:
         return None
@@ -113,6 +119,8 @@ def literal(wanted, rng, most=4, numpy=False):
         return "".join(": ".join(map(one, parts)) + ", " for _ in range(size))
 
     match wanted:
+        case (name,) if name in TEXT_LITERALS:
+            return TEXT_LITERALS[name](rng, most)
         case ("int",):
             value = rng.choice(INTS) if most < 10 else rng.randint(-50, 200)
             value = rng.choice(EDGES) if rng.random() < 0.004 else value

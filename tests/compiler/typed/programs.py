@@ -22,6 +22,11 @@ TRIAL_ITEMS = 8
 # In lines run: the most for one item, and what a call of all the items aims at.
 ITEM_STEPS = 40_000
 CALL_STEPS = 100_000
+TEXT_STEPS = 400
+TEXT_ITEMS = kinds(
+    "text text text text bytes bytes real whole numeral list[text] dict[text,real] set[text] "
+    "pair[text,text] pair[text,int] pair[bytes,bytes] pair[real,whole] pair[numeral,text]"
+)
 
 
 @dataclass(frozen=True)
@@ -193,6 +198,32 @@ def attempt(rng, is_numeric, changes_shared_state):
         for _ in range(ROUNDS)
     )
     return Program(source, tuple(items), changes), tidy(f"def f():\n{textwrap.indent(body, ' ')}")
+
+
+def text_program(seed, count):
+    """A program about text, with so many items. It mostly does not raise."""
+    rng = Random(seed)
+    while True:
+        draft = Draft(rng, is_numeric=False, changes_shared_state=False, is_about_text=True)
+        item = Variable("item", rng.choice(TEXT_ITEMS), is_shared=True)
+        writer = Writer(draft, (item,))
+        parts = [item]
+        if item.kind[0] == "pair":
+            parts = [Variable(f"item{i}", part, True) for i, part in enumerate(item.kind[1:])]
+        start = f"{', '.join(part.name for part in parts)} = item"
+        body = write_body(replace(writer, scope=(item, *parts), favoured=tuple(parts)))
+        source, reachable = write_module(draft, f"{start}\n{body}")
+        samples = tuple(literal(item.kind, rng, 12) for _ in range(TRIAL_ITEMS))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                steps, raised, has_changed = trial(Program(source, samples))
+        except SyntaxError:
+            continue
+        if "item" in body and steps < TEXT_STEPS and raised <= 1 and not has_changed:
+            break
+    items = tuple(literal(item.kind, rng, 12) for _ in range(count))
+    has_change = reachable and rng.random() < 0.2
+    return Program(source, items, ((write_change(writer, source, reachable),),) if has_change else ())
 
 
 class TooSlow(BaseException):

@@ -17,8 +17,8 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from random import Random
 
-from tests.compiler.typed import expressions, functions, statements
-from tests.compiler.typed.kinds import VARIABLES, concrete, kind, literal, unify, views
+from tests.compiler.typed import expressions, functions, statements, text_templates
+from tests.compiler.typed.kinds import TEXTS, VARIABLES, concrete, kind, literal, unify, views
 
 HOLE = re.compile(r"`([^`]*)`")
 NAMED = re.compile(r"([a-z]?)(:=|=|@|!)(.+)")
@@ -52,6 +52,14 @@ LOOPS, BRANCHES = paragraphs(statements.LOOPS), paragraphs(statements.BRANCHES)
 HANDLERS, FUNCTIONS = paragraphs(statements.HANDLERS), paragraphs(functions.FUNCTIONS)
 GARBAGE = paragraphs(functions.GARBAGE)
 NUMERIC, NUMERIC_LOOPS = paragraphs(functions.NUMERIC), paragraphs(functions.NUMERIC_LOOPS)
+WORDS = expressions.WORDS | text_templates.WORDS
+TEXT_STATEMENTS = paragraphs(text_templates.STATEMENTS)
+# Text also goes through what takes any value, except where it could double at each step.
+TEXT_EXPRESSIONS = by_kind(text_templates.EXPRESSIONS) + [
+    (pattern, [each for each in templates if "reduce" not in each and "accumulate" not in each])
+    for pattern, templates in EXPRESSIONS
+    if len(pattern) > 1 or pattern[0] in VARIABLES
+]
 
 
 @dataclass(frozen=True)
@@ -69,10 +77,17 @@ class Draft:
     rng: Random
     is_numeric: bool
     changes_shared_state: bool
+    is_about_text: bool = False
     captured: list = field(default_factory=list)
     # Locals that the function starts by setting, each with its value.
     hoisted: dict = field(default_factory=dict)
     numbers: count = field(default_factory=count)
+
+    @property
+    def expressions(self):
+        if self.is_about_text:
+            return TEXT_EXPRESSIONS
+        return NUMERIC_EXPRESSIONS if self.is_numeric else EXPRESSIONS
 
     def new_name(self, stem):
         return f"{stem}{next(self.numbers)}"
@@ -139,7 +154,7 @@ class Writer:
         if stops and wanted[0] != "risk":
             return self.leaf(wanted)
         rules, weights = [], []
-        for pattern, templates in NUMERIC_EXPRESSIONS if self.draft.is_numeric else EXPRESSIONS:
+        for pattern, templates in self.draft.expressions:
             if (bound := unify(pattern, wanted, {})) is not None:
                 rules += [(template, bound) for template in templates]
                 weights += [0.25 if pattern[0] in ("T", "K", "O") else 1] * len(templates)
@@ -151,7 +166,8 @@ class Writer:
         # A template that only names another kind adds no depth.
         depth = self.expression_depth - (not HOLE.fullmatch(template))
         inner = replace(self, expression_depth=depth)
-        return f"({inner.fill(template, bound)[0]})"
+        limit = "[:150]" if wanted in TEXTS and self.in_loop else ""
+        return f"({inner.fill(template, bound)[0]}){limit}"
 
     def is_apt(self, template, bound):
         return any(
@@ -208,7 +224,7 @@ class Writer:
             if hole == "odd":
                 return self.rng.choice(functions.ODD_VALUES)
             if hole[0] == "~":
-                return self.rng.choice(expressions.WORDS[hole[1:]].split())
+                return self.rng.choice(WORDS[hole[1:]].split())
             if hole[0] == "&":
                 return literal(settled(hole[1:]), self.rng)
             return writer.expression(settled(hole))
@@ -220,6 +236,9 @@ class Writer:
         if self.draft.is_numeric:
             simple = [each for each in NUMERIC if may_nest or "`block`" not in each]
             return [(simple, 4), (NUMERIC_LOOPS, 0.3 * may_nest), (JUMPS, 0.3 * self.in_loop)]
+        if self.draft.is_about_text:
+            simple = [each for each in TEXT_STATEMENTS if may_nest or "\n" not in each]
+            return [(simple, 12), (CHANGES, 1), (LIMITED_GROWTH, 0.5), (JUMPS, self.in_loop)]
         nesting = 1 if is_top else 0.3 * may_nest
         return [
             (DECLARATIONS, 4 if is_top else 0.5),

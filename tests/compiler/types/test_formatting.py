@@ -2,6 +2,7 @@ import pytest
 
 import pymr
 from tests.compiler.cases import check_exact, check_native
+from tests.compiler.test_forms import form_used
 
 CLASSES = """
 class Shade(enum.Enum):
@@ -120,4 +121,4 @@ def _caught(x):
 def test_a_message_that_is_never_read_leaves_the_vector_forms(f, monkeypatch):
     monkeypatch.setenv("PYMR_FORM", "lockstep")
     assert pymr.map(f, range(1000), engine="native") == [f(x) for x in range(1000)]
-    assert pymr.last_run().form == "lockstep"
+    assert form_used(f) == "lockstep"
