@@ -24,7 +24,7 @@ _TAKE = {
     **dict.fromkeys(("load_attribute", "unary", "jump_if_true", "jump_if_false", "unpack"), 1),
     **dict.fromkeys(("get_iter", "for_iter", "yield", "return", "list_append", "length"), 1),
     **dict.fromkeys(("binary", "compare", "is", "contains", "subscript", "store_attribute"), 2),
-    **{"convert": 1, "format": 2},
+    "convert": 1, "format": 2,
     **dict.fromkeys(("store_subscript", "match_class"), 3),
 }
 # How deep the value is that each of these stores.

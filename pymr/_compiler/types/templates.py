@@ -1,4 +1,4 @@
-"""`str.format` and `%`. A template is read while compiling, and becomes calls like an f-string's."""
+"""`str.format` and `%`. A template is read while compiling, and becomes a tree of calls."""
 
 import _string  # type: ignore[import-not-found]
 import itertools

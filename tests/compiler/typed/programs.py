@@ -1,6 +1,7 @@
 """A seeded generator of programs that use containers and objects: `f(item)`, and its world."""
 
 import ast
+import functools
 import sys
 import textwrap
 import warnings
@@ -37,6 +38,12 @@ class Program:
     changes: tuple = ()
 
 
+@functools.lru_cache(maxsize=1)
+def compiled(program):
+    """Once for both worlds: the order of a constant set of strs depends on which were interned."""
+    return compile(f"{program.source}\nITEMS = [{', '.join(program.items)}]", "<generated>", "exec")
+
+
 class World:
     """One run of a program's module, with classes, globals and items of its own."""
 
@@ -48,8 +55,7 @@ class World:
             for name, value in self.globals.items()
             if isinstance(value, type) and value.__module__ == "generated"
         }
-        exec(compile(program.source, "<generated>", "exec"), self.globals)
-        exec(f"ITEMS = [{', '.join(program.items)}]", self.globals)
+        exec(compiled(program), self.globals)
         self.f, self.items = self.globals["f"], self.globals["ITEMS"]
 
     def change(self, statements):
@@ -223,7 +229,9 @@ def text_program(seed, count):
             break
     items = tuple(literal(item.kind, rng, 12) for _ in range(count))
     has_change = reachable and rng.random() < 0.2
-    return Program(source, items, ((write_change(writer, source, reachable),),) if has_change else ())
+    return Program(
+        source, items, ((write_change(writer, source, reachable),),) if has_change else ()
+    )
 
 
 class TooSlow(BaseException):

@@ -72,7 +72,8 @@ FORMATS = """
     '%s=%5r' % (`text`, `real`) ;; '%*.*g' % (`int` % 30 - 9, `int` % 20 - 2, `real`)
     '%(a)s %(b)c' % {'a': `real`, 'b': `int` % 70000}
     '{:`&real_spec`} {k:`&text_spec`}'.format(`real`, k=`text`)
-    '{1!r}{0[0]:`&whole_spec`}'.format((`whole`,), `text`) ;; '{a:>{b}}'.format_map({'a': `text`, 'b': 9})
+    '{1!r}{0[0]:`&whole_spec`}'.format((`whole`,), `text`)
+    '{a:>{b}}'.format_map({'a': `text`, 'b': 9})
 """
 
 EXPRESSIONS = {
@@ -83,7 +84,8 @@ EXPRESSIONS = {
         `bytes`.decode(`~codec`, `~lenient`) ;; `bytes`.decode('latin-1') ;; `bytes`.hex()
         str(`bytes`, 'utf-8', `~lenient`) ;; `numeral` ;; ''.join(sorted(`text`))
         ''.join(reversed(`text`)) ;; ''.join(c.`~case`() for c in `text` if not c.`~test`())
-        `text`.translate({97: 'xy', 32: None, 0xDF: 66}) ;; `text`.translate(str.maketrans('ab', 'ba', ','))
+        `text`.translate({97: 'xy', 32: None, 0xDF: 66})
+        `text`.translate(str.maketrans('ab', 'ba', ','))
     """,
     "bytes": BYTES
     + """
@@ -103,7 +105,8 @@ EXPRESSIONS = {
     """,
     "bool": "".join(part.rstrip() for part in BOOLS)
     + """
-        `text`.`~unicode_test`() ;; `text`[-1:].`~unicode_test`() ;; `real` > 1 ;; `int` % 256 in `bytes`
+        `text`.`~unicode_test`() ;; `text`[-1:].`~unicode_test`() ;; `real` > 1
+        `int` % 256 in `bytes`
     """,
     "whole": "`int` ;; int(str(`whole`)) ;; int(hex(`whole`), 0) ;; `whole` // 1000",
     "real": "float(repr(`real`)) ;; `real` / 10 ;; -`real` ;; float(`whole`) ;; `int` / 8",

@@ -72,7 +72,8 @@ def test_containers_and_classes_show_themselves():
         """
         str([n, [0.5] * n, "a", None]), repr((n,)), str({n: (n, "b")}), str(set(numbers(n)))
         repr(Pair(n, Pair([n]))), str(Spot(n, "y")), f"{Money(n):>7} {[Money(n)]} {type(n)}"
-        s = Shade.DARK if n else Shade.LIGHT; f"{s} {s!r} {Rank.LOW} {Rank.LOW:02} {Tag.A} {Tag.A!r}"
+        s = Shade.DARK if n else Shade.LIGHT; f"{s} {s!r} {Rank.LOW} {Rank.LOW:02}"
+        f"{Tag.A} {Tag.A!r}", "%s" % Tag.A
 
         try:
             raise ValueError(f"bad {n}") if n % 2 else Refusal(n)
