@@ -12,6 +12,8 @@ from pymr._io.paths import STANDARD_INPUT
 
 # A read that meets a fault loses its text, so this bounds what is read again byte by byte.
 _DECOMPRESSED_AT_ONCE = 1 << 17
+# How gzip, bzip2, xz and Zstandard start.
+_SIGNATURES = (b"\x1f", b"BZ", b"\xfd", b"(\xb5")
 
 
 class UnreadableError(Exception):
@@ -70,16 +72,24 @@ def _to_line_end(file: Any, size: int) -> int:
 @contextlib.contextmanager
 def _opened(path: str) -> Iterator[tuple[Any, Any]]:
     """The file, and its content: the same object, unless it is compressed."""
-    from xopen import xopen
-
     with contextlib.ExitStack() as stack:
         file = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
-        # With any other `threads`, it starts a thread or a program.
-        content = xopen(file, "rb", threads=0)
+        content = file
+        if _may_be_compressed(path, file):
+            from xopen import xopen
+
+            # With any other `threads`, it starts a thread or a program.
+            content = xopen(file, "rb", threads=0)
         if content is not file:
             stack.enter_context(content)
             _refuse_trailing_data(content)
         yield file, content
+
+
+def _may_be_compressed(path: str, file: Any) -> bool:
+    """xopen decides. This spares plain text the time that importing it takes."""
+    is_named_so = os.fsdecode(path).endswith((".gz", ".bz2", ".xz", ".zst"))
+    return is_named_so or not hasattr(file, "peek") or file.peek(2).startswith(_SIGNATURES)
 
 
 def _refuse_trailing_data(reader: Any) -> None:

@@ -102,8 +102,8 @@ def test_one_file_starts_no_thread_or_program(suffix, write, monkeypatch):
     assert list(pymr.lines(path)) == ["a"]
 
 
-def test_importing_pymr_loads_no_decompressor():
-    code = "import pymr, sys; pymr.lines; assert 'xopen' not in sys.modules"
+def test_reading_plain_text_loads_no_decompressor():
+    code = "import pymr, sys; list(pymr.lines(pymr.__file__)); assert 'xopen' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
