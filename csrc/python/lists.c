@@ -390,6 +390,7 @@ static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) pymr_add_
                                    {Py_mod_exec, __extension__(void *) pymr_describe_methods},
                                    {Py_mod_exec, __extension__(void *) pymr_describe_text},
                                    {Py_mod_exec, __extension__(void *) pymr_make_blank},
+                                   {Py_mod_exec, __extension__(void *) pymr_add_turnstile},
                                    {0}};
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "pymr._native._lists",

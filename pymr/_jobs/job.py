@@ -55,6 +55,8 @@ class Job:
     ends_at_truth = False
     # Whether workers could do anything but add the cost of moving the items.
     is_worth_moving = True
+    # Whether a chunk has one result in all, which grows far more slowly than the chunk.
+    combines = False
     # How many items a lazy job computes at a time: at first, and at most.
     window = (128, 1 << 16)
     # A chunk should keep a worker busy for about this long.

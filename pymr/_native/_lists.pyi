@@ -48,6 +48,19 @@ def box(
 def texts_at(data: _Buffer, spans: _Buffer, is_bytes: bool, null: Any, /) -> list[Any]:
     """The str or bytes that each int64 span stands for in `data`, or `null` if it is negative."""
 
+class Turnstile:
+    """`limit` is one int64, which another process may change."""
+
+    position: int
+
+    def __init__(self, limit: _Buffer, /) -> None: ...
+    @property
+    def count(self) -> int:
+        """The calls of `admits` so far."""
+
+    def admits(self) -> bool:
+        """Whether `position` is within the limit."""
+
 class Arena:
     """Read-only copies of Python objects, laid out as csrc/runtime/objects.h says.
 

@@ -3,8 +3,10 @@
 import math
 from typing import TYPE_CHECKING
 
+from pymr._columns.texts import TextColumn
 from pymr._guard.obstacles import Obstacle
 from pymr._io.chunks import Chunk
+from pymr._io.source import Source
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._plan import placement
@@ -38,15 +40,17 @@ _FEW_WORKERS = 4
 
 class LeavePolicy:
     def __init__(
-        self, job: Job, options: Options, is_lazy: bool, has_all_items: bool, clock: Clock
+        self, job: Job, options: Options, is_lazy: bool, source: Source, clock: Clock
     ) -> None:
         self._clock = clock
         self._job = job
         self._record = job.record
         self._options = options
         self._is_lazy = is_lazy
-        self._has_all_items = has_all_items
-        self._payoff = Payoff(job.record, options.workers, is_lazy)
+        self._has_all_items = has_all_items = source.whole is not None
+        # A lazy job's items are pickled too, but a column of text travels in one piece.
+        is_text = all(isinstance(column, TextColumn) for column in source.rest.columns)
+        self._payoff = Payoff(job, options.workers, is_lazy and not is_text)
         self._check: SafetyCheck | None = None
         self._obstacle: Obstacle | None = None
         self._meter: GilMeter | None = None

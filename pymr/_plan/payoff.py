@@ -4,7 +4,7 @@ import math
 import sys
 
 from pymr._engines import procfs
-from pymr._jobs import history
+from pymr._jobs.job import Job
 
 # Measured costs, in seconds.
 LOADING_THE_ENGINE = 0.04
@@ -12,6 +12,8 @@ FORKING = 0.008
 FORKING_A_GIGABYTE = 0.03
 # To pass an item through a worker, before anything is pickled.
 SHIPPING_AN_ITEM = 0.4e-6
+# The same where only the result of a whole chunk comes back.
+SHIPPING_A_COMBINED_ITEM = 0.1e-6
 
 # Leaving must be expected to save this many times its fixed costs.
 MARGIN = 1.5
@@ -21,13 +23,14 @@ _SLOW_ITEM_SECONDS = 0.005
 
 
 class Payoff:
-    def __init__(self, record: history.Record, workers: int, is_lazy: bool) -> None:
+    def __init__(self, job: Job, workers: int, pickles_items: bool) -> None:
         # What one comparison of the function's state takes, once a safety check has shown it.
         self.check_seconds = 0.0
         self.are_items_too_cheap = False
-        self._record = record
+        self._record = record = job.record
         self._workers = workers
-        self._is_lazy = is_lazy
+        self._shipping = SHIPPING_A_COMBINED_ITEM if job.combines else SHIPPING_AN_ITEM
+        self._shipping += SHIPPING_AN_ITEM * pickles_items
         self._gigabytes = 0.0
         self._last_cost = math.inf
         self._is_wary = False
@@ -51,9 +54,7 @@ class Payoff:
 
     def _pays(self, cost: float, items: int) -> bool:
         workers, known = min(self._workers, items), self._record.known
-        # A lazy job's items are pickled too.
-        shipping = SHIPPING_AN_ITEM * (2 if self._is_lazy else 1)
-        shipping += known.shipping * min(cost, known.cost) if known else 0.0
+        shipping = self._shipping + (known.shipping * min(cost, known.cost) if known else 0.0)
         # The caller alone takes in every result.
         saving = cost - max((cost + shipping) / workers, shipping / 2)
         if workers > 1:

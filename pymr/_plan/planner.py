@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # The interpreter reports back after this long at first, and after twice as long each time.
 FIRST_SLICE = 0.0005
 LONGEST_SLICE = 0.05
+# A longer one repeats more keys, and so leaves less to merge.
+_LONGEST_COMBINED_SLICE = 0.25
 
 # Below this much work in seconds, no worker could repay its start.
 WORTH_CONSIDERING = 0.001
@@ -112,8 +114,9 @@ class Planner:
         if self.log.seconds_interpreted > LONG_JOB_SECONDS:
             self.report()
         seconds = self._slice
-        if seconds < LONGEST_SLICE:
-            self._slice = min(2 * seconds, LONGEST_SLICE)
+        longest = _LONGEST_COMBINED_SLICE if self.job.combines else LONGEST_SLICE
+        if seconds < longest:
+            self._slice = min(2 * seconds, longest)
         # Items too quick for any other plan need not report back, which saves joining their lists.
         runs_on = seconds > FIRST_SLICE and not self.options.progress and not self.is_lazy
         credit = _TOO_QUICK_TO_MOVE if runs_on and not is_deciding else 0.0
@@ -137,7 +140,7 @@ class Planner:
             from pymr._plan.leaving import LeavePolicy
 
             self._leaving = LeavePolicy(
-                self.job, self.options, self.is_lazy, self.source.whole is not None, self.clock
+                self.job, self.options, self.is_lazy, self.source, self.clock
             )
         return self._leaving.next_step(chunk, items, self._suspected_cost)
 

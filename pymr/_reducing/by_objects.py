@@ -183,6 +183,7 @@ def _in_the_core(reducers: Reducers, lists: list[Any], options: Options) -> list
 class MapperJob(Job):
     """Pairs are filed as the mapper yields them, so that they never pile up."""
 
+    combines = True
     window = (1 << 18, 1 << 18)
     # Long chunks repeat more keys, and so leave less to send and merge.
     chunk_seconds = 0.1

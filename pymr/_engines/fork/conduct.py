@@ -59,7 +59,8 @@ class Conduct:
         self._decoys = decoys
         self.has_launched = False
         self._takes_locks = False
-        self._items_started = 0
+        self._turnstile = board.turnstile()
+        self.may_start_item = self._turnstile.admits
         self._turns_owed: dict[object, int] = {}
         self._shared: str | None = None
         self._born = time.monotonic()
@@ -72,17 +73,17 @@ class Conduct:
         # Whether the chunk is being run only to check something, and may have no effect at all.
         self.is_rehearsal = False
         self.threads = threading.enumerate()
-        self._position = position
-        self._item = position - 1
+        self._position = self._turnstile.position = position
+        self._started_earlier = self._turnstile.count
         self._is_waiting = False
         # Sending on a socket is neither audited nor counted.
         self._has_acted = self._decoys.has_opened_a_socket()
         self._before = self._counters()
 
-    def may_start_item(self) -> bool:
-        self._item += 1
-        self._items_started += 1
-        return not self._board.is_to_stop(self._position)
+    @property
+    def _item(self) -> int:
+        """The position of the one in hand."""
+        return self._position + self._turnstile.count - self._started_earlier - 1
 
     def _counters(self) -> Counters:
         """Without the writes that went to one of pymr's own files."""
@@ -155,7 +156,7 @@ class Conduct:
             if origins.of_file(frame.f_code.co_filename) is origins.Origin.OWN:
                 lines.append((id(frame.f_code), frame.f_lineno))
             frame = frame.f_back
-        is_late = self._items_started > _ITEMS_TO_SHOW_THE_USUAL
+        is_late = self._turnstile.count > _ITEMS_TO_SHOW_THE_USUAL
         left = self._turns_owed.setdefault(tuple(lines), _TURNS_FOR_A_NEW_PLACE * is_late)
         self._turns_owed[tuple(lines)] = max(0, left - 1)
         return left > 0

@@ -13,6 +13,8 @@ import mmap
 import sys
 from typing import NamedTuple
 
+from pymr._native._lists import Turnstile
+
 _FRONTIER, _LEADER, _STOP_AFTER, _FIRST_SEAT = range(4)
 # Lower than any position that a recall names.
 _THE_END = -2
@@ -64,6 +66,10 @@ class Board:
 
     def is_to_stop(self, position: int) -> bool:
         return position > self.cells[_STOP_AFTER]
+
+    def turnstile(self) -> Turnstile:
+        """It admits an item unless its `position` is to stop."""
+        return Turnstile(self.cells[_STOP_AFTER : _STOP_AFTER + 1])
 
     def end(self) -> None:
         self.stop_after = _THE_END
