@@ -183,13 +183,17 @@ def _refusal(kind: type, spec: str) -> UnsupportedError:
     return UnsupportedError(f"has the format {spec!r}")
 
 
+def _fetch_is_legacy(*_: object) -> bool:
+    return bool(np.get_printoptions()["legacy"])
+
+
 def _format_numpy(path: Path, x: Number, spec: Value) -> Value:
-    """With a spec, it is formatted as Python's number of the same value."""
-    fixed = constant_text(spec)
-    is_plain = x.node.kind is not Kind.FLOAT or (bool(fixed) and x.numpy_type is np.float64)
-    if is_plain:
+    """It looks like Python's number of the same value, except that a bare float32 is shorter."""
+    fixed, recorder = constant_text(spec), path.translation.recorder
+    is_plain = x.node.kind is not Kind.FLOAT or fixed
+    if is_plain or (x.numpy_type is np.float64 and not recorder.fact(Known(np.float64), _fetch_is_legacy)):
         return _apply_spec(path, Number(x.node), spec)
-    if fixed is None or parse_spec(encoded(fixed), "FLOAT") is None:
+    if fixed is None:
         raise UnsupportedError(_OF_NUMPY.reason)
     return _OF_NUMPY
 
