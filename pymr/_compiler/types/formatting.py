@@ -191,7 +191,9 @@ def _format_numpy(path: Path, x: Number, spec: Value) -> Value:
     """It looks like Python's number of the same value, except that a bare float32 is shorter."""
     fixed, recorder = constant_text(spec), path.translation.recorder
     is_plain = x.node.kind is not Kind.FLOAT or fixed
-    if is_plain or (x.numpy_type is np.float64 and not recorder.fact(Known(np.float64), _fetch_is_legacy)):
+    if is_plain or (
+        x.numpy_type is np.float64 and not recorder.fact(Known(np.float64), _fetch_is_legacy)
+    ):
         return _apply_spec(path, Number(x.node), spec)
     if fixed is None:
         raise UnsupportedError(_OF_NUMPY.reason)
