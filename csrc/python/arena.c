@@ -199,6 +199,14 @@ static PyObject *arena_new(PyTypeObject *type, PyObject *args, PyObject *keyword
     return (PyObject *)arena;
 }
 
+static PyObject *arena_has_copy(PyObject *self, PyObject *object) {
+    const pymr_vector *copies = &((pymr_arena *)self)->copies;
+    for (size_t i = 0; i < copies->count; i++)
+        if (((pymr_object **)copies->items)[i]->origin == object)
+            Py_RETURN_TRUE;
+    Py_RETURN_FALSE;
+}
+
 static PyObject *arena_symbol(PyObject *self, PyObject *object) {
     const pymr_symbol *symbol = pymr_arena_symbol((pymr_arena *)self, object);
     return symbol             ? PyLong_FromSize_t((uintptr_t)symbol)
@@ -220,6 +228,7 @@ int pymr_add_arena(PyObject *module) {
     static PyMethodDef methods[] = {
         {"copy", pymr_arena_copy, METH_VARARGS, "Copy items as a slot lays them out."},
         {"symbol", arena_symbol, METH_O, "The address of an object's symbol."},
+        {"has_copy", arena_has_copy, METH_O, "Whether it has copied that very object."},
         {"text", arena_text, METH_O, "The two words of a view of a str or bytes."},
         {0},
     };

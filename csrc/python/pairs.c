@@ -2,15 +2,48 @@
 #include "methods.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 enum { SIGNAL_PERIOD = 4096, PAIRS_BETWEEN_SHORTENINGS = 1 << 20 };
+
+/* So many of an item's pairs can be taken back. The rest go in a table of their own till it ends.
+ */
+enum { FEW_CHANGES = 256, MOST_CHANGES = 1 << 16 };
+
+typedef struct {
+    PyObject *key, *before;
+} change;
 
 typedef struct {
     PyObject *table, *one_nan, *one, *shorten;
     bool adds, merges;
+    change *changes;
+    size_t changed, room;
 } filing;
 
-static int add_to_list(const filing *how, PyObject *key, PyObject *slot, PyObject *value) {
+static int undo(PyObject *table, change last) {
+    if (!last.before)
+        return PyDict_DelItem(table, last.key);
+    if (PyLong_CheckExact(last.before))
+        return PyDict_SetItem(table, last.key, last.before);
+    return PySequence_DelItem(last.before, -1);
+}
+
+/* Once `changes` is full. */
+static int make_room(filing *how) {
+    if (how->room == MOST_CHANGES) {
+        how->room = SIZE_MAX;
+        return (how->table = PyDict_New()) ? 0 : -1;
+    }
+    change *more = PyMem_Malloc(MOST_CHANGES * sizeof *more);
+    if (!more)
+        return PyErr_NoMemory(), -1;
+    how->changes = memcpy(more, how->changes, how->changed * sizeof *more);
+    how->room = MOST_CHANGES;
+    return 0;
+}
+
+static int add_to_list(filing *how, PyObject *key, PyObject *slot, PyObject *value) {
     if (!slot || PyLong_CheckExact(slot)) {
         PyObject *list = slot ? Py_BuildValue("[O]", slot) : PyList_New(0);
         int failed = !list || PyDict_SetItem(how->table, key, list);
@@ -24,10 +57,7 @@ static int add_to_list(const filing *how, PyObject *key, PyObject *slot, PyObjec
     return PyList_Append(slot, value);
 }
 
-static int file_value(const filing *how, PyObject *key, PyObject *value) {
-    PyObject *slot = PyDict_GetItemWithError(how->table, key);
-    if (!slot && PyErr_Occurred())
-        return -1;
+static int add_to_slot(filing *how, PyObject *key, PyObject *slot, PyObject *value) {
     if (!how->adds || !PyLong_CheckExact(value) || (slot && !PyLong_CheckExact(slot)))
         return add_to_list(how, key, slot, value);
     PyObject *total = slot ? PyNumber_Add(slot, value) : Py_NewRef(value);
@@ -36,8 +66,20 @@ static int file_value(const filing *how, PyObject *key, PyObject *value) {
     return -failed;
 }
 
+static int file_value(filing *how, PyObject *key, PyObject *value) {
+    if (!how->merges && how->changed == how->room && make_room(how))
+        return -1;
+    PyObject *slot = Py_XNewRef(PyDict_GetItemWithError(how->table, key));
+    int failed = !slot && PyErr_Occurred() ? -1 : add_to_slot(how, key, slot, value);
+    if (failed || how->merges || how->changed == MOST_CHANGES)
+        Py_XDECREF(slot);
+    else
+        how->changes[how->changed++] = (change){Py_NewRef(key), slot};
+    return failed;
+}
+
 /* A new reference to the key, or to what stands for it if it differs from itself. */
-static PyObject *findable(const filing *how, PyObject *key) {
+static PyObject *findable(filing *how, PyObject *key) {
     if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key) || PyTuple_CheckExact(key))
         return Py_NewRef(key);
     PyObject *comparison = PyObject_RichCompare(key, key, Py_NE);
@@ -47,7 +89,7 @@ static PyObject *findable(const filing *how, PyObject *key) {
     return differs ? PyObject_CallFunctionObjArgs(how->one_nan, key, NULL) : Py_NewRef(key);
 }
 
-static int file_pair(const filing *how, PyObject *pair) {
+static int file_pair(filing *how, PyObject *pair) {
     bool is_tuple = PyTuple_CheckExact(pair) || PyTuple_Check(pair);
     if (!(is_tuple || PyList_Check(pair)) || Py_SIZE(pair) != 2) {
         PyErr_Format(PyExc_TypeError, "the mapper must yield (key, value) pairs, not %.80R", pair);
@@ -63,8 +105,33 @@ static int file_pair(const filing *how, PyObject *pair) {
     return failed;
 }
 
+/* Takes back the item's pairs if it has failed, and else merges in those that were set aside. */
+static void settle(filing *how, PyObject *table) {
+    PyObject *aside = how->table, *key, *value, *error[3];
+    filing merging = {.table = table, .adds = true, .merges = true};
+    for (Py_ssize_t at = 0;
+         aside != table && !PyErr_Occurred() && PyDict_Next(aside, &at, &key, &value);)
+        file_value(&merging, key, value);
+    if (aside != table)
+        Py_XDECREF(aside);
+    bool has_failed = PyErr_Occurred();
+    if (has_failed)
+        PyErr_Fetch(&error[0], &error[1], &error[2]);
+    while (how->changed) {
+        change last = how->changes[--how->changed];
+        if (has_failed && undo(table, last))
+            PyErr_Clear();
+        Py_DECREF(last.key);
+        Py_XDECREF(last.before);
+    }
+    if (has_failed)
+        PyErr_Restore(error[0], error[1], error[2]);
+    if (how->room > FEW_CHANGES)
+        PyMem_Free(how->changes);
+}
+
 /* A mapper mostly returns a short tuple or list, which is quicker to index than to iterate. */
-static Py_ssize_t file_short(const filing *how, PyObject *pairs) {
+static Py_ssize_t file_short(filing *how, PyObject *pairs) {
     PyObject *(*get)(PyObject *, Py_ssize_t) =
         PyTuple_CheckExact(pairs) ? PyTuple_GetItem : PyList_GetItem;
     Py_ssize_t count = 0;
@@ -76,7 +143,7 @@ static Py_ssize_t file_short(const filing *how, PyObject *pairs) {
     return count;
 }
 
-static Py_ssize_t file_iterable(const filing *how, PyObject *pairs) {
+static Py_ssize_t file_iterable(filing *how, PyObject *pairs) {
     PyObject *items = PyDict_Check(pairs) ? PyDict_Items(pairs) : Py_NewRef(pairs);
     PyObject *iterator = items ? PyObject_GetIter(items) : NULL;
     Py_XDECREF(items);
@@ -101,7 +168,10 @@ static PyObject *file_pairs(PyObject *state, PyObject *pairs) {
         return PyErr_Format(PyExc_TypeError,
                             "the mapper must yield (key, value) pairs, but returned None");
     long mode = PyLong_AsLong(PyTuple_GetItem(state, 2));
-    filing how = {.table = PyTuple_GetItem(state, 0),
+    change few[FEW_CHANGES];
+    filing how = {.changes = few,
+                  .room = FEW_CHANGES,
+                  .table = PyTuple_GetItem(state, 0),
                   .one_nan = PyTuple_GetItem(state, 1),
                   .one = mode == 'c' ? PyTuple_GetItem(state, 3) : NULL,
                   .shorten = PyTuple_GetItem(state, 4),
@@ -110,6 +180,7 @@ static PyObject *file_pairs(PyObject *state, PyObject *pairs) {
     bool is_short =
         (PyTuple_CheckExact(pairs) || PyList_CheckExact(pairs)) && Py_SIZE(pairs) < SIGNAL_PERIOD;
     Py_ssize_t count = is_short ? file_short(&how, pairs) : file_iterable(&how, pairs);
+    settle(&how, PyTuple_GetItem(state, 0));
     return PyErr_Occurred() ? NULL : PyLong_FromSsize_t(count);
 }
 

@@ -217,7 +217,9 @@ int64_t pymr_log_effect(pymr_heap *heap, const pymr_shape *both, const void *wor
     return add(heap, both, words, (pymr_channel)channel, &unused, &unused);
 }
 
-int64_t pymr_log_has_nothing_late(pymr_heap *heap) { return !heap->logger->late_count; }
+int64_t pymr_log_has_at_most_late(pymr_heap *heap, size_t count) {
+    return heap->logger->late_count <= count;
+}
 
 /* ---- Items ---- */
 

@@ -74,7 +74,7 @@ int64_t pymr_log_pair(pymr_heap *heap, const pymr_shape *both, const void *words
 int64_t pymr_log_effect(pymr_heap *heap, const pymr_shape *both, const void *words,
                         int64_t channel);
 /* A result is kept apart from the late values, so it must share no object with them. */
-int64_t pymr_log_has_nothing_late(pymr_heap *heap);
+int64_t pymr_log_has_at_most_late(pymr_heap *heap, size_t count);
 void pymr_log_free(pymr_log *log);
 
 /* cdef: end */

@@ -7,11 +7,13 @@ ahead of it: the batch ends there if it has changed what the kernel was built fr
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._driver.commits import Commits
 from pymr._driver.detaching import detached
 from pymr._driver.progress import Report
 from pymr._io.chunks import Chunk
@@ -64,6 +66,8 @@ class Repairs:
         self._settled = self._finished = self._reported = self._tested = 0
         self._error: BaseException | None = None
         self._end: int | None = None
+        has_effects = self._bound.program.has_effects
+        self._commits = commits = Commits(self._job, batch, onward) if has_effects else None
         count, interpreted, failed = len(batch), account.interpreted, account.failed
         if batch.run(self.threads, lambda: self._poll(pastime), onward):
             self._finished = batch.first_pending(self._finished) if batch.log else count
@@ -74,8 +78,8 @@ class Repairs:
         chunk = self._onward if count == len(onward) else self._onward.first(count)
         outcome = self._job.finish(Outcome(chunk, self._settled, batch, self._error))
         outcome.native = min(outcome.done, self._settled - (account.interpreted - interpreted))
-        outcome.failed = account.failed - failed
-        del self._batch
+        outcome.failed = account.failed - failed + (commits.failed if commits else 0)
+        del self._batch, self._commits
         return outcome, self._onward.after(self._settled)
 
     def _poll(self, pastime: Pastime) -> bool:
@@ -96,7 +100,7 @@ class Repairs:
         if self._tests_truth and self._end is None and not batch.has_bailed:
             batch.hand_back_unclear_truths(self._tested, finished)
         if not batch.has_bailed:
-            self._advance(self._end or finished)
+            self._advance(self._needed(finished) if self._commits else self._end or finished)
             return
         stop = self._needed(finished)
         indices = batch.bailed(self._settled, stop)
@@ -117,6 +121,10 @@ class Repairs:
         return stop if self._end is None else self._end
 
     def _advance(self, settled: int) -> None:
+        if commits := self._commits:
+            settled = commits.up_to(settled)
+            self._error = commits.error or self._error
+            self.is_cut_short |= commits.error is not None
         self._account.settled += settled - self._settled
         self._settled = settled
 
@@ -186,7 +194,10 @@ class Repairs:
         items = self._onward.selected(indices)
         # A mapper's repairs are filed one by one, which no kernel does.
         has_strays = bool(len(self._batch.strays_among(indices))) and not self._job.gathers
-        repaired = self._repair(job, items, self._planner, self._bound.kernel, has_strays)
+        repair = partial(self._repair, job, items, self._planner, self._bound.kernel, has_strays)
+        repaired = (
+            self._commits.repaired(job, items, indices, repair) if self._commits else repair()
+        )
         done = repaired.done
         self._batch.patch(indices, repaired.results)
         self._error = repaired.error

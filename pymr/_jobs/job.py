@@ -97,6 +97,11 @@ class Job:
         self.may_continue = may_continue
         self.record = record or record_for(f)
 
+    @property
+    def allows_effects(self) -> bool:
+        """Whether a kernel may log them. It does not `convert`, which might end the job."""
+        return self.convert in (None, operator.truth) or self.ends_at_truth
+
     def as_long_as(self, may_continue: Callable[[], bool]) -> Self:
         """A copy that asks this before each item."""
         job = object.__new__(type(self))

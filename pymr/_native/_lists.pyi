@@ -78,6 +78,9 @@ class Arena:
     def values_copied(self) -> int: ...
     @property
     def objects_copied(self) -> int: ...
+    def has_copy(self, value: object, /) -> bool:
+        """Itself, and not in a parent."""
+
     def symbol(self, value: object, /) -> int:
         """The address of a `pymr_symbol`."""
 
@@ -183,7 +186,8 @@ def pair_filer(
     A key that differs from itself is replaced by `one_nan(key)`.
     Mode "a" appends values to a list. "s" keeps an int total while the values are ints, "c" takes
     each value for 1, and "m" merges in the items of another table. `shorten(table)` is
-    called now and then, in an iterable of millions of pairs.
+    called now and then, in an iterable of millions of pairs. Unless it merges, a call that
+    fails leaves `table` as it was.
     """
 
 def logged_pairs(items: int, start: int, stop: int, constants: tuple[object, ...], /) -> list[Any]:

@@ -70,10 +70,8 @@ class Log:
         """A list for each item."""
         return _lists.logged_pairs(objects.address(self._log.items), start, stop, self._constants)
 
-    def has_entries(self, indices: NDArray[np.intp]) -> NDArray[np.bool_]:
-        """For each of these items but the first, whether any are logged since the one before."""
-        sizes = self._items["size"][: indices[-1]]
-        return np.maximum.reduceat(sizes, indices[:-1]) > 0  # type: ignore[no-any-return]
+    def has_entries(self, start: int, stop: int) -> bool:
+        return bool(self._items["size"][start:stop].any())
 
     @property
     def committed(self) -> int:

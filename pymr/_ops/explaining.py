@@ -1,5 +1,6 @@
 """Says how a function would run, without calling it."""
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -39,7 +40,8 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
     False
 
     `f` is not called, though its compiled code is tried on a few items. An iterator is not
-    advanced, and is taken to give integers.
+    advanced, and is taken to give integers. A generator function is taken for the mapper of
+    `map_reduce`.
     """
     function = checked_function(f)
     name = getattr(f, "__qualname__", None) or getattr(f, "__name__", None) or repr(function)
@@ -48,6 +50,8 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
     job, chunk = make_job(function, None), _sample((xs, *more))
     if job.is_vectorized:
         return Explanation(name, False, True, "it is a ufunc, and runs in blocks on threads")
+    if inspect.isgeneratorfunction(function) and not more:
+        job.gathers = "pairs"
     bound = bind(job, chunk)
     if bound and bound.program.compiles:
         is_native, reason = _try_out(bound, chunk)

@@ -5,7 +5,7 @@ the translation reads. So there are three grounds:
 
 - The function can reach nothing outside its `Footprint`, and that is as it was.
 - Its footprint is as it was, and its program has no path with an effect.
-- Its footprint is as it was, and its kernel finishes this very item.
+- Its footprint is as it was, and its kernel finishes this very item with no effect.
 
 Where the footprint is too large, a translation from before the item stands in for it.
 """
@@ -82,4 +82,5 @@ class LongItems:
         is_harmless = is_closed or bound.program.is_pure
         bound.kernel.compile()
         batch.try_out(perf_counter() if is_harmless else math.inf)
-        return not batch.has_bailed
+        has_effects = bound.program.has_effects and batch.log and batch.log.has_entries(0, 1)
+        return not (batch.has_bailed or has_effects)

@@ -204,7 +204,7 @@ def test_a_named_engine_skips_the_guard():
 
 
 def test_explain_names_what_keeps_a_function_in_the_caller():
-    plan = pymr.explain(lambda x: seen.append(x), range(N))
+    plan = pymr.explain(lambda x: seen.insert(0, x), range(N))
     assert (plan.compiled, plan.parallel, seen) == (False, False, [])
     assert "seen" in str(plan)
     assert pymr.explain(slow_pid, range(N)).parallel

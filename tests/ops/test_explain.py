@@ -15,12 +15,19 @@ def test_the_reason_has_the_file_and_line_and_the_function_is_not_called():
 
     def logged(x):
         y = x + 1
-        calls.append(y)
+        calls.insert(0, y)
 
     explanation = pymr.explain(logged, [1])
     assert not explanation.compiled
     assert f"{__file__}:{logged.__code__.co_firstlineno + 2}" in explanation.reason
     assert calls == []
+
+
+def test_a_generator_function_is_explained_as_a_mapper():
+    def digits(n):
+        yield n % 10, n
+
+    assert pymr.explain(digits, range(10)).compiled
 
 
 def test_an_iterator_is_not_advanced():
@@ -35,13 +42,13 @@ def test_a_function_that_no_item_finishes_does_not_compile():
 
     def logged(x):
         if x >= 0:
-            print(x)
+            input(x)
         return x
 
     explanation = pymr.explain(wide, range(10))
     assert not explanation.compiled and "64 bits" in explanation.reason
     explanation = pymr.explain(logged, range(10))
-    assert not explanation.compiled and "print(x)" in explanation.reason
+    assert not explanation.compiled and "input(x)" in explanation.reason
     assert pymr.explain(logged, range(-10, 10)).compiled
 
 

@@ -1,15 +1,19 @@
 """A compiled mapper's pairs give the groups that the serial baseline gives, bit for bit."""
 
+import copy
 import enum
 import math
 import operator
 import tracemalloc
 from collections import Counter
+from itertools import repeat
 
 import pytest
 
 import pymr
 from pymr._native import log
+from pymr._native._lists import pair_filer
+from pymr._plan.compiling import CompilePolicy
 from pymr._reducing import tally
 
 NAMES = ("sum", "prod", "min", "max", "any", "all", "count", "nunique", "mean", "var", "std")
@@ -28,7 +32,7 @@ def same(mapper, op, xs, engine="native", **how):
 def ints(n):
     yield n % 7, n % 5 - 1
     # Every 97th item overflows halfway, so its first pair must not count twice.
-    yield (-n if n % 97 == 0 else n % 11), (n % 97 == 0) * 2**40 * 2**40 % 3
+    yield (-n if n % 97 == 0 else n % 11), [(n % 97 == 0) * 2**40 * 2**40][0] >> 80
 
 
 def floats(n):
@@ -52,7 +56,7 @@ def small_batches(monkeypatch):
 @pytest.mark.parametrize("mapper", [ints, floats, mixed, flags])
 def test_every_reducer_gives_the_baselines_bits(mapper, small_batches):
     for op in OPS:
-        assert same(mapper, op, range(700)) > 690
+        assert same(mapper, op, range(700)) == (692 if mapper is ints else 700)
 
 
 def test_equal_keys_are_one_group_under_their_first_spelling():
@@ -73,11 +77,14 @@ def test_text_and_tuples_as_values(small_batches):
     def postings(line):
         for word in line.split():
             yield word, line[:2]
-            yield len(word), (word, len(line) * 2**62 // 2**62 if line[0] == "7" else 0)
+            yield (
+                len(word),
+                (word, [len(line) * 2**40 * 2**40][0] >> 80 if line[0] == "7" else 0),
+            )
 
     lines = [f"{n % 90} caf\xe9{n % 3} w{n % 17}" for n in range(600)]
     for op in ("list", "min", "count", "nunique", "sum", operator.add):
-        assert same(postings, op, lines) > 500
+        assert 500 < same(postings, op, lines) < 600
 
 
 def test_objects_keep_their_identity_and_their_later_changes():
@@ -128,23 +135,43 @@ def test_a_batch_whose_log_fills_up_is_cut_short(monkeypatch):
 
 @pytest.mark.parametrize("op", ["sum", "list", "var", ("median", "count"), max])
 def test_pairs_join_those_that_were_interpreted_first(op, monkeypatch):
-    from pymr._plan.compiling import CompilePolicy
-
     next_step = CompilePolicy.next_step
 
     def later(policy, chunk, *args):
         return next_step(policy, chunk, *args) if chunk.position(0) else None
 
     monkeypatch.setattr(CompilePolicy, "next_step", later)
-    assert 0 < same(many, op, [5500, 9000] * 2) < 4 or pytest.fail("one route took every item")
+    assert 0 < same(many, op, [5500, 9000] * 2) < 4
     assert 0 < same(many, op, [900] * 20 + [2000] * 20) < 40
+
+
+@pytest.mark.parametrize("op", ["sum", "list"])
+def test_a_long_item_that_starts_again_in_native_code_counts_once(op):
+    def slow(n):
+        total = 0
+        for i in range(n):
+            total += i * i % 7
+            if i % 16 == 0:
+                yield i % 3, total
+
+    same(slow, op, [20, 3_000_000], engine="auto")
+
+
+@pytest.mark.parametrize("count", [5, 300, 70_000])
+def test_an_item_that_fails_halfway_files_none_of_its_pairs(count):
+    for mode, before in [("s", {0: 1, 1: [0.5]}), ("a", {0: [1], 1: [0.5]})]:
+        entries = copy.deepcopy(before)
+        pairs = [(n % 4, n if n % 8 else 0.5) for n in range(1, count)]
+        with pytest.raises(TypeError):
+            pair_filer(entries, None, mode)([*pairs, None])
+        assert entries == before
+    pair_filer(entries, None, "a")(pairs)
+    assert entries[1] == [0.5, *range(1, count, 4)]
 
 
 def test_one_long_interpreted_item_is_summarised_as_it_goes():
     def endless(n):
-        return zip([0] * 1, [0.5], strict=True) if not n else repeat((0, 0.5), n)
-
-    from itertools import repeat
+        return repeat((0, 0.5), n)
 
     tracemalloc.start()
     try:

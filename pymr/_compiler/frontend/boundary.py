@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pymr._compiler.frontend import effects, stars
+from pymr._compiler.frontend import stars
 from pymr._compiler.ir.context import Input, Signature
 from pymr._compiler.ir.nodes import Kind, Node, constant
+from pymr._compiler.symbolic import effects
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import primitive
 from pymr._compiler.symbolic.slots import Slot

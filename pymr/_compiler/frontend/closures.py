@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 
-from pymr._compiler.symbolic import cells, fetching, listings
+from pymr._compiler.symbolic import cells, effects, fetching, listings
 from pymr._compiler.symbolic.cells import Bound
 from pymr._compiler.symbolic.frames import Cell
 from pymr._compiler.symbolic.paths import Path
@@ -40,6 +40,14 @@ def cell_value(path: Path, name: str) -> Value:
 
 def store_cell(path: Path, name: str) -> None:
     cell, value = cell_for(path, name), path.pop().shared(path)
+    # As after `+=`, which leaves the name as it was.
+    if (
+        effects.takes_appends(path, value)
+        and isinstance(cell, Cell)
+        and isinstance(cell.owner, Known)
+        and cell_value(path, name) == value
+    ):
+        return
     if not isinstance(cell, Cell) or isinstance(cell.owner, Known):
         raise UnsupportedError(f"assigns to the nonlocal `{name}`")
     inner = itertools.takewhile(lambda frame: frame.listing is not cell.owner, path.frames[::-1])

@@ -13,7 +13,7 @@ from pymr._compiler.frontend import (
     stars,
 )
 from pymr._compiler.ir.nodes import constant
-from pymr._compiler.symbolic import fetching
+from pymr._compiler.symbolic import effects, fetching
 from pymr._compiler.symbolic.paths import Path, RaisesError, exact_type
 from pymr._compiler.symbolic.values import (
     NULL,
@@ -28,7 +28,6 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types import fields, iterators, operators, unpacking
 
 _PLAIN_WORDS = {
-    "STORE_GLOBAL": "assigns to a global",
     "DELETE_ATTR": "deletes an attribute",
     "LOAD_BUILD_CLASS": "defines a class",
     "BEFORE_WITH": "has a `with` statement",
@@ -81,6 +80,14 @@ def _save_local(path: Path, name: str) -> None:
 def _load_global(path: Path, name: str) -> None:
     read = path.translation.recorder.read
     path.push(read(path.frame.function, fetching.fetch_global, name, f"`{name}`"))
+
+
+def _store_global(path: Path, name: str) -> None:
+    """Only as after `+=` on a list, which leaves the name as it was."""
+    value, find = path.pop(), path.translation.recorder.find
+    is_list = effects.takes_appends(path, value)
+    if not (is_list and find(path.frame.function, fetching.fetch_global, name) == value):
+        raise UnsupportedError("assigns to a global")
 
 
 def _copy(path: Path, depth: int) -> None:
@@ -179,6 +186,7 @@ HANDLERS: dict[str, Callable[[Path, Any], object]] = {
     "store_cell": closures.store_cell,
     "load_closure": lambda path, name: path.push(closures.cell_for(path, name)),
     "load_global": _load_global,
+    "store_global": _store_global,
     "import": attributes.import_module,
     "load_attribute": lambda path, name: path.give(attributes.attribute(path, path.pop(), name)),
     "store_attribute": _store_attribute,

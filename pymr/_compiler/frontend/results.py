@@ -1,15 +1,13 @@
 """How the function's result becomes the kernel's."""
 
-from pymr._compiler.frontend.effects import pass_out
 from pymr._compiler.frontend.unions import Union
 from pymr._compiler.ir.nodes import Return, RuntimeFunction
 from pymr._compiler.symbolic import layouts
+from pymr._compiler.symbolic.effects import as_returned, keep_apart, pass_out
 from pymr._compiler.symbolic.heap import unreturnable
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Program, Stop
 from pymr._compiler.symbolic.values import (
-    Known,
-    Tuple,
     UnsupportedError,
     Value,
 )
@@ -18,13 +16,6 @@ MOST_LAYOUTS = 60
 _ORIGINS = {"defaultdict": "whose factory it has made"}
 
 _KEEP = RuntimeFunction("pymr_keep")
-
-
-def _as_returned(path: Path, result: Value) -> Value:
-    """A captured object is returned as itself, which needs no copy."""
-    if isinstance(result, Tuple) and result.kind is not list:
-        return Tuple(tuple(_as_returned(path, item) for item in result.items), result.kind)
-    return result if isinstance(result, Known) else result.widened(path)
 
 
 def _why_it_stays(result: Value, is_deep: bool) -> str:
@@ -37,12 +28,13 @@ def _why_it_stays(result: Value, is_deep: bool) -> str:
 
 
 def finish(path: Path, result: Value, program: Program) -> None:
-    heap, result = path.translation.heap, _as_returned(path, result)
+    heap, result = path.translation.heap, as_returned(path, result)
     shape, nodes = result.shape(), result.nodes()
     layout = layouts.flat_layout(shape, heap.descriptions)
     if layout is None:
         if reason := _why_it_stays(result, is_deep=False):
             raise UnsupportedError(reason)
+        keep_apart(path, shape)
         layout, nodes = layouts.KEPT, [pass_out(path, _KEEP, result)]
         stop = path.stop_here("")
 

@@ -112,7 +112,8 @@ class _Translation:
         self._last_frame: Frame | None = None
 
     def run(self, signature: Signature, examples: dict[int, list[Any]]) -> Program:
-        entry = Block()
+        entry, effects = Block(), self.heap.effects
+        effects.are_allowed = signature.allows_effects
         first = Path(self, entry, [])
         first.first_step = functools.partial(self._start, first, signature, examples)
         self.queue(first)
@@ -120,7 +121,8 @@ class _Translation:
             self.heap.learn()
             if self._pending:
                 self._attempt(self._pending.popleft())
-        if signature.gathers:
+        self._program.has_effects, self._program.appended = effects.are_logged, effects.appended
+        if signature.gathers or effects.are_logged:
             index = self.heap.descriptions.index
             self._program.log_constants = index(Known(tuple)), index(NONE)
         return self._finished(entry)

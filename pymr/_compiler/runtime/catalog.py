@@ -60,6 +60,8 @@ class Catalog:
             bound = BoundKernel(Kernel(program, signature), function, captured)
             if not reading.has_skipped or (bound.fits_its_captures and bound.takes_all(examples)):
                 break
+        if bound.reads_what_it_changes:
+            return self._translate(function, signature._replace(allows_effects=False), chunk, go_on)
         if not bound.fits_its_captures:
             program = program.refused(_MISFIT)
             return BoundKernel(Kernel(program, signature), function, captured)
@@ -69,7 +71,7 @@ class Catalog:
 
 def _serves(bound: BoundKernel, chunk: Chunk) -> bool:
     kernel = bound.kernel
-    if not bound.fits_its_captures:
+    if not bound.fits_its_captures or bound.reads_what_it_changes:
         return False
     return not kernel.is_choosy or bound.takes(inputs.examples(kernel.signature, chunk, 0))
 

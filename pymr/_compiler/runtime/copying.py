@@ -19,6 +19,8 @@ class Bindings(NamedTuple):
     constants: tuple[object, ...]
     # It has the copies, and every object that a result may refer to.
     arena: Any
+    # The lists that it appends to.
+    appended: list[Any]
 
 
 def constants_of(program: Program, captured: list[Any]) -> tuple[object, ...]:

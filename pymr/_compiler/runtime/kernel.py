@@ -10,7 +10,7 @@ import numpy as np
 
 from pymr._base.forks import cached_property
 from pymr._compiler.ir.context import Signature
-from pymr._compiler.runtime import copying
+from pymr._compiler.runtime import aliases, copying
 from pymr._compiler.runtime.batch import Batch
 from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.runtime.tuning import Tuner
@@ -76,6 +76,11 @@ class BoundKernel:
     def fits_its_captures(self) -> bool:
         return self._copies is not None
 
+    @property
+    def reads_what_it_changes(self) -> bool:
+        copies = self._copies
+        return copies is not None and aliases.in_captures(self.program, self._captured, copies[0])
+
     def takes(self, examples: dict[int, list[Any]]) -> bool:
         """Whether most of these items fit the layouts that its inputs are copied into."""
         first = {column: items[:_ITEMS_TRIED] for column, items in examples.items()}
@@ -122,7 +127,8 @@ class BoundKernel:
         words = [
             addresses.get(place) or _as_word(captured[place]) for place in self.program.variables
         ]
-        return Bindings(words, copying.constants_of(self.program, captured), arena)
+        appended = [captured[place] for place in self.program.appended]
+        return Bindings(words, copying.constants_of(self.program, captured), arena, appended)
 
     def is_current(self) -> bool:
         """Whether all that it reads is as it was at `remember`."""
@@ -132,8 +138,10 @@ class BoundKernel:
         now = None if self._state is None else retrace(self.program.captures, self._function)
         if self._seconds_checking > allowed:
             self.kernel.calls_off = _CALLS_OFF
-        state = now and self._state_of(now, copying.copy_captures(self.program, now))
-        if state != self._state or self._seconds_checking > allowed:
+        copies = copying.copy_captures(self.program, now) if now else None
+        state = now and self._state_of(now, copies)
+        is_aliased = now and copies and aliases.in_captures(self.program, now, copies[0])
+        if state != self._state or is_aliased or self._seconds_checking > allowed:
             self._state = None
         self._seconds_checking += perf_counter() - started
         return self._state is not None

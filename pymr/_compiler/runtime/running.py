@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pymr._compiler.ir import context
 from pymr._compiler.ir.context import Signature
-from pymr._compiler.runtime import inputs
+from pymr._compiler.runtime import aliases, inputs
 from pymr._compiler.runtime.copying import Bindings, copy_items
 from pymr._compiler.runtime.forms import Form, Spans
 from pymr._compiler.runtime.tuning import Tuner
@@ -68,6 +68,10 @@ class Run:
                 words += pool.address(self._inputs[-2]), 0
             else:
                 words += inputs.load(source, chunk, self.tags, self._inputs)
+        if bindings.appended and aliases.in_items(
+            bindings.appended, kernel.signature, chunk, arena
+        ):
+            self.tags.fill(context.BAILED)
         self.context = pool.words(words + bindings.words)
         has_gaps = any(source.has_gaps for source in kernel.signature.inputs)
         # Which items the kernel does not take, if there are any.

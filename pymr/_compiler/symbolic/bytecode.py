@@ -156,6 +156,7 @@ _RENAMED = {
     "DELETE_FAST": "delete_local",
     "LOAD_DEREF": "load_cell",
     "STORE_DEREF": "store_cell",
+    "STORE_GLOBAL": "store_global",
     "LOAD_CLOSURE": "load_closure",
     "LOAD_FAST_AND_CLEAR": "save_local",
     "BUILD_LIST": "build_list",

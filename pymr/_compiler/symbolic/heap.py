@@ -150,6 +150,15 @@ class Copy(NamedTuple):
     slot: Slot
 
 
+class Effects:
+    """Those that a program logs."""
+
+    def __init__(self) -> None:
+        self.are_allowed = self.are_logged = False
+        # The places of the captured lists that it appends to.
+        self.appended: set[int] = set()
+
+
 class Heap:
     def __init__(self, recorder: Recorder, reading: Reading, poll: Callable[[], None]) -> None:
         """`poll` raises if the translation has taken too long."""
@@ -166,6 +175,7 @@ class Heap:
         # Each gives a stop that can be told only once every type is known, or None.
         self.late_stops: list[Callable[[], Stop | None]] = []
         self.returned: list[Shape] = []
+        self.effects = Effects()
         # How many tuples enclose the examples that are being read.
         self.nesting = 0
         # Set by a rule that leaves some values to the interpreter, without following them.

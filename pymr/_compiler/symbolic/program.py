@@ -46,6 +46,8 @@ class Program:
     log_constants: tuple[int, int] | None = None
     # Whether it logs anything but a mapper's pairs.
     has_effects: bool = False
+    # The places of the captured lists that it appends to.
+    appended: set[int] = field(default_factory=set)
 
     def _all_blocks(self) -> Iterator[Block]:
         yield from self.blocks

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, Operand, RuntimeFunction, constant
-from pymr._compiler.symbolic import fetching
+from pymr._compiler.symbolic import effects, fetching
 from pymr._compiler.symbolic.heap import Heap, Object, stand_in
 from pymr._compiler.symbolic.paths import Path, Then
 from pymr._compiler.symbolic.rules import copies, forms, primitive, replaces, rule
@@ -321,6 +321,8 @@ def _delete_stepped_slice(items: Any, part: slice) -> None:
 
 @rule(list.append)
 def _append(path: Path, items: Value, item: Value, /) -> Value:
+    if effects.takes_appends(path, items):
+        return effects.log_append(path, items, item)  # type: ignore[no-any-return]
     own(path, items).append(path, item)
     return NONE
 
@@ -329,7 +331,7 @@ def _append(path: Path, items: Value, item: Value, /) -> Value:
 def _iadd(path: Path, items: Value, iterable: Value, /) -> Value | None:
     if iterable.python_type.__module__ == "numpy":
         raise unsupported("+=", items, iterable)
-    return extended(path, own(path, items), iterable)
+    return _extended(path, items, iterable)  # type: ignore[no-any-return]
 
 
 @replaces(list.extend)
@@ -339,6 +341,9 @@ def _extend(items: Any, iterable: Any, /) -> None:
 
 @primitive
 def _extended(path: Path, items: Value, iterable: Value, /) -> Value | None:
+    if effects.takes_appends(path, items):
+        path.delegate(effects.log_extension, items, iterable)
+        return None
     return extended(path, own(path, items), iterable)
 
 
