@@ -5,7 +5,7 @@
 
 #include "writing.h"
 
-static void write_fill(pymr_writer *writer, uint32_t fill, int64_t count) {
+static inline void write_fill(pymr_writer *writer, uint32_t fill, int64_t count) {
     if (count <= 0 || !pymr_reserve(writer, (size_t)count * (fill < 0x80 ? 1 : 4)))
         return;
     writer->is_wide |= fill >= 0x80;
@@ -46,7 +46,16 @@ typedef struct {
     int64_t least_digits, group;
 } numeral;
 
-static void write_numeral(pymr_writer *writer, numeral n, const pymr_spec *spec) {
+/* The source has slack, as room does. A copy of a fixed size needs no call. */
+static inline char *put_short(char *at, const char *start, const char *end) {
+    if (end - start <= PYMR_SLACK)
+        memcpy(at, start, PYMR_SLACK);
+    else
+        memcpy(at, start, (size_t)(end - start));
+    return at + (end - start);
+}
+
+PYMR_INLINE void write_numeral(pymr_writer *writer, numeral n, const pymr_spec *spec) {
     char sign = n.is_negative ? '-' : spec->sign == '-' ? 0 : spec->sign;
     int64_t given = n.rest - n.start, digits = given > n.least_digits ? given : n.least_digits;
     int64_t room = spec->width - (sign != 0) - (*n.prefix ? 2 : 0) - (n.end - n.rest);
@@ -69,13 +78,14 @@ static void write_numeral(pymr_writer *writer, numeral n, const pymr_spec *spec)
     if (!pymr_reserve(writer, (size_t)(digits + separators + (n.end - n.rest))))
         return;
     char *at = writer->next;
+    if (digits + separators == given)
+        n.rest = n.start, digits = 0;
     for (int64_t left = digits; left; left--) {
         if (separators && left == separators * n.group)
             *at++ = spec->grouping, separators--;
         *at++ = left > given ? '0' : n.rest[-left];
     }
-    memcpy(at, n.rest, (size_t)(n.end - n.rest));
-    writer->next = at + (n.end - n.rest);
+    writer->next = put_short(at, n.rest, n.end);
     write_fill(writer, spec->fill, padding - before - within);
 }
 
@@ -86,7 +96,7 @@ static bool is_zero(const char *at, const char *end) {
 }
 
 static void write_float(pymr_writer *writer, double x, const pymr_spec *spec) {
-    char text[PYMR_LONGEST_FLOAT + 1];
+    char text[PYMR_LONGEST_FLOAT + PYMR_SLACK];
     bool is_percentage = spec->type == '%';
     char *end =
         pymr_put_magnitude(text, is_percentage ? 100 * x : x, is_percentage ? 'f' : spec->type,
@@ -101,7 +111,7 @@ static void write_float(pymr_writer *writer, double x, const pymr_spec *spec) {
 
 static void write_integer(pymr_writer *writer, bool is_negative, uint64_t size,
                           const pymr_spec *spec) {
-    char text[64], *start = text, *end = text + sizeof text, type = spec->type;
+    char text[64 + PYMR_SLACK], *start = text, *end = text + 64, type = spec->type;
     char prefix[] = {spec->is_alternate ? '0' : 0, type};
     unsigned bits = type == 'b' ? 1 : type == 'o' ? 3 : type == 'x' || type == 'X' ? 4 : 0;
     if (bits) {

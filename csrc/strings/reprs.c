@@ -6,8 +6,8 @@ enum { LONGEST_ESCAPE = 10 };
 
 static char *put_escape(char *at, uint32_t code) {
     *at++ = '\\';
-    if (code == '\t' || code == '\n' || code == '\r') {
-        *at = code == '\t' ? 't' : code == '\n' ? 'n' : 'r';
+    if (code == '\t' || code == '\n' || code == '\r' || (code >= ' ' && code < 0x7F)) {
+        *at = code == '\t' ? 't' : code == '\n' ? 'n' : code == '\r' ? 'r' : (char)code;
         return at + 1;
     }
     *at++ = code > 0xFFFF ? 'U' : code > 0xFF ? 'u' : 'x';
@@ -16,31 +16,54 @@ static char *put_escape(char *at, uint32_t code) {
     return at;
 }
 
+/* The end of a run of printable ASCII that has no backslash and no such quote. */
+static const char *skip_plain(const char *at, const char *end, unsigned char quote) {
+    const uint64_t ones = 0x0101010101010101u;
+    for (; at < end; at += PYMR_WORD) {
+        uint64_t word = pymr_leading_bytes(at, PYMR_WORD);
+        /* Borrows and carries reach only the bytes after the first that is found. */
+        uint64_t found = word | (word + ones) | (word - ' ' * ones) |
+                         ((word ^ quote * ones) - ones) | ((word ^ '\\' * ones) - ones);
+        if ((found &= 0x80 * ones)) {
+            at += __builtin_ctzll(found) / 8;
+            break;
+        }
+    }
+    return at < end ? at : end;
+}
+
+static bool write_special(pymr_writer *writer, uint32_t code, char type) {
+    bool is_shown = code < 0x80 && type == 'e';
+    if (code >= 0x80 && type == 'r') {
+        if (!pymr_traits(code))
+            return false;
+        is_shown = pymr_traits(code) & PYMR_IS_PRINTABLE;
+    }
+    if (is_shown)
+        pymr_write_code(writer, code);
+    else if (pymr_reserve(writer, LONGEST_ESCAPE))
+        writer->next = put_escape(writer->next, code);
+    return true;
+}
+
 bool pymr_write_quoted(pymr_writer *writer, pymr_str text, char type) {
     const char *at = pymr_bytes(text), *end = at + pymr_size(text);
-    bool has_only_single = memchr(at, '\'', pymr_size(text)) && !memchr(at, '"', pymr_size(text));
-    uint32_t quote = has_only_single ? '"' : '\'', mark = type == 'e' ? 0 : quote;
+    const char *stop = skip_plain(at, end, '\'');
+    bool has_only_single =
+        stop < end && memchr(stop, '\'', (size_t)(end - stop)) && !memchr(at, '"', pymr_size(text));
+    unsigned char quote = has_only_single ? '"' : '\'';
     if (type == 'b')
         pymr_write_code(writer, 'b');
-    if (mark)
-        pymr_write_code(writer, mark);
+    if (type != 'e')
+        pymr_write_code(writer, quote);
     while (at < end) {
-        uint32_t code = type == 'b' ? (unsigned char)*at++ : pymr_decode(&at);
-        bool is_plain = code < 0x80 && (!mark || (code >= ' ' && code < 0x7F));
-        if (code >= 0x80 && type == 'r') {
-            if (!pymr_traits(code))
-                return false;
-            is_plain = pymr_traits(code) & PYMR_IS_PRINTABLE;
-        }
-        if (mark && (code == mark || code == '\\'))
-            pymr_write_code(writer, '\\');
-        if (is_plain)
-            pymr_write_code(writer, code);
-        else if (pymr_reserve(writer, LONGEST_ESCAPE))
-            writer->next = put_escape(writer->next, code);
+        if ((stop = skip_plain(stop > at ? stop : at, end, quote)) > at)
+            pymr_write_bytes(writer, at, (size_t)(stop - at));
+        if ((at = stop) < end && !write_special(writer, pymr_next(&at, type != 'b'), type))
+            return false;
     }
-    if (mark)
-        pymr_write_code(writer, mark);
+    if (type != 'e')
+        pymr_write_code(writer, quote);
     return true;
 }
 

@@ -43,13 +43,17 @@ _RECURSION_GUARDS = (
 )
 
 
+def guards_itself(method: Value | None) -> bool:
+    return isinstance(method, Known) and key_of(method.target) in _RECURSION_GUARDS
+
+
 def _by_method(path: Path, name: str, x: Value, *args: Value) -> None:
     method = path.method(x.python_type, name)
     if is_in_c(method):
         path.call_method(x, name, *args)
     elif isinstance(method, Known) and method.python_type is FunctionType:
         path.then(_checked, Known(name))
-        if key_of(method.target) in _RECURSION_GUARDS:
+        if guards_itself(method):
             read = path.translation.recorder.read
             wrapped = read(method, fetching.fetch_attribute, "__wrapped__", f"`{name}`")
             path.delegate(once, wrapped, x)

@@ -4,9 +4,9 @@ from typing import Any
 
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import methods, primitive, replaces, rule
-from pymr._compiler.symbolic.values import Known, Tuple, UnsupportedError, Value
+from pymr._compiler.symbolic.values import Known, Tuple, UnsupportedError, Value, number
 from pymr._compiler.types.composing import call, joined
-from pymr._compiler.types.formatting import once
+from pymr._compiler.types.formatting import guards_itself, once
 from pymr._compiler.types.instances import Instance
 from pymr._compiler.types.protocols import require, spread_tuple
 
@@ -18,9 +18,7 @@ _MOST_UNROLLED = 16
 def _item(path: Path, x: Value, /) -> None:
     """A tuple has no identity here, so a cycle through one is noticed at an instance."""
     form = x.widened(path) if isinstance(x, Known) and x.python_type.__dictoffset__ else x
-    method = path.method(x.python_type, "__repr__")
-    is_guarded = hasattr(getattr(method, "target", None), "__wrapped__")
-    if isinstance(form, Instance) and not is_guarded:
+    if isinstance(form, Instance) and not guards_itself(path.method(x.python_type, "__repr__")):
         path.delegate(once, Known(repr), x)
     else:
         path.delegate(repr, x)
@@ -61,7 +59,7 @@ def _long_tuple(items: Any) -> Any:
 
 @primitive
 def _is_fixed(path: Path, items: Value, /) -> Value:
-    return Known(True if isinstance(items, Tuple) else None)
+    return number(isinstance(items, Tuple))
 
 
 @replaces(list.__repr__)

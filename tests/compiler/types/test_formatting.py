@@ -103,6 +103,15 @@ def test_cycles_and_bad_formats_are_left_to_the_interpreter():
     )
 
 
+def test_the_collector_keeps_what_is_being_formatted():
+    check_native("""
+        text = ""
+        for i in range(40_000):
+            text = f"{i}{text[:40].upper()}{n:30}"
+        return text
+    """)
+
+
 def _uncaught(x):
     if x < 0:
         raise ValueError("bad: " + f"{x!r:>4} of {(x, 0.5)}" + "%d" % x)  # noqa: UP031
