@@ -7,7 +7,7 @@ from typing import Any
 from pymr._compiler.frontend import unions
 from pymr._compiler.frontend.unions import Union
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.rules import has_rule
+from pymr._compiler.symbolic.rules import DESCRIPTORS, TAKE_UNIONS, has_rule, key_of
 from pymr._compiler.symbolic.values import NULL, Captured, Known, Value
 from pymr._compiler.types.functions import Closure, Method
 
@@ -24,7 +24,8 @@ _TAKE = {
     **dict.fromkeys(("load_attribute", "unary", "jump_if_true", "jump_if_false", "unpack"), 1),
     **dict.fromkeys(("get_iter", "for_iter", "yield", "return", "list_append", "length"), 1),
     **dict.fromkeys(("binary", "compare", "is", "contains", "subscript", "store_attribute"), 2),
-    "convert": 1, "format": 2,
+    "convert": 1,
+    "format": 2,
     **dict.fromkeys(("store_subscript", "match_class"), 3),
 }
 # How deep the value is that each of these stores.
@@ -32,11 +33,13 @@ _STORE = {"store_attribute": 2, "store_subscript": 3, "list_append": 1}
 
 
 def _passes_arguments_on(path: Path, callee: Value) -> bool:
-    """Whether it only gives them to the parameters of the user's function."""
+    """Whether it only gives them to the parameters of a function."""
     callee = callee.function if isinstance(callee, Method) else callee
     if isinstance(callee, Known) and type(callee.target) is type:
         is_plain = path.method(callee.target, "__new__") == path.method(object, "__new__")
         callee = (is_plain and path.method(callee.target, "__init__")) or NULL
+    if type(callee) is Known and type(callee.target) in DESCRIPTORS:
+        return key_of(callee.target) in TAKE_UNIONS
     if isinstance(callee, Closure):
         code = callee.listing.code
     elif (

@@ -11,7 +11,9 @@ from pymr._compiler.symbolic.bytecode import JUMPS, enclosing, read_instructions
 HANDLED = ".exception"
 
 _ENDS_A_PATH = frozenset({"jump", "return", "raise", "reraise"})
-_USES_A_VALUE_UP = frozenset({"store_local", "pop", "binary", "jump_if_true", "jump_if_false"})
+_USES_A_VALUE_UP = frozenset(
+    {"store_local", "pop", "binary", "format", "jump_if_true", "jump_if_false"}
+)
 
 
 class Listing:

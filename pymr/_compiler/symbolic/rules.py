@@ -30,6 +30,8 @@ STARRED: dict[Hashable, Callable[..., Any]] = {}
 COPIES: dict[type, Callable[..., Any]] = {}
 # Each takes the path, a `Known` and whether it is only to be read. None means "copy it".
 FORMS: dict[type, Callable[..., Any]] = {}
+# The rules that leave it to a replacement to find the types of their arguments, one at a time.
+TAKE_UNIONS: set[Hashable] = set()
 OUT_OF_LINE: set[CodeType] = set()
 
 # The methods of built-in classes.

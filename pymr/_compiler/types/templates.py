@@ -10,7 +10,7 @@ from typing import Any
 
 from pymr._compiler.ir.nodes import Node
 from pymr._compiler.symbolic.paths import Path, RaisesError
-from pymr._compiler.symbolic.rules import methods, primitive, rule
+from pymr._compiler.symbolic.rules import TAKE_UNIONS, key_of, methods, primitive, rule
 from pymr._compiler.symbolic.values import (
     NONE,
     Known,
@@ -84,17 +84,28 @@ def _fill(path: Path, template: Value, find: Callable[[Any], Value]) -> None:
     whole.evaluate(path)
 
 
+def _itself(x: Any) -> Any:
+    return x
+
+
+def _with_one_type(x: Value) -> Value:
+    return x if isinstance(x, Number | Known | texts.Text) else call(_itself, x)
+
+
+TAKE_UNIONS.add(key_of(str.format))
+
+
 @rule(str.format)
 def _format(path: Path, template: Value, /, *args: Value, **keywords: Value) -> None:
     positions, numberings = itertools.count(), set()
 
     def find(name: Any) -> Value:
         if isinstance(name, str) and name:
-            return keywords[name]
+            return _with_one_type(keywords[name])
         numberings.add(type(name))
         if len(numberings) > 1:
             raise ValueError
-        return args[next(positions) if name == "" else int(name)]
+        return _with_one_type(args[next(positions) if name == "" else int(name)])
 
     _fill(path, template, find)
 
