@@ -98,12 +98,23 @@ PYMR_INLINE uint64_t spelling_of(uint32_t code, int mapping) {
     return spelling | size << 56;
 }
 
-static pymr_str recase_wide(pymr_heap *heap, pymr_str text, pymr_case to) {
+PYMR_INLINE pymr_str recase_wide(pymr_heap *heap, pymr_str text, pymr_case to) {
     const char *bytes = pymr_bytes(text), *end = bytes + pymr_size(text);
     pymr_writer writer = pymr_writer_start(heap, pymr_size(text) + PYMR_WORD);
     writer.is_wide = true;
     bool follows_a_cased = false;
     for (const char *at = bytes; at < end;) {
+        if (!(*at & 0x80) && to != PYMR_TO_TITLE) {
+            pymr_lanes lanes =
+                pymr_load(at) ^ (changing(bytes, (size_t)(at - bytes), to) & CASE_BIT);
+            uint64_t stops = pymr_mask(pymr_lanes_within(lanes, 0x80, 0xFF)) | 1 << PYMR_LANES;
+            size_t run = pymr_lowest(stops | ~pymr_low_bits((size_t)(end - at)));
+            if (!pymr_reserve(&writer, run))
+                return PYMR_NO_STR;
+            writer.next = (char *)memcpy(writer.next, &lanes, sizeof lanes) + run;
+            at += run;
+            continue;
+        }
         bool is_first = at == bytes;
         uint32_t code = pymr_decode(&at);
         unsigned traits = pymr_traits(code);
@@ -126,7 +137,8 @@ static pymr_str recase_wide(pymr_heap *heap, pymr_str text, pymr_case to) {
 
 pymr_str pymr_str_recase(pymr_heap *heap, pymr_str text, int64_t to) {
     if (pymr_is_wide(text) && pymr_str_isascii(heap, text) == PYMR_NO)
-        return recase_wide(heap, text, (pymr_case)to);
+        return to == PYMR_TO_LOWER ? recase_wide(heap, text, PYMR_TO_LOWER)
+                                   : recase_wide(heap, text, (pymr_case)to);
     return to == PYMR_TO_LOWER ? recase_ascii(heap, text, PYMR_TO_LOWER)
                                : recase_ascii(heap, text, (pymr_case)to);
 }

@@ -6,19 +6,21 @@
 
 enum { REPLACEMENT = 0xFFFD, SURROGATES = 0xD800, ESCAPED_BYTES = 0xDC00, LONGEST_ESCAPE = 11 };
 
-/* Copies bytes up to the first that is `lowest` to `highest`, and gives where that is. */
-PYMR_INLINE const char *copy_until(pymr_writer *writer, const char *at, const char *end,
-                                   uint8_t lowest, uint8_t highest) {
-    size_t size = (size_t)(end - at), run = 0;
-    uint64_t mask = 0;
-    while (run < size &&
-           !(mask = pymr_mask(pymr_lanes_within(pymr_load(at + run), lowest, highest))))
-        run += PYMR_LANES;
-    run += mask ? pymr_lowest(mask) : 0;
-    run = run < size ? run : size;
-    if (run)
-        pymr_write_bytes(writer, at, run);
-    return at + run;
+/* The first byte from `lowest` to `highest`, or the end. */
+PYMR_INLINE const char *skip_to(const char *at, const char *end, uint8_t lowest, uint8_t highest) {
+    for (; at < end; at += PYMR_LANES) {
+        uint64_t mask = pymr_mask(pymr_lanes_within(pymr_load(at), lowest, highest));
+        if (mask & pymr_low_bits((size_t)(end - at)))
+            return at + pymr_lowest(mask);
+    }
+    return end;
+}
+
+PYMR_INLINE void copy(pymr_writer *writer, pymr_str text, const char *start, const char *stop) {
+    const char *bytes = pymr_bytes(text);
+    if (pymr_reserve(writer, (size_t)(stop - start)))
+        writer->next = pymr_put(writer->next,
+                                pymr_view(text, (size_t)(start - bytes), (size_t)(stop - bytes)));
 }
 
 static void write_byte(pymr_writer *writer, uint32_t byte) {
@@ -53,20 +55,23 @@ static bool encode_otherwise(pymr_writer *writer, uint32_t code, int64_t errors)
 
 /* Even equal bytes are copied: a view of the whole text would be taken for its origin. */
 pymr_str pymr_str_encode(pymr_heap *heap, pymr_str text, int64_t encoding, int64_t errors) {
-    const char *at = pymr_bytes(text), *end = at + pymr_size(text);
-    pymr_writer writer = pymr_writer_start(heap, pymr_size(text));
+    const char *at = pymr_bytes(text), *end = at + pymr_size(text), *pending = at;
+    pymr_writer writer = pymr_writer_start(heap, pymr_size(text) + 1);
     bool is_utf8 = encoding == PYMR_UTF_8;
-    while ((at = copy_until(&writer, at, end, is_utf8 ? 0xED : 0x80, is_utf8 ? 0xED : 0xFF)) <
-           end) {
+    while (pymr_is_wide(text) &&
+           (at = is_utf8 ? skip_to(at, end, 0xED, 0xED) : skip_to(at, end, 0x80, 0xFF)) < end) {
         const char *start = at;
         uint32_t code = pymr_decode(&at);
         if (is_utf8 && (code < SURROGATES || errors == PYMR_ERRORS_SURROGATEPASS))
-            pymr_write_bytes(&writer, start, (size_t)(at - start));
-        else if (!is_utf8 && code < encoding)
+            continue;
+        copy(&writer, text, pending, start);
+        pending = at;
+        if (!is_utf8 && code < encoding)
             write_byte(&writer, code);
         else if (!encode_otherwise(&writer, code, errors))
             return pymr_refusal();
     }
+    copy(&writer, text, pending, end);
     return pymr_written(&writer);
 }
 
@@ -94,22 +99,23 @@ static bool decode_otherwise(pymr_writer *writer, const char *bad, size_t size, 
 }
 
 pymr_str pymr_bytes_decode(pymr_heap *heap, pymr_str data, int64_t encoding, int64_t errors) {
-    const char *at = pymr_bytes(data), *end = at + pymr_size(data);
-    pymr_writer writer = pymr_writer_start(heap, pymr_size(data));
-    while (at < end) {
-        if (!(*at & 0x80)) {
-            at = copy_until(&writer, at, end, 0x80, 0xFF);
+    const char *at = pymr_bytes(data), *end = at + pymr_size(data), *pending = at;
+    pymr_writer writer = pymr_writer_start(heap, pymr_size(data) + 1);
+    for (size_t size; (at = at < end && *at & 0x80 ? at : skip_to(at, end, 0x80, 0xFF)) < end;
+         at += size) {
+        size =
+            encoding == PYMR_UTF_8 ? valid_start(at, end, errors == PYMR_ERRORS_SURROGATEPASS) : 1;
+        if (size == pymr_width(*at)) {
+            writer.is_wide = true;
             continue;
         }
-        size_t size =
-            encoding == PYMR_UTF_8 ? valid_start(at, end, errors == PYMR_ERRORS_SURROGATEPASS) : 1;
+        copy(&writer, data, pending, at);
+        pending = at + size;
         if (encoding == PYMR_LATIN_1)
             pymr_write_code(&writer, (unsigned char)*at);
-        else if (size == pymr_width(*at))
-            pymr_write_code(&writer, pymr_decode(&(const char *){at}));
         else if (!decode_otherwise(&writer, at, size, errors))
             return pymr_refusal();
-        at += size;
     }
+    copy(&writer, data, pending, end);
     return pymr_written(&writer);
 }
