@@ -65,7 +65,6 @@ def _empty(path: Path) -> ByteArray:
     return ByteArray(numbers.header)
 
 
-@primitive
 def _packed(path: Path, array: Value, /) -> Text:
     path.spend_in_loops(_numbers(array).length(path))
     return texts.make(path, bytes, "pymr_bytes_pack", _numbers(array).header)
@@ -74,7 +73,7 @@ def _packed(path: Path, array: Value, /) -> Text:
 def _packed_items(array: Any, iterable: Any) -> Any:
     for item in iterable:
         array.append(item)
-    return _packed(array)
+    return bytes(array)
 
 
 @rule(bytes)
@@ -116,22 +115,13 @@ def _is_plain(path: Path, kind: type) -> bool:
 def _bytearray(path: Path, /, *args: Value, **named: Value) -> Value | None:
     if not args and not named:
         return _empty(path)
-    path.then(_unpacked, _empty(path))
+    path.then(_iadd, _empty(path))
     path.delegate(bytes, *args, **named)
     return None
 
 
-def _unpacked(array: Any, data: Any) -> Any:
-    return _with_bytes(array, data)
-
-
-@primitive
-def _with_bytes(path: Path, array: Value, data: Value, /) -> Value:
-    texts.run(path, "pymr_bytes_unpack", _numbers(array).header, texts.of(path, data, bytes))
-    return array
-
-
 @rule(bytearray.__iadd__)
+@primitive
 def _iadd(path: Path, array: Value, data: Value, /) -> Value:
     if isinstance(data, ByteArray):
         # Python refuses to resize one while it reads from it.
@@ -139,14 +129,15 @@ def _iadd(path: Path, array: Value, data: Value, /) -> Value:
         data = _packed(path, data)
     if data.python_type is not bytes:
         raise UnsupportedError(f"adds a {data.describe()} to a bytearray")
-    return _with_bytes(path, array, data)
+    texts.run(path, "pymr_bytes_unpack", _numbers(array).header, texts.of(path, data))
+    return array
 
 
 @replaces(bytearray.extend)
 def _extend(array: Any, iterable: Any, /) -> None:
     if hasattr(iterable, "__index__") or type(iterable) is str or iterable is array:
         raise TypeError
-    _with_bytes(array, bytes(iterable))
+    array += bytes(iterable)
 
 
 @rule(bytearray.append)
@@ -159,18 +150,14 @@ def _append(path: Path, array: Value, item: Value, /) -> Value:
 def _getitem(path: Path, array: Value, index: Value, /) -> Value | None:
     if not (isinstance(array, ByteArray) and isinstance(index, Slice)):
         return arrays.getitem(path, array, index)
-    path.then(_as_bytearray, NONE)
+    path.then(_like, array)
     path.delegate(list.__getitem__, _numbers(array), index)
     return None
 
 
-def _as_bytearray(_: None, numbers: Any) -> Any:
-    return _of_numbers(numbers)
-
-
 @primitive
-def _of_numbers(path: Path, numbers: List, /) -> Value:
-    numbers.slot.admit(Number(stand_in()))
+def _like(path: Path, array: Value, numbers: List, /) -> Value:
+    numbers.slot.unite(_numbers(array).slot)
     return ByteArray(numbers.header)
 
 

@@ -141,6 +141,8 @@ def _maketrans_for_bytes(old: Any, new: Any, /) -> bytes:
 def as_hex(path: Path, kind: type, data: Value, sep: Value | None) -> Value:
     code = constant(-1)
     if sep is not None:
+        if sep.python_type not in texts.KINDS:
+            raise UnsupportedError(f"separates hex with a {sep.describe()}")
         separator = texts.of(path, sep)
         code = separator.byte(path, 0)
         path.guard(path.emit("==", separator.size(path), 1))

@@ -1,5 +1,6 @@
 """str and bytes as values: views of a buffer, which `csrc/runtime/str.h` describes."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -188,8 +189,10 @@ def _words(path: Path, name: str, args: tuple[Argument, ...]) -> list[Operand]:
 
 
 def _spend(path: Path, args: tuple[Argument, ...]) -> None:
-    if longest := next((a for a in args if isinstance(a, Text) and not a.span.is_constant), None):
-        path.spend_in_loops(path.emit("shr", longest.size(path), _LOG_BYTES_TO_A_TRIP))
+    sizes = [arg.size(path) for arg in args if isinstance(arg, Text)]
+    if sizes := [n for n in sizes if not n.is_constant or n.detail >> _LOG_BYTES_TO_A_TRIP]:
+        total = functools.reduce(functools.partial(path.emit, "or"), sizes)
+        path.spend_in_loops(path.emit("shr", total, _LOG_BYTES_TO_A_TRIP))
 
 
 def ask_if(path: Path, condition: Node, otherwise: Operand, name: str, *args: Argument) -> Node:
@@ -202,7 +205,7 @@ def ask_if(path: Path, condition: Node, otherwise: Operand, name: str, *args: Ar
 
 
 def ask(path: Path, name: str, *args: Argument) -> Node:
-    """The same, always, for one that may read the whole of its first text."""
+    """The same, always, for one that may read the whole of its texts."""
     _spend(path, args)
     return ask_if(path, constant(True), 0, name, *args)
 
@@ -221,4 +224,7 @@ def make(path: Path, kind: type, name: str, *args: Argument, only_reads: bool = 
     header = run(path, name, *args, only_reads=only_reads)
     header.detail = header.detail._replace(gives_a_pair=True)
     header.holder = buffers(path.translation.heap)
-    return Text(header, path.emit("returned", header, detail=0), kind)
+    made = Text(header, path.emit("returned", header, detail=0), kind)
+    if not only_reads:
+        _spend(path, (made,))
+    return made

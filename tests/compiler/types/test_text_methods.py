@@ -230,7 +230,12 @@ def written(s, t):
     return counts, before, text.getvalue(), data.getvalue()
 """
     check("edited(s, t, i, j)\nwritten(s, t)\nbytes(bytearray(i)[1:])", bytes, module)
-    check("bytearray(s)\n[io.BytesIO()][i > 0:] and 1\ns", bytes, is_native=False)
+    check("bytearray(t).__setitem__(i, j)", bytes)
+    check(
+        "s.hex((t, t))\ns.translate(t, None)\nbytearray(s)\n[io.BytesIO()][i > 0:] and 1\ns",
+        bytes,
+        is_native=False,
+    )
 
 
 def test_unicodedata_is_native_for_ascii():
