@@ -19,7 +19,7 @@ from pymr._compiler.symbolic.values import (
     UnsupportedError,
     Value,
 )
-from pymr._compiler.types import texts
+from pymr._compiler.types import text_builders, texts
 
 _FILES = (io.TextIOWrapper, io.StringIO)
 
@@ -68,6 +68,8 @@ def write(file: Any, text: str) -> None:
 
 @rule(*methods("write", *_FILES))
 def _write(path: Path, file: Value, text: Value, /) -> Value:
+    if isinstance(file, text_builders.Stream):
+        return text_builders.write(path, file, text)
     _check_file(file)
     written = texts.of(path, text, str)
     effects.log_call(path, Known(write), (file, written), {})

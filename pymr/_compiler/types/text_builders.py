@@ -225,8 +225,8 @@ rule(io.StringIO)(lambda path, /: Stream(lists.make(path).header, io.StringIO))
 rule(io.BytesIO)(lambda path, /: Stream(lists.make(path).header, io.BytesIO))
 
 
-@rule(*methods("write", io.StringIO, io.BytesIO))
-def _write(path: Path, stream: Value, piece: Value, /) -> Value:
+@rule(io.BytesIO.write)
+def write(path: Path, stream: Value, piece: Value, /) -> Value:
     pieces, kind = _written(stream)
     text = texts.of(path, piece, kind)
     pieces.append(path, text)
