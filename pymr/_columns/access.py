@@ -58,6 +58,8 @@ def as_array(column: Column, dtype: np.dtype[Any]) -> NDArray[Any] | None:
         numbers *= column.step
         numbers += column.start
         return numbers.astype(dtype, copy=False)
+    if isinstance(column, TextColumn):
+        return None
     numbers, misfits = np.empty(len(column), dtype), np.zeros(len(column), np.uint8)
     unbox(column, 0, dtype.kind, numbers, misfits)
     return None if misfits.any() else numbers

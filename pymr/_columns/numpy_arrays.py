@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from pymr._columns.access import Column
 from pymr._columns.base import Cells, Container, Mask
 from pymr._columns.packing import Part, pack_parts
+from pymr._columns.texts import PackedTexts
 from pymr._columns.values import plain
+from pymr._native.spans import MOST_BYTES, packed
 
 _PLAIN_TYPES = (np.ndarray, np.memmap)
 
@@ -28,6 +30,32 @@ class NumpyArray(Container):
         if type(xs) in _PLAIN_TYPES:
             return xs if self._is_numeric or xs.ndim > 1 else list(xs)
         return list(xs.tolist() if self._is_numeric else xs)
+
+    def texts(self) -> PackedTexts | None:
+        xs = self.data
+        is_text = type(xs) in _PLAIN_TYPES and xs.ndim == 1 and xs.dtype.kind in "SU"
+        if not (is_text and 0 < xs.nbytes <= MOST_BYTES):
+            return None
+        is_str = xs.dtype.kind == "U"
+        xs = np.ascontiguousarray(xs, xs.dtype.newbyteorder("<"))
+        codes = xs.view("<u4" if is_str else "u1").reshape(len(xs), -1)
+        data: Any = codes.ravel()
+        rooms = np.full(len(xs), codes.shape[1])
+        # Each is followed by NULs, up to the array's width.
+        padding = rooms - np.char.str_len(xs)
+        if is_str and codes.max() < 0x80:
+            data = data.astype(np.uint8)
+        elif is_str:
+            try:
+                data = str(data, "utf-32-le", "surrogatepass").encode("utf-8", "surrogatepass")
+            except UnicodeDecodeError:
+                return None
+            for first_wider in 0x80, 0x800, 0x10000:
+                rooms += np.count_nonzero(codes >= first_wider, axis=1)
+        texts = packed([data], rooms, xs.dtype.type)
+        if texts is None:
+            return None
+        return PackedTexts(texts._replace(spans=texts.spans - padding), xs.dtype.type)
 
     def item(self, position: int) -> Any:
         if self._is_numeric and type(self.data) is np.ndarray:

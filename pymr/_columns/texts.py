@@ -54,7 +54,9 @@ class TextColumn(ABC):
             yield self._made(data, spans[start : start + _MADE_AT_ONCE])
 
     def _made(self, data: Any, spans: Any) -> list[Any]:
-        return texts_at(data, spans, self.kind is bytes, self.nulls[0] if self.nulls else None)
+        kind, null = self.kind, self.nulls[0] if self.nulls else None
+        made = texts_at(data, spans, issubclass(kind, bytes), null)
+        return made if kind in (str, bytes) else list(map(kind, made))
 
 
 class PackedTexts(TextColumn):

@@ -76,7 +76,7 @@ def packed(pieces: Sequence[Any], sizes: NDArray[Any], kind: type) -> Spans | No
         return None
     data, spans = _padded(pieces), np.cumsum(sizes, dtype=np.int64)
     spans -= sizes
-    may_be_wide = kind is str and data.max() >= 0x80
+    may_be_wide = issubclass(kind, str) and data.max() >= 0x80
     is_wide = np.maximum.reduceat(data, spans) >= 0x80 if may_be_wide else None
     spans <<= 32
     spans += sizes

@@ -74,3 +74,27 @@ def test_a_column_of_a_table_runs_natively(tmp_path):
     column = pymr.table(tmp_path / "a.csv")["t"]
     assert pymr.map(middle, column, engine="native") == list(map(middle, cells))
     assert pymr.last_run().native == len(cells)
+
+
+def reading(s):
+    first = s[:1]
+    return len(s), first, s[::-1], s.upper().split(), s == first, first in s, [c for c in s]
+
+
+def itself_or_more(s):
+    try:
+        return s.partition(s[:0] + s[:1] * 2)[0] if len(s) % 2 else s + s[:1]
+    except TypeError:
+        return None
+
+
+@pytest.mark.parametrize("dtype", ["U", ">U", "S"])
+def test_fixed_width_text_keeps_its_class(dtype):
+    texts = [text + "\0a \ud800"[: i % 5] for i, text in enumerate(TEXTS)]
+    xs = np.array([t.encode(errors="ignore") for t in texts] if dtype == "S" else texts, dtype)[
+        ::-1
+    ]
+    assert repr(list(pymr.imap(reading, xs, engine="native"))) == repr(list(map(reading, xs)))
+    assert pymr.last_run().native == len(xs)
+    f = lambda s: len(s) and itself_or_more(s)  # noqa: E731
+    assert repr(list(pymr.imap(f, xs, engine="native"))) == repr(list(map(f, xs)))

@@ -55,12 +55,9 @@ def arguments(
             slot.expect(lambda column=examples[source.column]: [(None, column)])  # type: ignore[misc]
             args.append(_Unread(node, slot))
             continue
-        if source.text:
-            buffer = Node("input", Kind.INT, detail=(index, 1))
-            text = texts.view_of(path, buffer, node, source.text)
-            args.append(_Nullable(text, Known(source.null[1])) if source.null else text)
-            continue
-        args.append(_argument(node, source))
+        args.append(
+            _text(path, node, source.text, source.null) if source.text else _argument(node, source)
+        )
         if source.field and source.field[2] == source.field[1] - 1:
             row_type, width, _ = source.field
             if row_type is not list and not is_ordinary(path.translation.heap, row_type):
@@ -69,6 +66,14 @@ def arguments(
     if signature.star and isinstance(row := args[0], Table):
         args = [Tuple(tuple(row.row(path, constant(i)) for i in range(signature.inputs[0].row[0])))]
     return Tuple(tuple(args)), slots
+
+
+def _text(path: Path, span: Node, kind: type, null: tuple[Any, ...] | None) -> Value:
+    buffer = Node("input", Kind.INT, detail=(span.detail[0], 1))
+    text = texts.view_of(path, buffer, span, bytes if issubclass(kind, bytes) else str)
+    if kind is not text.kind:
+        return texts.Derived(text, kind)
+    return _Nullable(text, Known(null[1])) if null else text
 
 
 def _argument(node: Node, source: Input) -> Value:

@@ -43,7 +43,7 @@ class Input(NamedTuple):
     numpy_type: type | None = None
     # The usual type of items that are copied into native memory. The kernel gets addresses.
     copied: type | None = None
-    # str or bytes, where the array has spans of a buffer.
+    # str, bytes or NumPy's subclass of one, where the array has spans of a buffer.
     text: type | None = None
     # If some of those are missing: what the function receives for them. Its id comes first, so
     # that comparing inputs never compares two such values, which pandas' NA would refuse.

@@ -107,7 +107,7 @@ class Characters(iterators.Cursor):
 def _iter(path: Path, text: Value, /) -> Value:
     if isinstance(text, Character):
         return iterators.Unrolled((text,))
-    return Characters(texts.of(path, text), constant(0))
+    return Characters(texts.of(path, texts.underlying(text)), constant(0))
 
 
 @rule(*methods("__getitem__", *KINDS))
@@ -115,7 +115,7 @@ def _getitem(path: Path, container: Value, index: Value, /) -> Value | None:
     if not isinstance(index, Slice):
         sequences.index_into(path, sequences.resolved(path, container), index)
         return None
-    text = texts.of(path, container)
+    text = texts.of(path, texts.underlying(container))
     if index.bounds[2] != NONE:
         path.delegate(_stepped_slice, text, index)
         return None
@@ -141,7 +141,7 @@ def _stride(path: Path, text: Text, /, *numbers: Value) -> Value:
 @rule(*methods("__add__", *KINDS))
 def add(path: Path, left: Value, right: Value, /) -> Value:
     kind = left.python_type
-    if right.python_type not in (*KINDS, int, float, type(None), list, tuple):
+    if kind not in KINDS or right.python_type not in (*KINDS, int, float, type(None), list, tuple):
         raise unsupported("+", left, right)
     if right.python_type is not kind:
         raise RaisesError(TypeError)

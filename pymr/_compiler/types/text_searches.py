@@ -73,7 +73,7 @@ def _contains(path: Path, container: Value, part: Value, /) -> Value:
     fixed = constant_string(container)
     if isinstance(part, Character) and isinstance(fixed, str) and fixed.isascii():
         return Number(is_among(path, part.code, fixed.encode()))
-    text = texts.of(path, container)
+    text = texts.of(path, texts.underlying(container))
     found = texts.ask(path, "pymr_str_find", text, _part(path, text, part))
     return Number(path.emit(">=", found, 0))
 

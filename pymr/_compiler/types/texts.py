@@ -30,6 +30,8 @@ _BYTES, _WHOLE = (objects.offset("pymr_buffer", field) for field in ("bytes", "w
 _BYTE = np.dtype(np.uint8)
 # As a trip round a loop, for the sake of polling.
 _LOG_BYTES_TO_A_TRIP = 6
+# Such methods may give back the object itself, or another of its class.
+_MAY_SHOW_THE_CLASS = ("_", "partition", "rpartition", "format", "fromhex")
 
 unicode.connect()
 
@@ -114,6 +116,35 @@ class Character(Sequence):
 
     def read(self, path: Path, position: Node, then: Then) -> None:
         then(path, self)
+
+
+@value_class
+class Derived(Sequence):
+    """Of a subclass that leaves the public methods alone. It can be read, but not kept."""
+
+    text: Text
+    kind: type
+
+    @property
+    def python_type(self) -> type:
+        return self.kind
+
+    def length(self, path: Path) -> Node:
+        return self.text.length(path)
+
+    def read(self, path: Path, position: Node, then: Then) -> None:
+        self.text.read(path, position, then)
+
+    def attribute(self, path: Path, name: str) -> Value | None:
+        if name == "__class__":
+            return super().attribute(path, name)
+        if name.startswith(_MAY_SHOW_THE_CLASS) or not hasattr(self.text.kind, name):
+            raise UnsupportedError(f"reads `.{name}` of a {self.describe()}")
+        return self.text.attribute(path, name)
+
+
+def underlying(value: Value) -> Value:
+    return value.text if isinstance(value, Derived) else value
 
 
 def buffers(heap: Heap) -> Holder:
