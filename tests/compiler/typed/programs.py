@@ -219,13 +219,16 @@ def text_program(seed, count):
         start = f"{', '.join(part.name for part in parts)} = item"
         body = write_body(replace(writer, scope=(item, *parts), favoured=tuple(parts)))
         source, reachable = write_module(draft, f"{start}\n{body}")
+        # It must work on its item, and such a factory cannot be returned.
+        if body.rpartition("\n")[0].count("item") < 2 or "defaultdict(lambda" in source:
+            continue
         samples = tuple(literal(item.kind, rng, 12) for _ in range(TRIAL_ITEMS))
         try:
             with warnings.catch_warnings(action="ignore"):
                 steps, raised, has_changed = trial(Program(source, samples))
         except SyntaxError:
             continue
-        if "item" in body and steps < TEXT_STEPS and raised <= 1 and not has_changed:
+        if steps < TEXT_STEPS and raised <= 1 and not has_changed:
             break
     items = tuple(literal(item.kind, rng, 12) for _ in range(count))
     has_change = reachable and rng.random() < 0.2
