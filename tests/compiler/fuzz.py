@@ -16,7 +16,7 @@ from tests.compiler.typed.programs import text_program
 
 FORMS = ["scalar", "lockstep", "refill", "skipping"]
 ITEMS_PER_SCALAR_PROGRAM = 2000
-ITEMS_PER_TEXT_PROGRAM = 1000
+ITEMS_PER_TEXT_PROGRAM = 1500
 HUNG_SECONDS = 120
 # Places and generated names, which would make each reason unique.
 PARTICULARS = re.compile(r"\S*(<generated>|\.py):\d+:? ?|(?<=\b[A-Za-z])\d+\b|\b\d[\d,.]*\b")

@@ -123,9 +123,9 @@ def test_a_function_beyond_the_budget_gives_the_loops_results(body):
 def test_explain_quotes_the_line_that_stops_compilation():
     def f(x):
         root = math.sqrt(x)
-        return repr(root)
+        return id(root)
 
-    assert "calls `repr`, in `return repr(root)`" in pymr.explain(f, [1]).reason
+    assert "calls `id`, in `return id(root)`" in pymr.explain(f, [1]).reason
 
 
 @pytest.mark.parametrize(

@@ -142,8 +142,8 @@ def test_a_bad_worker_setting_is_named(monkeypatch):
 
 
 def test_the_native_engine_says_why_it_cannot_run():
-    with pytest.raises(TypeError, match=r"test_map.py:\d+: it calls `repr`"):
-        pymr.map(lambda x: repr(x), [1], engine="native")
+    with pytest.raises(TypeError, match=r"test_map.py:\d+: it calls `id`"):
+        pymr.map(lambda x: id(x), [1], engine="native")
 
 
 def test_only_a_job_that_repays_it_is_compiled():
