@@ -6,7 +6,7 @@
 
 #include "../hash.h"
 
-enum { FIRST_CELLS = 64 };
+enum { FIRST_CELLS = 64, OBJECTS_AHEAD = 32 };
 
 typedef struct pymr_pointer_cell cell;
 
@@ -155,8 +155,12 @@ static void arena_free(PyObject *self) {
     pymr_arena *arena = (pymr_arena *)self;
     arena->memoised = 0;
     pymr_arena_forget(arena, 0);
-    for (size_t i = 0; i < arena->held.count; i++)
-        Py_DECREF(((PyObject **)arena->held.items)[i]);
+    PyObject **held = arena->held.items;
+    for (size_t i = 0; i < arena->held.count; i++) {
+        if (i + OBJECTS_AHEAD < arena->held.count)
+            __builtin_prefetch(held[i + OBJECTS_AHEAD], 1);
+        Py_DECREF(held[i]);
+    }
     if (arena->heap)
         (arena->parent ? pymr_heap_close : pymr_heap_destroy)(arena->heap);
     pymr_heaps_trim();

@@ -313,7 +313,7 @@ static inline PyObject *box_item(const uint8_t *code, const char *data, PyObject
 }
 
 static PyObject *box_buffers(const Py_buffer *values, Py_ssize_t stride, const Py_buffer *tags,
-                             PyObject *layouts, PyObject *constants) {
+                             PyObject *layouts, PyObject *constants, PyObject *onto) {
     Py_ssize_t count = tags->len;
     if (stride < 0 || (stride > 0 && values->len / stride < count))
         return PyErr_Format(PyExc_ValueError, "values does not hold %zd items of %zd bytes", count,
@@ -325,14 +325,18 @@ static PyObject *box_buffers(const Py_buffer *values, Py_ssize_t stride, const P
         if (!(code_for_tag[i + 1] = checked_layout(PyTuple_GetItem(layouts, i), stride, constants)))
             return NULL;
 
-    PyObject *list = PyList_New(count);
+    PyObject *list = onto ? Py_NewRef(onto) : PyList_New(count);
     if (!list)
         return NULL;
     const uint8_t *tag = tags->buf;
     const char *data = values->buf;
     for (Py_ssize_t i = 0; i < count; i++, data += stride) {
         PyObject *item = box_item(code_for_tag[tag[i]], data, constants);
-        if (!item || PyList_SetItem(list, i, item) < 0) {
+        bool has_failed =
+            !item || (onto ? PyList_Append(list, item) : PyList_SetItem(list, i, item));
+        if (onto)
+            Py_XDECREF(item);
+        if (has_failed) {
             Py_DECREF(list);
             return NULL;
         }
@@ -343,13 +347,13 @@ static PyObject *box_buffers(const Py_buffer *values, Py_ssize_t stride, const P
 static PyObject *box(PyObject *Py_UNUSED(module), PyObject *args) {
     Py_buffer values, tags;
     Py_ssize_t stride;
-    PyObject *layouts, *constants;
-    if (!PyArg_ParseTuple(args, "y*ny*O!O!:box", &values, &stride, &tags, &PyTuple_Type, &layouts,
-                          &PyTuple_Type, &constants))
+    PyObject *layouts, *constants, *onto = NULL;
+    if (!PyArg_ParseTuple(args, "y*ny*O!O!|O!:box", &values, &stride, &tags, &PyTuple_Type,
+                          &layouts, &PyTuple_Type, &constants, &PyList_Type, &onto))
         return NULL;
     /* New tuples would start one collection after another, and none of them is garbage. */
     int was_collecting = PyGC_Disable();
-    PyObject *list = box_buffers(&values, stride, &tags, layouts, constants);
+    PyObject *list = box_buffers(&values, stride, &tags, layouts, constants, onto);
     if (was_collecting)
         PyGC_Enable();
     PyBuffer_Release(&values);

@@ -50,8 +50,9 @@ class NumpyArray(Container):
                 data = str(data, "utf-32-le", "surrogatepass").encode("utf-8", "surrogatepass")
             except UnicodeDecodeError:
                 return None
-            for first_wider in 0x80, 0x800, 0x10000:
-                rooms += np.count_nonzero(codes >= first_wider, axis=1)
+            wide = np.flatnonzero(codes >= 0x80)
+            more = np.searchsorted([0x80, 0x800, 0x10000], codes.ravel()[wide], "right")
+            np.add.at(rooms, wide // codes.shape[1], more)
         texts = packed([data], rooms, xs.dtype.type)
         if texts is None:
             return None

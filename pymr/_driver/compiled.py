@@ -42,6 +42,8 @@ class CompiledStep:
         self._size = 0
         self._next: Batch | None = None
         self._boundary = 0.0
+        # For an item. Where they overlap a batch, they are those of its neighbours.
+        self._loading = self._boxing = 0.0
         self._unboxed: tuple[Outcome, list[Outcome]] | None = None
 
     def outcomes(self, chunk: Chunk, in_batches: bool) -> list[Outcome]:
@@ -83,7 +85,8 @@ class CompiledStep:
         size = self._fitting_the_log(self._size)
         # A short remnant would leave threads idle.
         batch = self._bound.batch(rest if len(rest) < 1.5 * size else rest.first(size))
-        self._boundary += self._now() - started
+        self._boundary += (seconds := self._now() - started)
+        self._loading = seconds / max(1, len(batch))
         return batch
 
     def _fitting_the_log(self, count: int) -> int:
@@ -117,7 +120,7 @@ class CompiledStep:
         if self._unboxed is None:
             return
         (outcome, finished), self._unboxed = self._unboxed, None
-        started = self._now()
+        started, count = self._now(), max(1, outcome.done)
         if finished:
             whole = finished[0]
             outcome.results.box_onto(whole.results)
@@ -130,7 +133,8 @@ class CompiledStep:
         else:
             outcome.results = outcome.results.tolist()
             finished.append(outcome)
-        self._boundary += self._now() - started
+        self._boundary += (seconds := self._now() - started)
+        self._boxing = seconds / count
 
     def _first_size(self, chunk: Chunk) -> int:
         count = len(chunk)
@@ -153,7 +157,12 @@ class CompiledStep:
 
     def _resize(self, count: int, seconds: float) -> None:
         standing = self._account.standing
-        standing.boundary_seconds = self._boundary / count
+        if self._repairs.threads.polls_at_once:
+            if self._unboxed and not self._boxing:
+                self._box_the_last()
+            standing.boundary_seconds = self._loading + self._boxing
+        else:
+            standing.boundary_seconds = self._boundary / count
         standing.computes_long = seconds - self._boundary > _WORTH_OVERLAPPING * self._boundary
         self._size = self._best_size()
 

@@ -33,10 +33,12 @@ def box(
     tags: _Buffer,
     layouts: tuple[bytes, ...],
     constants: tuple[Any, ...],
+    onto: list[Any] = ...,
     /,
 ) -> list[Any]:
     """Build item `i` from `layouts[tags[i] - 1]` and the bytes from `i * stride`.
 
+    With `onto`, they are appended to that list.
     A tag with no layout gives None. A layout is a prefix program that consumes 8-byte words:
     `i` an int64; `f` a double; `b` a bool, from the word's first byte; `c` a complex, from two
     words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts;

@@ -18,7 +18,6 @@ from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
 
 _SCAN_BLOCK = 1 << 16
-_BOXED_AT_ONCE = 4096
 _CHANGEABLE = (list, dict, set, bytearray, deque)
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, range, tuple, frozenset, *_CHANGEABLE}
 
@@ -123,10 +122,10 @@ class Batch:
         self._tags = self._tags[:count]
         self._values = self._values[: count * self._program.result_size]
 
-    def _boxed(self, start: int, stop: int) -> list[Any]:
+    def _boxed(self, start: int, stop: int, *onto: list[Any]) -> list[Any]:
         codes, size = tuple(each.code for each in self._program.layouts), self._program.result_size
         values = self._values[start * size : stop * size]
-        return _lists.box(values, size, self._tags[start:stop], codes, self._constants)
+        return _lists.box(values, size, self._tags[start:stop], codes, self._constants, *onto)
 
     def box_up_to(self, stop: int) -> None:
         """For a caller that has time to spare, and will want a list."""
@@ -142,11 +141,10 @@ class Batch:
         return results
 
     def box_onto(self, results: list[Any]) -> None:
-        """`results += self.tolist()`, in pieces that are joined while they are in cache."""
+        """`results += self.tolist()`, without a second pass over the objects."""
         first = len(results)
         results += self._objects
-        for start in range(len(self._objects), len(self), _BOXED_AT_ONCE):
-            results += self._boxed(start, min(len(self), start + _BOXED_AT_ONCE))
+        self._boxed(len(self._objects), len(self), results)
         self._apply_patches(results, first)
 
     def _apply_patches(self, results: list[Any], first: int) -> None:
