@@ -216,10 +216,14 @@ static inline void pymr_write_bytes(pymr_writer *writer, const char *bytes, size
 
 /* From a view into room. A copy of a fixed size needs no call. */
 static inline char *pymr_put(char *at, pymr_str text) {
-    if (pymr_size(text) <= PYMR_SLACK)
-        memmove(at, pymr_bytes(text), PYMR_SLACK);
-    else
+    if (pymr_size(text) <= PYMR_SLACK) {
+        /* The two may overlap, and memmove would be a call. */
+        char held[PYMR_SLACK];
+        memcpy(held, pymr_bytes(text), PYMR_SLACK);
+        memcpy(at, held, PYMR_SLACK);
+    } else {
         memcpy(at, pymr_bytes(text), pymr_size(text));
+    }
     return at + pymr_size(text);
 }
 

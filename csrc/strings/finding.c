@@ -97,21 +97,60 @@ PYMR_INLINE int64_t search(pymr_str text, pymr_str part, int64_t step) {
     return -1;
 }
 
+/* Out of line, so that a search for one byte saves no registers. */
+__attribute__((noinline)) static int64_t search_forward(pymr_str text, pymr_str part) {
+    return search(text, part, 1);
+}
+
+__attribute__((noinline)) static int64_t search_backward(pymr_str text, pymr_str part) {
+    return search(text, part, -1);
+}
+
+/* A bit for each of the next PYMR_SLACK bytes that is the one wanted. */
+PYMR_INLINE uint64_t places_of(const char *bytes, char wanted) {
+    return pymr_mask(pymr_lanes_equal(pymr_load(bytes), wanted)) |
+           pymr_mask(pymr_lanes_equal(pymr_load(bytes + PYMR_LANES), wanted)) << PYMR_LANES;
+}
+
+PYMR_INLINE int64_t find_byte(const char *bytes, size_t size, char wanted) {
+    if (size >= LONG_TEXT) {
+        const char *found = memchr(bytes, wanted, size);
+        return found ? found - bytes : -1;
+    }
+    for (size_t at = 0; at < size; at += PYMR_SLACK) {
+        uint64_t mask = places_of(bytes + at, wanted);
+        if (mask)
+            return at + pymr_lowest(mask) < size ? (int64_t)(at + pymr_lowest(mask)) : -1;
+    }
+    return -1;
+}
+
+PYMR_INLINE int64_t find_last_byte(const char *bytes, size_t size, char wanted) {
+    for (size_t stop = size, start; stop; stop = start) {
+        start = stop > PYMR_SLACK ? stop - PYMR_SLACK : 0;
+        uint64_t mask = places_of(bytes + start, wanted) & pymr_low_bits(stop - start);
+        if (mask)
+            return (int64_t)start + 63 - __builtin_clzll(mask);
+    }
+    return -1;
+}
+
 int64_t pymr_str_find(pymr_heap *heap, pymr_str text, pymr_str part) {
     (void)heap;
+    if (pymr_size(part) == 1)
+        return find_byte(pymr_bytes(text), pymr_size(text), *pymr_bytes(part));
     if (!pymr_size(part) || pymr_size(part) > pymr_size(text))
         return pymr_size(part) ? -1 : 0;
-    if (pymr_size(part) > 1 || pymr_size(text) < LONG_TEXT)
-        return search(text, part, 1);
-    const char *found = memchr(pymr_bytes(text), *pymr_bytes(part), pymr_size(text));
-    return found ? found - pymr_bytes(text) : -1;
+    return search_forward(text, part);
 }
 
 int64_t pymr_str_rfind(pymr_heap *heap, pymr_str text, pymr_str part) {
     (void)heap;
+    if (pymr_size(part) == 1)
+        return find_last_byte(pymr_bytes(text), pymr_size(text), *pymr_bytes(part));
     if (!pymr_size(part) || pymr_size(part) > pymr_size(text))
         return pymr_size(part) ? -1 : (int64_t)pymr_size(text);
-    return search(text, part, -1);
+    return search_backward(text, part);
 }
 
 static int64_t count_byte(const char *bytes, size_t size, char wanted) {

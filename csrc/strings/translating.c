@@ -3,6 +3,7 @@
 
 /* What is remembered of a character that does not become one of ASCII. */
 enum { UNKNOWN = 0x80, DELETED };
+enum { KEYS_FOR_A_BYTE = 4 };
 
 /* Writes what the dict makes of a character. */
 static bool write_translation(pymr_writer *writer, const pymr_table *dict, uint32_t code) {
@@ -30,6 +31,19 @@ static bool write_translation(pymr_writer *writer, const pymr_table *dict, uint3
     return true;
 }
 
+/* For a small dict, it is quicker to mark its keys than to look up each character. */
+static void note_the_unchanged(uint8_t *known, const pymr_table *dict) {
+    const pymr_class *type = dict->object.type;
+    for (int code = 0; code < 0x80; code++)
+        known[code] = (uint8_t)code;
+    for (int64_t number = 0; number < dict->used; number++) {
+        uint64_t key;
+        memcpy(&key, dict->entries + number * type->size + type->slots->offset, sizeof key);
+        if (key < 0x80)
+            known[key] = UNKNOWN;
+    }
+}
+
 pymr_str pymr_str_translate(pymr_heap *heap, pymr_str text, const pymr_table *dict) {
     const pymr_class *type = dict->object.type;
     if (!dict->length)
@@ -39,6 +53,8 @@ pymr_str pymr_str_translate(pymr_heap *heap, pymr_str text, const pymr_table *di
         return PYMR_NO_STR;
     uint8_t known[256];
     memset(known, UNKNOWN, sizeof known);
+    if (dict->used <= KEYS_FOR_A_BYTE * (int64_t)pymr_size(text))
+        note_the_unchanged(known, dict);
     const char *at = pymr_bytes(text), *end = at + pymr_size(text);
     pymr_writer writer = pymr_writer_start(heap, pymr_size(text));
     while (at < end && pymr_reserve(&writer, (size_t)(end - at))) {
@@ -66,10 +82,15 @@ pymr_str pymr_bytes_translate(pymr_heap *heap, pymr_str data, pymr_str table,
     pymr_buffer *buffer = pymr_buffer_new(heap, pymr_size(data));
     if (!buffer)
         return PYMR_NO_STR;
+    const char *bytes = pymr_bytes(data), *images = pymr_bytes(table);
+    if (!pymr_size(*deleted)) {
+        for (size_t i = 0; i < pymr_size(data); i++)
+            pymr_room(buffer)[i] = images[(uint8_t)bytes[i]];
+        return pymr_buffer_seal(buffer, pymr_size(data), false);
+    }
     bool is_deleted[256] = {false};
     for (size_t i = 0; i < pymr_size(*deleted); i++)
         is_deleted[(uint8_t)pymr_bytes(*deleted)[i]] = true;
-    const char *bytes = pymr_bytes(data), *images = pymr_bytes(table);
     size_t size = 0;
     for (size_t i = 0; i < pymr_size(data); i++) {
         uint8_t byte = (uint8_t)bytes[i];

@@ -8,6 +8,7 @@ from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import copies, rule
 from pymr._compiler.symbolic.values import (
     Complex,
+    Known,
     Number,
     UnsupportedError,
     Value,
@@ -16,6 +17,7 @@ from pymr._compiler.symbolic.values import (
 )
 from pymr._compiler.types import numpy_scalars, parsing
 from pymr._compiler.types.operators import as_float, as_int
+from pymr._compiler.types.protocols import is_in_python, require
 
 _ZERO = number(0)
 
@@ -45,6 +47,20 @@ def _abs(path: Path, x: Value, /) -> Value | None:
     return numpy_scalars.with_type_of(path, x, size)
 
 
+def _is_converted(path: Path, x: Value, kind: type, *names: str) -> bool:
+    """Whether the first of those methods that it has is in Python, and will give the result."""
+    method = next(filter(None, (path.method(x.python_type, name) for name in names)), None)
+    if method and is_in_python(method):
+        path.delegate(_checked_conversion, method, x, Known(kind))
+    return is_in_python(method)
+
+
+def _checked_conversion(method: Any, x: Any, kind: type) -> Any:
+    result = method(x)
+    require(type(result) is kind)
+    return result
+
+
 @rule(int)
 def _int(path: Path, x: Value = _ZERO, /, base: Value | None = None) -> Value | None:
     if x.python_type in (str, bytes):
@@ -58,13 +74,15 @@ def _int(path: Path, x: Value = _ZERO, /, base: Value | None = None) -> Value | 
         return Number(path.emit("to_int", x.node))
     if isinstance(x, Number) and x.node.kind is Kind.UNSIGNED:
         return Number(x.node)
-    return Number(as_int(path, x))
+    return None if _is_converted(path, x, int, "__int__", "__index__") else Number(as_int(path, x))
 
 
 @rule(float)
-def _float(path: Path, x: Value = _ZERO, /) -> Value:
+def _float(path: Path, x: Value = _ZERO, /) -> Value | None:
     if x.python_type is type(None):
         raise RaisesError(TypeError)
+    if _is_converted(path, x, float, "__float__"):
+        return None
     if (text := constant_text(x)) is None:
         is_text = x.python_type in (str, bytes)
         return parsing.to_float(path, x) if is_text else Number(as_float(path, x))

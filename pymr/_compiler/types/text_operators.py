@@ -61,8 +61,18 @@ def _are_equal(path: Path, left: Value, right: Value) -> Node:
         is_as_long = path.emit("==", text.size(path), len(wanted))
         return path.emit("and", is_as_long, has_at(path, text, constant(0), wanted))
     other = texts.of(path, right)
-    is_as_long = path.emit("==", text.size(path), other.size(path))
-    return path.emit("!=", texts.ask_if(path, is_as_long, 0, "pymr_str_equal", text, other), 0)
+    size, is_long = text.size(path), path.emit(">=", text.size(path), _WORD)
+    mask = path.emit("sub", path.emit("shl", 1, path.emit("and", path.emit("mul", size, 8), 63)), 1)
+    first = path.emit(
+        "xor", *(path.load(each.address(path), 0, "tables") for each in (text, other))
+    )
+    difference = path.emit("and", first, path.select(is_long, -1, mask))
+    difference = path.emit("or", difference, path.emit("xor", size, other.size(path)))
+    starts_alike = path.emit("==", difference, 0)
+    has_more, otherwise = path.emit("and", starts_alike, is_long), path.emit("to_int", starts_alike)
+    return path.emit(
+        "!=", texts.ask_if(path, has_more, otherwise, "pymr_str_equal", text, other), 0
+    )
 
 
 def _comparing(symbol: str) -> Callable[..., Value]:

@@ -153,3 +153,14 @@ def test_a_cached_property_is_computed_once_and_never_by_copying():
     f = define(combined(["return CIRCLES[n].r if n else Circle(2).area"], CIRCLES))
     assert pymr.map(f, [0] * 3, range(3), engine="native") == [12, 1, 2]
     assert not any(circle.calls for circle in f.__globals__["CIRCLES"])
+
+
+def test_int_and_float_call_a_class_s_own_conversions():
+    module = """
+        class Amount:
+            def __init__(self, value): self.value = value
+            def __index__(self): return self.value
+            def __float__(self): return self.value / 2
+    """
+    check_native("int(Amount(n)), float(Amount(n))", module)
+    check_exact("int(Amount(n / 2))", module)
