@@ -134,6 +134,11 @@ pymr_status pymr_totals_fold(const void *keys, pymr_type key_type, const void *v
                              pymr_type value_type, size_t n, unsigned wanted, pymr_totals *totals,
                              int64_t **first_rows, const pymr_options *options);
 
+/* Equivalent to pymr_totals_fold, where row i is in group groups[i], which is below `count`. */
+pymr_status pymr_totals_of_numbered(const uint32_t *groups, size_t count, const void *values,
+                                    pymr_type type, size_t n, unsigned wanted, pymr_totals *totals,
+                                    const pymr_options *options);
+
 /* Adds group j of parts[i] to group places[i][j] of `count` new ones, whose extremes have `type`.
  * The parts are in row order, and want the same. Give the two new arrays to pymr_free. */
 pymr_status pymr_totals_merge(const pymr_totals *parts, const uint32_t *const *places,

@@ -5,9 +5,12 @@
 
 #include "../pages.h"
 
-enum { PIECE_ROWS = 2048, RUN = 64, FIRST_BITS = 8, OFFSET_BITS = 36, STEP = 2 * PYMR_WORD };
+enum { PIECE_ROWS = 2048, LAG = 15, RING = 32, FIRST_BITS = 8, OFFSET_BITS = 36, STEP = 2 * PYMR_WORD };
 /* A wave has at most one row for every so many before it, so that few rows miss the same key. */
 enum { WAVE_SHARE = 4 };
+
+/* In place of a code: that of the row before. An item often gives one value to many keys. */
+#define REPEAT UINT32_MAX
 
 /* A slot has the top of a hash, above one more than the value's offset in `words`. */
 #define OFFSET_MASK ((UINT64_C(1) << OFFSET_BITS) - 1)
@@ -92,57 +95,97 @@ PYMR_INLINE uint64_t *slot_of(const pymr_codebook *book, const wanted *value) {
 
 /* ---- On every thread ---- */
 
-static void look_up(const pymr_codebook *shared, const wanted *run, size_t count, uint32_t *codes,
-                    piece *own) {
-    const pymr_codebook book = *shared;
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(book.words + (*home_of(&book, run[i].hash) & OFFSET_MASK));
-    for (size_t i = 0; i < count; i++) {
-        uint64_t slot = *slot_of(&book, &run[i]);
-        if (slot)
-            codes[run[i].row] = coded_in(&book, slot)->code;
-        else if (pymr_vector_reserve(&own->misses, 1, sizeof *run))
-            ((wanted *)own->misses.items)[own->misses.count++] = run[i];
-        else
-            own->has_failed = true;
-    }
+/* A look-up waits for memory twice, so it is done in three stages, LAG values apart. */
+typedef struct {
+    pymr_codebook book;
+    uint32_t *codes;
+    piece *own;
+    wanted ring[RING];
+    uint64_t likely[RING];
+} pipeline;
+
+PYMR_INLINE void find_likely_slot(pipeline *line, uint32_t turn) {
+    const pymr_codebook *book = &line->book;
+    uint64_t hash = line->ring[turn % RING].hash, slot;
+    size_t at = hash >> (64 - book->bits);
+    while ((slot = book->slots[at]) && (slot ^ hash) > OFFSET_MASK)
+        at = (at + 1) & (((size_t)1 << book->bits) - 1);
+    line->likely[turn % RING] = slot;
+    __builtin_prefetch(coded_in(book, slot | !slot));
+    __builtin_prefetch(book->words + (slot & OFFSET_MASK) + 1);
 }
 
-static void look_up_piece(const encoding job, piece *own) {
-    const pymr_codebook book = *job.book;
+__attribute__((noinline)) static void note_miss(piece *own, const wanted *value) {
+    if (pymr_vector_reserve(&own->misses, 1, sizeof *value))
+        ((wanted *)own->misses.items)[own->misses.count++] = *value;
+    else
+        own->has_failed = true;
+}
+
+PYMR_INLINE void confirm(pipeline *line, uint32_t turn) {
+    const wanted *value = &line->ring[turn % RING];
+    uint64_t slot = line->likely[turn % RING];
+    if (__builtin_expect(slot && matches(coded_in(&line->book, slot), value), 1))
+        line->codes[value->row] = coded_in(&line->book, slot)->code;
+    else
+        note_miss(line->own, value);
+}
+
+PYMR_INLINE void look_up_piece(const encoding job, piece *own, bool of_values) {
+    pipeline line;
+    line.book = *job.book, line.codes = job.codes + own->row, line.own = own;
     uint64_t *numbers = job.numbers ? job.numbers + own->row : NULL;
-    wanted run[RUN];
-    uint32_t row = 0, count = 0;
+    uint32_t row = 0, turn = 0;
     for (const pymr_logged *item = job.items + own->item; item < job.items + own[1].item; item++) {
         const char *at = item->entries;
         for (uint32_t left = item->pairs; left;) {
             pymr_entry_head head = pymr_head_at(at);
             const char *first = at + sizeof head, *second = first + head.first_size;
             at = second + head.second_size;
-            __builtin_prefetch(at + 512);
+            __builtin_prefetch(at + 1024);
             if (head.channel != PYMR_LOG_PAIR)
                 continue;
             left--;
             if (numbers)
                 numbers[row] = pymr_word(second + 1);
-            const char *bytes = job.of_values ? second : first;
-            uint32_t size = job.of_values ? head.second_size : head.first_size;
-            uint64_t hash = hash_of(bytes, size);
-            __builtin_prefetch(home_of(&book, hash));
-            run[count++] = (wanted){bytes, hash, size, row++};
-            if (count == RUN) {
-                look_up(&book, run, count, job.codes + own->row, own);
-                count = 0;
+            const char *bytes = of_values ? second : first;
+            uint32_t size = of_values ? head.second_size : head.first_size;
+            const wanted *last = &line.ring[(turn - 1) % RING];
+            if (of_values && turn && last->size == size && pymr_same_bytes(last->bytes, bytes, size)) {
+                line.codes[row++] = REPEAT;
+                continue;
             }
+            uint64_t hash = hash_of(bytes, size);
+            __builtin_prefetch(home_of(&line.book, hash));
+            line.ring[turn % RING] = (wanted){bytes, hash, size, row++};
+            if (turn >= LAG)
+                find_likely_slot(&line, turn - LAG);
+            if (turn >= 2 * LAG)
+                confirm(&line, turn - 2 * LAG);
+            turn++;
         }
     }
-    look_up(&book, run, count, job.codes + own->row, own);
+    for (uint32_t i = turn > LAG ? turn - LAG : 0; i < turn; i++)
+        find_likely_slot(&line, i);
+    for (uint32_t i = turn > 2 * LAG ? turn - 2 * LAG : 0; i < turn; i++)
+        confirm(&line, i);
 }
 
 static void look_up_pieces(void *context, size_t begin, size_t end) {
     const encoding *job = context;
-    for (size_t i = begin; i < end; i++)
-        look_up_piece(*job, &job->pieces[i]);
+    for (size_t i = begin; i < end; i++) {
+        if (job->of_values)
+            look_up_piece(*job, &job->pieces[i], true);
+        else
+            look_up_piece(*job, &job->pieces[i], false);
+    }
+}
+
+static void fill_repeats(void *context, size_t begin, size_t end) {
+    const encoding *job = context;
+    uint32_t *codes = job->codes, last = 0;
+    for (size_t row = job->pieces[begin].row, stop = job->pieces[end].row; row < stop; row++)
+        codes[row] = last = codes[row] == REPEAT ? last : codes[row];
 }
 
 /* ---- On one thread ---- */
@@ -198,9 +241,9 @@ static bool add(pymr_codebook *book, const wanted *value, uint64_t *slot) {
 static bool add_misses(pymr_codebook *book, const piece *own, uint32_t *codes) {
     const wanted *misses = own->misses.items;
     for (size_t i = 0; i < own->misses.count; i++) {
-        if (i + RUN / 4 < own->misses.count) {
-            __builtin_prefetch(home_of(book, misses[i + RUN / 4].hash));
-            __builtin_prefetch(misses[i + RUN / 4].bytes);
+        if (i + LAG < own->misses.count) {
+            __builtin_prefetch(home_of(book, misses[i + LAG].hash));
+            __builtin_prefetch(misses[i + LAG].bytes);
         }
         /* A sparse table mispredicts fewer branches. */
         if (3 * book->count >> book->bits && !grow_slots(book))
@@ -246,8 +289,18 @@ pymr_status pymr_encode_pairs(pymr_codebook *book, const pymr_logged *items, siz
             free(job.pieces->misses.items);
         }
     }
+    job.pieces = pieces.items;
+    if (status == PYMR_OK && of_values)
+        status = pymr_parallel_for(fill_repeats, &job, pieces.count - 1, &each);
     free(pieces.items);
     return status;
+}
+
+size_t pymr_count_pairs(const pymr_logged *items, size_t n) {
+    size_t count = 0;
+    for (size_t i = 0; i < n; i++)
+        count += items[i].pairs;
+    return count;
 }
 
 void pymr_codebook_free(pymr_codebook *book) {

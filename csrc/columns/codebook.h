@@ -27,6 +27,7 @@ typedef struct {
 pymr_status pymr_encode_pairs(pymr_codebook *book, const pymr_logged *items, size_t n,
                               bool of_values, uint32_t *codes, uint64_t *numbers,
                               const pymr_options *options);
+size_t pymr_count_pairs(const pymr_logged *items, size_t n);
 void pymr_codebook_free(pymr_codebook *book);
 
 /* cdef: end */

@@ -3,7 +3,7 @@
 
 #include "../columns/codebook.h"
 
-enum { SIGNAL_PERIOD = 1 << 14, SHARED_TEXTS = 1 << 14 };
+enum { SIGNAL_PERIOD = 1 << 14, SHARED_TEXTS = 1 << 14, CODES_AHEAD = 24 };
 
 /* A str that was built lately, and its packed form. */
 typedef struct {
@@ -212,32 +212,37 @@ PyObject *pymr_decode_all(PyObject *Py_UNUSED(module), PyObject *address) {
     return values;
 }
 
-static PyObject *list_of(PyObject *objects, const uint32_t *codes, Py_ssize_t count) {
-    PyObject *list = PyList_New(count);
-    for (Py_ssize_t i = 0; list && i < count; i++) {
-        PyObject *object = PyList_GetItem(objects, codes[i]);
-        if (!object || PyList_SetItem(list, i, Py_NewRef(object)) < 0)
-            Py_CLEAR(list);
+static bool fill(PyObject *list, PyObject *const *objects, const uint32_t *codes, Py_ssize_t count, Py_ssize_t left) {
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (i + CODES_AHEAD < left)
+            __builtin_prefetch(objects[codes[i + CODES_AHEAD]], 1);
+        if (PyList_SetItem(list, i, Py_NewRef(objects[codes[i]])) < 0)
+            return false;
     }
-    return list;
+    return true;
 }
 
 PyObject *pymr_decode_runs(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *objects;
+    PyObject *decoded;
     Py_buffer codes, offsets;
-    if (!PyArg_ParseTuple(args, "O!y*y*", &PyList_Type, &objects, &codes, &offsets))
+    if (!PyArg_ParseTuple(args, "O!y*y*", &PyList_Type, &decoded, &codes, &offsets))
         return NULL;
     const Py_ssize_t *bounds = offsets.buf, count = offsets.len / (Py_ssize_t)sizeof *bounds - 1;
-    PyObject *lists = PyList_New(count);
+    PyObject **objects = PyMem_Calloc((size_t)PyList_Size(decoded) + 1, sizeof *objects);
+    PyObject *lists = objects ? PyList_New(count) : PyErr_NoMemory();
+    for (Py_ssize_t i = 0; lists && i < PyList_Size(decoded); i++)
+        objects[i] = PyList_GetItem(decoded, i);
     int was_collecting = PyGC_Disable();
     for (Py_ssize_t i = 0; lists && i < count; i++) {
         const uint32_t *run = (const uint32_t *)codes.buf + bounds[i];
-        PyObject *list = list_of(objects, run, bounds[i + 1] - bounds[i]);
-        if (!list || PyList_SetItem(lists, i, list) < 0 || PyErr_CheckSignals())
+        Py_ssize_t length = bounds[i + 1] - bounds[i];
+        PyObject *list = PyList_New(length);
+        if (!list || PyList_SetItem(lists, i, list) < 0 || !fill(list, objects, run, length, bounds[count] - bounds[i]) || PyErr_CheckSignals())
             Py_CLEAR(lists);
     }
     if (was_collecting)
         PyGC_Enable();
+    PyMem_Free(objects);
     PyBuffer_Release(&codes);
     PyBuffer_Release(&offsets);
     return lists;

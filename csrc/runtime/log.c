@@ -116,7 +116,7 @@ PYMR_INLINE char *put(pymr_heap *heap, char *at, pymr_value value, pymr_channel 
     return put_any(heap, at, value, channel, depth, seen);
 }
 
-static char *put_tuple(pymr_heap *heap, char *at, pymr_parts parts, pymr_channel channel, int depth,
+PYMR_INLINE char *put_tuple(pymr_heap *heap, char *at, pymr_parts parts, pymr_channel channel, int depth,
                        uint32_t *seen) {
     at = put_count(at, PYMR_PACKED_TUPLE, (size_t)parts.left, seen);
     while (at && parts.left) {
@@ -188,8 +188,14 @@ PYMR_INLINE int64_t add(pymr_heap *heap, const pymr_shape *both, const char *wor
     pymr_entry_head head = {.channel = channel & 15};
     pymr_value first = {both->parts, words};
     pymr_value second = {both->parts + 1, words + PYMR_WORD * first.shape->words};
-    char *at = with_room(logger, logger->next, FIXED_BYTES);
-    if (!at || !(at = put(heap, at + sizeof head, first, channel, 0, in_first)))
+    char *at = with_room(logger, logger->next, sizeof head + FIXED_BYTES);
+    if (!at)
+        return 0;
+    if (first.shape->code == PYMR_SHAPE_TUPLE && first.shape->constant == logger->log->tuple_constant)
+        at = put_tuple(heap, at + sizeof head, pymr_parts_of(first), channel, 0, in_first);
+    else
+        at = put(heap, at + sizeof head, first, channel, 0, in_first);
+    if (!at)
         return 0;
     head.first_size = (uint32_t)((size_t)(at - logger->next) - sizeof head);
     if (!(at = put(heap, at, second, channel, 0, in_second)))

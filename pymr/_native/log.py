@@ -63,6 +63,9 @@ class Log:
         """The type of number that every pair has, or `object`. None if there are no pairs."""
         return _NUMBERS.get(self._log.in_values, object) if self._log.in_values else None
 
+    def count_pairs(self, count: int) -> int:
+        return int(lib.pymr_count_pairs(self._log.items, count))
+
     def pair_counts(self, count: int) -> NDArray[np.uint32]:
         return self._items["pairs"][:count]
 

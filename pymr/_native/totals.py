@@ -101,6 +101,16 @@ def fold(
     return adopted(first_rows[0], found.count, np.int64), Totals(found, dtype, threads)
 
 
+def of_numbered(
+    wanted: int, groups: NDArray[np.uint32], count: int, values: NDArray[Any], threads: Threads
+) -> Totals:
+    """Where row i is in group `groups[i]`, which must be below `count`."""
+    (values, value_type), found = typed(values), ffi.new(_TOTALS)
+    columns = pointer(groups), count, pointer(values), value_type, len(values)
+    threads.call(lib.pymr_totals_of_numbered, *columns, wanted, found)
+    return Totals(found, values.dtype, threads)
+
+
 def merge(
     parts: Sequence[Totals], places: Sequence[NDArray[np.uint32]], count: int, threads: Threads
 ) -> Totals:

@@ -55,7 +55,8 @@ class Tally:
         self._column = np.empty(0, {object: np.uint32, bool: np.int64}.get(value_type, value_type))
         self._rows = 0
         self._totals: totals.Totals | None = None
-        self._totalled = self._codes
+        # The code of each of their groups.
+        self._totalled = np.empty(0, np.uint32)
 
     @property
     def has_pairs(self) -> bool:
@@ -80,8 +81,7 @@ class Tally:
         others = self._as_column(list(itertools.chain.from_iterable(v for _, v in pairs)))
         if others is None:
             return False
-        counts = log.pair_counts(count)
-        native = int(counts.sum())
+        native = log.count_pairs(count)
         codes, column = self._extended(native + len(others))
         self._keys.encode(log, count, codes, None if self._is_coded else column, self._threads)
         if self._is_coded:
@@ -89,7 +89,7 @@ class Tally:
         if pairs:
             known = self._other_keys
             other_codes = [known.setdefault(key, MOST_CODES + len(known)) for key, _ in pairs]
-            places = np.cumsum(counts, dtype=np.intp)[logged.indices]
+            places = np.cumsum(log.pair_counts(count), dtype=np.intp)[logged.indices]
             lengths = [len(values) for _, values in pairs]
             places = places.repeat(list(map(len, logged.filed))).repeat(lengths)
             codes[:] = np.insert(codes[:native], places, np.repeat(other_codes, lengths))
@@ -128,19 +128,19 @@ class Tally:
     def _fold(self) -> None:
         assert self._measures is not None
         (codes, column), threads = self._taken(), self._threads
-        first_rows, later = totals.fold(self._measures & MEASURES, codes, column, threads)
-        if self._totals is None:
-            self._totals, self._totalled = later, codes[first_rows]
-            return
-        earlier = len(self._totalled)
-        every = np.concatenate([self._totalled, codes[first_rows]])
+        wanted, earlier = self._measures & MEASURES, self._totalled
         if self._other_keys:
+            first_rows, later = totals.fold(wanted, codes, column, threads)
+            every = np.concatenate([earlier, codes[first_rows]])
             first_rows, places = group.number(every, threads)
-            self._totalled = every[first_rows]
+            self._totalled, moves = every[first_rows], np.split(places, [len(earlier)])
         else:
-            places, self._totalled = every, np.arange(len(self._keys), dtype=np.uint32)
-        parts, moves = [self._totals, later], np.split(places, [earlier])
-        self._totals = totals.merge(parts, moves, len(self._totalled), threads)
+            later = totals.of_numbered(wanted, codes, len(self._keys), column, threads)
+            self._totalled = np.arange(len(later), dtype=np.uint32)
+            moves = [earlier, self._totalled]
+        if self._totals is not None:
+            later = totals.merge([self._totals, later], moves, len(self._totalled), threads)
+        self._totals = later
 
     def finished(self) -> tuple[list[Any], "totals.Totals | Runs"]:
         """The distinct keys, and their groups. Values that have codes are still those."""
