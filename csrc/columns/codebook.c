@@ -5,7 +5,14 @@
 
 #include "../pages.h"
 
-enum { PIECE_ROWS = 2048, LAG = 15, RING = 32, FIRST_BITS = 8, OFFSET_BITS = 36, STEP = 2 * PYMR_WORD };
+enum {
+    PIECE_ROWS = 2048,
+    LAG = 15,
+    RING = 32,
+    FIRST_BITS = 8,
+    OFFSET_BITS = 36,
+    STEP = 2 * PYMR_WORD
+};
 /* A wave has at most one row for every so many before it, so that few rows miss the same key. */
 enum { WAVE_SHARE = 4 };
 
@@ -151,7 +158,8 @@ PYMR_INLINE void look_up_piece(const encoding job, piece *own, bool of_values) {
             const char *bytes = of_values ? second : first;
             uint32_t size = of_values ? head.second_size : head.first_size;
             const wanted *last = &line.ring[(turn - 1) % RING];
-            if (of_values && turn && last->size == size && pymr_same_bytes(last->bytes, bytes, size)) {
+            if (of_values && turn && last->size == size &&
+                pymr_same_bytes(last->bytes, bytes, size)) {
                 line.codes[row++] = REPEAT;
                 continue;
             }
@@ -190,11 +198,17 @@ static void fill_repeats(void *context, size_t begin, size_t end) {
 
 /* ---- On one thread ---- */
 
+/* A table soon outgrows the small pages that a core can keep track of. */
+static void *allocate_table(size_t size) {
+    return pymr_allocate(size > PYMR_HUGE_PAGE / 8 && size < PYMR_HUGE_PAGE ? PYMR_HUGE_PAGE
+                                                                            : size);
+}
+
 static bool grow_slots(pymr_codebook *book) {
     pymr_codebook grown = *book;
     grown.bits = book->bits ? book->bits + 1 : FIRST_BITS;
     size_t size = (size_t)1 << grown.bits;
-    if (!(grown.slots = pymr_allocate(size * sizeof *grown.slots)))
+    if (!(grown.slots = allocate_table(size * sizeof *grown.slots)))
         return false;
     memset(grown.slots, 0, size * sizeof *grown.slots);
     for (size_t i = 0; book->bits && i < size / 2; i++) {
@@ -217,10 +231,14 @@ static bool reserve_words(pymr_codebook *book, size_t more) {
     if (more <= book->room - book->used)
         return true;
     size_t room = 2 * book->used + more;
-    uint64_t *words = room < OFFSET_MASK ? realloc(book->words, room * PYMR_WORD) : NULL;
-    if (words)
-        book->words = words, book->room = room;
-    return words != NULL;
+    uint64_t *words = room < OFFSET_MASK ? allocate_table(room * PYMR_WORD) : NULL;
+    if (!words)
+        return false;
+    if (book->used)
+        memcpy(words, book->words, book->used * PYMR_WORD);
+    free(book->words);
+    book->words = words, book->room = room;
+    return true;
 }
 
 static bool add(pymr_codebook *book, const wanted *value, uint64_t *slot) {

@@ -49,7 +49,11 @@ pymr_status pymr_totals_of_numbered(const uint32_t *groups, size_t count, const 
     totals->count = count;
     pymr_options each = pymr_for_shares(options, n / (FEWEST_ROWS + ROWS_FOR_A_RECORD * count));
     size_t shares = each.threads;
-    totalling job = {groups, values, type, n, pymr_divide_up(n, shares),
+    totalling job = {groups,
+                     values,
+                     type,
+                     n,
+                     pymr_divide_up(n, shares),
                      .parts = calloc(shares, sizeof(merged_part))};
     uint32_t *places = pymr_allocate(count * sizeof *places);
     pymr_status status = job.parts && places ? PYMR_OK : PYMR_NO_MEMORY;

@@ -3,7 +3,12 @@
 
 #include "../columns/codebook.h"
 
-enum { SIGNAL_PERIOD = 1 << 14, SHARED_TEXTS = 1 << 14, CODES_AHEAD = 24 };
+enum {
+    SIGNAL_PERIOD = 1 << 14,
+    SHARED_TEXTS = 1 << 14,
+    CODES_AHEAD = 24,
+    WRITTEN_AT_ONCE = 1 << 13
+};
 
 /* A str that was built lately, and its packed form. */
 typedef struct {
@@ -111,6 +116,47 @@ static bool call(PyObject *how, PyObject *args) {
     return is_done;
 }
 
+/* Text that waits to be written to `file`, from `item` on. */
+typedef struct {
+    PyObject *file;
+    int64_t *cursor, item;
+    size_t size;
+    char bytes[WRITTEN_AT_ONCE];
+} output;
+
+static bool write_text(PyObject *file, const char *bytes, size_t size) {
+    return pymr_succeeded(PyObject_CallMethod(file, "write", "s#", bytes, (Py_ssize_t)size));
+}
+
+/* A failure is laid to the first item whose text was waiting. */
+static bool flush(output *out) {
+    bool is_done = !out->file || write_text(out->file, out->bytes, out->size);
+    if (!is_done)
+        *out->cursor = out->item;
+    Py_CLEAR(out->file);
+    out->size = 0;
+    return is_done;
+}
+
+static bool replay_write(reader *read, output *out) {
+    PyObject *file = take(read);
+    size_t size = (unsigned char)*read->at++;
+    size = size < PYMR_PACKED_STR ? size : take_count(read);
+    bool is_done =
+        file && ((file == out->file && size <= WRITTEN_AT_ONCE - out->size) || flush(out));
+    if (is_done && size > WRITTEN_AT_ONCE) {
+        is_done = write_text(file, read->at, size);
+    } else if (is_done) {
+        if (!out->file)
+            out->file = Py_NewRef(file), out->item = *out->cursor;
+        memcpy(out->bytes + out->size, read->at, size);
+        out->size += size;
+    }
+    read->at += size;
+    Py_XDECREF(file);
+    return is_done;
+}
+
 static bool replay_entry(reader *read, pymr_channel channel, PyObject *pairs) {
     PyObject *first = take(read), *second = first ? take(read) : NULL;
     bool is_done = second != NULL;
@@ -126,8 +172,8 @@ static bool replay_entry(reader *read, pymr_channel channel, PyObject *pairs) {
     return is_done;
 }
 
-/* Adds the item's pairs to `pairs`, or without that list, commits its effects. */
-static bool replay(pymr_logged item, PyObject *constants, PyObject *pairs) {
+/* Adds the item's pairs to `pairs`, or with `out` instead, commits its effects. */
+static bool replay(pymr_logged item, PyObject *constants, PyObject *pairs, output *out) {
     if (!item.size)
         return true;
     reader read = {item.entries, constants, NULL, NULL};
@@ -137,10 +183,12 @@ static bool replay(pymr_logged item, PyObject *constants, PyObject *pairs) {
     for (size_t count = 1; is_done && read.at < end; count++) {
         pymr_entry_head head = pymr_head_at(read.at);
         read.at += sizeof head;
-        if ((head.channel == PYMR_LOG_PAIR) == (pairs != NULL))
-            is_done = replay_entry(&read, head.channel, pairs);
-        else
+        if ((head.channel == PYMR_LOG_PAIR) != (pairs != NULL))
             read.at += head.first_size + head.second_size;
+        else if (head.channel == PYMR_LOG_WRITE)
+            is_done = replay_write(&read, out);
+        else
+            is_done = (pairs || flush(out)) && replay_entry(&read, head.channel, pairs);
         is_done = is_done && (count % SIGNAL_PERIOD || !PyErr_CheckSignals());
     }
     Py_XDECREF(read.late);
@@ -163,7 +211,7 @@ PyObject *pymr_logged_pairs(PyObject *Py_UNUSED(module), PyObject *args) {
     for (Py_ssize_t i = start; lists && i < stop; i++) {
         PyObject *pairs = PyList_New(0);
         if (!pairs || PyList_SetItem(lists, i - start, pairs) < 0 ||
-            !replay(items_at(items)[i], constants, pairs))
+            !replay(items_at(items)[i], constants, pairs, NULL))
             Py_CLEAR(lists);
     }
     if (was_collecting)
@@ -179,9 +227,19 @@ PyObject *pymr_commit_effects(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "Kw*nO!", &items, &cursor, &stop, &PyTuple_Type, &constants))
         return NULL;
     int64_t *next = cursor.buf;
-    while (*next < stop && replay(items_at(items)[*next], constants, NULL))
+    output out;
+    out.file = NULL, out.cursor = next, out.size = 0;
+    while (*next < stop && replay(items_at(items)[*next], constants, NULL, &out))
         if (++*next % SIGNAL_PERIOD == 0 && PyErr_CheckSignals())
             break;
+    /* What earlier items have printed is written even after an error. */
+    PyObject *error[3];
+    PyErr_Fetch(&error[0], &error[1], &error[2]);
+    if (flush(&out))
+        PyErr_Restore(error[0], error[1], error[2]);
+    else
+        for (size_t i = 0; i < 3; i++)
+            Py_XDECREF(error[i]);
     PyBuffer_Release(&cursor);
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
@@ -212,7 +270,8 @@ PyObject *pymr_decode_all(PyObject *Py_UNUSED(module), PyObject *address) {
     return values;
 }
 
-static bool fill(PyObject *list, PyObject *const *objects, const uint32_t *codes, Py_ssize_t count, Py_ssize_t left) {
+static bool fill(PyObject *list, PyObject *const *objects, const uint32_t *codes, Py_ssize_t count,
+                 Py_ssize_t left) {
     for (Py_ssize_t i = 0; i < count; i++) {
         if (i + CODES_AHEAD < left)
             __builtin_prefetch(objects[codes[i + CODES_AHEAD]], 1);
@@ -232,16 +291,24 @@ PyObject *pymr_decode_runs(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *lists = objects ? PyList_New(count) : PyErr_NoMemory();
     for (Py_ssize_t i = 0; lists && i < PyList_Size(decoded); i++)
         objects[i] = PyList_GetItem(decoded, i);
+    /* New lists set off a collection, which is far quicker while they are empty. It is put off
+     * till the last, since each would visit the earlier ones again. */
     int was_collecting = PyGC_Disable();
     for (Py_ssize_t i = 0; lists && i < count; i++) {
-        const uint32_t *run = (const uint32_t *)codes.buf + bounds[i];
-        Py_ssize_t length = bounds[i + 1] - bounds[i];
-        PyObject *list = PyList_New(length);
-        if (!list || PyList_SetItem(lists, i, list) < 0 || !fill(list, objects, run, length, bounds[count] - bounds[i]) || PyErr_CheckSignals())
+        if (was_collecting && i == count - 1)
+            PyGC_Enable();
+        PyObject *list = PyList_New(bounds[i + 1] - bounds[i]);
+        if (!list || PyList_SetItem(lists, i, list) < 0)
             Py_CLEAR(lists);
     }
     if (was_collecting)
         PyGC_Enable();
+    for (Py_ssize_t i = 0; lists && i < count; i++) {
+        const uint32_t *run = (const uint32_t *)codes.buf + bounds[i];
+        if (PyErr_CheckSignals() || !fill(PyList_GetItem(lists, i), objects, run,
+                                          bounds[i + 1] - bounds[i], bounds[count] - bounds[i]))
+            Py_CLEAR(lists);
+    }
     PyMem_Free(objects);
     PyBuffer_Release(&codes);
     PyBuffer_Release(&offsets);

@@ -74,7 +74,10 @@ PYMR_INLINE char *put_text(pymr_logger *logger, char *at, pymr_packed tag, pymr_
         return pymr_put(put_count(at, tag, pymr_size(text), seen), text);
     *seen |= pymr_packed_bit(tag);
     *at = (char)pymr_size(text);
-    return pymr_put(at + 1, text);
+    if (pymr_size(text) > PYMR_SLACK)
+        return pymr_put(at + 1, text);
+    memcpy(at + 1, pymr_bytes(text), PYMR_SLACK);
+    return at + 1 + pymr_size(text);
 }
 
 static char *put_late(pymr_heap *heap, char *at, pymr_value value, uint32_t *seen) {
@@ -107,7 +110,8 @@ static char *put_any(pymr_heap *heap, char *at, pymr_value value, pymr_channel c
 PYMR_INLINE char *put(pymr_heap *heap, char *at, pymr_value value, pymr_channel channel, int depth,
                       uint32_t *seen) {
     pymr_logger *logger = heap->logger;
-    if (value.shape->code == PYMR_SHAPE_STR && channel == PYMR_LOG_PAIR)
+    if (value.shape->code == PYMR_SHAPE_STR &&
+        (channel == PYMR_LOG_PAIR || channel == PYMR_LOG_WRITE))
         return put_text(logger, at, PYMR_PACKED_STR, pymr_str_at(value.words), seen);
     if (!(at = with_room(logger, at, FIXED_BYTES)))
         return NULL;
@@ -116,8 +120,8 @@ PYMR_INLINE char *put(pymr_heap *heap, char *at, pymr_value value, pymr_channel 
     return put_any(heap, at, value, channel, depth, seen);
 }
 
-PYMR_INLINE char *put_tuple(pymr_heap *heap, char *at, pymr_parts parts, pymr_channel channel, int depth,
-                       uint32_t *seen) {
+PYMR_INLINE char *put_tuple(pymr_heap *heap, char *at, pymr_parts parts, pymr_channel channel,
+                            int depth, uint32_t *seen) {
     at = put_count(at, PYMR_PACKED_TUPLE, (size_t)parts.left, seen);
     while (at && parts.left) {
         pymr_value part = pymr_next_part(&parts);
@@ -191,7 +195,8 @@ PYMR_INLINE int64_t add(pymr_heap *heap, const pymr_shape *both, const char *wor
     char *at = with_room(logger, logger->next, sizeof head + FIXED_BYTES);
     if (!at)
         return 0;
-    if (first.shape->code == PYMR_SHAPE_TUPLE && first.shape->constant == logger->log->tuple_constant)
+    if (first.shape->code == PYMR_SHAPE_TUPLE &&
+        first.shape->constant == logger->log->tuple_constant)
         at = put_tuple(heap, at + sizeof head, pymr_parts_of(first), channel, 0, in_first);
     else
         at = put(heap, at + sizeof head, first, channel, 0, in_first);

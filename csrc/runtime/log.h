@@ -14,6 +14,7 @@
 typedef enum {
     PYMR_LOG_PAIR,   /* a mapper's key and value */
     PYMR_LOG_APPEND, /* first.append(second) */
+    PYMR_LOG_WRITE,  /* first.write(second), where that is ASCII and writes may be joined */
     PYMR_LOG_CALL    /* first[0](*second), where the rest of `first` are keywords and values */
 } pymr_channel;
 

@@ -24,6 +24,8 @@ from pymr._reducing.runs import Runs
 from pymr._reducing.summary import KEPT
 from pymr._reducing.tally import Logged, Tally
 
+_BUILT_AT_ONCE = 256
+
 
 class _Total(Part):
     """The pairs in `tally` come after those in `entries`."""
@@ -166,12 +168,13 @@ class _LoggingJob(MapperJob):
         entries: Entries = {}
         filing, merge = Job(self._combiner.filer(entries)), pair_filer(entries, keys.one_nan, "m")
         positions = outcome.chunk.positions[outcome.chunk.start : outcome.chunk.stop]
-        items = Chunk((logged.log.pairs(0, logged.count),), 0, logged.count, positions)
-        start = pairs = 0
-        for stop, repaired in (*zip(logged.indices, logged.filed, strict=True), (len(items), {})):
-            filed = filing.interpret(items.first(stop).after(start))
+        repaired, start, pairs = dict(zip(logged.indices, logged.filed, strict=True)), 0, 0
+        # A few items at a time, so that their objects die young.
+        for stop in sorted({*repaired, *range(0, logged.count, _BUILT_AT_ONCE), logged.count}):
+            items = Chunk((logged.log.pairs(start, stop),), 0, stop - start, positions[start:stop])
+            filed = filing.interpret(items)
             if filed.error:
                 outcome.done, outcome.error = start + filed.done, filed.error
                 break
-            start, pairs = stop + 1, pairs + sum(filed.results) + merge(repaired.items())
+            start, pairs = stop, pairs + sum(filed.results) + merge(repaired.get(stop, {}).items())
         return self._combined(outcome, entries, pairs)

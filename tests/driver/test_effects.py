@@ -147,6 +147,31 @@ def test_a_print_that_raises_is_its_items_error():
     assert out[11:][9:13] == [-4, 5, 6, -6]
 
 
+def test_plain_lines_are_written_as_print_writes_them():
+    def printed(module, **how):
+        def f(n):
+            print(n, overflows(n), n / 8, n > 4, None, "caf\xe9"[: n % 5], sep="\0", end="!")
+            print()
+            print("x" * (n % 50 == 0) * 9000, file=other)
+            sys.stdout.write("ab")
+            return 1 // (n - 990)
+
+        with contextlib.redirect_stdout(io.StringIO()) as out, io.StringIO() as other:
+            with pytest.raises(ZeroDivisionError):
+                module.map(f, range(1000), **how)
+            return out.getvalue(), other.getvalue()
+
+    assert printed(pymr.serial) == printed(pymr, engine="native")
+    assert pymr.last_run().native > 800
+
+
+def test_a_closed_file_fails_the_first_item_that_writes():
+    (file := io.StringIO()).close()
+    with pytest.raises(ValueError, match="closed") as raised:
+        pymr.map(lambda n: n > 4 and print(n, file=file), range(20), engine="native")
+    assert raised.value.__notes__[0].endswith("index 5")
+
+
 def test_explain_commits_nothing():
     out = []
     with contextlib.redirect_stdout(io.StringIO()) as printed:

@@ -4,16 +4,15 @@ import io
 import sys
 from typing import Any
 
-from pymr._compiler.symbolic import effects
+from pymr._compiler.symbolic import effects, fetching
 from pymr._compiler.symbolic.descriptions import within
 from pymr._compiler.symbolic.heap import Holder
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.rules import methods, rule
+from pymr._compiler.symbolic.rules import methods, primitive, rule
 from pymr._compiler.symbolic.slots import Slot
 from pymr._compiler.symbolic.values import (
     NONE,
     Known,
-    Number,
     Shape,
     Tuple,
     UnsupportedError,
@@ -22,6 +21,8 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types import text_builders, texts
 
 _FILES = (io.TextIOWrapper, io.StringIO)
+_PLAIN = (str, int, float, bool, type(None))
+_MOST_JOINED = 8
 
 
 def _check_file(file: Value) -> None:
@@ -46,9 +47,55 @@ def _has_own_text(shape: Shape) -> bool:
     return shape.code in ("OPAQUE", "SYMBOL")
 
 
+def _standard_output(path: Path) -> Value:
+    recorder = path.translation.recorder
+    module = recorder.find(recorder.root, fetching.fetch_module, "sys")
+    assert isinstance(module, Known)
+    return recorder.read(module, fetching.fetch_attribute, "stdout", "`sys.stdout`")
+
+
 @rule(print)
-def _print(path: Path, /, *args: Value, **keywords: Value) -> Value:
-    _check_file(keywords.get("file", NONE))
+def _print(path: Path, /, *args: Value, **keywords: Value) -> Value | None:
+    """A line of plain values is put together here, on every core."""
+    effects.check_may_call(path, "print")
+    _check_file(file := keywords.get("file", NONE))
+    file = _standard_output(path) if file == NONE else file
+    sep, end = keywords.get("sep", Known(" ")), keywords.get("end", Known("\n"))
+    is_plain = {"sep", "end", "file"}.issuperset(keywords) and file.python_type in _FILES
+    is_plain &= sep.python_type is end.python_type is str and len(args) <= _MOST_JOINED
+    if not (is_plain and all(a.python_type in _PLAIN for a in args)):
+        return _log_print(path, *args, **keywords)  # type: ignore[no-any-return]
+    path.delegate(_print_plainly, Tuple(args), sep, end, file)
+    return None
+
+
+def _print_plainly(args: Any, sep: str, end: str, file: Any) -> None:
+    line = _joined(args, sep) + end
+    if line.isascii():
+        effects.log_write(file, line)
+    else:
+        # If one of them cannot be encoded, those before it are still written.
+        _log_print(*args, sep=sep, end=end, file=file)
+
+
+@primitive
+def _joined(path: Path, args: Tuple, sep: Value, /) -> Value | None:
+    if not args.items:
+        return Known("")
+    *others, last = args.items
+    if others:
+        path.delegate(_with_last, Tuple(tuple(others)), sep, last)
+    else:
+        path.delegate(str, last)
+    return None
+
+
+def _with_last(others: Any, sep: str, last: Any) -> Any:
+    return _joined(others, sep) + sep + str(last)
+
+
+@primitive
+def _log_print(path: Path, /, *args: Value, **keywords: Value) -> Value:
     shown = effects.as_returned(path, Tuple((*args, keywords.get("flush", NONE))))
     assert isinstance(shown, Tuple)
     shapes = [each.shape() for each in shown.items]
@@ -67,10 +114,24 @@ def write(file: Any, text: str) -> None:
 
 
 @rule(*methods("write", *_FILES))
-def _write(path: Path, file: Value, text: Value, /) -> Value:
+def _write(path: Path, file: Value, text: Value, /) -> Value | None:
     if isinstance(file, text_builders.Stream):
         return text_builders.write(path, file, text)
+    effects.check_may_call(path, "write")
     _check_file(file)
-    written = texts.of(path, text, str)
-    effects.log_call(path, Known(write), (file, written), {})
-    return Number(written.length(path))
+    path.delegate(_written, file, texts.of(path, text, str))
+    return None
+
+
+def _written(file: Any, text: str) -> int:
+    if text.isascii():
+        effects.log_write(file, text)
+    else:
+        _log_wide_write(file, text)
+    return len(text)
+
+
+@primitive
+def _log_wide_write(path: Path, file: Value, text: Value, /) -> Value:
+    effects.log_call(path, Known(write), (file, text), {})
+    return NONE

@@ -25,7 +25,7 @@ from pymr._native import objects
 _PAIR = RuntimeFunction("pymr_log_pair")
 _EFFECT = RuntimeFunction("pymr_log_effect")
 _AT_MOST_LATE = RuntimeFunction("pymr_log_has_at_most_late")
-_APPEND, _CALL = objects.constant("PYMR_LOG_APPEND"), objects.constant("PYMR_LOG_CALL")
+_APPEND, _WRITE, _CALL = (objects.constant(f"PYMR_LOG_{n}") for n in ("APPEND", "WRITE", "CALL"))
 
 
 def as_returned(path: Path, result: Value) -> Value:
@@ -106,14 +106,25 @@ def log_extension(target: Any, iterable: Any) -> Any:
 
 def log_call(path: Path, function: Known, args: tuple[Value, ...], keywords: Keywords) -> None:
     """Of one whose result is not needed. Its arguments are logged as they are now."""
-    effects, name = path.translation.heap.effects, function.target.__name__
-    if not effects.are_allowed:
+    named = (part for key, value in keywords.items() for part in (Known(key), value))
+    pass_out(path, _EFFECT, _entry(path, Tuple((function, *named)), Tuple(args)), _CALL)
+    path.translation.heap.effects.are_logged = True
+
+
+@primitive
+def log_write(path: Path, file: Value, text: Value, /) -> Value:
+    """Of ASCII, to a file that cannot tell one write from several."""
+    pass_out(path, _EFFECT, _entry(path, file, text.widened(path)), _WRITE)
+    path.translation.heap.effects.are_logged = True
+    return NONE
+
+
+def check_may_call(path: Path, name: str) -> None:
+    """The call is made too late for a handler to catch what it raises."""
+    if not path.translation.heap.effects.are_allowed:
         raise UnsupportedError(f"calls `{name}`")
     if path.may_catch:
         raise UnsupportedError(f"calls `{name}` inside a `try`")
-    named = (part for key, value in keywords.items() for part in (Known(key), value))
-    pass_out(path, _EFFECT, _entry(path, Tuple((function, *named)), Tuple(args)), _CALL)
-    effects.are_logged = True
 
 
 def refuse_if(path: Path, is_refused: Callable[[], bool], reason: str) -> None:
