@@ -18,6 +18,7 @@ from pymr._reducing.summary import MEASURES, Summary
 
 # Rows are folded once there are this many, and this many for each key.
 _FEWEST_ROWS, _ROWS_FOR_A_KEY = 1 << 20, 8
+_STORED: dict[type, str] = {int: "i8", bool: "i8", float: "f8", object: "u4"}
 
 
 class Logged(NamedTuple):
@@ -52,7 +53,7 @@ class Tally:
         self._other_values: list[Any] = []
         self._has_other_spellings = False
         self._codes = np.empty(0, np.uint32)
-        self._column = np.empty(0, {object: np.uint32, bool: np.int64}.get(value_type, value_type))
+        self._column = np.empty(0, _STORED[value_type])
         self._rows = 0
         self._totals: totals.Totals | None = None
         # The code of each of their groups.

@@ -25,7 +25,7 @@ def in_captures(program: Program, captured: list[Any], arena: Any) -> bool:
 
 def in_items(changed: list[Any], signature: Signature, chunk: Chunk, arena: Any) -> bool:
     rows = {each.column for each in signature.inputs if each.field and each.field[0] is list}
-    if any(_meet(changed, chunk.columns[at][chunk.start : chunk.stop]) for at in rows):  # type: ignore[arg-type]
+    if any(_meet(changed, chunk.columns[at][chunk.start : chunk.stop]) for at in rows):
         return True
     return bool(arena) and any(map(arena.has_copy, changed))
 

@@ -50,11 +50,11 @@ def pass_out(path: Path, function: RuntimeFunction, value: Value, *more: int) ->
 
 
 def _entry(path: Path, first: Value, second: Value) -> Value:
-    entry, stop = as_returned(path, Tuple((first, second))), path.stop_here("")
+    entry = as_returned(path, Tuple((first, second)))
+    stop = path.stop_here("gives out a value that has no form in Python")
 
     def late_stop() -> Stop | None:
-        culprit = unreturnable(entry, is_deep=True)
-        return culprit and stop._replace(reason="gives out a value that has no form in Python")
+        return stop if unreturnable(entry, is_deep=True) else None
 
     path.translation.heap.late_stops.append(late_stop)
     return entry
