@@ -378,6 +378,7 @@ static PyMethodDef methods[] = {
     {"protect", pymr_protect, METH_VARARGS, "Note the first write to some pages."},
     {"was_written", pymr_was_written, METH_VARARGS, "Whether that write has come."},
     {"pair_filer", pymr_pair_filer, METH_VARARGS, "A function that files pairs in a dict."},
+    {"join_kept", pymr_join_kept, METH_VARARGS, "The UTF-8 of results that are str."},
     {"texts_at", pymr_texts_at, METH_VARARGS, "The strings that spans stand for."},
     {"logged_pairs", pymr_logged_pairs, METH_VARARGS, "The pairs that some items have logged."},
     {"commit_effects", pymr_commit_effects, METH_VARARGS, "Do what some items have logged."},

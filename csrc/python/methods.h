@@ -54,6 +54,7 @@ PyObject *pymr_decode_runs(PyObject *module, PyObject *args);
 PyObject *pymr_drain(PyObject *module, PyObject *args);
 int pymr_add_paced(PyObject *module);
 int pymr_add_turnstile(PyObject *module);
+PyObject *pymr_join_kept(PyObject *module, PyObject *args);
 PyObject *pymr_texts_at(PyObject *module, PyObject *args);
 PyObject *pymr_number_strs(PyObject *module, PyObject *args);
 PyObject *pymr_number_records(PyObject *module, PyObject *args);

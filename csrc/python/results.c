@@ -242,3 +242,53 @@ PyObject *pymr_build_kept(const void *kept, PyObject *constants) {
         PyMem_Free(read.shared);
     return value;
 }
+
+/* ---- Texts, without objects ---- */
+
+/* The bytes of a result that is a str, or NULL for any other. */
+static const char *lone_str(const void *kept, Py_ssize_t *size) {
+    if ((uintptr_t)kept & 1) {
+        PyObject *origin = (PyObject *)((uintptr_t)kept - 1);
+        const char *bytes =
+            PyUnicode_CheckExact(origin) ? PyUnicode_AsUTF8AndSize(origin, size) : NULL;
+        PyErr_Clear();
+        return bytes;
+    }
+    uint64_t word = pymr_word(kept);
+    *size = (Py_ssize_t)(word & PYMR_LONGEST_STR);
+    return word & PYMR_LONE_TEXT && !(word & PYMR_KEPT_AS_BYTES) ? (const char *)kept + PYMR_WORD
+                                                                 : NULL;
+}
+
+static PyObject *join_strs(const void *const *kept, int64_t *sizes, size_t count,
+                           const char *ending, size_t ending_size) {
+    Py_ssize_t total = 0, size;
+    for (size_t i = 0; i < count; i++) {
+        if (kept[i] && !lone_str(kept[i], &size))
+            Py_RETURN_NONE;
+        total += (sizes[i] = kept[i] ? size : 0) + (Py_ssize_t)ending_size;
+    }
+    PyObject *joined = PyBytes_FromStringAndSize(NULL, total);
+    char *next = joined ? PyBytes_AsString(joined) : NULL;
+    for (size_t i = 0; next && i < count; i++) {
+        if (sizes[i])
+            memcpy(next, lone_str(kept[i], &size), (size_t)sizes[i]);
+        next += sizes[i];
+        for (size_t at = 0; at < ending_size; at++)
+            *next++ = ending[at];
+    }
+    return joined;
+}
+
+PyObject *pymr_join_kept(PyObject *Py_UNUSED(module), PyObject *args) {
+    Py_buffer kept, sizes;
+    const char *ending;
+    Py_ssize_t ending_size;
+    if (!PyArg_ParseTuple(args, "y*w*y#:join_kept", &kept, &sizes, &ending, &ending_size))
+        return NULL;
+    size_t count = (size_t)(kept.len < sizes.len ? kept.len : sizes.len) / PYMR_WORD;
+    PyObject *joined = join_strs(kept.buf, sizes.buf, count, ending, (size_t)ending_size);
+    PyBuffer_Release(&kept);
+    PyBuffer_Release(&sizes);
+    return joined;
+}

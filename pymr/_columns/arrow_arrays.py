@@ -15,6 +15,7 @@ from pymr._columns.access import Column
 from pymr._columns.base import Cells, Container, Mask, Positions
 from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_numbers
 from pymr._columns.packing import Part, joined
+from pymr._columns.text_results import Utf8, utf8_results
 from pymr._columns.texts import PackedTexts
 
 # How NumPy reads a buffer of each type.
@@ -152,6 +153,8 @@ class ArrowArray(Container):
     def from_results(self, parts: list[Part]) -> Any:
         if (array := typed_numbers(parts)) is not None:
             return self.from_array(array)
+        if texts := utf8_results(parts):
+            return self._in_kind(string_array(texts))
         arrow, own_type, results = self._arrow, self.data.type, joined(parts)
         try:
             return self._in_kind(arrow.array(*exactly_typed(results, self._type)))
@@ -189,6 +192,14 @@ class ArrowArray(Container):
     def _in_kind(self, array: Any) -> Any:
         is_ready = not self._is_chunked or isinstance(array, self._arrow.ChunkedArray)
         return array if is_ready else self._arrow.chunked_array([array])
+
+
+def string_array(texts: Utf8) -> Any:
+    arrow, offsets = sys.modules["pyarrow"], np.zeros(len(texts.sizes) + 1, np.int32)
+    np.cumsum(texts.sizes, out=offsets[1:])
+    present = np.packbits(~texts.missing, bitorder="little") if texts.missing.any() else None
+    buffers = [None if x is None else arrow.py_buffer(x) for x in (present, offsets, texts.data)]
+    return arrow.Array.from_buffers(arrow.string(), len(texts.sizes), buffers)
 
 
 def _read(chunks: list[Any], dtype: Any) -> NDArray[Any]:

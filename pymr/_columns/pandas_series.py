@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns.access import Column
-from pymr._columns.arrow_arrays import ArrowArray
+from pymr._columns.arrow_arrays import ArrowArray, string_array
 from pymr._columns.base import Cells, Container, Mask, Positions
 from pymr._columns.numpy_arrays import NumpyArray
 from pymr._columns.packing import Part, joined, pack_parts
+from pymr._columns.text_results import utf8_results
 from pymr._columns.texts import PackedTexts
 from pymr._columns.values import plain
 
@@ -93,6 +94,17 @@ class PandasSeries(Container):
         return sys.modules["pandas"].Series(array, index=xs.index, name=xs.name, copy=False)
 
     def from_results(self, parts: list[Part]) -> Any:
+        if (texts := _arrow_texts(parts)) is not None:
+            return self.from_array(texts)
         array = pack_parts(parts)
         # A Series has one dimension, so it holds the tuples themselves.
         return self.from_array(array if array.ndim == 1 else np.fromiter(joined(parts), object))
+
+
+def _arrow_texts(parts: list[Part]) -> Any:
+    """What pandas would make of results that are text, if it would hold them in Arrow."""
+    if (texts := utf8_results(parts)) is None:
+        return None
+    dtype = sys.modules["pandas"].Series(np.array(["a"], object)).dtype
+    is_arrow = getattr(dtype, "storage", None) == "pyarrow"
+    return dtype.__from_arrow__(string_array(texts)) if is_arrow else None

@@ -12,6 +12,7 @@ from pymr._columns.access import Column
 from pymr._columns.base import Cells, Container, Mask
 from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_numbers
 from pymr._columns.packing import Part, joined
+from pymr._columns.text_results import Utf8, utf8_results
 from pymr._columns.texts import PackedTexts
 from pymr._native import group
 from pymr._native.pool import Threads
@@ -121,11 +122,23 @@ class PolarsSeries(Container):
     def from_results(self, parts: list[Part]) -> Any:
         if (array := typed_numbers(parts)) is not None:
             return self.from_array(array)
+        if (texts := utf8_results(parts, b"\0")) and (series := self._split(texts)) is not None:
+            return series
         name, polars, results = self.data.name, self._polars, joined(parts)
         try:
             return polars.Series(name, *exactly_typed(results, self._dtype))
         except NoExactTypeError:
             return polars.Series(name, results, polars.Object)
+
+    def _split(self, texts: Utf8) -> Any:
+        """Polars has no public way to take buffers. None if a text has a NUL of its own."""
+        polars, count = self._polars, len(texts.sizes)
+        whole = polars.Series(self.data.name, [texts.data]).cast(polars.String)
+        pieces = whole.str.split("\0")[0].alias(self.data.name)
+        if len(pieces) != count + 1:
+            return None
+        nulls = np.flatnonzero(texts.missing)
+        return pieces.head(count).scatter(nulls, None) if len(nulls) else pieces.head(count)
 
     def _dtype(self, *description: Any) -> Any:
         polars = self._polars

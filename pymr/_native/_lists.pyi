@@ -47,6 +47,12 @@ def box(
     of the copies and symbols in that value must still be alive.
     """
 
+def join_kept(addresses: _Buffer, sizes: _Buffer, ending: bytes, /) -> bytes | None:
+    """The UTF-8 of what `pymr_keep` gave, each with the ending, or None unless all are str.
+
+    An address of 0 is an empty one. `sizes` gets an int64 for each.
+    """
+
 def texts_at(data: _Buffer, spans: _Buffer, is_bytes: bool, null: Any, /) -> list[Any]:
     """The str or bytes that each int64 span stands for in `data`, or `null` if it is negative."""
 

@@ -98,3 +98,26 @@ def test_fixed_width_text_keeps_its_class(dtype):
     assert pymr.last_run().native == len(xs)
     f = lambda s: len(s) and itself_or_more(s)  # noqa: E731
     assert repr(list(pymr.imap(f, xs, engine="native"))) == repr(list(map(f, xs)))
+
+
+def shouted(text):
+    if not isinstance(text, str) or text == "1":
+        return None
+    return "same" if text == "2" else text[:3].encode() if text == "raw" else text.upper()
+
+
+@pytest.mark.parametrize("make", [pa.array, lambda xs: pl.Series("name", xs), pd.Series])
+@pytest.mark.parametrize("odd", ["1", "2", "a\0b", "한", "", "raw"])
+def test_text_results_make_the_column_that_the_interpreters_do(make, odd):
+    if odd == "raw" and make is pa.array:
+        odd = None
+    xs = make([*TEXTS, odd])
+    found, expected = (pymr.map(shouted, xs, engine=engine) for engine in ("native", "serial"))
+    for trait in "type", "dtype", "name":
+        assert getattr(found, trait, None) == getattr(expected, trait, None)
+    assert repr(as_list(found)()) == repr(as_list(expected)())
+
+
+def test_a_result_with_a_surrogate_is_not_put_in_arrow():
+    with pytest.raises(TypeError, match="no Arrow type"):
+        pymr.map(lambda text: text + "\ud800", pa.array(TEXTS), engine="native")

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns.packing import uniform
+from pymr._columns.text_results import Utf8
 from pymr._compiler.ir import context
 from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.runtime.running import Run, Runnable
-from pymr._compiler.symbolic.layouts import Layout
+from pymr._compiler.symbolic.layouts import KEPT, Layout
 from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
 
@@ -151,6 +152,19 @@ class Batch:
         for indices, patches in self.patches:
             places = (indices + first).tolist()
             deque(map(operator.setitem, repeat(results), places, patches), maxlen=0)
+
+    def utf8(self, ending: bytes) -> Utf8 | None:
+        """The results without making objects, if the kernel gave a str or None for every item."""
+        nones = [b"k" + bytes([i]) for i, each in enumerate(self._constants[:256]) if each is None]
+        if self.patches or [each for each in self._layouts_seen() if each.code not in nones] != [
+            KEPT
+        ]:
+            return None
+        missing = self._tags != self._program.layouts.index(KEPT) + 1
+        words = self._stored(KEPT._replace(stored=np.dtype(np.int64)))
+        sizes = np.empty(len(self), np.int64)
+        data = _lists.join_kept(np.where(missing, 0, words), sizes, ending)
+        return None if data is None else Utf8(data, sizes, missing)
 
     def numbers_except(self, marker: object) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
         """An array and where it is valid, if every result is `marker` or a number of one type."""
