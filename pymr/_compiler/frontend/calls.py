@@ -92,7 +92,12 @@ def _call_object(path: Path, callee: Known, args: list[Value], keywords: Keyword
             raise UnsupportedError("calls a partial with too many arguments")
         part("func").call(path, [*given, *args], earlier | keywords)
     elif kind.__name__ == "_lru_cache_wrapper":
-        raise UnsupportedError(f"calls `{callee.target.__name__}`, whose cache outlives the item")
+        wrapped = callee.target.__wrapped__
+        if type(wrapped) is not FunctionType or rules.key_of(wrapped) not in rules.NEEDLESS_CACHES:
+            raise UnsupportedError(
+                f"calls `{callee.target.__name__}`, whose cache outlives the item"
+            )
+        part("__wrapped__").call(path, args, keywords)
     elif isinstance(call := path.method(kind, "__call__"), Known) and _compiles(call):
         call.call(path, [callee, *args], keywords)
     else:

@@ -29,6 +29,8 @@ from pymr._compiler.types import (
     operators,
     protocols,
     sequences,
+    text_operators,
+    texts,
     views,
 )
 from pymr._compiler.types.protocols import is_in_c, is_in_python, same
@@ -251,7 +253,9 @@ def unary(path: Path, symbol: str) -> None:
 
 
 def identity(path: Path, inverted: int) -> None:
-    is_one = protocols.identical(path, *path.pop_many(2))
+    left, right = path.pop_many(2)
+    is_text = left.python_type is right.python_type and left.python_type in texts.KINDS
+    is_one = (text_operators if is_text else protocols).identical(path, left, right)
     path.push(Number(path.negate(is_one) if inverted else is_one))
 
 

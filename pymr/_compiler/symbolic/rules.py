@@ -33,6 +33,8 @@ FORMS: dict[type, Callable[..., Any]] = {}
 # The rules that leave it to a replacement to find the types of their arguments, one at a time.
 TAKE_UNIONS: set[Hashable] = set()
 OUT_OF_LINE: set[CodeType] = set()
+# The standard library's functions whose `lru_cache` changes no result.
+NEEDLESS_CACHES: set[Hashable] = set()
 
 # The methods of built-in classes.
 DESCRIPTORS = (MethodDescriptorType, WrapperDescriptorType, ClassMethodDescriptorType)

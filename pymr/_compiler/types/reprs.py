@@ -4,7 +4,15 @@ from typing import Any
 
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import methods, primitive, replaces, rule
-from pymr._compiler.symbolic.values import Known, Tuple, UnsupportedError, Value, number
+from pymr._compiler.symbolic.values import (
+    Known,
+    Raised,
+    Tuple,
+    UnsupportedError,
+    Unused,
+    Value,
+    number,
+)
 from pymr._compiler.types.composing import call, joined
 from pymr._compiler.types.formatting import guards_itself, once
 from pymr._compiler.types.instances import Instance
@@ -107,7 +115,15 @@ def _arguments(path: Path, error: Value, /) -> Value | None:
     return path.translation.attribute(path, error, "args")
 
 
-@replaces(*methods("__str__", BaseException, AttributeError))
+@rule(*methods("__str__", BaseException, AttributeError))
+def _message_if_known(path: Path, error: Value, /) -> Value | None:
+    if isinstance(error, Raised) and error.args is None:
+        # Most often it only goes into the message of another.
+        return Unused(str, f"reads the message of a built-in's {error.describe()}")
+    path.delegate(_message, error)
+    return None
+
+
 def _message(error: Any, /) -> Any:
     args = _arguments(error)
     return str(args[0] if len(args) == 1 else args) if args else ""

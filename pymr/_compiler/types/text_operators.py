@@ -75,6 +75,14 @@ def _are_equal(path: Path, left: Value, right: Value) -> Node:
     )
 
 
+def identical(path: Path, left: Value, right: Value) -> Node:
+    """Python may or may not share equal ones, so the interpreter takes those."""
+    are_equal = _are_equal(path, texts.of(path, left), texts.of(path, right))
+    path.guard(path.negate(are_equal))
+    # It is not a constant, so the way that the interpreter may take is followed too.
+    return are_equal
+
+
 def _comparing(symbol: str) -> Callable[..., Value]:
     def compare(path: Path, left: Value, right: Value, /) -> Value:
         if left.python_type is not right.python_type or left.python_type not in KINDS:

@@ -4,7 +4,7 @@ import pytest
 
 import pymr
 from pymr._native import objects
-from tests.compiler.cases import check_native
+from tests.compiler.cases import check_exact, check_native
 
 SAMPLES = """
 TEXTS = ["", "a", "hello, world", "caf\\xe9", "\\u20ac5 \\U0001f600!", "x\\ud83d\\ude00\\0",
@@ -102,3 +102,8 @@ def test_a_captured_text_that_changes_is_neither_stale_nor_compiled_each_time():
 def test_text_that_existed_before_the_call_comes_back_as_itself():
     items = ["".join(["it", "em"]), "\xe9" * 500, b"bytes" * 2]
     assert list(map(id, natively(lambda s: s[:], items))) == list(map(id, items))
+
+
+def test_is():
+    check_native("TEXTS[n] is TEXTS[n - 1], TEXTS[n] is not TEXTS[n] + '.'", SAMPLES)
+    check_exact("s = TEXTS[n]; s is s[:], s[1:] is s[1:], s is s.lower()", SAMPLES)
