@@ -234,6 +234,13 @@ int64_t pymr_log_has_at_most_late(pymr_heap *heap, size_t count) {
 
 /* ---- Items ---- */
 
+/* TSan refuses fences. */
+PYMR_INLINE void release(void) {
+#ifndef THREAD_SANITIZER
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+#endif
+}
+
 int64_t pymr_log_start_item(pymr_logger *logger, size_t index) {
     const pymr_log *log = logger->log;
     logger->next = logger->item;
@@ -261,10 +268,10 @@ int64_t pymr_log_finish_item(pymr_heap *heap, size_t index) {
         return 0;
     memcpy(at, &late, sizeof late);
     /* The caller commits an item as soon as it sees its tag, even if it is being run again. */
-    __atomic_thread_fence(__ATOMIC_RELEASE);
+    release();
     logger->log->items[index] =
         (pymr_logged){logger->item, (uint32_t)(at - logger->item), logger->pairs};
-    __atomic_thread_fence(__ATOMIC_RELEASE);
+    release();
     logger->item = logger->next = at + sizeof late;
     return 1;
 }

@@ -31,6 +31,8 @@ class _Total(Part):
     """The pairs in `tally` come after those in `entries`."""
 
     tally: Tally | None = None
+    # Whether a tally has met values of another type.
+    is_mixed = False
 
 
 class _LoggedPart(Part):
@@ -70,9 +72,14 @@ class ByMapper(ByObjects):
         assert isinstance(total, _Total)
         logged = later.logged
         if not (total.tally and total.tally.add(logged)):
+            total.is_mixed |= total.tally is not None
             self._empty_tally(total, is_from_the_start)
             for value_type in (logged.log.value_type or int, object):
-                total.tally = Tally(value_type, self._measures, self._threads)
+                # Totals that end up in entries need a summary each, which is slow, or else an int.
+                stays = is_from_the_start and not total.is_mixed
+                is_totalled = stays or (self._combiner.adds and value_type is int)
+                measures = self._measures if is_totalled else None
+                total.tally = Tally(value_type, measures, self._threads)
                 if total.tally.add(logged):
                     break
         assert total.tally
@@ -94,18 +101,23 @@ class ByMapper(ByObjects):
         distinct, groups = tally.finished()
         if not total.entries:
             return distinct, self._answers(tally, groups, is_list, options)
-        # Only the keys that the interpreter has met too need entries.
-        is_known = np.fromiter(map(total.entries.__contains__, distinct), bool, len(distinct))
-        known = itertools.compress(distinct, is_known.tolist())
-        later = self._entries(tally, groups, np.flatnonzero(is_known))
-        pair_filer(total.entries, keys.one_nan, "m")(zip(known, later, strict=True))
+        # The interpreter's values go to the core if they can, and else the core's go to them.
+        earlier = total.entries
+        is_known = np.fromiter(map(earlier.__contains__, distinct), bool, len(distinct))
+        rows, known = dict.fromkeys(earlier), np.flatnonzero(is_known).tolist()
+        if isinstance(groups, Totals):
+            taken = {i: earlier.pop(distinct[i]) for i in known if tally.fits(earlier[distinct[i]])}
+            groups, known = tally.with_earlier(groups, taken), [i for i in known if i not in taken]
+        later = self._entries(tally, groups, np.array(known, np.intp))
+        pair_filer(earlier, keys.one_nan, "m")(
+            zip([distinct[i] for i in known], later, strict=True)
+        )
         found, columns = super().columns(total, options)
-        is_new = (~is_known).tolist()
-        answers = self._answers(tally, groups, is_list, options)
-        return [*found, *itertools.compress(distinct, is_new)], [
-            [*_as_list(first), *itertools.compress(_as_list(rest), is_new)]
-            for first, rest in zip(columns, answers, strict=True)
-        ]
+        rows.update(zip(distinct, itertools.count()))
+        rows.update(zip(found, itertools.count(len(distinct))))
+        answers, picks = self._answers(tally, groups, is_list, options), list(rows.values())
+        joined = ([*_as_list(a), *_as_list(b)] for a, b in zip(answers, columns, strict=True))
+        return list(rows), [list(map(column.__getitem__, picks)) for column in joined]
 
     def _answers(
         self, tally: Tally, groups: Totals | Runs, is_list: bool, options: Options
@@ -115,7 +127,9 @@ class ByMapper(ByObjects):
             return [each.of_groups(groups) for each in self._records]  # type: ignore[misc]
         if not isinstance(op, Reducers):
             return [fold_segments(op, groups.values, groups.offsets, options)]
-        return [tally.lists(groups)] if is_list else by_codes.of_runs(op.records, groups, options)
+        return (
+            [tally.lists(groups)] if is_list else by_codes.of_runs(self._records, groups, options)
+        )
 
     def _entries(self, tally: Tally, groups: Totals | Runs, wanted: Any) -> list[Any]:
         if isinstance(groups, Runs):
@@ -129,6 +143,8 @@ class ByMapper(ByObjects):
             return
         tally, total.tally = total.tally, None
         if tally.has_pairs:
+            if not (self._combiner.adds and tally.value_type is int):
+                tally.keep_rows()
             distinct, groups = tally.finished()
             entries = self._entries(tally, groups, np.arange(len(distinct)))
             pairs = len(groups.values) if isinstance(groups, Runs) else len(distinct)

@@ -143,6 +143,30 @@ class Tally:
             later = totals.merge([self._totals, later], moves, len(self._totalled), threads)
         self._totals = later
 
+    def keep_rows(self) -> None:
+        """Unless some have been folded already."""
+        if self._totals is None:
+            self._measures = None
+
+    def fits(self, entry: Any) -> bool:
+        """Whether it is a list of values that could be rows."""
+        if type(entry) is not list or set(map(type, entry)) != {self.value_type}:
+            return False
+        return self.value_type is not int or -(2**63) <= min(entry) <= max(entry) < 2**63
+
+    def with_earlier(self, groups: totals.Totals, lists: dict[int, list[Any]]) -> totals.Totals:
+        """Each list fits, and goes before the values of the group that it is under."""
+        if not lists:
+            return groups
+        assert self._measures is not None
+        values = np.array(list(itertools.chain.from_iterable(lists.values())), self.value_type)
+        places = np.array(list(lists), np.uint32).repeat(list(map(len, lists.values())))
+        count, threads = len(groups), self._threads
+        earlier = totals.of_numbered(self._measures & MEASURES, places, count, values, threads)
+        return totals.merge(
+            [earlier, groups], [np.arange(count, dtype=np.uint32)] * 2, count, threads
+        )
+
     def finished(self) -> tuple[list[Any], "totals.Totals | Runs"]:
         """The distinct keys, and their groups. Values that have codes are still those."""
         threads, distinct = self._threads, self._keys.decoded()

@@ -133,7 +133,7 @@ def test_a_batch_whose_log_fills_up_is_cut_short(monkeypatch):
     assert same(many, "sum", [1] * 50 + [3000] * 20) == 70
 
 
-@pytest.mark.parametrize("op", ["sum", "list", "var", ("median", "count"), max])
+@pytest.mark.parametrize("op", ["sum", "list", ("var", "min"), ("median", "count"), max])
 def test_pairs_join_those_that_were_interpreted_first(op, monkeypatch):
     next_step = CompilePolicy.next_step
 
