@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     PyObject *table, *one_nan, *one, *shorten;
-    bool adds, merges;
+    bool adds, merges, is_one_item;
     change *changes;
     size_t changed, room;
 } filing;
@@ -67,11 +67,11 @@ static int add_to_slot(filing *how, PyObject *key, PyObject *slot, PyObject *val
 }
 
 static int file_value(filing *how, PyObject *key, PyObject *value) {
-    if (!how->merges && how->changed == how->room && make_room(how))
+    if (how->is_one_item && how->changed == how->room && make_room(how))
         return -1;
     PyObject *slot = Py_XNewRef(PyDict_GetItemWithError(how->table, key));
     int failed = !slot && PyErr_Occurred() ? -1 : add_to_slot(how, key, slot, value);
-    if (failed || how->merges || how->changed == MOST_CHANGES)
+    if (failed || !how->is_one_item || how->changed == MOST_CHANGES)
         Py_XDECREF(slot);
     else
         how->changes[how->changed++] = (change){Py_NewRef(key), slot};
@@ -151,7 +151,7 @@ static Py_ssize_t file_iterable(filing *how, PyObject *pairs) {
     for (PyObject *pair; iterator && (pair = PyIter_Next(iterator));) {
         int failed = file_pair(how, pair) || (++count % SIGNAL_PERIOD == 0 && PyErr_CheckSignals());
         Py_DECREF(pair);
-        if (!failed && count == due && how->shorten != Py_None) {
+        if (!failed && count == due && how->is_one_item) {
             failed = !pymr_succeeded(PyObject_CallFunctionObjArgs(how->shorten, how->table, NULL));
             due += PAIRS_BETWEEN_SHORTENINGS + 4 * PyDict_Size(how->table);
         }
@@ -176,7 +176,8 @@ static PyObject *file_pairs(PyObject *state, PyObject *pairs) {
                   .one = mode == 'c' ? PyTuple_GetItem(state, 3) : NULL,
                   .shorten = PyTuple_GetItem(state, 4),
                   .adds = mode != 'a',
-                  .merges = mode == 'm'};
+                  .merges = mode == 'm',
+                  .is_one_item = PyTuple_GetItem(state, 4) != Py_None};
     bool is_short =
         (PyTuple_CheckExact(pairs) || PyList_CheckExact(pairs)) && Py_SIZE(pairs) < SIGNAL_PERIOD;
     Py_ssize_t count = is_short ? file_short(&how, pairs) : file_iterable(&how, pairs);

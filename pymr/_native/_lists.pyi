@@ -193,9 +193,8 @@ def pair_filer(
 
     A key that differs from itself is replaced by `one_nan(key)`.
     Mode "a" appends values to a list. "s" keeps an int total while the values are ints, "c" takes
-    each value for 1, and "m" merges in the items of another table. `shorten(table)` is
-    called now and then, in an iterable of millions of pairs. Unless it merges, a call that
-    fails leaves `table` as it was.
+    each value for 1, and "m" merges in the items of another table. With `shorten`, a call
+    files one item: a failure leaves `table` as it was, and millions of pairs are shortened midway.
     """
 
 def logged_pairs(items: int, start: int, stop: int, constants: tuple[object, ...], /) -> list[Any]:

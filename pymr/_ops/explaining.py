@@ -36,7 +36,7 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
     >>> import pymr
     >>> pymr.explain(lambda x: x * x, range(10)).compiled
     True
-    >>> pymr.explain(str.upper, ["a"]).compiled
+    >>> pymr.explain(open, ["a.txt"]).compiled
     False
 
     `f` is not called, though its compiled code is tried on a few items. An iterator is not

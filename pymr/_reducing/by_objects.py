@@ -48,7 +48,11 @@ class Combiner:
         self.adds = self._mode != "a"
         self.reads_values = only != "count"
 
+    def file_all(self, entries: Entries, pairs: Any) -> None:
+        pair_filer(entries, keys.one_nan, self._mode)(pairs)
+
     def filer(self, entries: Entries) -> Callable[[Any], int]:
+        """For one item at a time. One that fails, or is abandoned, adds none of its pairs."""
         return pair_filer(entries, keys.one_nan, self._mode, self._shorten_midway)
 
     def filed(self, pairs: Any) -> Entries:
@@ -226,7 +230,7 @@ class _PairsJob(MapperJob):
         pairs = zip(items, values[0] if values else itertools.repeat(None), strict=False)
         entries: Entries = {}
         try:
-            self._combiner.filer(entries)(itertools.islice(pairs, len(chunk)))
+            self._combiner.file_all(entries, itertools.islice(pairs, len(chunk)))
         except Exception:
             # Item by item, the error gets its index.
             return super().interpret(chunk)

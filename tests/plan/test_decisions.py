@@ -95,8 +95,8 @@ def test_a_translation_that_runs_out_of_time_waits_for_a_longer_job():
 
 
 def test_no_code_is_generated_for_a_loop_that_no_item_gets_through():
-    run = Simulation(define(LOOP.format("print(end='')")), range(25), 10 * MS)
-    assert not run.job.record.has_native_code and "print" in run.log.not_compiled
+    run = Simulation(define(LOOP.format("globals()")), range(25), 10 * MS)
+    assert not run.job.record.has_native_code and "globals" in run.log.not_compiled
 
 
 # ---- Dropping a kernel ----

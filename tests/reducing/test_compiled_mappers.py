@@ -163,9 +163,9 @@ def test_an_item_that_fails_halfway_files_none_of_its_pairs(count):
         entries = copy.deepcopy(before)
         pairs = [(n % 4, n if n % 8 else 0.5) for n in range(1, count)]
         with pytest.raises(TypeError):
-            pair_filer(entries, None, mode)([*pairs, None])
+            pair_filer(entries, None, mode, len)([*pairs, None])
         assert entries == before
-    pair_filer(entries, None, "a")(pairs)
+    pair_filer(entries, None, "a", len)(pairs)
     assert entries[1] == [0.5, *range(1, count, 4)]
 
 
