@@ -104,7 +104,7 @@ class ByMapper(ByObjects):
         # The interpreter's values go to the core if they can, and else the core's go to them.
         earlier = total.entries
         is_known = np.fromiter(map(earlier.__contains__, distinct), bool, len(distinct))
-        rows, known = dict.fromkeys(earlier), np.flatnonzero(is_known).tolist()
+        rows, known = dict.fromkeys(earlier, 0), np.flatnonzero(is_known).tolist()
         if isinstance(groups, Totals):
             taken = {i: earlier.pop(distinct[i]) for i in known if tally.fits(earlier[distinct[i]])}
             groups, known = tally.with_earlier(groups, taken), [i for i in known if i not in taken]

@@ -159,7 +159,9 @@ class Tally:
         if not lists:
             return groups
         assert self._measures is not None
-        values = np.array(list(itertools.chain.from_iterable(lists.values())), self.value_type)
+        values: NDArray[Any] = np.array(
+            list(itertools.chain.from_iterable(lists.values())), self.value_type
+        )
         places = np.array(list(lists), np.uint32).repeat(list(map(len, lists.values())))
         count, threads = len(groups), self._threads
         earlier = totals.of_numbered(self._measures & MEASURES, places, count, values, threads)
