@@ -37,6 +37,8 @@ _FIRST_REPAIRS = 512
 _FEW_STRAYS = 32
 # Repairs that are checked one at a time are slow, so the kernel is judged after this many.
 _WARY_REPAIRS = 16
+# Effects are left to the interpreter while there are this few, and one more in so many items.
+_RARE_EFFECTS, _ITEMS_TO_AN_EFFECT = 8, 1000
 
 
 class Repairs:
@@ -133,7 +135,17 @@ class Repairs:
         if not len(indices):
             self._advance(stop)
             return
-        account, strays = self._account, self._batch.strays_among(indices)
+        account, kernel = self._account, self._bound.kernel
+        is_common = (
+            account.interpreted + len(indices)
+            > _RARE_EFFECTS + (account.settled + stop) // _ITEMS_TO_AN_EFFECT
+        )
+        if kernel.could_log and is_common and len(indices) > 1:
+            # The next step gets a kernel that logs them.
+            self._settle(indices[:1], int(indices[0]) + 1)
+            kernel.is_retired = self.is_cut_short = True
+            return
+        strays = self._batch.strays_among(indices)
         account.before_repairs()
         is_harmless = self._are_harmless(strays)
         account.after_repairs()

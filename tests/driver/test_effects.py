@@ -67,6 +67,14 @@ def test_only_the_items_that_bail_out_are_interpreted(capsys, monkeypatch):
     assert both(noisy, lambda p, f, **how: p.map(f, range(140), **how), capsys) == 120
 
 
+def test_effects_are_logged_only_once_they_prove_common(capsys):
+    def make(out):
+        return lambda n: out.append(n) if n % 1000 == 0 or n > 5000 else n
+
+    assert both(make, lambda p, f, **how: p.map(f, range(5000), **how), capsys) == 4995
+    assert both(make, lambda p, f, **how: p.map(f, range(9000), **how), capsys) == 8999
+
+
 def test_a_search_that_ends_at_a_repaired_item_commits_nothing_after_it(capsys):
     def make(out):
         return lambda n: out.append(n) or overflows(n) > 0

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pymr._compiler.frontend.translate import translate
 from pymr._compiler.ir.context import Signature
+from pymr._compiler.ir.nodes import NEEDS_ONE_ITEM
 from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.kernel import BoundKernel, Kernel
 from pymr._compiler.symbolic.captures import Route, retrace
@@ -30,7 +31,7 @@ class Catalog:
         for kernel in self._kernels:
             captured = (
                 retrace(kernel.program.captures, function)
-                if kernel.asked_for == signature
+                if kernel.asked_for == signature and not kernel.is_retired
                 else None
             )
             if captured is not None and _serves(
@@ -38,16 +39,33 @@ class Catalog:
             ):
                 return bound
         bound = self._translate(function, signature, chunk, go_on)
+        if bound.program.has_effects and not signature.gathers:
+            plain = self._without_a_log(function, signature, chunk, go_on)
+            if plain and plain.program.has_loops == bound.program.has_loops:
+                bound = plain
         # A row that is read as separate numbers can be neither kept nor returned.
-        if (stops := _harmful_stops(bound)) and (
-            other := inputs.with_rows_copied(signature)
-        ) != signature:
+        if (
+            not bound.kernel.could_log
+            and (stops := _harmful_stops(bound))
+            and (other := inputs.with_rows_copied(signature)) != signature
+        ):
             copied = self._translate(function, other, chunk, go_on)
             is_better = _harmful_stops(copied) < stops or not bound.program.compiles
             bound = copied if is_better and copied.program.compiles else bound
         bound.kernel.asked_for = signature
         self._kernels = [bound.kernel, *self._kernels[: _KERNELS_KEPT - 1]]
         return bound
+
+    def _without_a_log(
+        self, function: object, signature: Signature, chunk: Chunk, go_on: Callable[[], bool] | None
+    ) -> BoundKernel | None:
+        """A log rules out the vector forms, so effects that may be rare are first interpreted."""
+        if any(kernel.is_retired for kernel in self._kernels):
+            return None
+        bound = self._translate(function, signature._replace(allows_effects=False), chunk, go_on)
+        program, bound.kernel.could_log = bound.program, True
+        is_quicker = program.compiles and program.operations.isdisjoint(NEEDS_ONE_ITEM)
+        return bound if is_quicker else None
 
     def _translate(
         self, function: object, signature: Signature, chunk: Chunk, go_on: Callable[[], bool] | None

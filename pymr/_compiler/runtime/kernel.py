@@ -38,6 +38,8 @@ class Kernel:
         # Where rows are copied after all, this says that they were to be read as numbers.
         self.asked_for = signature
         self.calls_off = 0
+        # Whether it bails out where it could log an effect, and whether too many items then have.
+        self.could_log = self.is_retired = False
         # Whether its own examples fitted the layouts of its inputs, so that others may be tested.
         self.is_choosy = True
 
