@@ -186,7 +186,7 @@ def test_a_job_that_is_told_to_stop_ends_although_workers_have_joined_it():
         from pymr._base.runs import RunLog
         from pymr._io.opening import open_source
         def f(n):
-            return sum(len(repr(k)) for k in range(3000)) + n
+            return sum(len(format(k, "n")) for k in range(3000)) + n
         for _ in range(3):
             checks = itertools.count()
             job = Job(f, may_continue=lambda: next(checks) < 150)
