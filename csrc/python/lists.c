@@ -312,6 +312,18 @@ static inline PyObject *box_item(const uint8_t *code, const char *data, PyObject
     return box_layout(&(box_cursor){code, data, constants});
 }
 
+enum { RESULTS_AHEAD = 12 };
+
+/* A kept result is where another core wrote it, or is an object that has left the cache. */
+static inline void fetch_ahead(const uint8_t *code, const char *data) {
+    if (code && *code == 'o') {
+        const char *kept;
+        memcpy(&kept, data, sizeof kept);
+        __builtin_prefetch(kept);
+        __builtin_prefetch(kept + 64);
+    }
+}
+
 static PyObject *box_buffers(const Py_buffer *values, Py_ssize_t stride, const Py_buffer *tags,
                              PyObject *layouts, PyObject *constants, PyObject *onto) {
     Py_ssize_t count = tags->len;
@@ -331,6 +343,8 @@ static PyObject *box_buffers(const Py_buffer *values, Py_ssize_t stride, const P
     const uint8_t *tag = tags->buf;
     const char *data = values->buf;
     for (Py_ssize_t i = 0; i < count; i++, data += stride) {
+        if (i + RESULTS_AHEAD < count)
+            fetch_ahead(code_for_tag[tag[i + RESULTS_AHEAD]], data + RESULTS_AHEAD * stride);
         PyObject *item = box_item(code_for_tag[tag[i]], data, constants);
         bool has_failed =
             !item || (onto ? PyList_Append(list, item) : PyList_SetItem(list, i, item));

@@ -1,8 +1,6 @@
 /* Builds the Python value that pymr_keep wrote. runtime/kept.h has the format. */
 #include "sets.h"
 
-enum { WORDS_AHEAD = 64 };
-
 typedef struct {
     const uint64_t *next;
     PyObject *constants;
@@ -225,8 +223,6 @@ PyObject *pymr_build_kept(const void *kept, PyObject *constants) {
     if ((uintptr_t)kept & 1)
         return Py_NewRef((PyObject *)((uintptr_t)kept - 1));
     reader read = {kept, constants, NULL};
-    /* Another core wrote it, and the results that come next most likely follow it. */
-    __builtin_prefetch(read.next + WORDS_AHEAD);
     if (*read.next & PYMR_LONE_TEXT)
         return build_text(&read);
     int64_t shared = take_word(&read);

@@ -1,25 +1,13 @@
-"""The functions of `binascii`, `zlib` and `unicodedata` that text passes through."""
-
-from typing import Any
+"""The functions of `binascii` and `zlib` that text passes through."""
 
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.rules import replaces, rule
+from pymr._compiler.symbolic.rules import rule
 from pymr._compiler.symbolic.values import Number, Value, number
 from pymr._compiler.types import text_codecs, texts
 from pymr._compiler.types.operators import as_index
-from pymr._compiler.types.protocols import require
 from pymr._native import objects
 
 _FALSE, _TRUE, _ZERO = number(False), number(True), number(0)
-# Two letters for each character of ASCII.
-_CATEGORIES = (
-    "Cc" * 32
-    + "ZsPoPoPoScPoPoPoPsPePoSmPoPdPoPo"
-    + ("Nd" * 10 + "PoPoSmSmSmPoPo")
-    + ("Lu" * 26 + "PsPoPeSkPcSk")
-    + ("Ll" * 26 + "PsSmPeSmCc")
-)
-_FIRST_COMBINING = 0x300
 
 
 def _flag(path: Path, value: Value) -> texts.Argument:
@@ -55,29 +43,3 @@ def _from_base64(path: Path, text: Value, /, *, strict_mode: Value = _FALSE) -> 
 @rule("binascii.crc32", "zlib.crc32")
 def _crc32(path: Path, data: Value, start: Value = _ZERO, /) -> Value:
     return Number(texts.ask(path, "pymr_crc32", texts.of(path, data, bytes), as_index(path, start)))
-
-
-@replaces("unicodedata.normalize")
-def _normalize(form: Any, text: Any, /) -> Any:
-    require(type(form) is type(text) is str and form in ("NFC", "NFD", "NFKC", "NFKD"))
-    if not text.isascii():
-        # Composing leaves all before the first combining mark as it is.
-        require(form == "NFC" and ord(max(text)) < _FIRST_COMBINING)
-    return text
-
-
-def _code(character: Any, limit: int) -> int:
-    require(type(character) is str and len(character) == 1 and ord(character) < limit)
-    return ord(character)
-
-
-@replaces("unicodedata.category")
-def _category(character: Any, /) -> str:
-    start = 2 * _code(character, 0x80)
-    return _CATEGORIES[start : start + 2]
-
-
-@replaces("unicodedata.combining")
-def _combining(character: Any, /) -> int:
-    _code(character, _FIRST_COMBINING)
-    return 0

@@ -238,7 +238,7 @@ def written(s, t):
     )
 
 
-def test_unicodedata_is_native_for_ascii():
+def test_unicodedata():
     table = """
         unicodedata.category(s), unicodedata.combining(s), unicodedata.normalize("NFKD", s + t)
         unicodedata.normalize("NFC", s + "\\xe9\\u02ff")
