@@ -42,8 +42,25 @@ pymr_str pymr_str_strip_spaces(pymr_heap *heap, pymr_str text, int64_t sides, in
     return is_bytes ? strip(text, NULL, sides, true) : strip(text, NULL, sides, false);
 }
 
+/* Where a character is a byte and `unwanted` fits in the lanes, one comparison tests it. */
+static pymr_str strip_by_lanes(pymr_str text, pymr_str unwanted, int64_t sides) {
+    pymr_lanes lanes = pymr_load(pymr_bytes(unwanted));
+    uint64_t used = pymr_low_bits(pymr_size(unwanted));
+    const char *bytes = pymr_bytes(text);
+    size_t start = 0, stop = pymr_size(text);
+    if (sides & PYMR_LEFT)
+        while (start < stop && pymr_mask(pymr_lanes_equal(lanes, bytes[start])) & used)
+            start++;
+    if (sides & PYMR_RIGHT)
+        while (start < stop && pymr_mask(pymr_lanes_equal(lanes, bytes[stop - 1])) & used)
+            stop--;
+    return pymr_view(text, start, stop);
+}
+
 pymr_str pymr_str_strip(pymr_heap *heap, pymr_str text, pymr_str unwanted, int64_t sides) {
     (void)heap;
+    if (!pymr_is_wide(text) && pymr_size(unwanted) <= PYMR_LANES)
+        return strip_by_lanes(text, unwanted, sides);
     return strip(text, &unwanted, sides, false);
 }
 
