@@ -48,7 +48,8 @@ static size_t characters_before(const pymr_buffer *buffer, size_t offset) {
 }
 
 void pymr_buffer_share(pymr_buffer *buffer, const char *bytes, size_t size, uint32_t *counts) {
-    *buffer = (pymr_buffer){{&pymr_buffer_class, buffer}, bytes, UINT64_MAX, counts, 0, 0};
+    *buffer =
+        (pymr_buffer){{&pymr_buffer_class, buffer}, bytes, .whole = UINT64_MAX, .counts = counts};
     if (counts)
         count_up_to(buffer, size);
 }

@@ -1,6 +1,8 @@
 /* Mark and sweep. The mark is the lowest bit of an object's `type`, and the sweep clears it. */
 #include "set_order.h"
 
+enum { MOST_WASTE = 16 };
+
 static bool is_marked(const pymr_object *object) { return (uintptr_t)object->type & 1; }
 
 static const pymr_class *with_mark_flipped(const pymr_class *type) {
@@ -14,17 +16,34 @@ static inline void mark(pymr_vector *pending, pymr_object *object) {
     ((pymr_object **)pending->items)[pending->count++] = object;
 }
 
-static void mark_value(pymr_vector *pending, pymr_value value) {
-    if (!value.shape)
+/* A short view that an object holds must not keep a long buffer alive, so it gets its own. */
+static void mark_text(pymr_heap *heap, char *words) {
+    pymr_str text = pymr_str_at(words);
+    pymr_buffer *buffer = (pymr_buffer *)text.buffer, *copy;
+    if (!buffer || buffer->object.origin || is_marked(&buffer->object))
         return;
-    if (value.shape->code == PYMR_SHAPE_OBJECT || pymr_is_text(value.shape->code))
-        mark(pending, pymr_pointer(value.words));
-    else if (value.shape->code == PYMR_SHAPE_TUPLE || value.shape->code == PYMR_SHAPE_HIDDEN)
-        for (pymr_parts parts = pymr_parts_of(value); parts.left;)
-            mark_value(pending, pymr_next_part(&parts));
+    if (buffer->capacity > MOST_WASTE * pymr_buffer_footprint(pymr_size(text)) &&
+        (copy = pymr_buffer_new(heap, pymr_size(text)))) {
+        pymr_put(pymr_room(copy), text);
+        text = pymr_buffer_seal(buffer = copy, pymr_size(text), pymr_is_wide(text));
+        memcpy(words, &text, sizeof text);
+    }
+    buffer->object.type = with_mark_flipped(buffer->object.type);
 }
 
-static void mark_contents(pymr_vector *pending, const pymr_object *object) {
+static void mark_value(pymr_heap *heap, pymr_value value) {
+    if (!value.shape)
+        return;
+    if (value.shape->code == PYMR_SHAPE_OBJECT)
+        mark(&heap->marked, pymr_pointer(value.words));
+    else if (pymr_is_text(value.shape->code))
+        mark_text(heap, (char *)value.words);
+    else if (value.shape->code == PYMR_SHAPE_TUPLE || value.shape->code == PYMR_SHAPE_HIDDEN)
+        for (pymr_parts parts = pymr_parts_of(value); parts.left;)
+            mark_value(heap, pymr_next_part(&parts));
+}
+
+static void mark_contents(pymr_heap *heap, const pymr_object *object) {
     const pymr_class *type = with_mark_flipped(object->type);
     const char *rows = (const char *)object;
     int64_t count = 1;
@@ -42,7 +61,7 @@ static void mark_contents(pymr_vector *pending, const pymr_object *object) {
         for (int64_t number = 0; slot->has_objects && number < count; number++) {
             const char *row = rows + number * type->size;
             if (!has_removals || pymr_word(row))
-                mark_value(pending, pymr_read(slot, row + slot->offset));
+                mark_value(heap, pymr_read(slot, row + slot->offset));
         }
     }
 }
@@ -103,7 +122,7 @@ void pymr_collect(pymr_heap *heap, const pymr_roots *roots) {
             for (int64_t i = 0; i < roots->count; i++)
                 mark(pending, pymr_pointer((const char *)roots->objects + i * PYMR_WORD));
         while (pending->count)
-            mark_contents(pending, ((pymr_object **)pending->items)[--pending->count]);
+            mark_contents(heap, ((pymr_object **)pending->items)[--pending->count]);
         size_t live = sweep(heap), room = live < heap->limit ? heap->limit - live : 0;
         allowance = 2 * live < room / 2 ? 2 * live : room / 2;
     }

@@ -12,7 +12,8 @@ pymr_buffer *pymr_buffer_new(pymr_heap *heap, size_t capacity) {
     char *room = pymr_room(buffer);
     void *counts =
         capacity < PYMR_LEAST_COUNTED ? NULL : room + (capacity + PYMR_SLACK + 3) / 4 * 4;
-    *buffer = (pymr_buffer){{&pymr_buffer_class, NULL}, room, 0, counts, 0, (uint32_t)capacity};
+    *buffer = (pymr_buffer){
+        {&pymr_buffer_class, NULL}, room, .counts = counts, .capacity = (uint32_t)capacity};
     ((pymr_object **)heap->objects.items)[heap->objects.count++] = &buffer->object;
     return buffer;
 }
@@ -47,6 +48,16 @@ bool pymr_writer_grow(pymr_writer *writer, size_t more) {
     return grown.buffer != NULL;
 }
 
+uint64_t pymr_remembered_digest(pymr_str text) {
+    pymr_buffer *buffer = (pymr_buffer *)text.buffer;
+    uint64_t digest = __atomic_load_n(&buffer->digest, __ATOMIC_RELAXED);
+    if ((__atomic_load_n(&buffer->digested, __ATOMIC_RELAXED) ^ digest) != text.span) {
+        __atomic_store_n(&buffer->digest, digest = pymr_digest_bytes(text), __ATOMIC_RELAXED);
+        __atomic_store_n(&buffer->digested, digest ^ text.span, __ATOMIC_RELAXED);
+    }
+    return digest;
+}
+
 int64_t pymr_str_order(pymr_heap *heap, pymr_str left, pymr_str right) {
     (void)heap;
     size_t ours = pymr_size(left), theirs = pymr_size(right),
@@ -61,8 +72,7 @@ int64_t pymr_str_order(pymr_heap *heap, pymr_str left, pymr_str right) {
 
 int64_t pymr_str_equal(pymr_heap *heap, pymr_str left, pymr_str right) {
     (void)heap;
-    bool is_one = left.buffer == right.buffer && left.span == right.span;
-    return is_one || pymr_same_str(left, right);
+    return pymr_same_str(left, right);
 }
 
 pymr_str pymr_str_add(pymr_heap *heap, pymr_str left, pymr_str right) {

@@ -30,6 +30,9 @@ typedef struct {
     uint32_t *counts;
     uint32_t counted;  /* how many of those are known */
     uint32_t capacity; /* of one that an item made */
+    /* The latest digest of a long view, and that xor its span. Threads may race to write them,
+     * and then the two do not agree. */
+    uint64_t digest, digested;
 } pymr_buffer;
 
 typedef struct {
@@ -80,6 +83,7 @@ int64_t pymr_table_add_str(pymr_heap *heap, pymr_table *table, pymr_str key);
 
 /* A shorter str is scanned instead of being looked up in `counts`. */
 enum { PYMR_COUNTED_BYTES = 64, PYMR_LEAST_COUNTED = 128 };
+enum { PYMR_LEAST_REMEMBERED = 512 };
 
 extern const pymr_class pymr_buffer_class;
 
@@ -118,7 +122,7 @@ static inline uint64_t pymr_leading_bytes(const char *bytes, size_t size) {
 
 static inline bool pymr_same_bytes(const char *left, const char *right, size_t size) {
     if (size > PYMR_SLACK)
-        return !memcmp(left, right, size);
+        return left == right || !memcmp(left, right, size);
     for (size_t at = 0; at < size; at += PYMR_WORD)
         if (pymr_leading_bytes(left + at, size - at) != pymr_leading_bytes(right + at, size - at))
             return false;
@@ -130,8 +134,7 @@ static inline bool pymr_same_str(pymr_str left, pymr_str right) {
            pymr_same_bytes(pymr_bytes(left), pymr_bytes(right), pymr_size(left));
 }
 
-/* A hash for tables that is far quicker than Python's. */
-static inline uint64_t pymr_str_digest(pymr_str text) {
+static inline uint64_t pymr_digest_bytes(pymr_str text) {
     const char *bytes = pymr_bytes(text);
     size_t size = pymr_size(text), at = 0;
     uint64_t state = size * 0x9E3779B97F4A7C15u;
@@ -141,6 +144,14 @@ static inline uint64_t pymr_str_digest(pymr_str text) {
         state = (uint64_t)product ^ (uint64_t)(product >> 64);
     } while ((at += PYMR_WORD) < size);
     return state;
+}
+
+uint64_t pymr_remembered_digest(pymr_str text);
+
+/* A hash for tables that is far quicker than Python's. */
+static inline uint64_t pymr_str_digest(pymr_str text) {
+    return pymr_size(text) < PYMR_LEAST_REMEMBERED ? pymr_digest_bytes(text)
+                                                   : pymr_remembered_digest(text);
 }
 
 /* ---- UTF-8 ---- */

@@ -1,10 +1,11 @@
 """The lines of a file, as columns that kernels read where the bytes lie."""
 
 import codecs
+import contextlib
 import os
 import weakref
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 from pymr._base.errors import InputError
 from pymr._columns.texts import TextColumn
@@ -22,24 +23,50 @@ _FIRST_FRACTION = 4
 _MOST_LINES = 1 << 20
 
 
+class _File(NamedTuple):
+    """Its path may come to name another, as when a log is rotated."""
+
+    name: str
+    path: str
+    host: str
+    identity: tuple[int, int]
+
+    @classmethod
+    def of(cls, name: str, opened: IO[bytes]) -> "_File":
+        status = os.fstat(opened.fileno())
+        return cls(name, os.path.abspath(name), os.uname().nodename, (status.st_dev, status.st_ino))
+
+    @contextlib.contextmanager
+    def reopened(self) -> Iterator[int]:
+        try:
+            opened = open(self.path, "rb", buffering=0)  # noqa: SIM115
+        except FileNotFoundError:
+            raise changed(self.name) from None
+        with opened:
+            now = _File.of(self.path, opened)
+            if now.host == self.host and now.identity != self.identity:
+                raise changed(self.name)
+            yield opened.fileno()
+
+
 class _Extent:
     """Whole lines of a plain file. Once they are let go, any that are wanted are read again."""
 
     # Only this one keeps what it has read again.
     _last_read: Callable[[], "_Extent | None"] = staticmethod(lambda: None)
 
-    def __init__(self, name: str, path: str, offset: int, size: int, count: int) -> None:
-        self.name, self.path = name, path
+    def __init__(self, file: _File, offset: int, size: int, count: int) -> None:
+        self.file = file
         self.offset, self.size, self.count = offset, size, count
         self.held: Spans | None = None
 
     def lines(self) -> Spans:
         if (held := self.held) is not None:
             return held
-        with open(self.path, "rb", buffering=0) as file:
-            found = _read(self.name, file.fileno(), self.offset, self.size, True, 1)
+        with self.file.reopened() as descriptor:
+            found = _read(self.file.name, descriptor, self.offset, self.size, True, 1)
         if found.is_invalid or len(found.lines.spans) != self.count:
-            raise changed(self.name)
+            raise changed(self.file.name)
         if last := _Extent._last_read():
             last.held = None
         self.held, _Extent._last_read = found.lines, weakref.ref(self)
@@ -53,7 +80,7 @@ class _Extent:
             )
         else:
             begin, end = 0, self.size
-        return _Extent(self.name, self.path, self.offset + begin, end - begin, stop - start)
+        return _Extent(self.file, self.offset + begin, end - begin, stop - start)
 
 
 class LineColumn(TextColumn):
@@ -101,9 +128,10 @@ def stored_lines(
     offset, stop = 0, os.path.getsize(path)
     if span is not None:
         offset, stop = line_start(path, span.start), line_start(path, span.stop)
-    share, absolute, line = text_blocks.BLOCK_BYTES, os.path.abspath(path), 1
+    share, line = text_blocks.BLOCK_BYTES, 1
     wanted, largest = -(-share // _FIRST_FRACTION), share * min(threads, _MOST_SHARES)
     with open(path, "rb", buffering=0) as file:
+        known = _File.of(path, file)
         if not offset and decoding.skips_bom and file.read(3) == codecs.BOM_UTF8:
             offset = len(codecs.BOM_UTF8)
         while offset < stop:
@@ -115,7 +143,7 @@ def stored_lines(
             if first_size > LONGEST_ITEM and not (found.is_invalid and not count):
                 raise InputError(f"{path}:{line}: {too_long('line')}")
             if count:
-                extent = _Extent(path, absolute, offset, found.size, count)
+                extent = _Extent(known, offset, found.size, count)
                 extent.held = found.lines
                 try:
                     yield LineColumn(path, line, extent, range(count)), found.size

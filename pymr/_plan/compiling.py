@@ -153,7 +153,7 @@ class CompilePolicy:
             self.reason = account.standing.reason
         elif account.is_spoiled:
             self.reason = "it left compiled code, since an item may change what that was built from"
-        elif account.interpreted and not (self.reason or self._tried):
+        elif account.interpreted and not (self.reason or self._tried or account.is_retired):
             self.reason = f"some items are interpreted: {account.why_items_left}"
 
     @property

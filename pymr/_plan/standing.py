@@ -107,6 +107,11 @@ class Account:
         self._record.seconds_per_item = self._rival or self._record.seconds_per_item
 
     @property
+    def is_retired(self) -> bool:
+        """Whether a kernel that logs its effects takes over."""
+        return self._bound.kernel.is_retired
+
+    @property
     def why_items_left(self) -> str:
         return why_items_leave(self._bound, self.interpreted, self.strays, self.failed)
 

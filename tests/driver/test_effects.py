@@ -185,3 +185,37 @@ def test_explain_commits_nothing():
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         assert pymr.explain(noisy(out), range(100)).compiled
     assert (out, printed.getvalue()) == ([], "")
+
+
+def test_an_output_with_code_of_its_own_is_written_to_as_the_items_run():
+    seen = []
+
+    class Raw(io.RawIOBase):
+        def writable(self):
+            return True
+
+        def write(self, data):
+            seen.append(data)
+            return len(data)
+
+    def f(n):
+        if n % 2:
+            print(n)
+        return len(seen)
+
+    for make in Raw, lambda: io.TextIOWrapper(Raw(), write_through=True):
+        with contextlib.redirect_stdout(make()):
+            expected = list(map(f, range(50)))
+            seen.clear()
+            assert pymr.map(f, range(50), engine="native") == expected
+            seen.clear()
+
+
+def test_two_writes_do_not_make_one_line_end():
+    def f(n):
+        file.write("a\r")
+        file.write("\nb")
+
+    file = io.StringIO(newline=None)
+    pymr.map(f, range(9), engine="native")
+    assert file.getvalue() == "a\n\nb" * 9

@@ -80,6 +80,16 @@ def test_lines_that_are_read_again_must_not_have_changed(tmp_path):
             list(pickle.loads(sent))
 
 
+def test_lines_are_not_read_again_from_a_file_that_took_their_place(tmp_path):
+    (path := tmp_path / "a").write_text("old\nold\n")
+    sent = pickle.dumps(pymr.lines(path).open([], [], 1).peek().columns[0])
+    path.rename(tmp_path / "a.1")
+    for _ in "missing", "replaced":
+        with pytest.raises(pymr.InputError, match="shrank or changed"):
+            list(pickle.loads(sent))
+        path.write_text("new\nnew\n")
+
+
 def test_a_file_is_not_kept_in_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(text_blocks, "BLOCK_BYTES", 1 << 16)
     (path := tmp_path / "a").write_text(("x" * 9999 + "\n") * 1000)

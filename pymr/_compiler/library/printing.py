@@ -1,7 +1,7 @@
 """`print` and `write`, whose arguments are logged for the real ones to be called with."""
 
 import io
-import sys
+from types import BuiltinMethodType
 from typing import Any
 
 from pymr._compiler.symbolic import effects, fetching
@@ -21,17 +21,35 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types import text_builders, texts
 
 _FILES = (io.TextIOWrapper, io.StringIO)
+_BUFFERS = (io.BufferedWriter, io.BufferedRandom)
 _PLAIN = (str, int, float, bool, type(None))
 _MOST_JOINED = 8
 
 
-def _check_file(file: Value) -> None:
-    """The `write` of any other might change what the kernel has read."""
-    is_standard = isinstance(file, Known) and any(
-        file.target is each for each in (None, sys.stdout, sys.stderr)
+def _fetch_is_plain(file: Any, _: None) -> bool:
+    """Whether writing to it runs none of the user's code."""
+    if type(file).__module__ == "ipykernel.iostream":
+        return True
+    layers = [file]
+    for name in ("buffer", "raw"):
+        if issubclass(type(layers[-1]), (*_FILES, *_BUFFERS)) and hasattr(layers[-1], name):
+            layers.append(getattr(layers[-1], name))
+    return all(
+        issubclass(type(layer), (*_FILES, *_BUFFERS, io.FileIO, io.BytesIO))
+        and type(layer.write) is type(layer.flush) is BuiltinMethodType
+        for layer in layers
     )
-    if not (is_standard or (isinstance(file, Known) and file.python_type in _FILES)):
-        raise UnsupportedError(f"writes to a {file.describe()}")
+
+
+def _check_file(path: Path, file: Value) -> None:
+    """The `write` of any other might change what the kernel has read."""
+    if not (isinstance(file, Known) and path.translation.recorder.fact(file, _fetch_is_plain)):
+        raise UnsupportedError(f"writes to a {file.describe()} that may run code of its own")
+
+
+def _may_be_joined(text: str) -> bool:
+    """Other text might not encode, or might make a CRLF with the next."""
+    return text.isascii() and "\r" not in text
 
 
 def _slots(holder: Holder) -> list[Slot]:
@@ -58,8 +76,8 @@ def _standard_output(path: Path) -> Value:
 def _print(path: Path, /, *args: Value, **keywords: Value) -> Value | None:
     """A line of plain values is put together here, on every core."""
     effects.check_may_call(path, "print")
-    _check_file(file := keywords.get("file", NONE))
-    file = _standard_output(path) if file == NONE else file
+    file = keywords.get("file", NONE)
+    _check_file(path, file := _standard_output(path) if file == NONE else file)
     sep, end = keywords.get("sep", Known(" ")), keywords.get("end", Known("\n"))
     is_plain = {"sep", "end", "file"}.issuperset(keywords) and file.python_type in _FILES
     is_plain &= sep.python_type is end.python_type is str and len(args) <= _MOST_JOINED
@@ -71,7 +89,7 @@ def _print(path: Path, /, *args: Value, **keywords: Value) -> Value | None:
 
 def _print_plainly(args: Any, sep: str, end: str, file: Any) -> None:
     line = _joined(args, sep) + end
-    if line.isascii():
+    if _may_be_joined(line):
         effects.log_write(file, line)
     else:
         # If one of them cannot be encoded, those before it are still written.
@@ -118,13 +136,13 @@ def _write(path: Path, file: Value, text: Value, /) -> Value | None:
     if isinstance(file, text_builders.Stream):
         return text_builders.write(path, file, text)
     effects.check_may_call(path, "write")
-    _check_file(file)
+    _check_file(path, file)
     path.delegate(_written, file, texts.of(path, text, str))
     return None
 
 
 def _written(file: Any, text: str) -> int:
-    if text.isascii():
+    if _may_be_joined(text):
         effects.log_write(file, text)
     else:
         _log_wide_write(file, text)

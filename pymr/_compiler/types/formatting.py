@@ -157,6 +157,8 @@ for _function, _spec in (bin, "#b"), (oct, "#o"), (hex, "#x"):
 def _apply_spec(path: Path, x: Value, spec: Value) -> Value:
     fixed, constant = constant_text(spec), constant_number(x)
     if isinstance(x, Unused):
+        if fixed is None or parse_spec(encoded(fixed), "TEXT") is None:
+            raise UnsupportedError(x.reason)
         return x
     if not isinstance(x, Number) and constant is not None:
         if fixed in ("", "#b", "#o", "#x") and constant.bit_length() < _BITS_ALWAYS_SHOWN:

@@ -20,6 +20,7 @@ from pymr._compiler.symbolic.values import (
     constant_text,
     value_class,
 )
+from pymr._compiler.types import texts
 from pymr._compiler.types.iterators import Cursor
 from pymr._native import objects
 
@@ -69,7 +70,8 @@ class Table(Object, Collection):
     def _search(self, path: Path, key: Value, verb: str) -> Node:
         heap = path.translation.heap
         # A key that is only looked up is laid out as if it were stored, so the two can be compared.
-        variant = self.keys.admit(heap.storable(path, key))
+        variant = self.keys.admit(key := heap.storable(path, key))
+        texts.spend(path, key.items if isinstance(key, Tuple) else [key])
         heap.will_compare(path, self.keys)
 
         def call(b: Builder, header: Node, *words: Node) -> Node:

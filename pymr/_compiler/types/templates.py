@@ -25,14 +25,13 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types import enums, texts
 from pymr._compiler.types.composing import Call, Field, call, compose, joined
 from pymr._compiler.types.operators import as_float, as_index
-from pymr._compiler.types.protocols import require, spread_tuple
+from pymr._compiler.types.protocols import is_in_python, require, spread_tuple
 from pymr._native.formats import Spec
 
 _CONVERSIONS = {"s": str, "r": repr, "a": ascii}
 _DEEPEST_FIELD = 2
 _LARGEST_OPTION = 10**9
 _MOST_PLACES = 1000
-_EVERY_BYTE = bytes(range(256))
 _DIRECTIVE = (
     r"%(?:%|(?:\((?P<key>[^()]*)\))?(?P<flags>[-+ #0]*)(?P<width>\*|[0-9]{0,9})"
     r"(?:\.(?P<precision>\*|[0-9]{0,9}))?[hlL]?(?P<type>[diuoxXeEfFgGcsrab]?))"
@@ -177,7 +176,7 @@ def _byte(x: Any) -> Any:
         return x
     code = range(x).stop
     require(0 <= code < 256)
-    return _EVERY_BYTE[code : code + 1]
+    return texts.EVERY_BYTE[code : code + 1]
 
 
 @primitive
@@ -194,6 +193,8 @@ def _operand(path: Path, directive: _Directive, x: Value) -> Number | texts.Text
         return texts.of(path, x, None if letter in "ra" else directive.kind)
     if x.python_type in (str, bytes, type(None)) or (letter in "oxX" and x.python_type is float):
         raise RaisesError(TypeError)
+    if is_in_python(path.method(x.python_type, "__float__")):
+        raise UnsupportedError(f"formats a {x.describe()} as a number")
     x = enums.mixed_in(x) if issubclass(x.python_type, int) else x
     if letter in "eEfFgG":
         return Number(as_float(path, x))
@@ -213,6 +214,8 @@ def _option(path: Path, x: Value, /) -> Value:
 @primitive
 def _show(path: Path, directive: _Directive, width: Value, precision: Value, x: Value, /) -> Value:
     if isinstance(x, Unused):
+        if directive.letter not in "sra":
+            raise UnsupportedError(x.reason)
         return Unused(directive.kind, x.reason)
     given = ("width", width), ("precision", precision)
     options: tuple[tuple[str, tuple[Node, ...]], ...] = tuple(

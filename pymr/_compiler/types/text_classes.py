@@ -86,9 +86,9 @@ def _isascii(path: Path, owner: Value, /) -> Value:
     if isinstance(owner, Character):
         return Number(path.negate(_is_wide(path, owner)))
     text = texts.of(path, owner)
-    is_unsure = text.is_wide(path) if text.kind is str else constant(True)
-    answer = texts.ask_if(path, is_unsure, _YES, "pymr_str_isascii", text)
-    return Number(path.emit("==", answer, _YES))
+    if text.kind is str:
+        return Number(path.emit("==", text.length(path), text.size(path)))
+    return Number(path.emit("==", texts.ask(path, "pymr_str_isascii", text), _YES))
 
 
 @rule(str.isidentifier)

@@ -61,6 +61,7 @@ def _are_equal(path: Path, left: Value, right: Value) -> Node:
         is_as_long = path.emit("==", text.size(path), len(wanted))
         return path.emit("and", is_as_long, has_at(path, text, constant(0), wanted))
     other = texts.of(path, right)
+    texts.spend(path, [text])
     size, is_long = text.size(path), path.emit(">=", text.size(path), _WORD)
     mask = path.emit("sub", path.emit("shl", 1, path.emit("and", path.emit("mul", size, 8), 63)), 1)
     first = path.emit(

@@ -1,6 +1,7 @@
 """str and bytes as values: views of a buffer, which `csrc/runtime/str.h` describes."""
 
 import functools
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -219,7 +220,8 @@ def _words(path: Path, name: str, args: tuple[Argument, ...]) -> list[Operand]:
     return words
 
 
-def _spend(path: Path, args: tuple[Argument, ...]) -> None:
+def spend(path: Path, args: Iterable[object]) -> None:
+    """For work that may read the whole of each text among these."""
     sizes = [arg.size(path) for arg in args if isinstance(arg, Text)]
     if sizes := [n for n in sizes if not n.is_constant or n.detail >> _LOG_BYTES_TO_A_TRIP]:
         total = functools.reduce(functools.partial(path.emit, "or"), sizes)
@@ -237,13 +239,13 @@ def ask_if(path: Path, condition: Node, otherwise: Operand, name: str, *args: Ar
 
 def ask(path: Path, name: str, *args: Argument) -> Node:
     """The same, always, for one that may read the whole of its texts."""
-    _spend(path, args)
+    spend(path, args)
     return ask_if(path, constant(True), 0, name, *args)
 
 
 def run(path: Path, name: str, *args: Argument, only_reads: bool = False) -> Node:
     """The int64_t from a function that gives 0 to bail out. It may take memory."""
-    _spend(path, args)
+    spend(path, args)
     if not only_reads:
         buffers(path.translation.heap).mark("made")
         path.collect()
@@ -257,5 +259,5 @@ def make(path: Path, kind: type, name: str, *args: Argument, only_reads: bool = 
     header.holder = buffers(path.translation.heap)
     made = Text(header, path.emit("returned", header, detail=0), kind)
     if not only_reads:
-        _spend(path, (made,))
+        spend(path, (made,))
     return made

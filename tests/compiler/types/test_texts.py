@@ -107,3 +107,45 @@ def test_text_that_existed_before_the_call_comes_back_as_itself():
 def test_is():
     check_native("TEXTS[n] is TEXTS[n - 1], TEXTS[n] is not TEXTS[n] + '.'", SAMPLES)
     check_exact("s = TEXTS[n]; s is s[:], s[1:] is s[1:], s is s.lower()", SAMPLES)
+
+
+def test_short_slices_do_not_keep_their_long_texts():
+    def f(text):
+        tails = [(text + str(i))[-6:] for i in range(7000)]
+        return tails, {tail: tail[1:] for tail in tails}
+
+    # Together the long texts would pass the limit on an item's memory.
+    items = ["\xe9" * 100_000]
+    assert natively(f, items) == list(map(f, items))
+
+
+def test_long_keys_that_share_a_buffer_stay_apart():
+    def f(text):
+        counts = {}
+        for i in [0, 0, 1, 0, 2, 2, 1]:
+            counts[text[i:]] = counts.get(text[i:], 0) + 1
+            text += "."
+            counts[text[i:-1]] += 1
+        return counts
+
+    items = ["ab" * 600, "c" * 2000]
+    assert natively(f, items) == list(map(f, items))
+
+
+def test_a_message_that_is_never_read_still_fails_to_format():
+    check_exact(
+        """
+        try:
+            int("x")
+        except ValueError as error:
+            f"{error!s:d}" if n % 2 else "%d" % str(error)
+        return 1
+
+        "%f" % Half.A
+        """,
+        """
+        class Half(enum.IntEnum):
+            A = 1
+            def __float__(self): return 0.5
+        """,
+    )
