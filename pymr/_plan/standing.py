@@ -18,6 +18,8 @@ _SHORT_SECONDS = 0.005
 _SLOWER, _NO_BETTER_THAN_WORKERS = 1.1, 0.6
 # One slow batch may have met a garbage collection.
 _STRIKES = 2
+# The first batches are small and cold, so a kernel gets this share of a long job to prove itself.
+_TRIAL_SHARE = 0.03
 _SAMPLING_SECONDS = 0.02
 # The time that a kernel has lost is made up this many times over before it is tried again.
 _PENANCE = 20
@@ -82,6 +84,8 @@ class Account:
         self._binding = binding
         self._rival = record.seconds_per_item
         self._next_sampling = 0
+        # The items and the seconds until then. The next strike must be earned afresh.
+        self._last_strike = 0, 0.0
         self._repairing = 0.0
         self._is_judged = not bound.is_forced and "call_c" not in bound.program.operations
         self._tuner = bound.kernel.compile()
@@ -140,10 +144,14 @@ class Account:
         if self.is_dropped or not (self._is_judged and self._rival and self.settled):
             return
         cost, lost = self._cost(computed, rest)
-        if cost < _SLOWER * self._rival:
+        struck_at, spent_then = self._last_strike
+        spent, count = cost * self.settled - spent_then, self.settled - struck_at
+        is_telling = spent > max(_TELLING_SECONDS, _TRIAL_SHARE * self._rival * len(rest))
+        if spent < _SLOWER * self._rival * count:
             self.standing.has_won()
-        elif cost * self.settled > _TELLING_SECONDS and 2 * self.interpreted <= self.settled:
+        elif is_telling and 2 * self.interpreted <= self.settled:
             self.standing.strikes += 1
+            self._last_strike = self.settled, cost * self.settled
             if self.standing.strikes >= _STRIKES:
                 reason = "compiled code was slower, with the copying of items and results"
                 self._drop(reason, cost, min(lost, (cost - self._rival) * self.settled))
