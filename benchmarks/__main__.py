@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks import behaviour, breadth, cluster, versus_numba, wide
 from benchmarks.containers import section as containers
+from benchmarks.records import jobs as records
 from benchmarks.registry import RESULTS, ROOT, sections
 from benchmarks.report import publish
 from benchmarks.strings import jobs, scripts
@@ -22,6 +23,8 @@ SCRIPTS: dict[str, tuple[Callable[[Path], str], Path]] = {
     jobs.MAPPERS: (strings.publish_mappers, PAGE),
     jobs.FUNCTIONS: (strings.publish_functions, PAGE),
     scripts.NAME: (scripts.publish, PAGE),
+    records.RECORDS: (records.publish_records, PAGE),
+    records.REGEX: (records.publish_regex, PAGE),
     versus_numba.NAME: (versus_numba.publish, PAGE),
     wide.NAME: (wide.publish, PAGE),
     behaviour.NAME: (behaviour.publish, behaviour.PAGE),

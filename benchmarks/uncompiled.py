@@ -1,31 +1,27 @@
 """Timed functions that the compiler cannot take. Worker processes import this."""
 
 import hashlib
-import re
-from collections import Counter
-from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Any
 
-WORD = re.compile(r"[a-z]+")
+
+def shingles(text: str) -> set[str]:
+    """The hash of each pair of neighbouring words."""
+    pairs = pairwise(text.lower().split())
+    return {hashlib.sha1(" ".join(pair).encode()).hexdigest() for pair in pairs}
 
 
-def count_words(text: str) -> int:
-    return len(text.split())
-
-
-def commonest_pair(text: str) -> str:
-    words: list[str] = WORD.findall(text.lower())
-    pairs = Counter(word[i : i + 2] for word in words for i in range(len(word) - 1))
-    return max(pairs, key=pairs.__getitem__)
+def min_hash(text: str) -> str:
+    return min(shingles(text), default="")
 
 
 def similarity(first: str, second: str) -> float:
-    return SequenceMatcher(None, first.split(), second.split()).ratio()
+    ours, theirs = shingles(first), shingles(second)
+    return len(ours & theirs) / len(ours | theirs)
 
 
-def repeats_a_pair(text: str) -> bool:
-    pairs = Counter(text[i : i + 2] for i in range(len(text) - 1))
-    return max(pairs.values()) > 5
+def is_sampled(text: str) -> bool:
+    return min_hash(text) < "08"
 
 
 def digest(block: bytes) -> str:

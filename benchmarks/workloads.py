@@ -37,3 +37,7 @@ def mandelbrot(cx: float, cy: float) -> int:
 
 def square_plus_one(x: int) -> int:
     return x * x + 1
+
+
+def count_words(text: str) -> int:
+    return len(text.split())

@@ -1,4 +1,4 @@
-"""Functions that are not compiled: text, hashing, rows of a matrix and ufuncs."""
+"""Built-ins, and functions that do not compile: text, hashing, rows of a matrix and ufuncs."""
 
 import itertools
 import operator
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import pymr
-from benchmarks import peers, uncompiled
+from benchmarks import peers, uncompiled, workloads
 from benchmarks.peers import CORES, Function
 from benchmarks.registry import Call, Case, Contender, Prepared
 from benchmarks.text import verses
@@ -82,10 +82,10 @@ def starmap_case() -> Case:
 
 
 def filter_case() -> Case:
-    f = uncompiled.repeats_a_pair
+    f = uncompiled.is_sampled
     return Case(
         SECTION,
-        "filter: repeated letter pairs, 31,102 verses",
+        "filter: MinHash, 31,102 verses",
         lambda: (verses(),),
         {
             "loop": lambda xs: list(filter(f, xs)),
@@ -99,10 +99,10 @@ def filter_case() -> Case:
 
 
 def imap_case() -> Case:
-    f = uncompiled.commonest_pair
+    f = uncompiled.min_hash
     return Case(
         SECTION,
-        "imap: commonest letter pair, 31,102 verses",
+        "imap: MinHash, 31,102 verses",
         lambda: (verses(),),
         {
             "loop": lambda xs: [f(x) for x in iter(xs)],
@@ -125,12 +125,12 @@ CASES = [
     map_case("str.upper, 100 words", str.upper, partial(words, 100)),
     map_case("str.upper, 1,000,000 words", str.upper, partial(words, 10**6)),
     map_case("len, 10,000,000 words", len, partial(words, 10**7), pools=False),
-    map_case("count words, 100 verses", uncompiled.count_words, lambda: verses()[:100]),
-    map_case("count words, 31,102 verses", uncompiled.count_words, verses),
-    map_case("commonest letter pair, 31,102 verses", uncompiled.commonest_pair, verses),
+    map_case("count words (compiles), 100 verses", workloads.count_words, lambda: verses()[:100]),
+    map_case("count words (compiles), 31,102 verses", workloads.count_words, verses),
+    map_case("MinHash, 31,102 verses", uncompiled.min_hash, verses),
     map_case(
-        "commonest letter pair, 4 texts of 700 kB",
-        uncompiled.commonest_pair,
+        "MinHash, 4 texts of 700 kB",
+        uncompiled.min_hash,
         partial(passages, 4, 700_000),
     ),
     map_case("SHA-256, 200 blocks of 1 MB", uncompiled.digest, partial(blocks, 200)),

@@ -1,21 +1,24 @@
-"""Print the seconds of pymr's first call, given a case's name, and its pickled inputs on stdin."""
+"""Print the seconds of pymr's first call, given a suite's module and a case's name.
 
+On stdin are two pickles: the inputs, and the loop's result.
+"""
+
+import importlib
 import pickle
 import sys
 import time
 
 from benchmarks.registry import SUBJECT
-from benchmarks.strings.jobs import BASELINE, find
 
 
-def main(name: str) -> None:
-    case, inputs = find(name), pickle.load(sys.stdin.buffer)
-    with case.start(SUBJECT, inputs) as call, case.start(BASELINE, inputs) as loop:
+def main(module: str, name: str) -> None:
+    case = importlib.import_module(module).SUITE.find(name)
+    with case.start(SUBJECT, pickle.load(sys.stdin.buffer)) as call:
         start = time.perf_counter()
         result = call()
         seconds = time.perf_counter() - start
-        if not case.agrees(result, loop()):
-            sys.exit(f"pymr's first call disagrees with the loop on {name}.")
+    if not case.agrees(result, pickle.load(sys.stdin.buffer)):
+        sys.exit(f"pymr's first call disagrees with the loop on {name}.")
     print(seconds)
 
 

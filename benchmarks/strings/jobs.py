@@ -1,10 +1,11 @@
 """The cases: a mapper over a file, or a function over a list."""
 
 import marshal
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import pymr
 from benchmarks import peers
@@ -23,12 +24,33 @@ JOB_SECONDS = 0.5
 MOST_ITEMS = 1_000_000
 MOST_DRAWS = 20_000
 
+# Each function, with a maker of its items.
+Picks = Mapping[str, tuple[Callable[[Any], Any], Callable[[Random], Any]]]
+
+
+class Suite(NamedTuple):
+    # The module that has it as `SUITE`.
+    module: str
+    cases: Mapping[str, Case]
+    # Imported late: the packages take seconds to load, and would slow the other cases' forks.
+    picks: Callable[[], Picks]
+    functions: Picks
+
+    def find(self, name: str) -> Case:
+        """Raises KeyError for an unknown name."""
+        if name in self.cases:
+            return self.cases[name]
+        return function_case(name, *(self.functions.get(name) or self.picks()[name]))
+
 
 def same_groups(result: Mapping[Any, Any], baseline: Mapping[Any, Any]) -> bool:
-    """The peers promise no order, but pymr promises the loop's."""
+    """The peers promise no order and no last bit, but pymr promises the loop's."""
     if isinstance(result, pymr.Groups):
         return repr(list(result.items())) == repr(list(baseline.items()))
-    return result == baseline
+    return result.keys() == baseline.keys() and all(
+        math.isclose(result[key], value) if type(value) is float else result[key] == value
+        for key, value in baseline.items()
+    )
 
 
 def same_results(result: object, baseline: object) -> bool:
@@ -105,8 +127,7 @@ def draws(sample: Callable[[Random], Any], count: int) -> list[Any]:
     return [item for _ in range(0, count, MOST_DRAWS) for item in marshal.loads(drawn)][:count]
 
 
-def function_case(name: str) -> Case:
-    f, sample = functions()[name] if name != STRIP_LOWER else (strip_lower, samples.padded_title)
+def function_case(name: str, f: Callable[[Any], Any], sample: Callable[[Random], Any]) -> Case:
     loop = peers.loop(f)
 
     def inputs() -> tuple[list[Any]]:
@@ -122,13 +143,12 @@ def strip_lower(s: str) -> str:
     return s.strip().lower()
 
 
-def functions() -> Mapping[str, tuple[Callable[[Any], Any], Callable[[Random], Any]]]:
-    # Imported late: the packages take seconds to load, and would slow the mappers' forks.
+def _plain_picks() -> Picks:
     from benchmarks.strings.picks import PLAIN
 
     return PLAIN
 
 
-def find(name: str) -> Case:
-    """Raises KeyError for an unknown name."""
-    return MAPPER_CASES.get(name) or function_case(name)
+SUITE = Suite(
+    __name__, MAPPER_CASES, _plain_picks, {STRIP_LOWER: (strip_lower, samples.padded_title)}
+)

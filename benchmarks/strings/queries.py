@@ -27,8 +27,6 @@ def traffic_by_polars(path: str) -> dict[str, int]:
 
 
 def traffic_by_duckdb(path: str) -> dict[str, Any]:
-    import duckdb
-
     names = ["host", "ident", "user", "time", "zone", "request", "status", "size", "from", "agent"]
     query = f"""
         select split_part(request, ' ', 2), sum(total) from (
@@ -37,5 +35,11 @@ def traffic_by_duckdb(path: str) -> dict[str, Any]:
                 delim = ' ', quote = '"', header = false, auto_detect = false
             ) where status = '200' group by 1
         ) group by 1"""
+    return by_duckdb(query, path)
+
+
+def by_duckdb(query: str, path: str) -> dict[str, Any]:
+    import duckdb
+
     with duckdb.connect(config={"threads": CORES}) as connection:
         return dict(connection.execute(query, [path]).fetchall())

@@ -15,6 +15,8 @@ from benchmarks.report import Row, duration, speed_up, table, three_digits
 from benchmarks.strings import jobs
 
 ROUNDS = 3
+# A loop that takes longer is timed once.
+LONG_SECONDS = 2.0
 
 
 def seconds_of(call: Call) -> float:
@@ -23,14 +25,14 @@ def seconds_of(call: Call) -> float:
     return time.perf_counter() - start
 
 
-def warm_times(case: Case, inputs: tuple[Any, ...], *, quick: bool) -> dict[str, float]:
-    """Each contender's best time. Exits if its first or its last result is not the loop's."""
+def warm_times(case: Case, inputs: tuple[Any, ...], *, quick: bool) -> tuple[dict[str, float], Any]:
+    """Each one's best time, and the loop's result. Exits if a first or last result is not that."""
     times = {}
     with case.start(jobs.BASELINE, inputs) as loop:
         start = time.perf_counter()
         expected = loop()
         first = time.perf_counter() - start
-        rest = [] if quick else [seconds_of(loop) for _ in range(ROUNDS - 1)]
+        rest = [seconds_of(loop) for _ in range(0 if quick or first > LONG_SECONDS else ROUNDS - 1)]
         times[jobs.BASELINE] = min([first, *rest])
     for name in [SUBJECT] if quick else list(case.contenders)[1:]:
         with case.start(name, inputs) as call:
@@ -39,25 +41,28 @@ def warm_times(case: Case, inputs: tuple[Any, ...], *, quick: bool) -> dict[str,
             # pymr may have changed course by now.
             if not (is_exact and case.agrees(call(), expected)):
                 sys.exit(f"{name} disagrees with the loop on {case.name}. The page is unchanged.")
-    return times
+    return times, expected
 
 
-def first_call(name: str, inputs: tuple[Any, ...]) -> float:
-    command = [sys.executable, "-m", "benchmarks.strings.first_call", name]
-    return float(subprocess.check_output(command, input=pickle.dumps(inputs), cwd=ROOT))
+def first_call(suite: jobs.Suite, name: str, inputs: tuple[Any, ...], expected: Any) -> float:
+    command = [sys.executable, "-m", "benchmarks.strings.first_call", suite.module, name]
+    pickles = pickle.dumps(inputs) + pickle.dumps(expected)
+    return float(subprocess.check_output(command, input=pickles, cwd=ROOT))
 
 
 def ratio(row: Row) -> float:
     return row.baseline / row.seconds[SUBJECT]
 
 
-def measure(names: Iterable[str], *, quick: bool = False) -> list[Row]:
+def measure(suite: jobs.Suite, names: Iterable[str], *, quick: bool = False) -> list[Row]:
     rows = []
     for name in names:
-        case = jobs.find(name)
+        case = suite.find(name)
         inputs = case.inputs()
-        times = warm_times(case, inputs, quick=quick)
-        rows.append(Row(case.name, None, times, None if quick else first_call(name, inputs)))
+        times, expected = warm_times(case, inputs, quick=quick)
+        first = None if quick else first_call(suite, name, inputs, expected)
+        del expected
+        rows.append(Row(case.name, None, times, first))
         print(markdown([cells(rows[-1])]), file=sys.stderr, flush=True)
     return rows
 
@@ -83,13 +88,13 @@ def functions_table(rows: list[Row]) -> str:
 
 def publish_mappers(page: Path) -> str:
     """Update the page, and return the table."""
-    block = table(measure(jobs.MAPPER_CASES))
+    block = table(measure(jobs.SUITE, jobs.MAPPER_CASES))
     rewrite(page, jobs.MAPPERS, block)
     return block
 
 
 def publish_functions(page: Path) -> str:
     """Update the page, and return the table."""
-    block = functions_table(measure([jobs.STRIP_LOWER, *jobs.functions()]))
+    block = functions_table(measure(jobs.SUITE, [jobs.STRIP_LOWER, *jobs.SUITE.picks()]))
     rewrite(page, jobs.FUNCTIONS, block)
     return block

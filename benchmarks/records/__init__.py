@@ -1,0 +1,1 @@
+"""Records: regular expressions, JSON Lines, dates and the rows of a DataFrame."""
