@@ -18,7 +18,7 @@ PyObject *pymr_decode_all(PyObject *Py_UNUSED(module), PyObject *address) {
     for (size_t code = 0; values && code < book->count; code++) {
         read.at = (const char *)(next + 1);
         next += pymr_coded_words(((const pymr_coded *)next)->size);
-        PyObject *value = pymr_take(&read);
+        PyObject *value = pymr_unpack(&read);
         if (!value || PyList_SetItem(values, (Py_ssize_t)code, value) < 0 ||
             (code % SIGNAL_PERIOD == 0 && PyErr_CheckSignals()))
             Py_CLEAR(values);

@@ -12,7 +12,7 @@ static PyObject *take_part(pymr_reader *read) {
     const char *packed = read->at;
     size_t size = 1 + (size_t)(unsigned char)*packed;
     if (!read->recent || size > PYMR_PACKED_STR)
-        return pymr_take(read);
+        return pymr_unpack(read);
     uint64_t hash = 0;
     for (size_t i = 0; i < size; i++)
         hash = (hash + (unsigned char)packed[i]) * 0x9E3779B97F4A7C15u;
@@ -21,12 +21,12 @@ static PyObject *take_part(pymr_reader *read) {
         read->at += size;
         return Py_NewRef(recent->text);
     }
-    *recent = (pymr_recent_text){packed, pymr_take(read)};
+    *recent = (pymr_recent_text){packed, pymr_unpack(read)};
     return recent->text;
 }
 
 static PyObject *take_tuple(pymr_reader *read) {
-    Py_ssize_t count = pymr_take_count(read);
+    Py_ssize_t count = pymr_unpack_count(read);
     PyObject *tuple = PyTuple_New(count);
     bool is_plain = count > 0;
     for (Py_ssize_t i = 0; tuple && i < count; i++) {
@@ -41,12 +41,12 @@ static PyObject *take_tuple(pymr_reader *read) {
     return tuple;
 }
 
-PyObject *pymr_take(pymr_reader *read) {
+PyObject *pymr_unpack(pymr_reader *read) {
     unsigned tag = (unsigned char)*read->at++;
     if (tag < PYMR_PACKED_STR)
         return take_text(read, false, tag);
     if (tag <= PYMR_PACKED_BYTES)
-        return take_text(read, tag == PYMR_PACKED_BYTES, pymr_take_count(read));
+        return take_text(read, tag == PYMR_PACKED_BYTES, pymr_unpack_count(read));
     if (tag == PYMR_PACKED_NONE)
         return Py_NewRef(Py_None);
     if (tag == PYMR_PACKED_TUPLE)

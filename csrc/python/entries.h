@@ -20,7 +20,7 @@ typedef struct {
     pymr_recent_text *recent; /* NULL, or PYMR_SHARED_TEXTS of them for the parts of tuples */
 } pymr_reader;
 
-static inline uint32_t pymr_take_count(pymr_reader *read) {
+static inline uint32_t pymr_unpack_count(pymr_reader *read) {
     uint32_t count;
     memcpy(&count, read->at, sizeof count);
     read->at += sizeof count;
@@ -28,6 +28,6 @@ static inline uint32_t pymr_take_count(pymr_reader *read) {
 }
 
 /* A new reference to the next value, or NULL with an exception set. */
-PyObject *pymr_take(pymr_reader *read);
+PyObject *pymr_unpack(pymr_reader *read);
 
 #endif

@@ -37,9 +37,9 @@ static bool flush(output *out) {
 }
 
 static bool replay_write(pymr_reader *read, output *out) {
-    PyObject *file = pymr_take(read);
+    PyObject *file = pymr_unpack(read);
     size_t size = (unsigned char)*read->at++;
-    size = size < PYMR_PACKED_STR ? size : pymr_take_count(read);
+    size = size < PYMR_PACKED_STR ? size : pymr_unpack_count(read);
     bool is_done =
         file && ((file == out->file && size <= WRITTEN_AT_ONCE - out->size) || flush(out));
     if (is_done && size > WRITTEN_AT_ONCE) {
@@ -56,7 +56,7 @@ static bool replay_write(pymr_reader *read, output *out) {
 }
 
 static bool replay_entry(pymr_reader *read, pymr_channel channel, PyObject *pairs) {
-    PyObject *first = pymr_take(read), *second = first ? pymr_take(read) : NULL;
+    PyObject *first = pymr_unpack(read), *second = first ? pymr_unpack(read) : NULL;
     bool is_done = second != NULL;
     if (is_done && channel == PYMR_LOG_PAIR) {
         PyObject *pair = PyTuple_Pack(2, first, second);
