@@ -22,6 +22,7 @@ BOUND_HEADERS = (
     "runtime/objects.h",
     "runtime/str.h",
     "runtime/log.h",
+    "runtime/dates.h",
     "columns/codebook.h",
     "runtime/wide.h",
     *(f"strings/{path.name}" for path in sorted(CSRC.glob("strings/*.h"))),

@@ -4,6 +4,7 @@
  * A function that gives false has met something that does not fit, or has set an exception.
  */
 #include "arena.h"
+#include "dates.h"
 #include "sets.h"
 
 #include <structmember.h>
@@ -76,6 +77,16 @@ static inline bool copy_text(pymr_arena *arena, PyObject *object, char *at) {
     memcpy(at, &(pymr_str){*recent, (*recent)->whole}, sizeof(pymr_str));
     note(arena, (uintptr_t)object);
     return true;
+}
+
+static bool copy_dated(pymr_arena *arena, pymr_shape_code code, PyObject *object, char *at) {
+    pymr_dated dated;
+    if (!pymr_read_dated(code, object, &dated) ||
+        (pymr_zone_origin(dated.zone) && !pymr_arena_hold(arena, pymr_zone_origin(dated.zone))))
+        return false;
+    if (pymr_dated_words(code) == 2)
+        store(arena, at + PYMR_WORD, (uint64_t)dated.zone);
+    return store(arena, at, (uint64_t)(code == PYMR_SHAPE_TIMEZONE ? dated.zone : dated.count));
 }
 
 static bool has_factory(pymr_arena *arena, PyObject *dict, int32_t constant) {
@@ -158,7 +169,7 @@ static bool copy_other(pymr_arena *arena, const pymr_shape *shape, PyObject *obj
     case PYMR_SHAPE_OBJECT:
         return copy_object(arena, shape->type, object, at);
     default:
-        return false;
+        return pymr_is_dated(shape->code) && copy_dated(arena, shape->code, object, at);
     }
 }
 

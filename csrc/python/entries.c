@@ -1,5 +1,6 @@
 /* Builds the Python values of a log's entries. */
 #include "entries.h"
+#include "dates.h"
 
 static PyObject *take_text(pymr_reader *read, bool is_bytes, size_t size) {
     const char *bytes = read->at;
@@ -41,6 +42,15 @@ static PyObject *take_tuple(pymr_reader *read) {
     return tuple;
 }
 
+static PyObject *take_dated(pymr_reader *read, bool has_zone) {
+    pymr_shape_code code = (pymr_shape_code)*read->at++;
+    pymr_dated dated = {0};
+    size_t size = has_zone ? sizeof dated : sizeof dated.count;
+    memcpy(&dated, read->at, size);
+    read->at += size;
+    return pymr_new_dated(code, dated);
+}
+
 PyObject *pymr_unpack(pymr_reader *read) {
     unsigned tag = (unsigned char)*read->at++;
     if (tag < PYMR_PACKED_STR)
@@ -51,6 +61,8 @@ PyObject *pymr_unpack(pymr_reader *read) {
         return Py_NewRef(Py_None);
     if (tag == PYMR_PACKED_TUPLE)
         return take_tuple(read);
+    if (tag == PYMR_PACKED_DATED || tag == PYMR_PACKED_ZONED)
+        return take_dated(read, tag == PYMR_PACKED_ZONED);
     const char *word = read->at;
     read->at += PYMR_WORD;
     switch (tag) {

@@ -1,4 +1,5 @@
 /* pymr._native._lists: between Python lists and flat buffers. _lists.pyi has the contract. */
+#include "dates.h"
 #include "numpy_scalars.h"
 
 #include <stdbool.h>
@@ -194,6 +195,12 @@ static bool well_formed(layout_check *check, int depth) {
         return consume(check, 1, 1);
     case 'c':
         return consume(check, 2, 2 * WORD);
+    case 'd': {
+        if (check->code == check->end || !pymr_is_dated(*check->code))
+            return false;
+        int words = pymr_dated_words(*check->code++);
+        return consume(check, words, words * WORD);
+    }
     case 'k':
         return check->code < check->end && *check->code++ < check->constants;
     case 'n':
@@ -263,6 +270,12 @@ static PyObject *box_layout(box_cursor *cursor) {
         double real = load_double(take_word(cursor));
         return PyComplex_FromDoubles(real, load_double(take_word(cursor)));
     }
+    case 'd': {
+        pymr_shape_code code = *cursor->code++;
+        pymr_dated dated = pymr_dated_at(code, cursor->data);
+        cursor->data += WORD * pymr_dated_words(code);
+        return pymr_new_dated(code, dated);
+    }
     case 'o': {
         const void *kept;
         memcpy(&kept, take_word(cursor), sizeof kept);
@@ -287,7 +300,7 @@ static PyObject *box_layout(box_cursor *cursor) {
         PyObject *tuple = PyTuple_New(length);
         bool holds_only_numbers = length > 0;
         for (Py_ssize_t i = 0; tuple && i < length; i++) {
-            holds_only_numbers &= strchr("ifbuc", *cursor->code) != NULL;
+            holds_only_numbers &= strchr("ifbucd", *cursor->code) != NULL;
             PyObject *member = box_layout(cursor);
             if (!member || PyTuple_SetItem(tuple, i, member) < 0)
                 Py_CLEAR(tuple);
@@ -393,6 +406,7 @@ static PyMethodDef methods[] = {
     {"was_written", pymr_was_written, METH_VARARGS, "Whether that write has come."},
     {"pair_filer", pymr_pair_filer, METH_VARARGS, "A function that files pairs in a dict."},
     {"join_kept", pymr_join_kept, METH_VARARGS, "The UTF-8 of results that are str."},
+    {"date_words", pymr_date_words, METH_O, "A date's count and its zone word."},
     {"texts_at", pymr_texts_at, METH_VARARGS, "The strings that spans stand for."},
     {"logged_pairs", pymr_logged_pairs, METH_VARARGS, "The pairs that some items have logged."},
     {"commit_effects", pymr_commit_effects, METH_VARARGS, "Do what some items have logged."},
@@ -408,6 +422,7 @@ static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) pymr_add_
                                    {Py_mod_exec, __extension__(void *) pymr_check_sets},
                                    {Py_mod_exec, __extension__(void *) pymr_describe_methods},
                                    {Py_mod_exec, __extension__(void *) pymr_describe_text},
+                                   {Py_mod_exec, __extension__(void *) pymr_describe_dates},
                                    {Py_mod_exec, __extension__(void *) pymr_make_blank},
                                    {Py_mod_exec, __extension__(void *) pymr_add_turnstile},
                                    {0}};

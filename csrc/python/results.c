@@ -1,4 +1,5 @@
 /* Builds the Python value that pymr_keep wrote. runtime/kept.h has the format. */
+#include "dates.h"
 #include "sets.h"
 
 typedef struct {
@@ -195,6 +196,10 @@ static PyObject *build(reader *read) {
     case PYMR_KEPT_FLOAT:
     case PYMR_KEPT_BOOL:
         return build_number(head.code, read->next++);
+    case PYMR_KEPT_DATED:
+        read->next += 2;
+        return pymr_new_dated((pymr_shape_code)head.constant,
+                              (pymr_dated){(int64_t)read->next[-2], (int64_t)read->next[-1]});
     case PYMR_KEPT_COMPLEX:
         read->next += 2;
         return PyComplex_FromDoubles(pymr_double(read->next - 2), pymr_double(read->next - 1));

@@ -1,6 +1,7 @@
 /* Python's == and <, between values of any two shapes. */
 #include <math.h>
 
+#include "dates.h"
 #include "tables.h"
 
 /* Sets whose keys are laid out differently are compared pair by pair, up to this length. */
@@ -14,6 +15,7 @@ typedef enum {
     TUPLE,
     LIST,
     DEQUE,
+    DATED,
     COMPLEX, /* From here on there is no order. A complex may equal a number. */
     MEMBER,
     CONSTANT,
@@ -59,7 +61,7 @@ static inline family family_of(pymr_value value) {
     case PYMR_SHAPE_HIDDEN:
         return UNKNOWN;
     default:
-        return NUMBER;
+        return pymr_is_dated(value.shape->code) ? DATED : NUMBER;
     }
 }
 
@@ -129,6 +131,19 @@ static pymr_relation compare_complex(pymr_value left, pymr_value right) {
     if (real == PYMR_IN_DOUBT || isnan(first) || isnan(second))
         return PYMR_IN_DOUBT;
     return real == PYMR_EQUAL && first == second ? PYMR_EQUAL : PYMR_UNEQUAL;
+}
+
+static pymr_relation compare_dated(pymr_value left, pymr_value right, bool is_sorting) {
+    pymr_shape_code code = left.shape->code;
+    if (code != right.shape->code)
+        return PYMR_UNEQUAL;
+    pymr_dated first = pymr_dated_at(code, left.words), second = pymr_dated_at(code, right.words);
+    if (pymr_is_aware(first.zone) != pymr_is_aware(second.zone))
+        return PYMR_UNEQUAL;
+    pymr_relation relation = RELATE(pymr_instant(first), pymr_instant(second));
+    if (code != PYMR_SHAPE_TIMEZONE)
+        return relation;
+    return is_sorting ? PYMR_IN_DOUBT : relation == PYMR_EQUAL ? relation : PYMR_UNEQUAL;
 }
 
 /* ---- Sets ---- */
@@ -250,6 +265,8 @@ static pymr_relation relate_any(pymr_value left, pymr_value right, int depth, bo
     case BYTES:
         return (pymr_relation)(PYMR_EQUAL + pymr_str_order(NULL, pymr_str_at(left.words),
                                                            pymr_str_at(right.words)));
+    case DATED:
+        return compare_dated(left, right, is_sorting);
     case MEMBER:
         return pymr_word(left.words) == pymr_word(right.words) ? PYMR_EQUAL : PYMR_UNEQUAL;
     case CONSTANT:

@@ -1,6 +1,7 @@
 /* The hashes of a 64-bit CPython. A set's order depends on every bit of them. */
 #include <math.h>
 
+#include "dates.h"
 #include "tables.h"
 
 enum { HASH_OF_INFINITY = 314159, IMAGINARY_WEIGHT = 1000003 };
@@ -105,6 +106,11 @@ static int64_t hash_object(pymr_value value, int depth, bool is_quick) {
     return unless_reserved(address >> 4 | address << 60, -2);
 }
 
+static int64_t hash_dated(pymr_value value, bool is_quick) {
+    int64_t instant = pymr_instant(pymr_dated_at(value.shape->code, value.words));
+    return is_quick ? (int64_t)(with_part(0, instant) >> 1) : pymr_dated_hash(value);
+}
+
 static int64_t hash_nested(pymr_value value, int depth, bool is_quick) {
     if (!value.shape || depth > PYMR_MOST_NESTING)
         return PYMR_NO_HASH;
@@ -133,7 +139,7 @@ static int64_t hash_nested(pymr_value value, int depth, bool is_quick) {
     case PYMR_SHAPE_OBJECT:
         return hash_object(value, depth, is_quick);
     default:
-        return PYMR_NO_HASH;
+        return pymr_is_dated(value.shape->code) ? hash_dated(value, is_quick) : PYMR_NO_HASH;
     }
 }
 
@@ -156,7 +162,8 @@ static bool is_arbitrary(pymr_value value, int depth) {
         if (type->code != PYMR_CLASS_INSTANCE && type->code != PYMR_CLASS_TUPLE)
             return false;
     } else if (value.shape->code != PYMR_SHAPE_TUPLE) {
-        return pymr_is_text(value.shape->code) && !value.shape->hash_key;
+        return (pymr_is_text(value.shape->code) || pymr_is_dated(value.shape->code)) &&
+               !value.shape->hash_key;
     }
     for (pymr_parts parts = pymr_parts_of(value); parts.left;)
         if (is_arbitrary(pymr_next_part(&parts), depth + 1))

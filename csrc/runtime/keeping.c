@@ -1,6 +1,7 @@
 /* Writes a result as kept.h describes it. */
 #include <stdlib.h>
 
+#include "dates.h"
 #include "kept.h"
 
 /* Below the first depth, the contents of mutable objects are put off. Only tuples and frozensets
@@ -72,6 +73,12 @@ static bool put_text(keeper *keep, pymr_shape_code code, pymr_str text) {
     write_text(words, code, text);
     keep->heap->stream.count -= PYMR_SLACK / PYMR_WORD;
     return true;
+}
+
+static bool put_dated(keeper *keep, pymr_shape_code code, const char *words) {
+    pymr_dated dated = pymr_dated_at(code, words);
+    return put_head(keep, PYMR_KEPT_DATED, (int32_t)code, 0) &&
+           put_bytes(keep, &dated, sizeof dated);
 }
 
 static pymr_kept_head *head_of(const keeper *keep, const pymr_object *object) {
@@ -274,7 +281,7 @@ static bool put_value(keeper *keep, pymr_value value, int depth) {
     case PYMR_SHAPE_OBJECT:
         return put_object(keep, pymr_pointer(value.words), depth);
     default:
-        return false;
+        return pymr_is_dated(shape->code) && put_dated(keep, shape->code, value.words);
     }
 }
 

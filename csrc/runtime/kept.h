@@ -21,6 +21,7 @@ typedef enum {
     PYMR_KEPT_UNSIGNED,
     PYMR_KEPT_FLOAT,
     PYMR_KEPT_BOOL,
+    PYMR_KEPT_DATED,    /* a pymr_dated, whose pymr_shape_code is in `constant` */
     PYMR_KEPT_COMPLEX,  /* two words */
     PYMR_KEPT_NUMPY,    /* a value */
     PYMR_KEPT_CONSTANT, /* nothing */

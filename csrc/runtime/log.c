@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "dates.h"
+
 enum { FIRST_BLOCK = 1 << 9, USUAL_BLOCK = 1 << 16, TAGGED_WORD = 1 + PYMR_WORD };
 /* Room for the head of an entry, for a value apart from its text, or for the end of an item. */
 enum { FIXED_BYTES = 16 };
@@ -78,6 +80,17 @@ PYMR_INLINE char *put_text(pymr_logger *logger, char *at, pymr_packed tag, pymr_
         return pymr_put(at + 1, text);
     memcpy(at + 1, pymr_bytes(text), PYMR_SLACK);
     return at + 1 + pymr_size(text);
+}
+
+static char *put_dated(pymr_logger *logger, char *at, pymr_shape_code code, pymr_dated dated,
+                       uint32_t *seen) {
+    pymr_packed tag = dated.zone ? PYMR_PACKED_ZONED : PYMR_PACKED_DATED;
+    if (!(at = with_room(logger, at, 2 + sizeof dated)))
+        return NULL;
+    *seen |= pymr_packed_bit(tag);
+    *at++ = (char)tag, *at++ = (char)code;
+    memcpy(at, &dated, sizeof dated);
+    return at + (dated.zone ? sizeof dated : sizeof dated.count);
 }
 
 static char *put_late(pymr_heap *heap, char *at, pymr_value value, uint32_t *seen) {
@@ -176,7 +189,11 @@ static char *put_any(pymr_heap *heap, char *at, pymr_value value, pymr_channel c
         break;
     }
     default:
-        break;
+        if (pymr_is_dated(shape->code)) {
+            pymr_dated dated = pymr_dated_at(shape->code, value.words);
+            if (!pymr_zone_origin(dated.zone))
+                return put_dated(heap->logger, at, shape->code, dated, seen);
+        }
     }
     if (channel != PYMR_LOG_CALL)
         return put_late(heap, at, value, seen);

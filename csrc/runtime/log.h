@@ -28,6 +28,8 @@ typedef enum {
     PYMR_PACKED_UNSIGNED,
     PYMR_PACKED_FLOAT,
     PYMR_PACKED_BOOL,
+    PYMR_PACKED_DATED,    /* a byte for its pymr_shape_code, and its count */
+    PYMR_PACKED_ZONED,    /* the same, and a zone word that has no origin */
     PYMR_PACKED_TUPLE,    /* a uint32_t count, and that many values */
     PYMR_PACKED_CONSTANT, /* a word, as have the rest: an index into the constants */
     PYMR_PACKED_ORIGIN,   /* a PyObject * */

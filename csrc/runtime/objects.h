@@ -25,6 +25,11 @@ typedef enum {
     PYMR_SHAPE_SYMBOL,   /* a pymr_symbol *, for a member of the enum `constant` */
     PYMR_SHAPE_STR,      /* a pymr_str, as is the next. `constant` is its class */
     PYMR_SHAPE_BYTES,
+    PYMR_SHAPE_DATE, /* one word for these three, and two for the next two: see dates.h */
+    PYMR_SHAPE_TIMEDELTA,
+    PYMR_SHAPE_TIMEZONE,
+    PYMR_SHAPE_DATETIME,
+    PYMR_SHAPE_TIME,
     PYMR_SHAPE_OPAQUE, /* a PyObject * whose class is `constant`, which is only passed on */
     PYMR_SHAPE_TUPLE,  /* its parts in a row; `constant` is tuple or a named tuple's class */
     PYMR_SHAPE_OBJECT, /* a pointer to an object of `type` */
@@ -45,7 +50,7 @@ typedef struct pymr_shape {
     int32_t count;
     const struct pymr_shape *parts;
     const pymr_class *type;
-    const uint64_t *hash_key; /* of a str or bytes: Python's secret, or NULL if it is unknown */
+    const uint64_t *hash_key; /* of text or a date: Python's secret, or NULL if it is unknown */
 } pymr_shape;
 
 /* Room for one value, which has the shape of one of the variants.
@@ -93,7 +98,7 @@ struct pymr_class {
     /* Of a table: whether keys are equal exactly if all their words are. Such a key has zeros
      * wherever its slot leaves bytes undefined. */
     int32_t has_plain_keys;
-    /* Of a table: whether a str or bytes may be found at any depth in a key. */
+    /* Of a table: whether text or a date may be found at any depth in a key. */
     int32_t has_text_in_keys;
     int32_t count;
     const pymr_slot *slots;

@@ -125,10 +125,11 @@ static bool add_columns(sorter *sort, const pymr_shape *shape, int32_t offset) {
                 return false;
         return true;
     }
-    bool is_number = shape->code <= PYMR_SHAPE_BOOL;
+    bool is_count = shape->code == PYMR_SHAPE_DATE || shape->code == PYMR_SHAPE_TIMEDELTA;
+    bool is_number = shape->code <= PYMR_SHAPE_BOOL || is_count;
     if (sort->count == MOST_COLUMNS || !(is_number || pymr_is_text(shape->code)))
         return false;
-    sort->columns[sort->count++] = (column){shape->code, offset};
+    sort->columns[sort->count++] = (column){is_count ? PYMR_SHAPE_INT : shape->code, offset};
     return is_number;
 }
 

@@ -108,7 +108,7 @@ static inline int64_t pymr_hash_int(const void *at) {
 
 /* Python's hash, or PYMR_NO_HASH if it has none or that is in doubt. */
 int64_t pymr_hash(pymr_value value);
-/* The same, but with `pymr_quick_str_hash` for a str or bytes. Tables use this. */
+/* The same, but with quicker ones for text and dates. Tables use this. */
 int64_t pymr_quick_hash(pymr_value value);
 
 static inline int64_t pymr_quick_str_hash(pymr_str text) {

@@ -44,8 +44,12 @@ def box(
     words; `k` and an index byte, that constant; `t` and a count byte, a tuple of the next layouts;
     `u` a uint64; `n` and an index byte, that constant called on the next layout; `o` the value
     at an address that `pymr_keep` gave, whose descriptions index the same `constants`. The arenas
-    of the copies and symbols in that value must still be alive.
+    of the copies and symbols in that value must still be alive. `d` and a `pymr_shape_code` byte
+    is a date or its like, from one word or two.
     """
+
+def date_words(value: object, /) -> tuple[int, int] | None:
+    """Its count and its zone word, if `csrc/runtime/dates.h` has a form for it."""
 
 def join_kept(addresses: _Buffer, sizes: _Buffer, ending: bytes, /) -> bytes | None:
     """The UTF-8 of what `pymr_keep` gave, each with the ending, or None unless all are str.

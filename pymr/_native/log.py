@@ -56,7 +56,7 @@ class Log:
     @property
     def has_other_spellings(self) -> bool:
         """Whether keys with different codes may be equal, as 1 and 1.0 are."""
-        return bool(self._log.in_keys & (_bit("FLOAT") | _bit("BOOL")))
+        return bool(self._log.in_keys & (_bit("FLOAT") | _bit("BOOL") | _bit("ZONED")))
 
     @property
     def value_type(self) -> type | None:

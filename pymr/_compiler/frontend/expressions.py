@@ -1,6 +1,7 @@
 """Operators. Those of numbers have rules, and any other is a special method."""
 
 from collections import deque
+from datetime import date, datetime, time, timedelta, timezone
 from types import GenericAlias, NoneType, UnionType
 from typing import Any
 
@@ -62,6 +63,8 @@ _UNARY = {"-": "__neg__", "+": "__pos__", "~": "__invert__"}
 _FAMILIES: dict[type, object] = {
     **dict.fromkeys((int, float, complex), "numbers"),
     **dict.fromkeys((set, frozenset, views.KEYS), "sets"),
+    **dict.fromkeys((date, datetime), "dates"),
+    **{kind: kind for kind in (time, timedelta, timezone)},
     **{kind: kind for kind in (str, bytes, tuple, list, dict, deque, range, type(None))},
 }
 

@@ -4,14 +4,14 @@ from pymr._compiler.ir.nodes import Builder, Node, RuntimeFunction
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import rule
 from pymr._compiler.symbolic.slots import Slot
-from pymr._compiler.symbolic.values import Number, Value, unsupported
+from pymr._compiler.symbolic.values import DATE_TYPES, Number, Value, unsupported
 
 _HASH = RuntimeFunction("pymr_hash_in_slot", only_reads=True)
 
 
 @rule(hash)
 def _hash(path: Path, x: Value, /) -> Value:
-    if x.python_type not in (str, bytes, int, float, bool, tuple):
+    if x.python_type not in (str, bytes, int, float, bool, tuple, *DATE_TYPES):
         raise unsupported("hash", x)
     heap = path.translation.heap
     slot = Slot(heap, "keys")

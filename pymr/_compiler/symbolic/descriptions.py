@@ -12,9 +12,12 @@ if TYPE_CHECKING:
     from pymr._compiler.symbolic.heap import Holder
     from pymr._compiler.symbolic.slots import Slot
 
-_WORDS = {"CONSTANT": 0, "COMPLEX": 2, "STR": 2, "BYTES": 2}
+_WORDS = {"CONSTANT": 0, "COMPLEX": 2, "STR": 2, "BYTES": 2, "DATETIME": 2, "TIME": 2}
 TEXT_CODES = ("STR", "BYTES")
-_EQUAL_BY_WORDS = frozenset({"INT", "UNSIGNED", "SYMBOL"})
+DATE_CODES = ("DATE", "TIMEDELTA", "TIMEZONE", "DATETIME", "TIME")
+# Tables give these a quicker hash than Python's, which needs its secret.
+_SALTED = (*TEXT_CODES, *DATE_CODES)
+_EQUAL_BY_WORDS = frozenset({"INT", "UNSIGNED", "SYMBOL", "DATE", "TIMEDELTA"})
 
 
 class Constant(NamedTuple):
@@ -67,7 +70,7 @@ def _family(shape: Shape) -> object:
     if shape.constant is None or int_value(shape.constant) is not None:
         return "NUMBER"
     target: Any = shape.constant.target
-    is_apart = shape.code == "CONSTANT" or target.__eq__ is object.__eq__
+    is_apart = shape.code in ("CONSTANT", *DATE_CODES) or target.__eq__ is object.__eq__
     return (shape.code, target) if is_apart else None
 
 
@@ -177,7 +180,7 @@ class Descriptions:
             "keeps_order": holder.code != "DICT" and keys is not None and "ordered" in keys.flags,
             "has_plain_keys": keys is not None and has_plain_keys(keys),
             "has_text_in_keys": keys is not None
-            and any(each.code in TEXT_CODES for each in within(shapes_in(keys), compared_slots)),
+            and any(each.code in _SALTED for each in within(shapes_in(keys), compared_slots)),
             "count": len(slots),
             "slots": self._array("pymr_slot", slots),
             "method_count": len(holder.methods),
@@ -219,5 +222,5 @@ class Descriptions:
             "count": len(shape.parts),
             "parts": self._array("pymr_shape", list(map(self._shape, shape.parts))),
             "type": self._type(shape.holder.root) if shape.holder else objects.NULL,
-            "hash_key": objects.hash_key() if shape.code in TEXT_CODES else objects.NULL,
+            "hash_key": objects.hash_key() if shape.code in _SALTED else objects.NULL,
         }

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pymr._compiler.symbolic.descriptions import Descriptions
+from pymr._compiler.symbolic.descriptions import DATE_CODES, Descriptions
 from pymr._compiler.symbolic.values import Shape
+from pymr._native import objects
 
 _NUMBERS = {
     "BOOL": (b"b", "?"),
@@ -33,6 +34,8 @@ def flat_layout(shape: Shape, descriptions: Descriptions) -> Layout | None:
     if shape.code in _NUMBERS:
         code, stored = _NUMBERS[shape.code]
         return Layout(code, np.dtype(stored))
+    if shape.code in DATE_CODES:
+        return Layout(b"d" + bytes([objects.constant(f"PYMR_SHAPE_{shape.code}")]))
     parts = [flat_layout(part, descriptions) for part in shape.parts]
     layouts = [part for part in parts if part]
     if shape.constant is None or len(layouts) < len(parts):

@@ -52,7 +52,8 @@ def key_of(target: Any) -> Hashable:
         owner = target.__self__
         if owner is None:  # a static method
             return cast(str, target.__qualname__)
-        return f"{owner.__name__}.{target.__name__}" if isinstance(owner, ModuleType | type) else ""
+        is_named = isinstance(owner, ModuleType) or (isinstance(owner, type) and is_built_in(owner))
+        return f"{owner.__name__}.{target.__name__}" if is_named else ""
     if kind is FunctionType:
         return f"{target.__globals__.get('__name__')}.{target.__code__.co_qualname}"
     if kind in DESCRIPTORS:

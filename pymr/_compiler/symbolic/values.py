@@ -5,6 +5,7 @@ These are the values that every stage needs. Each module of `types` adds its own
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, timezone
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, dataclass_transform
 
 import numpy as np
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from pymr._compiler.symbolic.paths import Path
 
 LARGEST_TUPLE = 128
+# These are held by value, and each equals itself.
+DATE_TYPES = (date, datetime, time, timedelta, timezone)
 
 T = TypeVar("T")
 
@@ -101,6 +104,10 @@ class Value:
     def attribute(self, path: "Path", name: str) -> "Value | None":
         """Like a rule: None means that it has given the result."""
         return path.translation.class_attribute(path, self, name)
+
+    def identical(self, path: "Path", other: "Value") -> Node | None:
+        """`self is other`, for a value that is no object and can tell."""
+        return None
 
     def call(self, path: "Path", args: list["Value"], keywords: Keywords) -> None:
         path.call_method(self, "__call__", *args, **keywords)

@@ -11,6 +11,7 @@ from pymr._compiler.symbolic.heap import ORIGIN, Object, Opaque
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import DESCRIPTORS, primitive, rule
 from pymr._compiler.symbolic.values import (
+    DATE_TYPES,
     NONE,
     Collection,
     Complex,
@@ -216,6 +217,8 @@ def identical(path: Path, left: Value, right: Value) -> Node:
         return same_object(path, left, right)
     if type(left) is type(right) and (isinstance(left, Opaque) or _is_an_enum(left)):
         return path.emit("==", *left.nodes(), *right.nodes())
+    if answer := left.identical(path, right):
+        return answer
     raise unsupported("is", left, right)
 
 
@@ -252,7 +255,8 @@ def same(path: Path, a: Value, b: Value, /) -> Value | None:
     if type(a) is type(b) is Known and type(a.target) is type(b.target) is type:
         return number(a == b)
     kind = a.python_type
-    has_identity = kind is b.python_type and not issubclass(kind, str | bytes | tuple | frozenset)
+    is_a_value = kind in DATE_TYPES or issubclass(kind, str | bytes | tuple | frozenset)
+    has_identity = kind is b.python_type and not is_a_value
     if isinstance(a, Number | Complex) or not has_identity:
         path.delegate(_equal_numbers if has_identity else _equal, a, b)
     else:
