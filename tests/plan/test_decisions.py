@@ -3,11 +3,13 @@
 import pytest
 
 from pymr._base.errors import PerformanceWarning
+from pymr._io.chunks import Chunk
 from pymr._plan.advice import TOO_CHEAP, TOO_SHORT
 from pymr._plan.planner import FIRST_SLICE, LONGEST_SLICE
+from pymr._plan.standing import Account, Standing
 from pymr._plan.step import HandOver, Interpret, RunKernel, Share, Speculate
 from tests.compiler.oracle import define
-from tests.plan.simulation import Simulation
+from tests.plan.simulation import FakeClock, Simulation
 
 US, MS = 1e-6, 1e-3
 LOOP = "def f(n):\n total = 0\n for i in range(n):\n  {}\n  total = i\n return total"
@@ -106,6 +108,18 @@ def test_a_kernel_that_is_slower_than_the_interpreter_is_dropped_at_the_second_s
     run = Simulation(cube, range(2000), 10 * MS, 20 * MS, is_lazy=True)
     assert sum(isinstance(step, RunKernel) for step in run.steps) == 2
     assert "slower" in run.log.not_compiled
+
+
+def test_one_pause_is_one_strike_however_many_batches_follow(cube):
+    run = Simulation(cube, range(100), MS, how={"engine": "native"})
+    bound = next(step.bound for step in run.steps if isinstance(step, RunKernel))
+    bound.is_forced, run.job.record.seconds_per_item = False, MS
+    clock, rest = FakeClock(), Chunk.whole(([],))
+    account = Account(bound, run.job.record, Standing(run.job.record), 0.0, 300, clock)
+    for seconds in (1.0, 0.05, 0.05):
+        clock.now, account.settled = clock.now + seconds, account.settled + 100
+        account.judge_speed(account.settled, rest)
+    assert not account.is_dropped
 
 
 def test_a_kernel_that_is_quicker_is_kept(cube):
