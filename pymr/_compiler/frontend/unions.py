@@ -77,7 +77,7 @@ def blend(path: Path, value: Value) -> Value:
     """`value` as a union, if it can be one."""
     if isinstance(value, Union) or not can_blend(value):
         return value
-    wide = value.widened(path)
+    wide = value.blended(path)
     if not can_blend(wide):
         return value
     pointer = next((node for node in wide.nodes() if node.holder), None)

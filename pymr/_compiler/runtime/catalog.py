@@ -9,6 +9,7 @@ from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.kernel import BoundKernel, Kernel
 from pymr._compiler.symbolic.captures import Route, retrace
 from pymr._compiler.symbolic.examples import Reading
+from pymr._compiler.symbolic.schemas import covers
 from pymr._io.chunks import Chunk
 
 _KERNELS_KEPT = 16
@@ -71,7 +72,8 @@ class Catalog:
         self, function: object, signature: Signature, chunk: Chunk, go_on: Callable[[], bool] | None
     ) -> BoundKernel:
         examples = inputs.examples(signature, chunk)
-        for reading in (Reading(is_thorough=False), Reading(is_thorough=True)):
+        for is_thorough in (False, True):
+            reading = Reading(is_thorough, lambda: inputs.items_from(chunk))
             program, captured = translate(
                 function, signature, examples, self._history, reading, go_on
             )
@@ -84,12 +86,15 @@ class Catalog:
             program = program.refused(_MISFIT)
             return BoundKernel(Kernel(program, signature), function, captured)
         bound.kernel.is_choosy = bool(examples) and bound.takes(examples)
+        bound.kernel.schema = reading.schema
         return bound
 
 
 def _serves(bound: BoundKernel, chunk: Chunk) -> bool:
     kernel = bound.kernel
     if not bound.fits_its_captures or bound.reads_what_it_changes:
+        return False
+    if kernel.schema and not covers(kernel.schema, inputs.items_from(chunk, 0)):
         return False
     return not kernel.is_choosy or bound.takes(inputs.examples(kernel.signature, chunk, 0))
 

@@ -95,12 +95,23 @@ def with_rows_copied(signature: Signature) -> Signature:
 
 def examples(signature: Signature, chunk: Chunk, more: int = _EXAMPLES) -> dict[int, list[Any]]:
     """Of each column that is copied: its middle item, its ends, and some `more` from all over."""
-    count = len(chunk)
-    # Uneven steps, so as not to fall in with a pattern among the items.
-    spread = (int((i + i * 0.618 % 1) * count / more) for i in range(more))
-    places = dict.fromkeys((count // 2, 0, count - 1, *spread)) if count else ()
+    places = _places(len(chunk), more)
     columns = (source.column for source in signature.inputs if source.copied)
     return {index: [chunk.columns[index][chunk.start + at] for at in places] for index in columns}
+
+
+def items_from(chunk: Chunk, more: int = _SPAN_SAMPLES // 2) -> list[Any]:
+    """The same, in one list, of each column that may have text in it."""
+    places = _places(len(chunk), more)
+    columns = [each for each in chunk.columns if isinstance(each, list | tuple | TextColumn)]
+    starts = (chunk.start + at for at in places)
+    return [item for at in starts for column in columns for item in iterate(column, at, at + 1)]
+
+
+def _places(count: int, more: int) -> list[int]:
+    # Uneven steps, so as not to fall in with a pattern among the items.
+    spread = (int((i + i * 0.618 % 1) * count / more) for i in range(more))
+    return list(dict.fromkeys((count // 2, 0, count - 1, *spread))) if count else []
 
 
 def _sample(items: Column) -> Column:

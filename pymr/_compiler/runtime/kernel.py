@@ -17,6 +17,7 @@ from pymr._compiler.runtime.tuning import Tuner
 from pymr._compiler.symbolic.captures import retrace
 from pymr._compiler.symbolic.fetching import Elements, fetch_layout
 from pymr._compiler.symbolic.program import Program
+from pymr._compiler.symbolic.schemas import Schema
 from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
 
@@ -40,6 +41,8 @@ class Kernel:
         self.calls_off = 0
         # Whether it bails out where it could log an effect, and whether too many items then have.
         self.could_log = self.is_retired = False
+        # What it assumes of the JSON in its items.
+        self.schema: Schema = {}
         # Whether its own examples fitted the layouts of its inputs, so that others may be tested.
         self.is_choosy = True
 

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from pymr._compiler.symbolic.schemas import Schema
+
 # Of the members of some containers, a skim reads about this many.
 _MOST_SKIMMED = 4000
 # Examples are read a level at a time. A chain that shows nothing new for this long is left there.
@@ -18,8 +20,12 @@ def distinct(examples: list[Any]) -> list[Any]:
 class Reading:
     """A skim may miss a type. Copying finds that out, and a thorough reading then follows."""
 
-    def __init__(self, is_thorough: bool) -> None:
+    def __init__(self, is_thorough: bool, sample: Callable[[], list[Any]] = list) -> None:
+        """`sample` gives some of the items, from every column."""
         self._is_thorough = is_thorough
+        self.sample = sample
+        # What the code assumes of the JSON in them.
+        self.schema: Schema = {}
         self.has_skipped = False
 
     def members(

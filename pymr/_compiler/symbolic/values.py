@@ -97,6 +97,10 @@ class Value:
         """The form that it has in common with other values of its type."""
         return self
 
+    def blended(self, path: "Path") -> "Value":
+        """The form that it has in a union."""
+        return self.widened(path)
+
     def shared(self, path: "Path") -> "Value":
         """The form in which it can have two names. Only an iterator needs another."""
         return self

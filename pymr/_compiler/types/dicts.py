@@ -161,7 +161,7 @@ def _built_in_value(path: Path, table: Value, key: Value) -> bool:
 def _getitem(path: Path, container: Value, key: Value, /) -> None:
     if _built_in_value(path, container, key):
         return
-    table, key = tables.resolved(path, container), key.shared(path)
+    table, key = tables.searched(path, container, key), key.shared(path)
     entry, is_present = table.find(path, key)
     if table.kind in (defaultdict, Counter):
         path.either(path.negate(is_present), Path.call_method, table, "__missing__", key)
@@ -178,7 +178,7 @@ def _get(path: Path, container: Value, key: Value, default: Value = NONE, /) -> 
         and container.python_type is dict
     ):
         return path.translation.recorder.find(container, fetching.fetch_item, text) or default
-    table = tables.resolved(path, container)
+    table = tables.searched(path, container, key)
     entry, is_present = table.find(path, key)
     path.either(path.negate(is_present), Path.give, default)
     table.read(path, entry, "values", Path.give, key)

@@ -177,6 +177,18 @@ class Entries(Cursor):
         return b.emit("add", b.load(header, _ENTRIES, "headers"), offset)
 
 
+class Unbuilt(Value):
+    """A dict in which a str can be looked up, as in a `Table`, before `resolved` builds it."""
+
+    kind = python_type = dict
+
+
+def searched(path: Path, value: Value, key: Value) -> Any:
+    """The form in which to look for that key."""
+    is_ready = isinstance(value, Unbuilt) and key.python_type is str
+    return value if is_ready else resolved(path, value)
+
+
 def resolved(path: Path, value: Value) -> Any:
     form = value.resolved(path)
     if not isinstance(form, Table):
@@ -186,6 +198,7 @@ def resolved(path: Path, value: Value) -> Any:
 
 def own(path: Path, value: Value) -> Any:
     """`value`, which is about to change."""
+    value = value.resolved(path) if isinstance(value, Unbuilt) else value
     if not isinstance(value, Table):
         raise UnsupportedError(f"changes a {value.describe()} that it did not make")
     path.translation.heap.will_change(path, value)
@@ -204,7 +217,7 @@ def contains(path: Path, container: Value, key: Value, /) -> Value:
     is_integer = isinstance(key, Number) and key.node.kind is Kind.INT
     keys = small_keys(path, container) if is_integer or constant_text(key) is not None else None
     if keys is None:
-        return Number(resolved(path, container).find(path, key)[1])
+        return Number(searched(path, container, key).find(path, key)[1])
     if not isinstance(key, Number):
         return Number(constant(constant_text(key) in keys))
     is_present = constant(False)
