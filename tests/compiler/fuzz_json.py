@@ -7,7 +7,8 @@ from collections import Counter
 
 import pymr
 
-ATOMS = r"""0 -0 7 -12 1234567890123 9223372036854775807 -0.0 1.5 2E+3 1e-7 1e999 0.1234567890123456789
+ATOMS = r"""
+    0 -0 7 -12 1234567890123 9223372036854775807 -0.0 1.5 2E+3 1e-7 1e999 0.1234567890123456789
     true false null NaN Infinity -Infinity "" "a" "é€😀" "\n\"\\\/\b\f\r\t" "\u00e9\u0000" "\ud800"
     "\uD83D\ude00" "\udc00\ud800\u0041" "sixteen_or_more_plain_characters" [] {}""".split()
 KEYS = r'"a" "a" "a" "b" "b" "" "é" "\u0061" "a_key_of_over_thirty_two_characters"'.split()

@@ -107,7 +107,7 @@ def _load(path: Path, text: Value, /) -> None:
 
 
 @replaces("json.dumps")
-def _dumps(  # noqa: PLR0913
+def _dumps(
     obj: Any,
     *,
     ensure_ascii: Any = True,

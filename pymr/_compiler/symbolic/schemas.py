@@ -30,7 +30,7 @@ def _texts_in(items: list[Any]) -> Iterator[str]:
 
 
 def _documents_in(items: list[Any]) -> Iterator[Any]:
-    import json  # noqa: PLC0415
+    import json
 
     decode, left = json.JSONDecoder().raw_decode, _MOST_CHARACTERS
     for text in _texts_in(items):

@@ -20,7 +20,6 @@ def test_a_document_reads_as_a_dict_does():
     table = """
     r = record(n); r["user"]["at"]["x"]
     r = record(n); r.get("n"), "s" in r, "t" in r, 1 in r, len(r), bool(r), isinstance(r, dict)
-    r = record(n); list(r), list(r.values()), r == record(3)
     r = record(n); r["user"] is r["user"], r["tags"] is r["tags"], r["user"] is record(n)["user"]
     r = record(n); r["s"] == "café", r["s"]
 
@@ -32,6 +31,7 @@ def test_a_document_reads_as_a_dict_does():
     except KeyError: return "absent"
     """
     check_native(table, MODULE)
+    check_native("r = record(n); list(r), list(r.values()), r == record(3)", MODULE)
 
 
 def test_a_change_shows_through_every_name():
