@@ -16,18 +16,20 @@ def _function(name: str) -> object:
 
 
 @functools.cache
-def connect() -> None:
+def connect() -> bool:
     """These functions need no GIL. Without them, text beyond ASCII goes to the interpreter."""
     try:
         tests = [_function(f"Is{name}") for name in _TESTS.split()]
         others = [_function(f"To{name}") for name in ("DecimalDigit", "Lowercase", "Uppercase")]
     except AttributeError:
-        return
+        return False
     lib.pymr_unicode_connect(ffi.new("pymr_database *", [tests, *others]))
+    return True
 
 
 @functools.cache
-def _cased() -> str:
+def cased() -> str:
+    """Every character beyond ASCII that has a case."""
     connect()
     codes = ffi.new("uint32_t[]", _MOST_CASED)
     count = lib.pymr_cased_characters(codes, _MOST_CASED)
@@ -38,5 +40,5 @@ def _cased() -> str:
 def learn_case(method: str) -> None:
     """What `lower`, `upper`, `title` or `casefold` makes of each character."""
     end = "\N{GREEK CAPITAL LETTER SIGMA}\0" if method == "lower" else "\0"
-    mapped = getattr(end.join([*_cased(), ""]), method)().encode()
+    mapped = getattr(end.join([*cased(), ""]), method)().encode()
     lib.pymr_learn_case(getattr(lib, f"PYMR_TO_{method.upper()}"), mapped, len(mapped))

@@ -1,5 +1,7 @@
 """The operations for one item at a time: exact 128-bit arithmetic, memory, and calls into C."""
 
+import functools
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -10,13 +12,14 @@ from pymr._compiler.backend.lowering import Lowering, storage_type
 from pymr._compiler.backend.machine_types import BIT, BYTE, DOUBLE, POINTER, WIDE, WORD
 from pymr._compiler.backend.ranges import WORD as WORD_SPAN
 from pymr._compiler.backend.ranges import Ranges, within
-from pymr._compiler.ir.nodes import Kind, Node
+from pymr._compiler.ir.nodes import SCANNED_BYTES, Kind, Node
 
 
 class SingleLowering(Lowering):
     def __init__(self, frame: Any, ranges: Ranges) -> None:
         super().__init__(frame, ranges)
         self._regions: dict[str, Any] = {}
+        self._locals: dict[object, Any] = defaultdict(lambda: frame.slot(WORD(0)))
 
     def shaped(self, item_type: Any) -> Any:
         return item_type
@@ -160,6 +163,40 @@ class SingleLowering(Lowering):
     def _store(self, node: Node, address: Any, offset: Any, value: Any) -> None:
         stored = self.b.zext(value, BYTE) if value.type == BIT else value
         self._in_region(self.b.store(stored, self._pointer(address, offset)), node.detail)
+
+    def _get(self, node: Node, _: Any) -> Any:
+        """A word that belongs to the function, and starts as 0. The detail names it."""
+        return self.b.load(self._locals[node.detail])
+
+    def _set(self, node: Node, value: Any) -> None:
+        self.b.store(value, self._locals[node.detail])
+
+    def _data(self, node: Node, _: Any) -> Any:
+        """The address of a copy of the detail, which is bytes."""
+        module, kind = self.frame.module, llvm.ArrayType(BYTE, len(node.detail))
+        data = llvm.GlobalVariable(module, kind, module.get_unique_name("data"))
+        data.initializer, data.align = kind(bytearray(node.detail)), 8
+        data.linkage, data.global_constant, data.unnamed_addr = "private", True, True
+        return self.b.ptrtoint(data, WORD)
+
+    def _bytes_within(self, node: Node, address: Any, offset: Any) -> Any:
+        """A bit for each of the next bytes that lies in one of the detail's ranges."""
+        b, vector = self.b, llvm.VectorType(BYTE, SCANNED_BYTES)
+        lanes = b.load(self._pointer(address, offset), typ=vector, align=1)
+
+        def each(byte: int) -> Any:
+            return vector([BYTE(byte)] * SCANNED_BYTES)
+
+        tests = [
+            b.icmp_unsigned("==", lanes, each(low))
+            if low == high
+            else b.icmp_unsigned("<=", b.sub(lanes, each(low)), each(high - low))
+            for low, high in node.detail
+        ]
+        return b.zext(b.bitcast(functools.reduce(b.or_, tests), llvm.IntType(SCANNED_BYTES)), WORD)
+
+    def _cttz(self, node: Node, x: Any) -> Any:
+        return self.b.cttz(x, BIT(0))
 
     # ---- C function pointers ----
 

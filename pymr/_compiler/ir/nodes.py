@@ -14,6 +14,8 @@ import numpy as np
 INT_MIN = -(2**63)
 INT_MAX = 2**63 - 1
 UNSIGNED_MAX = 2**64 - 1
+# How many the operation "bytes_within" reads.
+SCANNED_BYTES = 32
 
 
 class Kind(Enum):
@@ -174,7 +176,9 @@ _RESULT_KINDS = dict.fromkeys(COMPARISONS, Kind.BOOL) | {"to_int": Kind.INT, "to
 # The detail of an operation that is dropped unless an item may come to it again and again.
 IN_LOOPS = "in loops"
 # These stay even when nothing uses their result.
-EFFECTS = frozenset({"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect"})
+EFFECTS = frozenset(
+    {"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect", "set"}
+)
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset(
     {"new", "make", "runtime", "room", "store", "reserve", "spend", "call", "call_c", "query"}

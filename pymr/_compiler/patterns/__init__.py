@@ -1,0 +1,1 @@
+"""Regular expressions: backtracking matchers, generated from the tree that `re` parses."""
