@@ -83,7 +83,7 @@ def _call_object(path: Path, callee: Known, args: list[Value], keywords: Keyword
 
     if kind is MethodType:
         part("__func__").call(path, [part("__self__"), *args], keywords)
-    elif kind is BuiltinFunctionType:
+    elif issubclass(kind, BuiltinFunctionType):
         method = recorder.read(callee, _fetch_owners_method, None, f"`{callee.target.__name__}`")
         method.call(path, [part("__self__"), *args], keywords)
     elif kind is functools.partial:

@@ -25,7 +25,7 @@ from pymr._compiler.symbolic.values import (
     constant_texts,
     literal,
 )
-from pymr._compiler.types import fields, iterators, operators, unpacking
+from pymr._compiler.types import fields, iterators, operators, optionals, unpacking
 
 _PLAIN_WORDS = {
     "DELETE_ATTR": "deletes an attribute",
@@ -156,6 +156,13 @@ def _rolled(path: Path, items: Value, body: int) -> Tuple | None:
     )
 
 
+def _unpack(path: Path, count: int) -> None:
+    value = path.pop()
+    if isinstance(value, optionals.Sparse):
+        value = Tuple(value.unpacked(path))
+    unpacking.unpack(path, value, count)
+
+
 def _keywords(path: Path, names: tuple[str, ...]) -> None:
     path.keywords = names
 
@@ -219,7 +226,7 @@ HANDLERS: dict[str, Callable[[Path, Any], object]] = {
     "convert": lambda path, function: path.delegate(function, path.pop()),
     "format": displays.format_value,
     "build_string": displays.build_string,
-    "unpack": lambda path, count: unpacking.unpack(path, path.pop(), count),
+    "unpack": _unpack,
     "split_starred": lambda path, counts: unpacking.split_starred(path, path.pop(), *counts),
     "subscript": expressions.subscript,
     "store_subscript": _store_subscript,

@@ -17,7 +17,7 @@ from pymr._compiler.frontend.instructions import HANDLERS
 from pymr._compiler.frontend.joins import meet
 from pymr._compiler.frontend.operands import takes_care_of_unions
 from pymr._compiler.frontend.routines import Routines
-from pymr._compiler.frontend.unions import Union, blend, int_or_float
+from pymr._compiler.frontend.unions import Union, blend, int_or_float, or_none
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import Bail, Block
 from pymr._compiler.ir.roots import add_roots
@@ -87,6 +87,7 @@ def translate(
 class _Translation:
     blend = staticmethod(blend)
     int_or_float = staticmethod(int_or_float)
+    or_none = staticmethod(or_none)
     delegate = staticmethod(calls.delegate)
     call_known = staticmethod(calls.call_known)
     attribute = staticmethod(attributes.attribute)

@@ -12,6 +12,7 @@ from pymr._compiler.symbolic.frames import Cell
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.slots import FLOAT, INT, Reader, Slot, Variant
 from pymr._compiler.symbolic.values import (
+    NONE,
     NULL,
     Number,
     Tuple,
@@ -88,6 +89,14 @@ def blend(path: Path, value: Value) -> Value:
         return path.later(lambda _: types.root.number_of(variant))
 
     return _new(path, tag, _as_word(path, word), pointer)
+
+
+def or_none(path: Path, is_present: Node, value: Value) -> Value:
+    union = blend(path, value)
+    assert isinstance(union, Union)
+    absent = union.types.admit(NONE)
+    tag = path.later(lambda _: union.types.number_of(absent))
+    return Union(path.select(is_present, union.tag, tag), union.word, union.pointer)
 
 
 def _as_word(b: Builder, node: Node) -> Node:

@@ -171,8 +171,12 @@ class Recorder:
     def fixed_string(self, value: Value) -> str | bytes | None:
         """A str or bytes that the code must be built for, such as a name, if that is possible."""
         if type(value) is Varying:
-            return self.fact(value, _fetch_itself)  # type: ignore[no-any-return]
+            return self.itself(value)  # type: ignore[no-any-return]
         return constant_string(value)
+
+    def itself(self, value: Known) -> Any:
+        """An immutable object that the code is built on, and that must stay equal."""
+        return self.fact(value, _fetch_itself)
 
     def items_of(self, items: Known) -> tuple[Value, ...] | None:
         """Those of a short tuple or list, with a capture for each."""

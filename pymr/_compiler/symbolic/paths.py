@@ -60,6 +60,8 @@ class Translation(Protocol):
 
     def int_or_float(self, path: "Path", is_float: Node, word: Node) -> Value: ...
 
+    def or_none(self, path: "Path", is_present: Node, value: Value) -> Value: ...
+
     def has_met(self, event: Hashable, detail: Hashable) -> int:
         """With how many different details, this one included."""
 

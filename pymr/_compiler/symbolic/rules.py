@@ -35,6 +35,8 @@ TAKE_UNIONS: set[Hashable] = set()
 OUT_OF_LINE: set[CodeType] = set()
 # The standard library's functions whose `lru_cache` changes no result.
 NEEDLESS_CACHES: set[Hashable] = set()
+# Each object of these classes has code of its own, so a loop over a few of them is unrolled.
+BUILT_INTO_CODE: set[type] = set()
 
 # The methods of built-in classes.
 DESCRIPTORS = (MethodDescriptorType, WrapperDescriptorType, ClassMethodDescriptorType)

@@ -11,7 +11,14 @@ import numpy as np
 
 from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
 from pymr._compiler.symbolic.paths import Path, Then, exact_type
-from pymr._compiler.symbolic.values import Leaves, UnsupportedError, Value, with_nodes
+from pymr._compiler.symbolic.values import (
+    NONE,
+    Leaves,
+    UnsupportedError,
+    Value,
+    value_class,
+    with_nodes,
+)
 
 if TYPE_CHECKING:
     from pymr._compiler.symbolic.heap import Heap
@@ -33,6 +40,15 @@ def unite_all(nodes: list[Node], others: list[Node]) -> None:
     for node, other in zip(nodes, others, strict=True):
         if node.holder is not other.holder:
             node.holder.unite(other.holder)
+
+
+@value_class
+class Maybe(Value):
+    """One of two storable values, on its way into a slot. It is never on the stack."""
+
+    is_present: Node
+    value: Value
+    otherwise: Value = NONE
 
 
 class Variant:
@@ -203,12 +219,21 @@ class Slot(Choices):
         """`value` must be in the form that `Heap.storable` gives. `rank` goes beside its tag."""
         # Once it has a type, copies must fill it too.
         self.mark("needed")
+        if isinstance(value, Maybe):
+            self._write_either(path, address, value, label)
+            return
         variant = self.root.admit(value, label)
 
         def store(b: Builder, address: Node, rank: Node, *nodes: Node) -> None:
             self.root.store(b, variant, address, *nodes, rank=rank)
 
         path.later(store, address, rank, *variant.nodes)
+
+    def _write_either(self, path: Path, address: Node, maybe: Maybe, label: str | None) -> None:
+        """Both are written, one of them to a place that nothing reads."""
+        spare = path.later(lambda b: b.emit("room", self.root.size))
+        for value, places in ((maybe.otherwise, (spare, address)), (maybe.value, (address, spare))):
+            self.write(path, path.select(maybe.is_present, *places), value, label)
 
     # ---- Once every type is known ----
 

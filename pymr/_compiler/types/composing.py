@@ -12,6 +12,7 @@ from pymr._compiler.symbolic.rules import primitive
 from pymr._compiler.symbolic.values import (
     Known,
     Number,
+    Tuple,
     Unused,
     Value,
     constant_string,
@@ -41,6 +42,10 @@ def source_of(value: Number | Text) -> str:
     return value.node.kind.name if isinstance(value, Number) else "TEXT"
 
 
+def _is_plain(piece: Piece) -> bool:
+    return not isinstance(piece, Field) or piece == Field(piece.value)
+
+
 def compose(path: Path, pieces: list[Piece], kind: type = str) -> Text:
     template, literal, words = b"", b"", list[Node]()
     for piece in pieces:
@@ -60,6 +65,9 @@ def compose(path: Path, pieces: list[Piece], kind: type = str) -> Text:
     header.holder = texts.buffers(heap)
     header.holder.mark("made")
     text = Text(header, path.emit("returned", header, detail=0), kind)
+    if all(map(_is_plain, pieces)):
+        parts = (piece.value if isinstance(piece, Field) else Known(piece) for piece in pieces)
+        texts.derive(path, text, kind().join, Tuple(tuple(parts)))
     if any(isinstance(piece, Field) and piece.options for piece in pieces):
         # Python may refuse such an option, even if the text is never read.
         path.guard(path.emit("!=", header, 0))

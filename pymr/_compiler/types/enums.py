@@ -8,19 +8,22 @@ from pymr._compiler.ir.nodes import Node, constant
 from pymr._compiler.symbolic.fetching import fetch_in_class
 from pymr._compiler.symbolic.heap import Heap, stand_in
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.rules import copies, forms, primitive, replaces
+from pymr._compiler.symbolic.rules import copies, forms, primitive, replaces, rule
 from pymr._compiler.symbolic.values import (
     Known,
     Shape,
     Tuple,
     Value,
+    constant_number,
     literal,
     make_tuple,
     number,
+    unsupported,
     value_class,
 )
 from pymr._compiler.types.protocols import same, throw
 
+_COMBINE: Any = enum.Flag.__or__
 _USUAL = {name: getattr(enum.Enum, name) for name in ("__eq__", "__hash__", "__lt__")}
 
 
@@ -84,6 +87,28 @@ def as_operands(method: Any, left: Value, right: Value) -> list[Value] | None:
     plain = [mixed_in(left), right if method.target is str.__mod__ else mixed_in(right)]
     is_theirs = method.target.__objclass__ in (int, float, str)
     return plain if is_theirs and plain != [left, right] else None
+
+
+def _fetch_has_usual_combinations(kind: type, _: None) -> bool:
+    return fetch_in_class(kind, "_missing_") is vars(enum.Flag)["_missing_"]
+
+
+@rule("enum.Flag.__or__")
+def _combined(path: Path, flag: Value, other: Value, /) -> Value:
+    """Of constants, as in `re.I | re.M`."""
+    kind = flag.python_type
+    is_alike = isinstance(other, Known) and other.python_type is kind
+    bits = getattr(other, "target", None) if is_alike else constant_number(other)
+    is_usual = path.translation.recorder.fact(Known(kind), _fetch_has_usual_combinations)
+    if not (
+        isinstance(flag, Known) and is_usual and (is_alike or (type(bits) is int and bits == 0))
+    ):
+        raise unsupported("|", flag, other)
+    try:
+        combined = _COMBINE(flag.target, bits)
+    except (TypeError, ValueError):
+        raise unsupported("|", flag, other) from None
+    return literal(combined)
 
 
 @primitive

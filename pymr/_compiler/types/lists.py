@@ -1,13 +1,14 @@
 """list, and the storage that tuples of unknown length and deques share with it."""
 
 import sys
+from types import BuiltinFunctionType
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, Operand, RuntimeFunction, constant
 from pymr._compiler.symbolic import effects, fetching
 from pymr._compiler.symbolic.heap import Heap, Object, stand_in
 from pymr._compiler.symbolic.paths import Path, Then
-from pymr._compiler.symbolic.rules import copies, forms, primitive, replaces, rule
+from pymr._compiler.symbolic.rules import BUILT_INTO_CODE, copies, forms, primitive, replaces, rule
 from pymr._compiler.symbolic.slots import Slot
 from pymr._compiler.symbolic.values import (
     NONE,
@@ -207,11 +208,19 @@ def form(path: Path, known: Known, is_to_be_read: bool) -> Value | None:
     if kind not in (list, tuple) or not is_to_be_read:
         return None
     is_short = len(items) <= SHORT and (kind is tuple or all(map(_is_immutable, items)))
+    is_short = is_short or (len(items) <= fetching.MOST_KEYS and any(map(_has_own_code, items)))
     if not is_short and (table := arrays.table_of(path, known)):
         return table
     if is_short or (len(items) <= fetching.MOST_KEYS and _BUILT_IN.issuperset(map(type, items))):
         return make_tuple(path.translation.recorder.items_of(known), kind)
     return None
+
+
+def _has_own_code(item: Any) -> bool:
+    """Whether it is built into code, or is a method of such a thing, or a row that has one."""
+    parts = tuple.__getitem__(item, slice(SHORT)) if issubclass(type(item), tuple) else (item,)
+    owners = (x.__self__ if issubclass(type(x), BuiltinFunctionType) else x for x in parts)
+    return not BUILT_INTO_CODE.isdisjoint(map(type, owners))
 
 
 def _is_immutable(item: object) -> bool:

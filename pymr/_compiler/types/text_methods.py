@@ -62,7 +62,8 @@ def _join(path: Path, owner: Value, iterable: Value, /) -> Value | None:
     path.translation.heap.learn()
     path.spend_in_loops(pieces.length(path))
     is_bytes = int(separator.kind is bytes)
-    return texts.make(path, separator.kind, "pymr_str_join", separator, pieces.header, is_bytes)
+    whole = texts.make(path, separator.kind, "pymr_str_join", separator, pieces.header, is_bytes)
+    return texts.derive(path, whole, separator.kind.join, owner, iterable)  # type: ignore[attr-defined]
 
 
 def _join_each(separator: Any, iterable: Any) -> Any:

@@ -1,5 +1,6 @@
 """The operators of str and bytes, their iterators, `ord` and `chr`."""
 
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +10,7 @@ from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import methods, primitive, rule
 from pymr._compiler.symbolic.values import (
     NONE,
+    Known,
     Number,
     Slice,
     Value,
@@ -23,6 +25,7 @@ from pymr._compiler.types.operators import as_index, as_int
 from pymr._compiler.types.texts import KINDS, Character, Text
 
 _WORD = 8
+_LONGEST_FOLDED = 4096
 
 
 def code_of(text: Value) -> Node | None:
@@ -51,7 +54,7 @@ def encoded(text: str | bytes) -> bytes:
     return text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
 
 
-def _are_equal(path: Path, left: Value, right: Value) -> Node:
+def are_equal(path: Path, left: Value, right: Value) -> Node:
     left, right = (right, left) if constant_string(left) is not None else (left, right)
     fixed = constant_string(right)
     if fixed is not None and isinstance(left, Character):
@@ -78,10 +81,10 @@ def _are_equal(path: Path, left: Value, right: Value) -> Node:
 
 def identical(path: Path, left: Value, right: Value) -> Node:
     """Python may or may not share equal ones, so the interpreter takes those."""
-    are_equal = _are_equal(path, texts.of(path, left), texts.of(path, right))
-    path.guard(path.negate(are_equal))
+    is_equal = are_equal(path, texts.of(path, left), texts.of(path, right))
+    path.guard(path.negate(is_equal))
     # It is not a constant, so the way that the interpreter may take is followed too.
-    return are_equal
+    return is_equal
 
 
 def _comparing(symbol: str) -> Callable[..., Value]:
@@ -93,8 +96,8 @@ def _comparing(symbol: str) -> Callable[..., Value]:
         if (x := code_of(left)) and (y := code_of(right)):
             return Number(path.emit(symbol, x, y))
         if symbol in ("==", "!="):
-            are_equal = _are_equal(path, left, right)
-            return Number(are_equal if symbol == "==" else path.negate(are_equal))
+            is_equal = are_equal(path, left, right)
+            return Number(is_equal if symbol == "==" else path.negate(is_equal))
         order = texts.ask(path, "pymr_str_order", texts.of(path, left), texts.of(path, right))
         return Number(path.emit(symbol, order, 0))
 
@@ -164,7 +167,11 @@ def add(path: Path, left: Value, right: Value, /) -> Value:
         raise unsupported("+", left, right)
     if right.python_type is not kind:
         raise RaisesError(TypeError)
-    return texts.make(path, kind, "pymr_str_add", texts.of(path, left), texts.of(path, right))
+    first, second = constant_string(left), constant_string(right)
+    if first is not None and second is not None and len(first) + len(second) <= _LONGEST_FOLDED:
+        return Known(operator.add(first, second))
+    total = texts.make(path, kind, "pymr_str_add", texts.of(path, left), texts.of(path, right))
+    return texts.derive(path, total, operator.add, left, right)
 
 
 @rule(*methods("__mul__", *KINDS), *methods("__rmul__", *KINDS))

@@ -1,7 +1,7 @@
 """str and bytes as values: views of a buffer, which `csrc/runtime/str.h` describes."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from pymr._compiler.ir.nodes import Kind, Node, Operand, RuntimeFunction, constant
 from pymr._compiler.symbolic.heap import Heap, Holder, Object, stand_in
 from pymr._compiler.symbolic.paths import Path, RaisesError, Then
-from pymr._compiler.symbolic.rules import copies, forms
+from pymr._compiler.symbolic.rules import copies, forms, primitive
 from pymr._compiler.symbolic.values import (
     Known,
     Number,
     Sequence,
     Shape,
+    Tuple,
     UnsupportedError,
     Value,
     constant_string,
@@ -172,7 +173,7 @@ def literal(path: Path, text: str | bytes) -> Text:
     if key not in heap.notes:
         heap.notes[key] = heap.descriptions.symbols.text(text)
     buffer, span = map(constant, heap.notes[key])
-    return view_of(path, buffer, span, type(text))
+    return derive(path, view_of(path, buffer, span, type(text)), lambda: text)
 
 
 def of(path: Path, value: Value, kind: type | None = None) -> Text:
@@ -192,12 +193,57 @@ def _form(path: Path, known: Known, is_to_be_read: bool) -> Value:
     copy = path.translation.heap.copy_of(known)
     if not isinstance(copy, Text):
         return known
-    return Text(copy.header, path.load(copy.header, _WHOLE, "tables"), copy.kind)
+    text = Text(copy.header, path.load(copy.header, _WHOLE, "tables"), copy.kind)
+    return derive(path, text, copy.kind, known)
 
 
 @copies(*KINDS)
 def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> list[Value]:
     return [stand_in_for(heap, kind)] if kind in KINDS else []
+
+
+# ---- Text that is the same for every item, which matters where it is a pattern. ----
+
+
+def derive(path: Path, text: Text, function: Callable[..., Any], *args: Value) -> Text:
+    """Notes that `text` is what a pure function gives for those strs, bytes or lists of them."""
+    path.translation.heap.notes[derive, text.header, text.span] = function, args
+    return text
+
+
+@primitive
+def derived(path: Path, call: Tuple, text: Value, /) -> Value:
+    """The same, for `Path.then`. `call` is the function and its arguments."""
+    function, *args = call.items
+    assert isinstance(function, Known)
+    return derive(path, text, function.target, *args) if isinstance(text, Text) else text
+
+
+def _fetch_texts(items: Any, _: None) -> tuple[Any, ...] | None:
+    return tuple(items) if set(map(type, items)) in ({str}, {bytes}) else None
+
+
+def _fixed_argument(path: Path, value: Value) -> Any:
+    if isinstance(value, Known) and value.python_type in (list, tuple, set, frozenset, dict):
+        return path.translation.recorder.fact(value, _fetch_texts)
+    if isinstance(value, Tuple):
+        items = [fixed(path, item) for item in value.items]
+        return None if None in items else items
+    return fixed(path, value)
+
+
+def fixed(path: Path, value: Value) -> str | bytes | None:
+    """What it is, if the code can be built for the captures that it was made from."""
+    if not isinstance(value, Text):
+        return path.translation.recorder.fixed_string(value)
+    function, args = path.translation.heap.notes.get((derive, *value.nodes()), (None, ()))
+    found = [_fixed_argument(path, arg) for arg in args]
+    if function is None or None in found:
+        return None
+    try:
+        return function(*found)  # type: ignore[no-any-return]
+    except TypeError:
+        return None
 
 
 # ---- Calling C. A Text is passed as a view or by address, as the function declares. ----
