@@ -5,7 +5,6 @@ a later one that never ends. A repair that may have an effect is checked, since 
 ahead of it: the batch ends there if it has changed what the kernel was built from, or a later item.
 """
 
-import operator
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -55,7 +54,7 @@ class Repairs:
         self._bound, self._account = step.bound, step.account
         self._repair = repair
         self._report = report
-        self._tests_truth = job.ends_at_truth or job.selects or job.convert is operator.truth
+        self._tests_truth = job.tests_truth
         self._harmless_shapes: dict[object, bool] = {}
         # How many repairs may have had an effect.
         self.unforeseen = 0

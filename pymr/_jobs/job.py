@@ -102,6 +102,11 @@ class Job:
         """Whether a kernel may log them. It does not `convert`, which might end the job."""
         return self.convert in (None, operator.truth) or self.ends_at_truth
 
+    @property
+    def tests_truth(self) -> bool:
+        """Whether nothing else of a result is used."""
+        return self.ends_at_truth or self.selects or self.convert is operator.truth
+
     def as_long_as(self, may_continue: Callable[[], bool]) -> Self:
         """A copy that asks this before each item."""
         job = object.__new__(type(self))

@@ -22,7 +22,9 @@ def signature_for(job: Job, chunk: Chunk) -> "Signature | None":
     from pymr._compiler.runtime.inputs import signature_of
 
     signature = signature_of(chunk.columns, job.star)
-    return signature and signature._replace(gathers=job.gathers, allows_effects=job.allows_effects)
+    return signature and signature._replace(
+        gathers=job.gathers, allows_effects=job.allows_effects, tests_truth=job.tests_truth
+    )
 
 
 def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":

@@ -156,11 +156,9 @@ def _rolled(path: Path, items: Value, body: int) -> Tuple | None:
     )
 
 
-def _unpack(path: Path, count: int) -> None:
+def _pop_to_unpack(path: Path) -> Value:
     value = path.pop()
-    if isinstance(value, optionals.Sparse):
-        value = Tuple(value.unpacked(path))
-    unpacking.unpack(path, value, count)
+    return Tuple(value.unpacked(path)) if isinstance(value, optionals.Sparse) else value
 
 
 def _keywords(path: Path, names: tuple[str, ...]) -> None:
@@ -226,8 +224,10 @@ HANDLERS: dict[str, Callable[[Path, Any], object]] = {
     "convert": lambda path, function: path.delegate(function, path.pop()),
     "format": displays.format_value,
     "build_string": displays.build_string,
-    "unpack": _unpack,
-    "split_starred": lambda path, counts: unpacking.split_starred(path, path.pop(), *counts),
+    "unpack": lambda path, count: unpacking.unpack(path, _pop_to_unpack(path), count),
+    "split_starred": lambda path, counts: unpacking.split_starred(
+        path, _pop_to_unpack(path), *counts
+    ),
     "subscript": expressions.subscript,
     "store_subscript": _store_subscript,
     "delete_subscript": _delete_subscript,

@@ -19,6 +19,7 @@ _ONLY_MOVE = frozenset(
     }
 )
 _TAKE_SO_MANY = frozenset({"build_tuple", "build_list", "build_set", "build_slice", "build_string"})
+_DISPLAYS = frozenset({"build_tuple", "build_list", "build_map", "build_named_map"})
 # Any other instruction is taken to need the whole stack.
 _TAKE = {
     **dict.fromkeys(("load_attribute", "unary", "jump_if_true", "jump_if_false", "unpack"), 1),
@@ -32,12 +33,22 @@ _TAKE = {
 _STORE = {"store_attribute": 2, "store_subscript": 3, "list_append": 1}
 
 
-def _passes_arguments_on(path: Path, callee: Value) -> bool:
+def _constructor(path: Path, kind: type) -> Value | None:
+    """The one method that takes the arguments of a call of the class."""
+    new, init = path.method(kind, "__new__"), path.method(kind, "__init__")
+    if new == path.method(object, "__new__"):
+        return init
+    has_no_init = init == path.method(object, "__init__")
+    if isinstance(new, Known) and new.python_type is staticmethod and has_no_init:
+        return path.translation.recorder.find(new, getattr, "__func__")
+    return None
+
+
+def passes_arguments_on(path: Path, callee: Value) -> bool:
     """Whether it only gives them to the parameters of a function."""
     callee = callee.function if isinstance(callee, Method) else callee
     if isinstance(callee, Known) and type(callee.target) is type:
-        is_plain = path.method(callee.target, "__new__") == path.method(object, "__new__")
-        callee = (is_plain and path.method(callee.target, "__init__")) or NULL
+        callee = _constructor(path, callee.target) or NULL
     if type(callee) is Known and type(callee.target) in DESCRIPTORS:
         return key_of(callee.target) in TAKE_UNIONS
     if isinstance(callee, Closure):
@@ -58,8 +69,12 @@ def _operands(path: Path, op: str, arg: Any) -> range:
     stack = path.frame.stack
     if op == "call":
         callee = next(value for value in stack[-arg - 2 :] if value is not NULL)
-        is_passed_on = type(callee) is not Union and _passes_arguments_on(path, callee)
+        is_passed_on = type(callee) is not Union and passes_arguments_on(path, callee)
         return range(arg + 2, arg + 2 if is_passed_on else 0, -1)
+    if op in _DISPLAYS and path.frame.is_users:
+        count = 2 * arg if op == "build_map" else arg + (op == "build_named_map")
+        if unions.are_many_optional(stack[len(stack) - count :]):
+            return range(count, 0, -2) if op == "build_map" else range(0)
     if op in _ONLY_MOVE or (op == "return" and path.frame.is_users):
         return range(0)
     return range(min(len(stack), arg if op in _TAKE_SO_MANY else _TAKE.get(op, len(stack))), 0, -1)

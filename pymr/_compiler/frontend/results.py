@@ -10,6 +10,7 @@ from pymr._compiler.symbolic.program import Program, Stop
 from pymr._compiler.symbolic.values import (
     UnsupportedError,
     Value,
+    number,
 )
 
 MOST_LAYOUTS = 60
@@ -27,8 +28,18 @@ def _why_it_stays(result: Value, is_deep: bool) -> str:
     return reason if culprit is result else f"{reason}, inside a {result.describe()}"
 
 
-def finish(path: Path, result: Value, program: Program) -> None:
+def _is_only_true(path: Path, result: Value) -> bool:
+    """Whether it cannot be returned, but is sure to be true, as a regular expression's match is."""
+    if isinstance(result, Union) or result.shape().code != "HIDDEN":
+        return False
+    return not any(path.method(result.python_type, name) for name in ("__bool__", "__len__"))
+
+
+def finish(path: Path, result: Value, program: Program, tests_truth: bool = False) -> None:
     heap, result = path.translation.heap, as_returned(path, result)
+    if _is_only_true(path, result):
+        program.depends_on_its_use = True
+        result = number(True) if tests_truth else result
     shape, nodes = result.shape(), result.nodes()
     layout = layouts.flat_layout(shape, heap.descriptions)
     if layout is None:

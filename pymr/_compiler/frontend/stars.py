@@ -6,6 +6,7 @@ from types import FunctionType
 from typing import Any
 
 from pymr._compiler.frontend.calls import captured_keywords
+from pymr._compiler.frontend.operands import passes_arguments_on
 from pymr._compiler.symbolic import rules
 from pymr._compiler.symbolic.captures import is_singular
 from pymr._compiler.symbolic.paths import Path
@@ -23,6 +24,7 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types import dicts, tables
 from pymr._compiler.types.arguments import Named, Surplus, named
 from pymr._compiler.types.functions import Closure, Method
+from pymr._compiler.types.optionals import Sparse
 from pymr._compiler.types.protocols import is_in_python, require, spread_tuple
 from pymr._compiler.types.sequences import item_at
 from pymr._compiler.types.unpacking import is_indexable, items_at
@@ -59,6 +61,8 @@ def _for_any_count(callee: Value) -> Any:
 def call_spread(path: Path, callee: Value, arguments: Value, keywords: Keywords) -> None:
     if (items := fixed_items(path, arguments)) is not None:
         callee.call(path, list(items), keywords)
+    elif isinstance(arguments, Sparse) and passes_arguments_on(path, callee):
+        callee.call(path, list(arguments.unpacked(path)), keywords)
     elif variadic := _for_any_count(callee):
         path.delegate(variadic, arguments, **keywords)
     elif isinstance(callee, Method) and (variadic := _for_any_count(callee.function)):

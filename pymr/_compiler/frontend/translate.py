@@ -101,6 +101,7 @@ class _Translation:
         self.heap = Heap(recorder, reading, self._poll)
         self._go_on = go_on
         self._routines = Routines()
+        self._tests_truth = False
         self._instructions_left = MOST_INSTRUCTIONS
         self._program = Program(recorder.captures, self.heap.descriptions)
         self._inputs: dict[int, Slot] = {}
@@ -115,6 +116,7 @@ class _Translation:
     def run(self, signature: Signature, examples: dict[int, list[Any]]) -> Program:
         entry, effects = Block(), self.heap.effects
         effects.are_allowed = signature.allows_effects
+        self._tests_truth = signature.tests_truth
         first = Path(self, entry, [])
         first.first_step = functools.partial(self._start, first, signature, examples)
         self.queue(first)
@@ -144,7 +146,7 @@ class _Translation:
             outcome = cells.detached(path, outcome, (path.frame.listing,))
             path.scope.end(path, path.frame, outcome, is_raised)
         else:
-            results.finish(path, outcome, self._program)
+            results.finish(path, outcome, self._program, self._tests_truth)
 
     def _start(self, path: Path, signature: Signature, examples: dict[int, list[Any]]) -> None:
         if not bytecode.IS_KNOWN_VERSION:

@@ -9,8 +9,8 @@ from collections.abc import Callable, Hashable
 
 from pymr._compiler.ir.nodes import COMPARISONS, Builder, Kind, Node, constant
 from pymr._compiler.symbolic.frames import Cell
-from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.slots import FLOAT, INT, Reader, Slot, Variant
+from pymr._compiler.symbolic.paths import Path, exact_type
+from pymr._compiler.symbolic.slots import FLOAT, INT, Forwarder, Reader, Slot, Undecided, Variant
 from pymr._compiler.symbolic.values import (
     NONE,
     NULL,
@@ -29,10 +29,11 @@ from pymr._compiler.types.iterators import Cursor
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul"}
 # Each of these makes another copy of the rest of its statement.
 _MOST_FLOAT_BRANCHES = 4
+_MOST_OPTIONAL = 3
 
 
 @value_class
-class Union(Value):
+class Union(Undecided):
     """An object is in `pointer`, where the collector sees it, and anything else in `word`."""
 
     tag: Node
@@ -53,6 +54,38 @@ class Union(Value):
             return b.emit("==", tag, self.types.number_of(self.types.variants[key]))
 
         return path.later(test, self.tag, kind=Kind.BOOL)
+
+    def as_type(self, b: Builder, variant: Variant) -> Value:
+        def fetch(index: int, kind: Kind) -> Node:
+            return _from_word(b, self.pointer if variant.nodes[index].holder else self.word, kind)
+
+        return variant.made_of(fetch)
+
+    def write(self, path: Path, slot: Slot, address: Node, label: str | None) -> None:
+        self.types.subscribe(forwarder := Forwarder(slot, label))
+        stop = path.stop_here("puts too many types of value in one place")
+        path.translation.heap.late_stops.append(
+            lambda: None if forwarder.taken >= self.types.variants.keys() else stop
+        )
+
+        def store(b: Builder, address: Node, *nodes: Node) -> None:
+            union = Union(*nodes)
+            for variant in self.types.variants.values():
+                is_it = b.emit("==", union.tag, self.types.number_of(variant))
+                if variant.key in forwarder.taken:
+                    words = union.as_type(b, variant).nodes()
+                    slot.root.store(b, variant, slot.address_if(b, is_it, address), *words)
+                else:
+                    b.guard(b.negate(is_it))
+
+        path.later(store, address, *self.nodes())
+
+
+def are_many_optional(values: list[Value]) -> bool:
+    """Whether a container of these should be built without a path for each mix of their types."""
+    none = exact_type(NONE, [])
+    count = sum(type(each) is Union and none in each.types.variants for each in values)
+    return count > _MOST_OPTIONAL
 
 
 def can_blend(value: Value) -> bool:
@@ -122,12 +155,7 @@ def split(path: Path, depth: int, is_remembered: bool, skipped: tuple[Hashable, 
     assert isinstance(union, Union)
 
     def take(path: Path, variant: Variant) -> None:
-        def fetch(index: int, kind: Kind) -> Node:
-            return _from_word(
-                path, union.pointer if variant.nodes[index].holder else union.word, kind
-            )
-
-        value, frame = variant.made_of(fetch), path.frame
+        value, frame = union.as_type(path, variant), path.frame
         frame.stack[-depth] = value
         if is_remembered:
             frame.stack = [value if each is union else each for each in frame.stack]

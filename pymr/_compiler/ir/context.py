@@ -63,3 +63,5 @@ class Signature(NamedTuple):
     gathers: str = ""
     # Whether the caller can commit effects.
     allows_effects: bool = False
+    # Whether the caller uses nothing but the truth of a result.
+    tests_truth: bool = False

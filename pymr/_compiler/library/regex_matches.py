@@ -9,7 +9,6 @@ from pymr._compiler.ir.nodes import Node, constant
 from pymr._compiler.library import regex_syntax
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import rule
-from pymr._compiler.symbolic.slots import Maybe
 from pymr._compiler.symbolic.values import (
     NONE,
     Known,
@@ -27,6 +26,7 @@ from pymr._compiler.symbolic.values import (
 )
 from pymr._compiler.types import composing, dicts, optionals, text_operators, texts
 from pymr._compiler.types.operators import as_index
+from pymr._compiler.types.optionals import Maybe
 from pymr._compiler.types.texts import Text
 
 _ZERO, _ABSENT, _WHOLE = constant(0), constant(-1), number(0)
@@ -178,10 +178,11 @@ def _getitem(path: Path, match: Value, key: Value, /) -> Value:
 
 
 @rule(re.Match.group)
-def _group(path: Path, match: Value, /, *keys: Value) -> Value:
+def _group(path: Path, match: Value, /, *keys: Value) -> Value | None:
     if len(keys) < 2:
         return _getitem(path, match, keys[0] if keys else _WHOLE)
-    return optionals.tuple_of(_extent(path, match, key).value(path) for key in keys)
+    optionals.give_tuple(path, [_extent(path, match, key).value(path) for key in keys])
+    return None
 
 
 @rule(re.Match.span)
@@ -213,10 +214,13 @@ def _or_default(path: Path, match: Match, default: Value) -> Callable[[int], Val
 
 
 @rule(re.Match.groups)
-def _groups(path: Path, owner: Value, /, default: Value = NONE) -> Value:
+def _groups(path: Path, owner: Value, /, default: Value = NONE) -> Value | None:
     match = _own(owner)
-    made = optionals.tuple_of(map(_or_default(path, match, default), match.numbers))
-    return made if default == NONE else made.resolved(path)
+    groups = map(_or_default(path, match, default), match.numbers)
+    if default == NONE:
+        optionals.give_tuple(path, groups)
+        return None
+    return optionals.tuple_of(groups).resolved(path)
 
 
 @rule(re.Match.groupdict)

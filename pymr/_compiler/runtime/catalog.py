@@ -32,7 +32,7 @@ class Catalog:
         for kernel in self._kernels:
             captured = (
                 retrace(kernel.program.captures, function)
-                if kernel.asked_for == signature and not kernel.is_retired
+                if _suits(kernel, signature) and not kernel.is_retired
                 else None
             )
             if captured is not None and _serves(
@@ -88,6 +88,12 @@ class Catalog:
         bound.kernel.is_choosy = bool(examples) and bound.takes(examples)
         bound.kernel.schema = reading.schema
         return bound
+
+
+def _suits(kernel: Kernel, signature: Signature) -> bool:
+    if not kernel.program.depends_on_its_use:
+        signature = signature._replace(tests_truth=kernel.asked_for.tests_truth)
+    return kernel.asked_for == signature
 
 
 def _serves(bound: BoundKernel, chunk: Chunk) -> bool:

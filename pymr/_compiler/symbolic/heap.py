@@ -239,7 +239,8 @@ class Heap:
                 is_int = int_value(shape.constant) is not None
                 if self.has_own_order(type(kind), int) if is_int else slot.region == "keys":
                     return f"a member of {type(kind).__name__}"
-            if shape.code == "OPAQUE" or (shape.code == "TUPLE" and self.has_own_order(kind)):
+            is_a_tuple = (shape.holder or shape).code == "TUPLE"
+            if shape.code == "OPAQUE" or (is_a_tuple and self.has_own_order(kind)):
                 return f"a {kind.__name__}"
             if shape.holder and shape.holder.compared == "BY_USER_CODE":
                 return f"a {kind.__name__}, which has its own `__eq__` or `__hash__`"

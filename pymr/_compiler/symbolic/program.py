@@ -46,6 +46,8 @@ class Program:
     log_constants: tuple[int, int] | None = None
     # Whether it logs anything but a mapper's pairs.
     has_effects: bool = False
+    # Whether a result has no form in Python, though its truth does.
+    depends_on_its_use: bool = False
     # The places of the captured lists that it appends to.
     appended: set[int] = field(default_factory=set)
 

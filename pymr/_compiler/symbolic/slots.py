@@ -12,11 +12,9 @@ import numpy as np
 from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
 from pymr._compiler.symbolic.paths import Path, Then, exact_type
 from pymr._compiler.symbolic.values import (
-    NONE,
     Leaves,
     UnsupportedError,
     Value,
-    value_class,
     with_nodes,
 )
 
@@ -42,13 +40,11 @@ def unite_all(nodes: list[Node], others: list[Node]) -> None:
             node.holder.unite(other.holder)
 
 
-@value_class
-class Maybe(Value):
-    """One of two storable values, on its way into a slot. It is never on the stack."""
+class Undecided(Value):
+    """One of several storable values. It can be put in a slot without finding out which."""
 
-    is_present: Node
-    value: Value
-    otherwise: Value = NONE
+    def write(self, path: Path, slot: "Slot", address: Node, label: str | None) -> None:
+        raise NotImplementedError
 
 
 class Variant:
@@ -103,17 +99,34 @@ class Reader:
                     path.at_join, path.has_sibling = True, self._path.has_sibling
 
 
+class Forwarder:
+    """In place of a reader: it has `target` admit each type that there is room for."""
+
+    def __init__(self, target: "Slot", label: str | None) -> None:
+        self._target, self._label = target, label
+        self.taken: set[Hashable] = set()
+
+    def offer(self, variant: Variant, has_rivals: bool) -> None:
+        if variant.key in self._target.root.variants or not self._target.root.is_full:
+            self._target.root.admit(variant.value, self._label)
+            self.taken.add(variant.key)
+
+
 class Choices:
     def __init__(self) -> None:
         self.variants: dict[Hashable, Variant] = {}
-        self.readers: list[Reader] = []
+        self.readers: list[Reader | Forwarder] = []
         # In the order of their first use.
         self.labels: dict[str | None, None] = {}
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.variants) >= MOST_TYPES
 
     def admit(self, value: Value, label: str | None = None) -> Variant:
         leaves: Leaves = []
         variant = Variant(exact_type(value, leaves), value, leaves)
-        if variant.key not in self.variants and len(self.variants) >= MOST_TYPES:
+        if variant.key not in self.variants and self.is_full:
             raise UnsupportedError(f"puts over {MOST_TYPES} types of value in one place")
         variant.labels.add(label)
         self.labels[label] = None
@@ -128,7 +141,7 @@ class Choices:
                 reader.offer(own, len(self.variants) > 1)
         unite_all(own.nodes, variant.nodes)
 
-    def subscribe(self, reader: Reader) -> None:
+    def subscribe(self, reader: Reader | Forwarder) -> None:
         self.readers.append(reader)
         for variant in self.variants.values():
             reader.offer(variant, len(self.variants) > 1)
@@ -219,8 +232,8 @@ class Slot(Choices):
         """`value` must be in the form that `Heap.storable` gives. `rank` goes beside its tag."""
         # Once it has a type, copies must fill it too.
         self.mark("needed")
-        if isinstance(value, Maybe):
-            self._write_either(path, address, value, label)
+        if isinstance(value, Undecided):
+            value.write(path, self, address, label)
             return
         variant = self.root.admit(value, label)
 
@@ -229,11 +242,9 @@ class Slot(Choices):
 
         path.later(store, address, rank, *variant.nodes)
 
-    def _write_either(self, path: Path, address: Node, maybe: Maybe, label: str | None) -> None:
-        """Both are written, one of them to a place that nothing reads."""
-        spare = path.later(lambda b: b.emit("room", self.root.size))
-        for value, places in ((maybe.otherwise, (spare, address)), (maybe.value, (address, spare))):
-            self.write(path, path.select(maybe.is_present, *places), value, label)
+    def address_if(self, b: Builder, condition: Node, address: Node) -> Node:
+        """Otherwise that of a place which nothing reads, so that a write needs no branch."""
+        return b.select(condition, address, b.emit("room", max(WORD, self.root.size)))
 
     # ---- Once every type is known ----
 

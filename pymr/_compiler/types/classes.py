@@ -16,7 +16,14 @@ from pymr._compiler.symbolic import listings
 from pymr._compiler.symbolic.fetching import MISSING, fetch_in_class
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import DESCRIPTORS, REPLACEMENTS, is_built_in, key_of
-from pymr._compiler.symbolic.values import Known, Tuple, UnsupportedError, Value, value_class
+from pymr._compiler.symbolic.values import (
+    Known,
+    Tuple,
+    UnsupportedError,
+    Value,
+    number,
+    value_class,
+)
 from pymr._compiler.types.functions import Method
 
 METHODS = (FunctionType, staticmethod, classmethod, *DESCRIPTORS)
@@ -161,9 +168,12 @@ def bound(path: Path, found: Value, instance: Value, name: str) -> Value | None:
     if kind is property:
         recorder.read(found, getattr, "fget", name).call(path, [instance], {})
         return None
-    if kind.__name__ == "_tuplegetter" and isinstance(instance, Tuple):
+    if kind.__name__ == "_tuplegetter" and not isinstance(instance, Known):
         index: int = recorder.fact(found, _fetch_field_index)
-        return instance.items[index]
+        if isinstance(instance, Tuple):
+            return instance.items[index]
+        path.delegate(tuple.__getitem__, instance, number(index))
+        return None
     getter = f"{key_of(instance.python_type)}.{name}"
     if kind in (GetSetDescriptorType, MemberDescriptorType) and getter in REPLACEMENTS:
         path.delegate(REPLACEMENTS[getter], instance)

@@ -122,7 +122,8 @@ class List(Object, Sequence):
 
 def make(path: Path, *items: Value, kind: type = list) -> List:
     heap = path.translation.heap
-    made = List(heap.new(path, heap.holder(kind.__name__.upper(), kind, "items")), kind)
+    code = "TUPLE" if issubclass(kind, tuple) else kind.__name__.upper()
+    made = List(heap.new(path, heap.holder(code, kind, "items")), kind)
     if items:
         made.append(path, *items)
     return made

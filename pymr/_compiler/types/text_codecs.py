@@ -19,6 +19,7 @@ _ENCODINGS = {
     **dict.fromkeys(("ascii", "us_ascii"), "ASCII"),
     **dict.fromkeys(("latin1", "latin_1", "iso_8859_1", "iso8859_1"), "LATIN_1"),
 }
+_RAW_ESCAPES = "raw-unicode-escape", "raw_unicode_escape"
 _HANDLERS = "strict", "ignore", "replace", "surrogateescape", "surrogatepass", "backslashreplace"
 _UTF_8, _STRICT, _NO_BYTES = Known("utf-8"), Known("strict"), Known(b"")
 
@@ -44,6 +45,9 @@ def _codec(path: Path, encoding: Value, errors: Value, *more_handlers: str) -> t
 
 @rule(str.encode)
 def encode(path: Path, text: Value, /, encoding: Value = _UTF_8, errors: Value = _STRICT) -> Text:
+    name, handler = map(path.translation.recorder.fixed_string, (encoding, errors))
+    if name in _RAW_ESCAPES and handler == "strict":
+        encoding, errors = Known("latin-1"), Known("backslashreplace")
     args = texts.of(path, text, str), *_codec(path, encoding, errors, "xmlcharrefreplace")
     return make_or_raise(path, UnicodeEncodeError, bytes, "pymr_str_encode", *args)
 

@@ -18,9 +18,10 @@ from pymr._compiler.symbolic.values import (
     constant_number,
     make_tuple,
 )
-from pymr._compiler.types import lists
+from pymr._compiler.types import lists, optionals
 from pymr._compiler.types.functions import Generator
 from pymr._compiler.types.iterators import Unrolled
+from pymr._compiler.types.optionals import Sparse
 from pymr._compiler.types.protocols import spread_tuple
 from pymr._compiler.types.unpacking import as_tuple
 
@@ -33,13 +34,16 @@ _NAMED = "collections.namedtuple.<locals>"
 
 
 def _depth(value: Value) -> int:
-    return 1 + max(map(_depth, value.items), default=0) if isinstance(value, Tuple) else 0
+    if not isinstance(value, Tuple | Sparse):
+        return 0
+    return 1 + max(map(_depth, value.items), default=0)
 
 
 def make(path: Path, items: list[Value]) -> Value:
     """For the user's code, which may nest tuples without end."""
-    made = make_tuple([item.shared(path) for item in items])
-    return lists.make(path, *made.items, kind=tuple) if _depth(made) > _DEEPEST_FIXED else made
+    shared = [item.shared(path) for item in items]
+    made = optionals.tuple_of(shared)
+    return lists.make(path, *shared, kind=tuple) if _depth(made) > _DEEPEST_FIXED else made
 
 
 def is_ordinary(heap: Heap, kind: type) -> bool:
@@ -114,15 +118,22 @@ def _tuple(path: Path, iterable: Value = Tuple(()), /) -> Value | None:  # noqa:
 
 @rule(tuple.__getitem__)
 def _getitem(path: Path, container: Value, index: Value, /) -> Value | None:
-    items = container.resolved(path)
-    if isinstance(index, Slice) and isinstance(items, Tuple):
+    position = constant_number(index)
+    if (
+        isinstance(container, Sparse)
+        and type(position) is int
+        and abs(position) < len(container.items)
+    ):
+        return optionals.loaded(path, container.items[position])
+    items = container if isinstance(container, Sparse) else container.resolved(path)
+    if isinstance(index, Slice) and isinstance(items, Tuple | Sparse):
         bounds = [None if bound == NONE else constant_number(bound) for bound in index.bounds]
         is_fixed = all(
             b == NONE or type(n) is int for b, n in zip(index.bounds, bounds, strict=True)
         )
         if is_fixed and bounds[2] != 0:
-            return Tuple(items.items[slice(*bounds)])
-        container = Tuple(items.items)
+            return optionals.tuple_of(items.items[slice(*bounds)])
+        container = optionals.tuple_of(items.items)
     return lists.getitem(path, container, index)
 
 
@@ -160,12 +171,12 @@ def _mul(path: Path, items: Value, times: Value, /) -> Value:
 def _new(path: Path, kind: Value, items: Value, /) -> Value:
     if not (isinstance(kind, Known) and tuple in getattr(kind.target, "__mro__", ())):
         raise UnsupportedError("calls `tuple.__new__` with this argument")
-    if not isinstance(items, Tuple):
+    if not isinstance(items, Tuple | Sparse):
         raise UnsupportedError("makes a named tuple of an unknown length")
     is_a_record = hasattr(kind.target, "_fields") or not kind.target.__dictoffset__
     if not (is_a_record and is_ordinary(path.translation.heap, kind.target)):
         raise UnsupportedError(f"makes a {kind.target.__name__}, which is a subclass of tuple")
-    made = make_tuple([item.shared(path) for item in items.items], kind.target)
+    made = optionals.tuple_of([item.shared(path) for item in items.items], kind.target)
     if _depth(made) > 2 * _DEEPEST_FIXED:
         raise UnsupportedError("nests named tuples without end")
     return made
@@ -182,7 +193,8 @@ def _names(path: Path, kind: Known, /) -> Value:
 
 @rule(f"{_NAMED}._replace")
 def _replace(path: Path, record: Value, /, **changes: Value) -> Value:
-    names, items = _field_names(path, record.python_type), spread_tuple(path, record)
+    names = _field_names(path, record.python_type)
+    items = record.items if isinstance(record, Sparse) else spread_tuple(path, record)
     if items is None or not changes.keys() <= set(names):
         raise UnsupportedError(f"replaces such fields of a {record.describe()}")
     changed = (changes.get(name, item) for name, item in zip(names, items, strict=True))
