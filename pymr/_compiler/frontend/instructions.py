@@ -148,6 +148,8 @@ def _rolled(path: Path, items: Value, body: int) -> Tuple | None:
     """The items, if one copy of a long loop's body can serve them all."""
     if not isinstance(items, Tuple) or len(items.items) * body <= _MOST_UNROLLED:
         return None
+    if path.translation.heap.unrolls_loops:
+        return None
     if not path.translation.heap.slots and all(isinstance(each, Number) for each in items.items):
         return None
     wide = tuple(item.widened(path) for item in items.items)

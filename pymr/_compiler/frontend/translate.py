@@ -70,8 +70,21 @@ def translate(
     """
     if go_on and not go_on():
         raise TimeoutError
-    recorder = Recorder(function, history)
-    translation = _Translation(recorder, reading, go_on)
+    first = _Translation(Recorder(function, history), reading, go_on)
+    outcome = _outcome(first, signature, examples)
+    if not first.heap.lacks_a_constant:
+        return outcome
+    # It may be one of a few that a loop goes over.
+    second = _Translation(Recorder(function, history), reading, go_on)
+    second.heap.unrolls_loops = True
+    unrolled = _outcome(second, signature, examples)
+    return outcome if second.heap.lacks_a_constant or not unrolled[0].compiles else unrolled
+
+
+def _outcome(
+    translation: "_Translation", signature: Signature, examples: dict[int, list[Any]]
+) -> tuple[Program, list[object]]:
+    recorder = translation.recorder
     try:
         return translation.run(signature, examples), recorder.captured
     except _FAULTS as fault:

@@ -31,6 +31,7 @@ def _compile(path: Path, /, pattern: Value, flags: Value = _NO_FLAGS) -> Value:
         return pattern
     source = texts.fixed(path, pattern)
     if source is None:
+        path.translation.heap.lacks_a_constant = True
         raise UnsupportedError("uses a pattern that is not known while compiling")
     notes, key = path.translation.heap.notes, (re.Pattern, type(source), source, bits)
     if key not in notes:

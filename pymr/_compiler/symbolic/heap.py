@@ -180,6 +180,10 @@ class Heap:
         self.nesting = 0
         # Set by a rule that leaves some values to the interpreter, without following them.
         self.is_partly_followed = False
+        # Set by a rule that needed a str while compiling, and was given one that varies.
+        self.lacks_a_constant = False
+        # Whether each item of any short captured sequence is built into the code.
+        self.unrolls_loops = False
         self._idle_levels: dict[Slot, int] = {}
         self._depth_compared = 0
 

@@ -209,7 +209,8 @@ def form(path: Path, known: Known, is_to_be_read: bool) -> Value | None:
     if kind not in (list, tuple) or not is_to_be_read:
         return None
     is_short = len(items) <= SHORT and (kind is tuple or all(map(_is_immutable, items)))
-    is_short = is_short or (len(items) <= fetching.MOST_KEYS and any(map(_has_own_code, items)))
+    if not is_short and len(items) <= fetching.MOST_KEYS:
+        is_short = path.translation.heap.unrolls_loops or any(map(_has_own_code, items))
     if not is_short and (table := arrays.table_of(path, known)):
         return table
     if is_short or (len(items) <= fetching.MOST_KEYS and _BUILT_IN.issuperset(map(type, items))):

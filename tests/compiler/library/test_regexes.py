@@ -18,6 +18,8 @@ RULES = [("word", re.compile(r"[^\W\d]+")), ("number", re.compile(r"\d+")),
          ("space", re.compile(r"\s+")), ("sign", re.compile(r"[=-]")), ("other", re.compile("."))]
 BY_NAME = {"word": WORD, "pair": PAIR}
 find, SUFFIX, LONG, WORDS = WORD.search, "b+", "a" + "|zz" * 100, ["ab", "x"]
+SOURCES = ["a", r"\d", "^$", "é|,", "B$"]
+EDITS = [(f"({source})", r"\1\1") for source in SOURCES]
 Record = namedtuple("Record", "a b c d e")
 
 class Lexer:
@@ -135,6 +137,20 @@ def test_patterns_may_be_built_from_constants():
         re.compile(rf"{re.escape(SUFFIX)}|{LONG}").findall(TEXTS[n]), re.findall(WORD, TEXTS[n])
         re.findall(r"\b(%s)" % "|".join(WORDS), TEXTS[n]), re.findall("{}".format(LONG), TEXTS[n])
         re.escape(TEXTS[n]), re.escape(TEXTS[n].encode()), re.escape(bytes(range(128)).decode())
+        """,
+        MODULE,
+    )
+
+
+def test_a_loop_may_go_over_the_sources_of_patterns():
+    check_native(
+        r"""
+        [i for i, source in enumerate(SOURCES) if re.search(source, TEXTS[n])]
+
+        s = TEXTS[n]
+        for source, template in EDITS:
+            s = re.sub(source, template, s)
+        return s
         """,
         MODULE,
     )
