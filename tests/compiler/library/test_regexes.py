@@ -205,5 +205,5 @@ def test_only_the_truth_of_a_match_is_native():
     assert pymr.last_run().native == len(lines)
     matches = pymr.map(search, lines, engine="native")
     assert [m and m.span() for m in matches] == [m and m.span() for m in map(search, lines)]
-    assert pymr.linear_search(lines[1:], where=search, engine="native").index == 1
+    assert pymr.linear_search(lines[1:], where=search, engine="native").position == 1
     assert pymr.last_run().native
