@@ -173,7 +173,7 @@ class Backtracker(Scanner):
                 self.require(self.has_matched(piece.group), following)
             elif later:
                 self.require(self.foresees(outlooks[index]), following)
-                if any(outlooks[index] & other for other in later):
+                if self.confuses(outlooks[index], charsets.sum_of(later)):
                     fail = self._coming_back(context, following)
             fail = self.write(option, context._replace(fail=fail))
             ends.append((self.block, fail))
@@ -208,6 +208,7 @@ class Backtracker(Scanner):
         self[count], self[latest] = 0, 0
         trip, leave, undo, back = Block(), Block(), Block(), Block()
         inner = Context(undo, piece.takes | context.follow, is_in_a_loop=True)
+        ahead = outlook(piece.body, inner.follow)
 
         def is_required() -> Node:
             return self.emit("<", self[count], piece.least) if piece.least else constant(False)
@@ -217,7 +218,7 @@ class Backtracker(Scanner):
                 self.require(self.emit("<", self[count], piece.most), otherwise)
             if latest in state:
                 self.require(self.emit("!=", self["at"], self[latest]), otherwise)
-            self.require(self.foresees(outlook(piece.body, inner.follow)), otherwise)
+            self.require(self.foresees(ahead), otherwise)
             self.jump(trip)
 
         head = self.label()
@@ -228,7 +229,7 @@ class Backtracker(Scanner):
             try_a_trip(leave)
 
         # A greedy loop may be left from where a failed trip began.
-        may_leave = not piece.is_lazy and outlook(piece.body, inner.follow) & context.follow
+        may_leave = not piece.is_lazy and self.confuses(ahead, context.follow)
         kept = state[1:] + ["at"] * bool(may_leave)
         self.place(trip)
         if kept:

@@ -53,6 +53,11 @@ class Scanner(Assembler):
             return self.emit("or", self.emit(">=", at, self.end), fits)
         return self.emit("and", self.emit("<", at, self.end), fits)
 
+    def confuses(self, outlook: int, other: int) -> bool:
+        """Whether `foresees` could hold for both."""
+        first, second = (charsets.first_bytes(each, self.is_str) for each in (outlook, other))
+        return bool(first & second)
+
     def bytes_among(self, position: Node, members: int, offset: int = 0) -> Node | None:
         """A bit for each of the next bytes, unless the set is too intricate."""
         inside, outside = charsets.ranges_of(members), charsets.ranges_of(members ^ BYTES)

@@ -61,7 +61,7 @@ class Mark(Piece):
 
 @dataclass
 class Choice(Piece):
-    """With a `group`, the first option is for when that has matched, and the second for when not."""
+    """With a `group`, it takes the first option if that has matched, and else the second."""
 
     options: list[Pieces]
     group: int = 0
