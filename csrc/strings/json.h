@@ -18,6 +18,8 @@
 int64_t pymr_json_load(pymr_heap *heap, pymr_str text, const pymr_shape *types);
 int64_t pymr_json_find(pymr_heap *heap, pymr_object *owner, int64_t place, pymr_str key);
 
+/* One more than the number of its keys. */
+int64_t pymr_json_count(pymr_heap *heap, pymr_object *owner, int64_t place);
 /* The table, with all that it holds. It is the same one each time. */
 int64_t pymr_json_build(pymr_heap *heap, pymr_object *owner, int64_t place);
 

@@ -9,7 +9,7 @@
 #include "parsing.h"
 
 /* A dict whose search would take more steps is built, and so is hashed. */
-enum { MOST_STEPS = 128, USUAL_BYTES_TO_A_TOKEN = 8, LARGEST_KEY = 256 };
+enum { MOST_STEPS = 128, MOST_COUNTED = 24, USUAL_BYTES_TO_A_TOKEN = 8, LARGEST_KEY = 256 };
 /* The parts of `types`. */
 enum { DICT, LIST, NONE };
 
@@ -189,6 +189,34 @@ int64_t pymr_json_build(pymr_heap *heap, pymr_object *owner, int64_t place) {
 }
 
 /* ---- Reading ---- */
+
+/* Or -1, unless the keys are few and plainly all different. */
+static int64_t count_keys(const document *doc, uint32_t place) {
+    const pymr_json_token *tokens = doc->index->tokens;
+    uint64_t digests[MOST_COUNTED];
+    int64_t count = 0;
+    for (uint32_t member = tokens[place].members.last; member; member = tokens[member].previous) {
+        if (count == MOST_COUNTED || tokens[member].key.size > PYMR_SLACK)
+            return -1;
+        digests[count] = pymr_digest_bytes(string_at(doc, tokens[member].key));
+        for (int64_t earlier = 0; earlier < count; earlier++)
+            if (digests[earlier] == digests[count])
+                return -1;
+        count++;
+    }
+    return count;
+}
+
+int64_t pymr_json_count(pymr_heap *heap, pymr_object *owner, int64_t place) {
+    if (place) {
+        document doc = opened(heap, owner);
+        int64_t count = doc.index->tokens[place].built ? -1 : count_keys(&doc, (uint32_t)place);
+        if (count >= 0)
+            return count + 1;
+    }
+    const pymr_table *table = (pymr_table *)pymr_json_build(heap, owner, place);
+    return table ? table->length + 1 : PYMR_CANNOT_TELL;
+}
 
 PYMR_INLINE int64_t found_at(const document *doc, uint32_t place) {
     const pymr_shape *dict = &doc->index->types->parts[DICT];

@@ -43,8 +43,9 @@ def outcome(text):
         return "malformed"
     except UnicodeDecodeError:
         return "not UTF-8"
+    size = len(value) if isinstance(value, dict) else -1
     inner = value.get("a") if isinstance(value, dict) else None
-    found = [inner.get("b", "absent") if isinstance(inner, dict) else inner]
+    found = [inner.get("b", "absent") if isinstance(inner, dict) else inner, size]
     return [
         found,
         value,

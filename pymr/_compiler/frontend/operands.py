@@ -4,7 +4,7 @@ import inspect
 from types import FunctionType
 from typing import Any
 
-from pymr._compiler.frontend import unions
+from pymr._compiler.frontend import mixed_displays, unions
 from pymr._compiler.frontend.unions import Union
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import DESCRIPTORS, TAKE_UNIONS, has_rule, key_of
@@ -82,6 +82,8 @@ def _operands(path: Path, op: str, arg: Any) -> range:
 
 def takes_care_of_unions(path: Path, op: str, arg: Any) -> bool:
     """Before an instruction that has a union on its stack. False if it can simply be taken."""
+    if mixed_displays.build(path, op, arg):
+        return True
     stack = path.frame.stack
     depth = next((depth for depth in _operands(path, op, arg) if type(stack[-depth]) is Union), 0)
     if depth and not (op in ("binary", "compare") and unions.compute(path, arg)):

@@ -11,7 +11,15 @@ from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Stop
 from pymr._compiler.symbolic.rules import key_of, primitive, replaces
 from pymr._compiler.symbolic.slots import WORD, Slot
-from pymr._compiler.symbolic.values import NONE, Known, Shape, Tuple, UnsupportedError, Value
+from pymr._compiler.symbolic.values import (
+    NONE,
+    Known,
+    Shape,
+    Tuple,
+    UnsupportedError,
+    Value,
+    constant_texts,
+)
 from pymr._compiler.types import documents, texts
 from pymr._compiler.types.operators import as_int
 from pymr._compiler.types.protocols import require
@@ -20,6 +28,7 @@ from pymr._native import objects
 _DUMP = RuntimeFunction("pymr_json_dump", gives_a_pair=True)
 _REFUSED = objects.constant("PYMR_REFUSED")
 _BOM, _OTHER_BOMS = codecs.BOM_UTF8, (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)
+_HOOKS = "cls", "object_hook", "object_pairs_hook", "parse_float", "parse_int", "parse_constant"
 # Python may take a frame for each level, beyond its caller's.
 _FRAMES_NEEDED = objects.constant("PYMR_JSON_DEEPEST") + 120
 
@@ -89,8 +98,23 @@ def _check_as_usual(path: Path, name: str) -> None:
     path.guard(path.emit("<", needed, as_int(path, limit)))
 
 
+@primitive
+def _check_unset(path: Path, allowed: Value, /, **options: Value) -> Value:
+    for name, value in options.items():
+        if value != NONE or name not in constant_texts(allowed):
+            raise UnsupportedError(f"passes `{name}` to `json`")
+    return NONE
+
+
+@primitive
+def _note_unfollowed_code(path: Path, /) -> Value:
+    path.translation.heap.is_partly_followed = True
+    return NONE
+
+
 @replaces("json.loads")
-def _loads(s: Any) -> Any:
+def _loads(s: Any, **options: Any) -> Any:
+    _check_unset(_HOOKS, **options)
     if type(s) is bytes:
         # Those are UTF-16 or UTF-32.
         require(0 not in s[:2] and not s.startswith(_OTHER_BOMS))
@@ -115,7 +139,17 @@ def _dumps(
     indent: Any = None,
     separators: Any = None,
     sort_keys: Any = False,
+    skipkeys: Any = False,
+    check_circular: Any = True,
+    default: Any = None,
+    **options: Any,
 ) -> Any:
+    _check_unset(("cls",), **options)
+    # These three matter only for what is handed back.
+    if type(skipkeys) is not bool or type(check_circular) is not bool:
+        raise TypeError
+    if default is not None:
+        _note_unfollowed_code()
     if type(ensure_ascii) is not bool or type(allow_nan) is not bool or type(sort_keys) is not bool:
         raise TypeError
     is_indented = indent is not None

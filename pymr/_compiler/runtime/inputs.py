@@ -102,10 +102,10 @@ def examples(signature: Signature, chunk: Chunk, more: int = _EXAMPLES) -> dict[
 
 def items_from(chunk: Chunk, more: int = _SPAN_SAMPLES // 2) -> list[Any]:
     """The same, in one list, of each column that may have text in it."""
-    places = _places(len(chunk), more)
+    places = chunk.start + np.array(_places(len(chunk), more), np.intp)
     columns = [each for each in chunk.columns if isinstance(each, list | tuple | TextColumn)]
-    starts = (chunk.start + at for at in places)
-    return [item for at in starts for column in columns for item in iterate(column, at, at + 1)]
+    picked = (iterate(pick(column, places), 0, len(places)) for column in columns)
+    return [item for row in zip(*picked, strict=True) for item in row]
 
 
 def _places(count: int, more: int) -> list[int]:

@@ -24,6 +24,7 @@ from pymr._native import objects
 
 _ABSENT = objects.constant("PYMR_ABSENT")
 _BUILD = RuntimeFunction("pymr_json_build")
+_COUNT = RuntimeFunction("pymr_json_count")
 _FIND = RuntimeFunction("pymr_json_find")
 # Keys that no example has may hold anything. Beyond so many, paths would multiply.
 _MOST_UNKNOWN_KEYS = 2
@@ -124,6 +125,9 @@ class Document(Unbuilt):
 
     def blended(self, path: Path) -> Value:
         return self
+
+    def length(self, path: Path) -> Node:
+        return path.emit("sub", path.run(_COUNT, self.owner, self.place), 1)
 
     def find(self, path: Path, key: Value) -> tuple[Node, Node]:
         text = texts.of(path, key)

@@ -62,6 +62,11 @@ def shared(path: Path, value: Value, /) -> Value:
     return value.shared(path)
 
 
+def _as_collection(path: Path, x: Value) -> Collection | None:
+    form = x if isinstance(x, Collection) else x.resolved(path)
+    return form if isinstance(form, Collection) else None
+
+
 @rule(bool)
 def truth(path: Path, x: Value = number(False), /) -> Value | None:  # noqa: B008
     if isinstance(x, Number):
@@ -76,7 +81,7 @@ def truth(path: Path, x: Value = number(False), /) -> Value | None:  # noqa: B00
         path.delegate(_checked_truth, method, x)
     elif not (method := path.method(x.python_type, "__len__")):
         return number(True)
-    elif is_in_c(method) and isinstance(form := x.resolved(path), Collection):
+    elif is_in_c(method) and (form := _as_collection(path, x)):
         count = form.length(path)
         return number(count.detail != 0) if count.is_constant else Number(path.emit("!=", count, 0))
     else:
@@ -99,7 +104,7 @@ def _len(path: Path, x: Value, /) -> Value | None:
     method = path.method(x.python_type, "__len__")
     if method is None:
         raise RaisesError(TypeError)
-    if is_in_c(method) and isinstance(form := x.resolved(path), Collection):
+    if is_in_c(method) and (form := _as_collection(path, x)):
         return Number(form.length(path))
     path.delegate(_checked_length, method, x)
     return None

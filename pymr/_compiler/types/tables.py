@@ -177,8 +177,8 @@ class Entries(Cursor):
         return b.emit("add", b.load(header, _ENTRIES, "headers"), offset)
 
 
-class Unbuilt(Value):
-    """A dict in which a str can be looked up, as in a `Table`, before `resolved` builds it."""
+class Unbuilt(Collection):
+    """A dict that can be counted, and searched for a str, before `resolved` builds it."""
 
     kind = python_type = dict
 

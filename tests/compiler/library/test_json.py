@@ -1,10 +1,12 @@
 import json
+import random
 
 import pytest
 
 import pymr
 from tests.compiler import fuzz_json
 from tests.compiler.cases import check_exact, check_native
+from tests.compiler.oracle import define
 
 MODULE = """
 import json
@@ -54,7 +56,7 @@ def test_dumps_has_each_style():
     dumps({"a": (n, n / 3, True, None), n: [], 1.5: {}, None: "\x7f\n\xe9\U0001f600", False: -n})
     dumps([record(n), {}, []], indent=n - 1, sort_keys=True)
     dumps({n: 'é"', -1: (n - 9) & 2**64 - 1}, sort_keys=True, ensure_ascii=False, indent="\t")
-    dumps(TABLE, separators=(",", ":"))
+    dumps(TABLE, separators=(",", ":"), default=str, cls=None)
 
     try: return dumps([1e308 * n], allow_nan=n > 5)
     except ValueError: return "refused"
@@ -70,6 +72,7 @@ def test_the_rest_is_left_to_the_interpreter():
     loads('"\\t"', strict=False)
     loads("[1]".encode("utf-16-le" if n % 2 else "utf-32"))
     dumps({(1, 2): 3} if n else {1})
+    dumps({"a": {n}, (): 1}, default=list, skipkeys=True)
     dumps({1: 1, "a": 2}, sort_keys=True)
     x = []; x.append(x); dumps(x)
     """
@@ -105,6 +108,16 @@ def test_many_fields_and_dirty_lines_stay_native_as_the_data_changes():
         lines = [json.dumps(dict.fromkeys("abcdefghij", kind(n)))[: 9 * n] for n in range(99)]
         assert pymr.map(fields, lines, engine="native") == list(map(fields, lines))
         assert pymr.last_run().native == len(lines)
+
+
+def test_ten_fields_of_any_type_do_not_multiply_the_paths():
+    fields = [f"r['{key}']" for key in "abcdefghij"]
+    row, named = ", ".join(fields), ", ".join(f"'{k}': {each}" for k, each in enumerate(fields))
+    f = define(f"import json\ndef f(s):\n r = json.loads(s)\n return [{row}], {{{named}}}, ({row})")
+    rng, values = random.Random(0), [1, 0.5, "x", None, True, [1], {"k": 2}]
+    lines = [json.dumps({key: rng.choice(values) for key in "abcdefghij"}) for _ in range(200)]
+    assert repr(pymr.map(f, lines, engine="native")) == repr(list(map(f, lines)))
+    assert pymr.last_run().native == len(lines)
 
 
 def test_a_type_that_no_example_had_is_interpreted():

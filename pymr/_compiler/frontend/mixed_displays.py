@@ -1,0 +1,62 @@
+"""A display of many unions is filled one value at a time, so that their types do not multiply."""
+
+from typing import Any
+
+from pymr._compiler.frontend.unions import Union
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.values import Tuple
+from pymr._compiler.types.protocols import spread_tuple
+
+# With so few, each mix of types gets code of its own, which is quicker.
+_MOST_UNIONS = 4
+# How many values each takes from the stack for each of its count, and how many more.
+_TAKE = {
+    "build_tuple": (1, 0),
+    "build_list": (1, 0),
+    "build_map": (2, 0),
+    "build_named_map": (1, 1),
+}
+# After these, little depends on knowing the type at each position of a tuple.
+_PASS_ON = frozenset({"return", "yield", "list_append", "build_tuple"})
+
+
+def _list_of(items: Any) -> Any:
+    made = []
+    for item in items:
+        made.append(item)  # noqa: PERF402
+    return made
+
+
+def _tuple_of(items: Any) -> Any:
+    return tuple(_list_of(items))
+
+
+def _dict_of(pairs: Any) -> Any:
+    made = {}
+    for key, value in pairs:
+        made[key] = value
+    return made
+
+
+def build(path: Path, op: str, count: Any) -> bool:
+    """The next instruction, if it is such a display."""
+    frame = path.frame
+    if op not in _TAKE or not frame.is_users:
+        return False
+    each, more = _TAKE[op]
+    items = frame.stack[len(frame.stack) - each * count - more :]
+    if sum(type(item) is Union for item in items) <= _MOST_UNIONS:
+        return False
+    if op == "build_tuple" and frame.listing.instructions[frame.position + 1].op not in _PASS_ON:
+        return False
+    keys = spread_tuple(path, items[-1]) if more else items[::2]
+    if keys is None:
+        return False
+    path.pop_many(len(items))
+    frame.position += 1
+    if op in ("build_tuple", "build_list"):
+        path.delegate(_list_of if op == "build_list" else _tuple_of, Tuple(tuple(items)))
+    else:
+        pairs = zip(keys, items[:-1] if more else items[1::2], strict=True)
+        path.delegate(_dict_of, Tuple(tuple(map(Tuple, pairs))))
+    return True
