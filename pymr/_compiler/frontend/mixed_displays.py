@@ -23,7 +23,7 @@ _PASS_ON = frozenset({"return", "yield", "list_append", "build_tuple"})
 def _list_of(items: Any) -> Any:
     made = []
     for item in items:
-        made.append(item)  # noqa: PERF402
+        made.append(item)
     return made
 
 
