@@ -7,11 +7,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.rows import RowColumn
 from pymr._columns.texts import TextColumn
+from pymr._columns.times import TimeColumn
 from pymr._native._lists import unbox
 
+# These make an object only for an item that is asked for.
+LazyColumn: TypeAlias = TextColumn | TimeColumn | RowColumn
 # An array here is numeric and 1-D, and gives Python numbers, or has more dimensions and gives rows.
-Column: TypeAlias = "list[Any] | tuple[Any, ...] | range | NDArray[Any] | TextColumn"
+Column: TypeAlias = "list[Any] | tuple[Any, ...] | range | NDArray[Any] | LazyColumn"
 
 _NUMBERS_BOXED_AT_ONCE = 2048
 
@@ -38,7 +42,7 @@ def _is_well_within_int64(span: range) -> bool:
 def pick(column: Column, indices: NDArray[np.intp]) -> Column:
     if isinstance(column, np.ndarray) and column.ndim == 1:
         return column[indices]
-    if isinstance(column, TextColumn):
+    if isinstance(column, LazyColumn):
         return column.take(indices)
     if isinstance(column, range) and _is_well_within_int64(column):
         return indices * column.step + column.start
@@ -58,7 +62,7 @@ def as_array(column: Column, dtype: np.dtype[Any]) -> NDArray[Any] | None:
         numbers *= column.step
         numbers += column.start
         return numbers.astype(dtype, copy=False)
-    if isinstance(column, TextColumn):
+    if isinstance(column, LazyColumn):
         return None
     numbers, misfits = np.empty(len(column), dtype), np.zeros(len(column), np.uint8)
     unbox(column, 0, dtype.kind, numbers, misfits)

@@ -4,6 +4,7 @@ Numbers go through their buffers, because pyarrow's own conversions import panda
 """
 
 import contextlib
+import datetime
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_num
 from pymr._columns.packing import Part, joined
 from pymr._columns.text_results import Utf8, utf8_results
 from pymr._columns.texts import PackedTexts
+from pymr._columns.times import TimeColumn, TimeType
 
 # How NumPy reads a buffer of each type.
 _STORED_AS = {
@@ -36,6 +38,11 @@ _TEXTS = {
     "large_string": (str, "i8"),
     "binary": (bytes, "i4"),
     "large_binary": (bytes, "i8"),
+}
+# In nanoseconds, the items are pandas' if that is installed.
+_TIMES: dict[str, type] = {
+    "date32[day]": datetime.date,
+    **{f"timestamp[{unit}]": datetime.datetime for unit in ("s", "ms", "us")},
 }
 
 
@@ -71,6 +78,10 @@ class ArrowArray(Container):
             sizes.append(np.diff(bounds[chunk.offset :]))
         missing = self.missing() if self.data.null_count else None
         return PackedTexts.of(pieces, np.concatenate(sizes), kind, missing, null)
+
+    def times(self) -> TimeColumn | None:
+        kind = _TIMES.get(str(self.data.type))
+        return TimeColumn.of(np.asarray(self.cells()), TimeType(kind)) if kind else None
 
     def item(self, position: int) -> Any:
         return self.data[position].as_py()

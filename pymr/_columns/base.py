@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pymr._columns.access import Column
 from pymr._columns.packing import Part
 from pymr._columns.texts import TextColumn
+from pymr._columns.times import TimeColumn
 from pymr._columns.values import canonical
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -38,6 +39,10 @@ class Container(ABC):
 
     def texts(self) -> TextColumn | None:
         """The same items, if they are text whose bytes can be had without making them."""
+        return None
+
+    def times(self) -> TimeColumn | None:
+        """The same for dates and datetimes."""
         return None
 
     @abstractmethod

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 
 from pymr._base.modules import loaded
-from pymr._columns.access import Column
+from pymr._columns.access import Column, LazyColumn
 from pymr._columns.arrow_arrays import ArrowArray
 from pymr._columns.base import Container
 from pymr._columns.numpy_arrays import MaskedArray, NumpyArray
 from pymr._columns.packing import Part, joined
 from pymr._columns.pandas_series import PandasSeries
 from pymr._columns.polars_series import PolarsSeries
-from pymr._columns.texts import TextColumn
 
 # A library's module and class. The first that fits is right.
 _KINDS: tuple[tuple[str, str, type[Container]], ...] = (
@@ -72,11 +71,11 @@ def ready_column(xs: Any) -> "Column | None":
 
 def argument_column(xs: Any) -> "Column | None":
     """The same, for a function's arguments, which compiled code may read where they lie."""
-    if isinstance(xs, TextColumn):
+    if isinstance(xs, LazyColumn):
         return xs
     container = container_of(xs)
-    texts = container.texts() if container and len(xs) > _FEW else None
-    return texts or ready_column(xs)
+    lazy = (container.texts() or container.times()) if container and len(xs) > _FEW else None
+    return lazy or ready_column(xs)
 
 
 def result_container(xs: object, keeps_errors: bool = False) -> Container | None:

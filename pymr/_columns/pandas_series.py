@@ -1,5 +1,6 @@
 """pandas Series."""
 
+import datetime
 import sys
 from collections.abc import Sequence
 from typing import Any, Self
@@ -14,6 +15,7 @@ from pymr._columns.numpy_arrays import NumpyArray
 from pymr._columns.packing import Part, joined, pack_parts
 from pymr._columns.text_results import utf8_results
 from pymr._columns.texts import PackedTexts
+from pymr._columns.times import TimeColumn, TimeType
 from pymr._columns.values import plain
 
 
@@ -36,6 +38,16 @@ class PandasSeries(Container):
         if getattr(dtype, "storage", None) != "pyarrow":
             return None
         return ArrowArray(self.data.array.__arrow_array__()).texts(dtype.na_value)
+
+    def times(self) -> TimeColumn | None:
+        dtype, pandas = self.data.dtype, sys.modules["pandas"]
+        is_utc = isinstance(dtype, pandas.DatetimeTZDtype) and dtype.tz is datetime.UTC
+        if not (is_utc or (isinstance(dtype, np.dtype) and dtype.kind == "M")):
+            return None
+        # The copy is out of reach of a function that changes its input.
+        return TimeColumn.of(
+            self.data.values.copy(), TimeType(pandas.Timestamp, is_utc), pandas.NaT
+        )
 
     def item(self, position: int) -> Any:
         return plain(self.data.array[position])
@@ -94,14 +106,14 @@ class PandasSeries(Container):
         return sys.modules["pandas"].Series(array, index=xs.index, name=xs.name, copy=False)
 
     def from_results(self, parts: list[Part]) -> Any:
-        if (texts := _arrow_texts(parts)) is not None:
+        if (texts := arrow_texts(parts)) is not None:
             return self.from_array(texts)
         array = pack_parts(parts)
         # A Series has one dimension, so it holds the tuples themselves.
         return self.from_array(array if array.ndim == 1 else np.fromiter(joined(parts), object))
 
 
-def _arrow_texts(parts: list[Part]) -> Any:
+def arrow_texts(parts: list[Part]) -> Any:
     """What pandas would make of results that are text, if it would hold them in Arrow."""
     if (texts := utf8_results(parts)) is None:
         return None

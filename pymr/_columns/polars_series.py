@@ -14,6 +14,7 @@ from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_num
 from pymr._columns.packing import Part, joined
 from pymr._columns.text_results import Utf8, utf8_results
 from pymr._columns.texts import PackedTexts
+from pymr._columns.times import TimeColumn, TimeType
 from pymr._native import group
 from pymr._native.pool import Threads
 from pymr._native.spans import MOST_BYTES
@@ -53,6 +54,13 @@ class PolarsSeries(Container):
             return None
         whole = xs.str.join("", ignore_nulls=True).cast(polars.Binary).item()
         return PackedTexts.of([whole], sizes, str, self.missing())
+
+    def times(self) -> TimeColumn | None:
+        dtype, polars = self.data.dtype, self._polars
+        if not self._is_naive_time or dtype == polars.Duration:
+            return None
+        kind = datetime.date if dtype == polars.Date else datetime.datetime
+        return TimeColumn.of(self.data.to_numpy(), TimeType(kind))
 
     def item(self, position: int) -> Any:
         # Indexing would give a Series for a list.

@@ -94,5 +94,8 @@ class PackedTexts(TextColumn):
     def part(self, start: int, stop: int) -> "PackedTexts":
         return PackedTexts(self.spans(start, stop), self.kind, self.nulls)
 
+    def selected(self, index: slice | NDArray[Any]) -> "PackedTexts":
+        return PackedTexts(Spans(self._texts.data, self._texts.spans[index]), self.kind, self.nulls)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return PackedTexts, (self._texts.narrowed(), self.kind, self.nulls)

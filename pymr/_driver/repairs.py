@@ -184,8 +184,7 @@ class Repairs:
         from pymr._plan.footprint import Footprint
 
         for place, end in enumerate([*indices[1:].tolist(), stop]):
-            items = self._onward.after(int(indices[place])).first(1).iterators()
-            footprint = Footprint(job.f, *map(next, items))
+            footprint = Footprint.of_first_item(job.f, self._onward.after(int(indices[place])))
             self._interpret(job, indices[place : place + 1], end, may_continue, footprint)
             if (place + 1) % _WARY_REPAIRS == 0:
                 self._judge(self._account.judge_speed)

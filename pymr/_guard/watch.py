@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pymr._base.interrupts import pass_on_if_signalled
+from pymr._columns.rows import RowColumn
 from pymr._guard import code, origins, process
 from pymr._guard.calls import Call, calls_in
 from pymr._guard.origins import Origin
@@ -60,6 +61,8 @@ def of_any_items(chunk: Chunk, defers_large: bool = False) -> Reach:
 
 def add_items(reach: Reach, chunk: Chunk) -> None:
     for column in chunk.trimmed().columns:
+        if isinstance(column, RowColumn):
+            column = [column.store.header.kind, *column.lasting_objects()]
         if isinstance(column, list | tuple):
             reach.add("an item", tuple(column))
             add_by_id(list(column), reach.objects)

@@ -1,7 +1,7 @@
 """The protocol of inputs that are read from files. A new kind of input is one subclass."""
 
 import enum
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 from pymr._io.source import Source
@@ -38,6 +38,10 @@ class Dataset:
     def items(self, use: Use) -> Iterator[Any]:
         """One by one, with None for what is missing."""
         return iter(self)
+
+    def with_keys(self, keys: Callable[[], set[str] | None]) -> Self:
+        """If its items are dicts, they may leave out all but these keys. None stands for all."""
+        return self
 
     def is_beside(self, other: object) -> bool:
         """Whether one pass can read both, as for two columns of a table."""

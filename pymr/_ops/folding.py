@@ -10,6 +10,7 @@ from pymr._driver.fold import fold
 from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
 from pymr._jobs.options import How, Options
 from pymr._native import pointers
+from pymr._ops.jobs import as_read_by
 from pymr._reducing import shortcuts
 from pymr._reducing.by_function import Accumulating
 from pymr._reducing.reducers import Reducers, is_named
@@ -47,6 +48,7 @@ def reduce(
     before = [] if initial is NO_INITIAL else [initial]
     if f is test is None and (answer := _directly(op, xs, before, associative, options)):
         return answer[0]
+    xs = xs if f is None else as_read_by(xs, f, test)
     reducing: Any
     if is_named(op):
         reducing = Summarizing(Reducers(op, ddof=ddof), f, test, before, options.threads)

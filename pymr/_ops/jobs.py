@@ -3,6 +3,7 @@
 from types import FunctionType
 from typing import Any
 
+from pymr._io.dataset import Dataset
 from pymr._io.source import Source
 from pymr._jobs.functions import check_signature
 from pymr._jobs.job import Job, Seeder
@@ -21,6 +22,20 @@ def make_job(f: Any, source: Source | None, kind: type[Job] = Job, **traits: Any
     if is_c and source and not is_star:
         check_signature(f, source.rest.columns)
     return kind(f, is_thread_safe=is_c, **traits)
+
+
+def as_read_by(xs: Any, *functions: object) -> Any:
+    """`xs`, without what these functions never read, if only they will be given its items."""
+    if not isinstance(xs, Dataset):
+        return xs
+
+    def keys() -> set[str] | None:
+        from pymr._jobs.keys_read import keys_read
+
+        found = [keys_read(f) for f in functions if f is not None]
+        return None if None in found else {key for each in found for key in each or ()}
+
+    return xs.with_keys(keys)
 
 
 def seeder_for(f: object, seed: object, options: Options) -> Seeder | None:

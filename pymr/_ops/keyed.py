@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from pymr._base.runs import recorded
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
+from pymr._ops.jobs import as_read_by
 from pymr._reducing import grouping
 from pymr._reducing.groups import Groups
 from pymr._reducing.reducers import keyed_op
@@ -56,4 +57,5 @@ def map_reduce(
     See also `reduce_by_key`.
     """
     options, op = Options(**how), keyed_op(op, has_values=True)
+    xs = as_read_by(xs, mapper)
     return grouping.by_mapper(checked_function(mapper, "mapper"), op, xs, associative, options)

@@ -23,7 +23,7 @@ from pymr._jobs.functions import checked_function, is_pointer_map, map_in_c
 from pymr._jobs.job import Job
 from pymr._jobs.options import How, OnError, Options, keeps_errors
 from pymr._native.pointers import CFunction, map_pointers
-from pymr._ops.jobs import make_job, seeder_for
+from pymr._ops.jobs import as_read_by, make_job, seeder_for
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -107,6 +107,7 @@ def map(
     if isinstance(f, CFunction) and is_pointer_map(f, (xs, *more)):
         return map_pointers(f, xs, options.threads)
     container = result_container(xs, keep)
+    xs = as_read_by(xs, f)
     parts = mapped(f, (xs, *more), options, seed, keeps_errors=keep, wants_objects=not container)
     return in_container(container, parts)
 
@@ -172,7 +173,7 @@ def imap(
     options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
     seeder = seeder_for(f, seed, options)
     job = make_job(f, None, keeps_errors=keep, seeder=seeder, wants_objects=True)
-    open_lazily = opener((xs, *more), is_lazy=True, threads=options.given_threads)
+    open_lazily = opener((as_read_by(xs, f), *more), is_lazy=True, threads=options.given_threads)
     return Results.of(_parts(job, open_lazily, options, loop.Consumer(ordered), runs.current()))
 
 

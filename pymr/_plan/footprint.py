@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pymr._columns.rows import RowColumn
+from pymr._io.chunks import Chunk
 from pymr._native import pool
 
 # Past these it gives up, after a few milliseconds.
@@ -117,6 +119,20 @@ class Footprint:
         # Of modules and classes, with the names that have been followed in each.
         self._namespaces: list[tuple[Any, set[str]]] = []
         self._walk()
+
+    @classmethod
+    def of_first_item(cls, f: object, chunk: Chunk) -> "Footprint":
+        """A row that is made afresh for each call counts only for what it holds."""
+        roots, kinds = [f], []
+        for column, items in zip(chunk.columns, chunk.first(1).iterators(), strict=True):
+            if isinstance(column, RowColumn):
+                roots += column[chunk.start : chunk.start + 1].lasting_objects()
+                kinds.append(column.store.header.kind)
+            else:
+                roots.append(next(items))
+        footprint = cls(*roots)
+        footprint.is_closed &= _TRANSPARENT.issuperset(kinds)
+        return footprint
 
     def is_unchanged(self) -> bool:
         if not self.is_complete:

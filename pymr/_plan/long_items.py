@@ -28,7 +28,7 @@ class LongItems:
     def __init__(self, job: Job, chunk: Chunk) -> None:
         self._job = job
         self._first = chunk.position(0)
-        self._footprint = Footprint(job.f, *map(next, chunk.first(1).iterators()))
+        self._footprint = Footprint.of_first_item(job.f, chunk)
         self._kernel: Kernel | None = None
         # The position of an item that must run to its end.
         self._refused = -1

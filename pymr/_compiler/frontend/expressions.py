@@ -34,6 +34,7 @@ from pymr._compiler.types import (
     texts,
     views,
 )
+from pymr._compiler.types.functions import Method
 from pymr._compiler.types.protocols import is_in_c, is_in_python, same
 
 _NAMES = {
@@ -136,7 +137,7 @@ def _order_of_trying(path: Path, symbol: str, left: Value, right: Value) -> list
 
 def _method(path: Path, name: str, owner: Value, other: Value) -> Value | None:
     kind = owner.python_type
-    method = path.method(kind, name)
+    method = owner.own_method(name) or path.method(kind, name)
     if name == "__ne__" and method == path.method(object, name):
         return Library(_unequal) if is_in_python(path.method(kind, "__eq__")) else method
     if name == "__eq__" and is_in_python(method) and kind is other.python_type:
@@ -150,7 +151,8 @@ def _attempts(path: Path, symbol: str, is_in_place: bool, left: Value, right: Va
     attempts = []
     for name, owner, other in calls + _order_of_trying(path, symbol, left, right):
         method = _method(path, name, owner, other)
-        if isinstance(method, Known) and not _declines(method, symbol, owner, other):
+        is_usable = isinstance(method, Known) and not _declines(method, symbol, owner, other)
+        if method and (is_usable or isinstance(method, Method)):
             attempts.append(Tuple((method, owner, other)))
     family = _family(left)
     takes_any_iterable = isinstance(left, views.View) or (is_in_place and family is dict)

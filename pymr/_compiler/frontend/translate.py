@@ -7,7 +7,6 @@ import pkgutil
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from types import FunctionType
-from typing import Any
 
 from pymr._compiler import library, types
 from pymr._compiler.frontend import attributes, boundary, calls, results
@@ -58,35 +57,34 @@ for _package in (types, library):
 def translate(
     function: object,
     signature: Signature,
-    examples: dict[int, list[Any]],
+    samples: boundary.Samples,
     history: dict[Route, object],
     reading: Reading,
     go_on: Callable[[], bool] | None = None,
 ) -> tuple[Program, list[object]]:
     """The program for `function` on such inputs, and the objects it captured.
 
-    `examples` has some items of each column that is copied. `go_on` is asked at the start and now
-    and then, and a false answer raises TimeoutError.
+    `go_on` is asked at the start and now and then, and a false answer raises TimeoutError.
     """
     if go_on and not go_on():
         raise TimeoutError
     first = _Translation(Recorder(function, history), reading, go_on)
-    outcome = _outcome(first, signature, examples)
+    outcome = _outcome(first, signature, samples)
     if not first.heap.lacks_a_constant:
         return outcome
     # It may be one of a few that a loop goes over.
     second = _Translation(Recorder(function, history), reading, go_on)
     second.heap.unrolls_loops = True
-    unrolled = _outcome(second, signature, examples)
+    unrolled = _outcome(second, signature, samples)
     return outcome if second.heap.lacks_a_constant or not unrolled[0].compiles else unrolled
 
 
 def _outcome(
-    translation: "_Translation", signature: Signature, examples: dict[int, list[Any]]
+    translation: "_Translation", signature: Signature, samples: boundary.Samples
 ) -> tuple[Program, list[object]]:
     recorder = translation.recorder
     try:
-        return translation.run(signature, examples), recorder.captured
+        return translation.run(signature, samples), recorder.captured
     except _FAULTS as fault:
         if os.environ.get("PYMR_RAISE_FAULTS"):
             raise
@@ -126,12 +124,12 @@ class _Translation:
         # Where the user's function last returned.
         self._last_frame: Frame | None = None
 
-    def run(self, signature: Signature, examples: dict[int, list[Any]]) -> Program:
+    def run(self, signature: Signature, samples: boundary.Samples) -> Program:
         entry, effects = Block(), self.heap.effects
         effects.are_allowed = signature.allows_effects
         self._tests_truth = signature.tests_truth
         first = Path(self, entry, [])
-        first.first_step = functools.partial(self._start, first, signature, examples)
+        first.first_step = functools.partial(self._start, first, signature, samples)
         self.queue(first)
         while self._pending or self.heap.agenda or self.heap.look_deeper():
             self.heap.learn()
@@ -161,11 +159,11 @@ class _Translation:
         else:
             results.finish(path, outcome, self._program, self._tests_truth)
 
-    def _start(self, path: Path, signature: Signature, examples: dict[int, list[Any]]) -> None:
+    def _start(self, path: Path, signature: Signature, samples: boundary.Samples) -> None:
         if not bytecode.IS_KNOWN_VERSION:
             raise UnsupportedError("is bytecode from a Python version that pymr does not know")
         function = self.recorder.root
-        args, self._inputs = boundary.arguments(path, signature, examples)
+        args = boundary.Inputs(signature, samples, self._program, self._inputs).arguments(path)
         if signature.gathers:
             path.delegate(boundary.run_mapper, function, args, number(signature.gathers == "pairs"))
         elif isinstance(function.target, CFunction):

@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pymr._columns.rows import Header
+from pymr._columns.times import TimeType
 from pymr._compiler.ir.nodes import Kind
 
 TAGS_WORD = 0
@@ -21,6 +23,9 @@ FIRST_COLUMN_WORD = 5
 # Any other tag is one more than the index of the result's layout.
 PENDING = 0
 BAILED = 255
+
+# An input's column, and the place of its cells in that column's rows.
+Origin = tuple[int, int | None]
 
 
 def tag_bit(tag: int) -> int:
@@ -45,9 +50,24 @@ class Input(NamedTuple):
     copied: type | None = None
     # str, bytes or NumPy's subclass of one, where the array has spans of a buffer.
     text: type | None = None
-    # If some of those are missing: what the function receives for them. Its id comes first, so
-    # that comparing inputs never compares two such values, which pandas' NA would refuse.
+    # The type of the items, where the array has days or microseconds.
+    times: TimeType | None = None
+    # If some texts or times are missing: what the function receives for them. Its id comes
+    # first, so that comparing inputs never compares two such values, which pandas' NA refuses.
     null: tuple[Any, ...] | None = None
+    # Where the column has rows of named columns. The kernel gets only a count from this input.
+    header: Header | None = None
+    # For the cells of such rows: their place.
+    place: int | None = None
+
+    @property
+    def is_mask(self) -> bool:
+        """Whether it says which numbers of the next input are missing."""
+        return self.null is not None and self.kind is Kind.BOOL
+
+    @property
+    def origin(self) -> Origin:
+        return self.column, self.place
 
     @property
     def parts(self) -> int:

@@ -44,7 +44,7 @@ class Catalog:
             plain = self._without_a_log(function, signature, chunk, go_on)
             if plain and plain.program.has_loops == bound.program.has_loops:
                 bound = plain
-        # A row that is read as separate numbers can be neither kept nor returned.
+        # A row that is read as separate values can be neither kept nor returned.
         if (
             not bound.kernel.could_log
             and (stops := _harmful_stops(bound))
@@ -71,13 +71,17 @@ class Catalog:
     def _translate(
         self, function: object, signature: Signature, chunk: Chunk, go_on: Callable[[], bool] | None
     ) -> BoundKernel:
-        examples = inputs.examples(signature, chunk)
+        samples = inputs.Samples(chunk)
         for is_thorough in (False, True):
             reading = Reading(is_thorough, lambda: inputs.items_from(chunk))
             program, captured = translate(
-                function, signature, examples, self._history, reading, go_on
+                function, signature, samples, self._history, reading, go_on
             )
-            bound = BoundKernel(Kernel(program, signature), function, captured)
+            widened = signature._replace(inputs=(*signature.inputs, *program.cells))
+            if program.is_provisional:
+                return self._translate(function, widened, chunk, go_on)
+            bound = BoundKernel(Kernel(program, widened), function, captured)
+            examples = samples.of_copies(widened)
             if not reading.has_skipped or (bound.fits_its_captures and bound.takes_all(examples)):
                 break
         if bound.reads_what_it_changes:
@@ -102,7 +106,10 @@ def _serves(bound: BoundKernel, chunk: Chunk) -> bool:
         return False
     if kernel.schema and not covers(kernel.schema, inputs.items_from(chunk, 0)):
         return False
-    return not kernel.is_choosy or bound.takes(inputs.examples(kernel.signature, chunk, 0))
+    samples = inputs.Samples(chunk, 0)
+    if not samples.has_cells_of(kernel.signature, kernel.program.refused_cells):
+        return False
+    return not kernel.is_choosy or bound.takes(samples.of_copies(kernel.signature))
 
 
 def _harmful_stops(bound: BoundKernel) -> int:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from pymr._columns.access import Column, iterate, pick
+from pymr._columns.rows import RowColumn
 from pymr._columns.texts import TextColumn
-from pymr._compiler.ir.context import Input, Signature
+from pymr._columns.times import TimeColumn
+from pymr._compiler.ir.context import Input, Origin, Signature
 from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind
 from pymr._compiler.symbolic.values import NUMPY_TYPES, is_numpy_number, kind_for
 from pymr._io.chunks import Chunk
@@ -56,6 +58,9 @@ def _describe_rows(column: Column, star: bool) -> list[Input]:
         )
         fits = is_readable and not (star and column.shape[1] > _WIDEST_TUPLE)
         return [Input(Kind.INT, column.dtype, row=column.shape[1:])] if fits else []
+    if isinstance(column, RowColumn):
+        header = column.store.header
+        return [_copied(header.kind) if star else _FROM_RANGE._replace(header=header)]
     if not isinstance(column, list | tuple):
         return []
     row_type = commonest_type(column)
@@ -85,23 +90,71 @@ def _copied(usual_type: type, column: int = 0) -> Input:
 
 
 def with_rows_copied(signature: Signature) -> Signature:
-    inputs = (
-        _copied(source.field[0], source.column) if source.field else source
-        for source in signature.inputs
-        if not (source.field and source.field[2])
-    )
-    return signature._replace(inputs=tuple(inputs))
+    def copied(source: Input) -> Input:
+        if source.header and source.header.kind is dict:
+            return _copied(dict, source.column)
+        return _copied(source.field[0], source.column) if source.field else source
+
+    firsts = (source for source in signature.inputs if not (source.field and source.field[2]))
+    return signature._replace(inputs=tuple(map(copied, firsts)))
 
 
-def examples(signature: Signature, chunk: Chunk, more: int = _EXAMPLES) -> dict[int, list[Any]]:
-    """Of each column that is copied: its middle item, its ends, and some `more` from all over."""
-    places = _places(len(chunk), more)
-    columns = (source.column for source in signature.inputs if source.copied)
-    return {index: [chunk.columns[index][chunk.start + at] for at in places] for index in columns}
+class Samples:
+    """What a chunk's items show of the inputs."""
+
+    def __init__(self, chunk: Chunk, more: int = _EXAMPLES) -> None:
+        self._chunk = chunk
+        self._more = more
+
+    def examples(self, source: Input) -> list[Any]:
+        """The middle item, the ends, and some `more` from all over."""
+        chunk, places = self._chunk, _places(len(self._chunk), self._more)
+        column = chunk.columns[source.column]
+        if isinstance(column, RowColumn):
+            return list(items_of(source, chunk.selected(np.array(places, np.intp)))[0])
+        return [column[chunk.start + at] for at in places]
+
+    def of_copies(self, signature: Signature) -> dict[Origin, list[Any]]:
+        return {each.origin: self.examples(each) for each in signature.inputs if each.copied}
+
+    def cells(self, column: int, place: int) -> list[Input]:
+        rows: Any = self._chunk.columns[column]
+        if (field := rows.store.field(place)) is None:
+            return []
+        values = field.values
+        found = _copied(commonest_type(values)) if isinstance(values, list) else describe(values)
+        if found is None:
+            return []
+        sources = [found._replace(numpy_type=field.numpy_type)]
+        if field.missing is not None:
+            sources.insert(0, _FROM_ARRAY[np.dtype(bool)]._replace(null=_null(field.null)))
+        return [source._replace(column=column, place=place) for source in sources]
+
+    def has_cells_of(self, signature: Signature, refused: set[tuple[int, int]]) -> bool:
+        """Whether the columns that a kernel reads from rows have the types that it was made for."""
+        cells = [source for source in signature.inputs if source.place is not None]
+        origins: dict[Any, None] = dict.fromkeys([*(source.origin for source in cells), *refused])
+        return cells == [source for origin in origins for source in self.cells(*origin)]
+
+
+def _null(value: object) -> tuple[int, object]:
+    return id(value), value
+
+
+def items_of(source: Input, chunk: Chunk) -> tuple[Column, int]:
+    """What the input reads, and where in that the chunk starts."""
+    column = chunk.columns[source.column]
+    if not isinstance(column, RowColumn):
+        return column, chunk.start
+    rows = column[chunk.start : chunk.stop]
+    if source.place is None:
+        return rows.tolist() if source.copied else range(len(rows)), 0
+    field = rows.field(source.place)
+    return field.missing if source.is_mask else field.values, 0
 
 
 def items_from(chunk: Chunk, more: int = _SPAN_SAMPLES // 2) -> list[Any]:
-    """The same, in one list, of each column that may have text in it."""
+    """Some from all over, in one list, of each column that may have text in it."""
     places = chunk.start + np.array(_places(len(chunk), more), np.intp)
     columns = [each for each in chunk.columns if isinstance(each, list | tuple | TextColumn)]
     picked = (iterate(pick(column, places), 0, len(places)) for column in columns)
@@ -137,9 +190,12 @@ def describe(column: Column) -> Input | None:
         native = dtype if dtype.isnative else dtype.newbyteorder()
         return _FROM_ARRAY.get(native) if column.ndim == 1 else None
     if isinstance(column, TextColumn):
-        nulls = (id(*column.nulls), *column.nulls) if column.nulls else None
+        nulls = _null(*column.nulls) if column.nulls else None
         return Input(Kind.INT, np.dtype(np.int64), text=column.kind, null=nulls)
-    return _FROM_LIST.get(commonest_type(column))
+    if isinstance(column, TimeColumn):
+        nulls = _null(*column.nulls) if column.nulls else None
+        return Input(Kind.INT, np.dtype(np.int64), times=column.items, null=nulls)
+    return None if isinstance(column, RowColumn) else _FROM_LIST.get(commonest_type(column))
 
 
 def commonest_type(items: Column) -> type:
@@ -162,16 +218,16 @@ def is_changeable(source: Input) -> bool:
 
 def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
     """For an integer input: a round range that, by a sample, holds its values."""
-    if source.kind is not Kind.INT or source.row or source.copied or source.text:
+    if source.kind is not Kind.INT or source.row or source.copied or source.text or source.times:
         return None
-    column, count = chunk.columns[source.column], len(chunk)
-    picks = chunk.start + np.linspace(0, count - 1, min(count, _SPAN_SAMPLES), dtype=np.intp)
+    (column, start), count = items_of(source, chunk), len(chunk)
+    picks = start + np.linspace(0, count - 1, min(count, _SPAN_SAMPLES), dtype=np.intp)
     items: list[Any] = [*iterate(pick(column, picks), 0, len(picks))]
     if source.field:
         row_type: Any
         row_type, width, index = source.field
         items = [row[index] for row in items if type(row) is row_type and len(row) == width]
-    kind: Any = source.numpy_type or int
+    kind: Any = int if isinstance(column, np.ndarray) else source.numpy_type or int
     numbers = [int(item) for item in items if type(item) is kind] or [0]
     size = next((size for size in _SPAN_SIZES if max(map(abs, numbers)) < size // 2), 2**63)
     return 0 if min(numbers) >= 0 else -size, size - 1
@@ -179,21 +235,22 @@ def span(source: Input, chunk: Chunk) -> tuple[int, int] | None:
 
 def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, int]:
     """The input's two context words. Whatever they point into is added to `keep`."""
-    column = chunk.columns[source.column]
+    column, start = items_of(source, chunk)
+    stop = start + len(chunk)
     if isinstance(column, range):
-        return column[chunk.start], column.step
+        return column[start], column.step
     if isinstance(column, TextColumn):
-        buffer, texts, _ = shared = column.spans(chunk.start, chunk.stop).shared()
+        buffer, texts, _ = shared = column.spans(start, stop).shared()
         keep.append(shared)
         return pool.address(texts.spans), objects.address(buffer)
+    if isinstance(column, TimeColumn):
+        column, start, stop = column.counts(start, stop), 0, len(chunk)
     if isinstance(column, np.ndarray):
-        values = np.ascontiguousarray(column[chunk.start : chunk.stop], source.dtype)
+        values = np.ascontiguousarray(column[start:stop], source.dtype)
         values = values if values.flags.aligned else values.copy()
     else:
         values = np.empty(len(tags), source.dtype)
         kind = values.dtype.kind
-        _lists.unbox(
-            column, chunk.start, kind, values, tags, source.field, numpy_type=source.numpy_type
-        )
+        _lists.unbox(column, start, kind, values, tags, source.field, numpy_type=source.numpy_type)
     keep.append(values)
     return pool.address(values), 0

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pymr._base.forks import cached_property
-from pymr._compiler.ir.context import Signature
+from pymr._compiler.ir.context import Origin, Signature
 from pymr._compiler.runtime import aliases, copying
 from pymr._compiler.runtime.batch import Batch
 from pymr._compiler.runtime.copying import Bindings
@@ -86,20 +86,20 @@ class BoundKernel:
         copies = self._copies
         return copies is not None and aliases.in_captures(self.program, self._captured, copies[0])
 
-    def takes(self, examples: dict[int, list[Any]]) -> bool:
+    def takes(self, examples: dict[Origin, list[Any]]) -> bool:
         """Whether most of these items fit the layouts that its inputs are copied into."""
         first = {column: items[:_ITEMS_TRIED] for column, items in examples.items()}
         return all(2 * tags.count(0) >= len(tags) for tags in self._tags_of(first))
 
-    def takes_all(self, examples: dict[int, list[Any]]) -> bool:
+    def takes_all(self, examples: dict[Origin, list[Any]]) -> bool:
         return not any(map(any, self._tags_of(examples)))
 
-    def _tags_of(self, examples: dict[int, list[Any]]) -> Iterator[bytearray]:
+    def _tags_of(self, examples: dict[Origin, list[Any]]) -> Iterator[bytearray]:
         """For each input that is copied: 0 for an item that fits."""
         bindings, inputs = self._bindings(), self.kernel.signature.inputs
         arena = _lists.Arena(bindings.constants, bindings.arena)
         for index, layout in self.program.copied_inputs.items():
-            items = examples[inputs[index].column]
+            items = examples[inputs[index].origin]
             copying.copy_items(arena, layout, items, 0, tags := bytearray(len(items)))
             yield tags
 

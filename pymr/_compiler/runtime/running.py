@@ -63,8 +63,8 @@ class Run:
         self._arena = arena = copied and _lists.Arena(bindings.constants, bindings.arena)
         for index, source in enumerate(kernel.signature.inputs):
             if index in copied:
-                column = chunk.columns[source.column]
-                self._inputs += copy_items(arena, copied[index], column, chunk.start, self.tags)
+                column, start = inputs.items_of(source, chunk)
+                self._inputs += copy_items(arena, copied[index], column, start, self.tags)
                 words += pool.address(self._inputs[-2]), 0
             else:
                 words += inputs.load(source, chunk, self.tags, self._inputs)

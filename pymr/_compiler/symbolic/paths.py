@@ -149,7 +149,7 @@ class Path(Builder):
 
     def call_method(self, receiver: Value, name: str, /, *args: Value, **keywords: Value) -> None:
         """As an operator calls a special method."""
-        method = self.method(receiver.python_type, name)
+        method = receiver.own_method(name) or self.method(receiver.python_type, name)
         if method is None or method == NONE or not callable(getattr(method, "target", None)):
             raise UnsupportedError(f"needs `{name}` of a {receiver.describe()}")
         method.call(self, [receiver, *args], keywords)

@@ -7,6 +7,7 @@ from types import CodeType
 from typing import NamedTuple
 
 from pymr._base.forks import cached_property
+from pymr._compiler.ir.context import Input
 from pymr._compiler.ir.nodes import Block, Node, Return, Routine, latches
 from pymr._compiler.symbolic.captures import Capture
 from pymr._compiler.symbolic.descriptions import Descriptions
@@ -40,6 +41,12 @@ class Program:
     # How to copy each captured object, by its place, and each input: a `pymr_slot` and its size.
     copied_captures: dict[int, tuple[int, int]] = field(default_factory=dict)
     copied_inputs: dict[int, tuple[int, int]] = field(default_factory=dict)
+    # The inputs that it has added to its signature, for the cells of rows.
+    cells: list[Input] = field(default_factory=list)
+    # The column and the place of those that it would have read, but for their dtype.
+    refused_cells: set[tuple[int, int]] = field(default_factory=set)
+    # Whether a routine reads one of `cells`. It cannot, unless the signature began with them.
+    is_provisional: bool = False
     # Whether an item may bail out onto a path that was never followed, though there is no stop.
     has_blind_spots: bool = False
     # If it has a log: the places of `tuple` and None among the constants.

@@ -113,6 +113,10 @@ class Value:
         """`self is other`, for a value that is no object and can tell."""
         return None
 
+    def own_method(self, name: str) -> "Value | None":
+        """A special method that stands in for that of its class."""
+        return None
+
     def call(self, path: "Path", args: list["Value"], keywords: Keywords) -> None:
         path.call_method(self, "__call__", *args, **keywords)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pymr._compiler.ir.nodes import COMPARISONS, INT_MAX, Builder, Kind, Node
+from pymr._compiler.ir.nodes import COMPARISONS, INT_MAX, Builder, Kind, Node, constant
 from pymr._compiler.symbolic.fetching import fetch_underflow_mode
 from pymr._compiler.symbolic.heap import Heap, stand_in
 from pymr._compiler.symbolic.paths import Path
@@ -22,6 +22,8 @@ from pymr._compiler.symbolic.values import (
     unsupported,
 )
 from pymr._compiler.types import operators
+
+_QUIET_NAN = 0xFFF << 51
 
 
 def is_scalar(value: Value) -> bool:
@@ -50,14 +52,32 @@ def _cast(path: Path, value: Value, dtype: np.dtype[Any]) -> Number:
     return Number(single)
 
 
-def _result(path: Path, value: Value, dtype: np.dtype[Any]) -> Number:
+def _is_quiet_nan(path: Path, x: Node) -> Node:
+    bits = path.emit("bitcast", x, kind=Kind.INT)
+    return path.emit("==", path.emit("and", bits, _QUIET_NAN), _QUIET_NAN)
+
+
+def _passes_on_a_nan(path: Path, operands: tuple[Number, ...]) -> Node:
+    """NumPy is silent then, unless another is a signalling NaN."""
+    has_one, are_quiet = constant(False), constant(True)
+    for x in (operand.node for operand in operands):
+        is_quiet = _is_quiet_nan(path, x)
+        has_one = path.emit("or", has_one, is_quiet)
+        are_quiet = path.emit("and", are_quiet, path.emit("or", is_quiet, path.emit("==", x, x)))
+    return path.emit("and", has_one, are_quiet)
+
+
+def _result(path: Path, value: Value, dtype: np.dtype[Any], *operands: Number) -> Number:
     node = _cast(path, value, dtype).node
     if dtype.kind == "f":
         recorder = path.translation.recorder
         mode = recorder.read(recorder.root, fetch_underflow_mode, None, "np.errstate")
         if not isinstance(mode, Known) or mode.target != "ignore":
             raise UnsupportedError("uses NumPy floats while `np.errstate` watches for underflow")
-        path.guard(operators.is_finite(path, node))
+        is_silent = operators.is_finite(path, node)
+        if operands and dtype.itemsize == 8:
+            is_silent = path.emit("or", is_silent, _passes_on_a_nan(path, operands))
+        path.guard(is_silent)
     return Number(node, dtype.type)
 
 
@@ -82,7 +102,8 @@ def binary(path: Path, symbol: str, left: Value, right: Value) -> Value:
         raise unsupported(symbol, left, right)
     # NumPy only warns of a zero divisor, so no handler may see that.
     plain = Builder(path.block)
-    return _result(path, operators.binary(plain, symbol, x, y), dtype)
+    operands = (x, y) if symbol in ("+", "-", "*", "/") else ()
+    return _result(path, operators.binary(plain, symbol, x, y), dtype, *operands)
 
 
 def unary(path: Path, symbol: str, operand: Number) -> Value:
@@ -91,7 +112,7 @@ def unary(path: Path, symbol: str, operand: Number) -> Value:
         if symbol != "~":
             raise unsupported(symbol, operand)
         return Number(path.negate(operand.node), np.bool_)
-    return _result(path, operators.unary(path, symbol, _plain(operand)), dtype)
+    return _result(path, operators.unary(path, symbol, _plain(operand)), dtype, operand)
 
 
 def with_type_of(path: Path, original: Number, result: Node) -> Number:
@@ -99,7 +120,7 @@ def with_type_of(path: Path, original: Number, result: Node) -> Number:
         return Number(result)
     if original.numpy_type is np.bool_:
         return original
-    return _result(path, Number(result), np.dtype(original.numpy_type))
+    return _result(path, Number(result), np.dtype(original.numpy_type), original)
 
 
 def _float_function(op: str) -> Callable[[Path, Value], Value]:

@@ -2,13 +2,14 @@
 
 import itertools
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 import polars as pl
 
 from pymr._columns.containers import argument_column, ready_column
 from pymr._columns.missing import Nullable, split_missing
+from pymr._columns.rows import RowColumn
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Dataset, Use
 from pymr._io.source import Source
@@ -16,6 +17,7 @@ from pymr._io.tables.cells import Place
 from pymr._io.tables.errors import polars_errors
 from pymr._io.tables.keys import TableKeys, items_of
 from pymr._io.tables.reader import Batch, Reader, Request, find_column
+from pymr._io.tables.row_store import TableRows
 from pymr._native.cores import default_workers
 
 _ROWS_BOXED_AT_ONCE = 1 << 14
@@ -68,6 +70,12 @@ class Rows(Dataset):
     def __repr__(self) -> str:
         return f"<pymr table of {', '.join(self._names)}>"
 
+    def with_keys(self, keys: Callable[[], set[str] | None]) -> Self:
+        if (wanted := keys()) is None:
+            return self
+        names = [name for name in self._names if name in wanted]
+        return type(self)(self._reader, names or self._names[:1])
+
     def open(self, others: Sequence[Self], uses: Sequence[Use], threads: int) -> Source:
         return _BatchSource(self._runs(threads), 1)
 
@@ -92,12 +100,13 @@ class Rows(Dataset):
         return self._reader.batches([(name, Use.ITEM) for name in self._names], threads)
 
     def _runs(self, threads: int) -> Iterator[_Run]:
+        with_gaps: set[int] = set()
         for columns, place, *_ in self._batches(threads):
             frame = pl.DataFrame(columns)
             for start in range(0, len(frame), _ROWS_BOXED_AT_ONCE):
-                with polars_errors(self._reader.file):
-                    rows = frame.slice(start, _ROWS_BOXED_AT_ONCE).to_dicts()
-                yield (rows,), place, start
+                part = frame.slice(start, _ROWS_BOXED_AT_ONCE)
+                store = TableRows(part, self._reader.file, with_gaps)
+                yield (RowColumn(store, range(len(part))),), place, start
 
 
 class Column(Dataset):
