@@ -9,6 +9,35 @@ struct pymr_charset {
     uint32_t count, steps[];
 };
 
+struct pymr_trie {
+    uint32_t bits, empty_rank;
+    struct edge {
+        uint32_t key, child, rank;
+    } slots[];
+};
+
+static const struct edge *follow(const pymr_trie *trie, uint32_t key) {
+    uint32_t slot = key * PYMR_TRIE_MULTIPLIER >> (32 - trie->bits);
+    while (trie->slots[slot].child && trie->slots[slot].key != key)
+        slot = (slot + 1) & ((1u << trie->bits) - 1);
+    return &trie->slots[slot];
+}
+
+int64_t pymr_pattern_word(pymr_heap *heap, const pymr_trie *trie, const char *at, const char *end,
+                          int64_t tried) {
+    (void)heap;
+    int64_t best = trie->empty_rank > tried ? (int64_t)trie->empty_rank << 32 : 0;
+    uint32_t node = 0;
+    for (const char *next = at; next < end;) {
+        const struct edge *edge = follow(trie, node << 8 | (unsigned char)*next++);
+        if (!(node = edge->child))
+            break;
+        if (edge->rank > tried && (!best || edge->rank < best >> 32))
+            best = (int64_t)edge->rank << 32 | (next - at);
+    }
+    return best;
+}
+
 static unsigned sort_of(uint32_t code) {
     unsigned traits = pymr_traits(code);
     return traits & PYMR_IS_DECIMAL ? PYMR_SORT_DIGIT

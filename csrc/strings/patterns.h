@@ -22,6 +22,15 @@ typedef enum { PYMR_FOLD_NOTHING, PYMR_FOLD_ASCII, PYMR_FOLD_UNICODE } pymr_fold
  * A step is a code point above a mask: the sorts that it has from there until the next step. */
 typedef struct pymr_charset pymr_charset;
 
+/* All uint32_t: the bits of its number of slots, and the rank of the empty word. Then the slots,
+ * a hash table with linear probing, of three each: a node above a byte, the node that this leads
+ * to, and the rank of the word that ends there. Ranks count from 1, and the root is node 0. */
+typedef struct pymr_trie pymr_trie;
+enum { PYMR_TRIE_MULTIPLIER = 0x61C88647 };
+
+/* Of the words here, the one with the least rank above `tried`: that rank, above 32 bits of size. */
+int64_t pymr_pattern_word(pymr_heap *heap, const pymr_trie *trie, const char *at, const char *end,
+                          int64_t tried);
 /* The end of a run of `least` to `most` characters of the set, which is as long as it can be. */
 const char *pymr_pattern_run(pymr_heap *heap, const pymr_charset *set, const char *at,
                              const char *end, int64_t least, int64_t most);

@@ -180,6 +180,17 @@ class Backtracker(Scanner):
             self.place(following)
         return self._join(ends, context)
 
+    def _words(self, piece: tree.Words, context: Context) -> Block:
+        start, tried = object(), object()
+        self[start], self[tried] = self["at"], 0
+        resume = self.label()
+        table = self.data(piece.table)
+        found = self.ask("pymr_pattern_word", table, self[start], self.end, self[tried])
+        self.require(self.emit("!=", found, 0), context.fail)
+        self["at"] = self.emit("add", self[start], self.emit("and", found, 0xFFFFFFFF))
+        self[tried] = self.emit("shr", found, 32)
+        return self._keeping([start, tried], context._replace(fail=resume))
+
     def _join(self, ends: list[tuple[Block, Block]], context: Context) -> Block:
         """Each option has its last block, and its label for backtracking."""
         labels, joined, taken = list(dict.fromkeys(fail for _, fail in ends)), self.block, object()

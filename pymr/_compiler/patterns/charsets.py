@@ -6,8 +6,11 @@ subject: such bits, then END, then the sorts of a str's characters beyond ASCII.
 
 import bisect
 import functools
+import itertools
 import re
 import struct
+import sys
+from collections.abc import Iterable
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
@@ -47,7 +50,7 @@ class Charset(NamedTuple):
         return table_of(self.narrow)[:128] + struct.pack(f"{1 + len(steps)}I", len(steps), *steps)
 
 
-def sum_of(masks: Any) -> int:
+def sum_of(masks: Iterable[int]) -> int:
     return functools.reduce(int.__or__, masks, 0)
 
 
@@ -70,6 +73,18 @@ def first_bytes(outlook: int, is_str: bool) -> int:
     if not is_str:
         return outlook & (BYTES | END)
     return outlook & (ASCII | END) | (_LEADING_BYTES if outlook >> _FIRST_SORT else 0)
+
+
+@functools.lru_cache(maxsize=256)
+def spellings(members: Charset, most: int) -> tuple[bytes, ...]:
+    """The bytes of each of its characters, or nothing if it has more than `most`."""
+    found = [bytes([byte]) for byte in range(256) if members.narrow >> byte & 1]
+    for (code, sorts), (stop, _) in itertools.pairwise((*members.steps, (sys.maxunicode + 1, 0))):
+        if sorts == _EVERY_SORT and stop - code <= most:
+            found += (chr(each).encode(errors="surrogatepass") for each in range(code, stop))
+        elif sorts:
+            return ()
+    return tuple(found) if len(found) <= most else ()
 
 
 def outlook_of(code: int, is_str: bool) -> int:

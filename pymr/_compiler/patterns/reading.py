@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pymr._compiler.patterns import charsets, tree
 from pymr._compiler.patterns.charsets import ANYTHING, END, Charset
 from pymr._compiler.patterns.tree import UNBOUNDED, Literal, Mark, Pieces, Run
+from pymr._compiler.patterns.tries import tabulated
 from pymr._compiler.symbolic.values import UnsupportedError
 from pymr._native import objects, unicode
 
@@ -174,7 +175,8 @@ class _Reader:
         return [start, *body, stop]
 
     def _branch(self, argument: Any, scope: _Scope) -> Pieces:
-        return [tree.Choice([self.pieces(items, scope.uncertain) for items in argument[1]])]
+        options = tabulated([self.pieces(items, scope.uncertain) for items in argument[1]])
+        return [tree.Choice(options)]
 
     def _atomic_group(self, items: Any, scope: _Scope) -> Pieces:
         first = len(self._marks)

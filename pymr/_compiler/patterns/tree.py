@@ -72,6 +72,13 @@ class Choice(Piece):
 
 
 @dataclass
+class Words(Piece):
+    """A choice among the words of a `pymr_trie`."""
+
+    table: bytes
+
+
+@dataclass
 class Loop(Piece):
     body: Pieces
     least: int

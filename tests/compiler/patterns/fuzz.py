@@ -92,7 +92,9 @@ class Writer:
             behind = "".join(self.character() for _ in range(rng.randint(1, 2)))
             return f"(?<{rng.choice('=!')}{rng.choice([behind, behind, self.options(0)])})"
         if roll < 0.66:
-            words = ("".join(self.letter() for _ in range(rng.randint(0, 4))) for _ in range(14))
+            count = rng.choice([5, 16])
+            self.repeats += 1
+            words = ("".join(self.letter() for _ in range(rng.randint(0, 4))) for _ in range(count))
             return f"(?:{'|'.join(words)})"
         kind = rng.choice([*"::::>>==!", "i:", "-i:", "s:", "m:", "a:"])
         return f"(?{kind}{self.options(depth)})"
@@ -111,7 +113,7 @@ def random_case(rng, kind):
             pattern = re.compile(source if kind is str else source.encode("latin-1"), flags)
             read(pattern, mode == "search")
             longest = (9 if writer.repeats < 4 else 5) if writer.has_loops else 80
-            if len(source) < 120 and writer.repeats < 7:
+            if len(source) < 150 and writer.repeats < 7:
                 return (
                     pattern,
                     mode,
