@@ -1,12 +1,13 @@
 #include "patterns.h"
 
+#include "lanes.h"
 #include "unicode.h"
 
 enum { LARGEST_STACK = 512 << 20, EVERY_SORT = (1 << PYMR_SORT_BITS) - 1 };
 
 struct pymr_charset {
-    uint8_t ascii[128];
-    uint32_t count, steps[];
+    uint8_t has_byte[256], stops[PYMR_MOST_RANGES][2];
+    uint32_t stop_count, count, steps[];
 };
 
 struct pymr_trie {
@@ -46,9 +47,7 @@ static unsigned sort_of(uint32_t code) {
                                     : PYMR_SORT_OTHER;
 }
 
-static inline bool has(const pymr_charset *set, uint32_t code) {
-    if (code < 0x80)
-        return set->ascii[code];
+static inline bool has_wide(const pymr_charset *set, uint32_t code) {
     const uint32_t *step = set->steps;
     for (uint32_t count = set->count; count > 1; count -= count / 2)
         step += step[count / 2] >> PYMR_SORT_BITS <= code ? count / 2 : 0;
@@ -56,12 +55,49 @@ static inline bool has(const pymr_charset *set, uint32_t code) {
     return sorts == EVERY_SORT || (sorts && sorts & sort_of(code));
 }
 
+PYMR_INLINE const char *first_stop(const pymr_charset *set, uint32_t ranges, const char *at,
+                                   const char *limit) {
+    for (; at < limit; at += PYMR_LANES) {
+        pymr_lanes lanes = pymr_load(at), stops = {0};
+        for (uint32_t i = 0; i < ranges; i++)
+            stops |= pymr_lanes_within(lanes, set->stops[i][0], set->stops[i][1]);
+        uint64_t mask = pymr_mask(stops);
+        if (mask) {
+            at += pymr_lowest(mask);
+            break;
+        }
+    }
+    return at < limit ? at : limit;
+}
+
+static inline const char *after_bytes(const pymr_charset *set, const char *at, const char *limit) {
+    if (!set->stop_count)
+        return limit;
+    if (set->stop_count == 1)
+        return first_stop(set, 1, at, limit);
+    if (set->stop_count <= PYMR_MOST_RANGES)
+        return first_stop(set, set->stop_count, at, limit);
+    while (at < limit && set->has_byte[(unsigned char)*at])
+        at++;
+    return at;
+}
+
 const char *pymr_pattern_run(pymr_heap *heap, const pymr_charset *set, const char *at,
                              const char *end, int64_t least, int64_t most) {
     (void)heap;
     int64_t count = 0;
-    for (const char *next = at; count < most && at < end && has(set, pymr_decode(&next)); at = next)
-        count++;
+    while (count < most && at < end) {
+        const char *next = at;
+        if (set->has_byte[(unsigned char)*at]) {
+            next = after_bytes(set, at, most - count < end - at ? at + (most - count) : end);
+            count += next - at;
+        } else if (set->count && *at & 0x80 && has_wide(set, pymr_decode(&next))) {
+            count++;
+        } else {
+            break;
+        }
+        at = next;
+    }
     return count < least ? NULL : at;
 }
 

@@ -18,8 +18,11 @@ enum { PYMR_FIRST_STACK = 512, PYMR_STACK_GROWTH = 4 };
 
 typedef enum { PYMR_FOLD_NOTHING, PYMR_FOLD_ASCII, PYMR_FOLD_UNICODE } pymr_folding;
 
-/* 128 bytes that say which ASCII characters it has; then, as uint32_t, a count and so many steps.
- * A step is a code point above a mask: the sorts that it has from there until the next step. */
+/* 256 bytes that say which bytes are members; the first and last of PYMR_MOST_RANGES ranges of
+ * those that are not; then, as uint32_t, the number of such ranges, that of steps, and the steps.
+ * A step is a code point above a mask: the sorts that it has from there until the next step.
+ * With no steps, each byte counts as a character. */
+enum { PYMR_MOST_RANGES = 8 };
 typedef struct pymr_charset pymr_charset;
 
 /* All uint32_t: the bits of its number of slots, and the rank of the empty word. Then the slots,
@@ -28,7 +31,8 @@ typedef struct pymr_charset pymr_charset;
 typedef struct pymr_trie pymr_trie;
 enum { PYMR_TRIE_MULTIPLIER = 0x61C88647 };
 
-/* Of the words here, the one with the least rank above `tried`: that rank, above 32 bits of size. */
+/* Of the words here, the one with the least rank above `tried`: that rank, above 32 bits of size.
+ */
 int64_t pymr_pattern_word(pymr_heap *heap, const pymr_trie *trie, const char *at, const char *end,
                           int64_t tried);
 /* The end of a run of `least` to `most` characters of the set, which is as long as it can be. */

@@ -104,12 +104,17 @@ class FunctionFrame:
             self.b.store(self.b.and_(rest, self.b.sub(rest, WORD(1))), left)
             yield self.b.cttz(rest, llvm.IntType(1)(1))
 
-    def count_trip(self, weight: Any = 1, counter: Any = None) -> None:
+    def deduct(self, weight: Any, counter: Any = None) -> Any:
         """`weight` is a number or a value. `counter` is the address of one other than its own."""
         counter = counter or self._trips_left
         spent = WORD(weight) if isinstance(weight, int) else weight
         left = self.b.sub(self.b.load(counter, typ=WORD), spent)
         self.b.store(left, counter)
+        return left
+
+    def count_trip(self, weight: Any = 1, counter: Any = None) -> None:
+        counter = counter or self._trips_left
+        left = self.deduct(weight, counter)
         with self.rarely_unless(self.b.icmp_signed(">", left, WORD(0))):
             self.b.store(WORD(TRIPS_PER_POLL), counter)
             self.poll()

@@ -88,6 +88,11 @@ class ObjectLowering(SingleLowering):
     def _spend(self, node: Node, trips: Any) -> None:
         self.frame.count_trip(trips, self.frame.at(self.thread.shared, WORD(CALLS_LEFT), WORD))
 
+    def _owe(self, node: Node, trips: Any) -> None:
+        """As "spend", but the poll is left to the next trip round a loop, or the next call."""
+        self.frame.deduct(trips)
+        self.frame.deduct(trips, self.frame.at(self.thread.shared, WORD(CALLS_LEFT), WORD))
+
     def _reserve(self, node: Node, header: Any, count: Any) -> None:
         capacity = self.read(header, WORD(_CAPACITY), np.dtype(np.int64), "headers")
         with self.frame.rarely_unless(self.b.icmp_signed("<=", count, capacity)):

@@ -177,7 +177,7 @@ _RESULT_KINDS = dict.fromkeys(COMPARISONS, Kind.BOOL) | {"to_int": Kind.INT, "to
 IN_LOOPS = "in loops"
 # These stay even when nothing uses their result.
 EFFECTS = frozenset(
-    {"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect", "set"}
+    {"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect", "set", "owe"}
 )
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset(

@@ -111,7 +111,7 @@ class Assembler(Builder):
 
     def spend(self, size: Node) -> None:
         """For C's work on so many bytes, so that Ctrl-C is heard."""
-        self.emit("spend", self.emit("shr", size, _LOG_BYTES_TO_A_TRIP))
+        self.emit("owe", self.emit("shr", size, _LOG_BYTES_TO_A_TRIP))
 
     def push(self, words: Sequence[Node]) -> None:
         if not self._has_stack:

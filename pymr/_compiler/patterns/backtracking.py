@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pymr._compiler.ir.nodes import Block, Node, constant
 from pymr._compiler.patterns import charsets, tree
-from pymr._compiler.patterns.charsets import ANYTHING, ASCII, BYTES
+from pymr._compiler.patterns.charsets import ANYTHING, ASCII, BYTES, Charset
 from pymr._compiler.patterns.scanning import Scanner
 from pymr._compiler.patterns.tree import UNBOUNDED, Pieces, outlook
 
@@ -149,7 +149,8 @@ class Backtracker(Scanner):
         if not counters:
             passed = members.narrow | (BYTES ^ ASCII) * members.has_all_wide
             wanted = charsets.first_bytes(context.follow, self.is_str)
-            self.skip_to(self.end, ((passed ^ BYTES | wanted) & BYTES, 0))
+            if passed := passed & ~wanted:
+                self.run_of(Charset(passed), 0, UNBOUNDED, context.fail)
         variables = ["at", *counters]
         recall = self._remember(context, *(self[each] for each in variables))
         with self.aside() as lengthen:

@@ -18,6 +18,8 @@ from pymr._native import objects, unicode
 
 ASCII, BYTES, END = (1 << 128) - 1, (1 << 256) - 1, 1 << 256
 ANYTHING = -1
+# A set with more is scanned a byte at a time.
+MOST_RANGES = objects.constant("PYMR_MOST_RANGES")
 
 _DIGIT, _LETTER, _SPACE, _OTHER = (
     objects.constant(f"PYMR_SORT_{name}") for name in ("DIGIT", "LETTER", "SPACE", "OTHER")
@@ -47,7 +49,10 @@ class Charset(NamedTuple):
     def packed(self) -> bytes:
         """As a `pymr_charset`."""
         steps = [code << _SORT_BITS | sorts for code, sorts in self.steps]
-        return table_of(self.narrow)[:128] + struct.pack(f"{1 + len(steps)}I", len(steps), *steps)
+        stops = ranges_of(self.narrow ^ BYTES)
+        ends = bytes(itertools.chain(*stops[:MOST_RANGES])).ljust(2 * MOST_RANGES)
+        counts = struct.pack(f"{2 + len(steps)}I", len(stops), len(steps), *steps)
+        return table_of(self.narrow) + ends + counts
 
 
 def sum_of(masks: Iterable[int]) -> int:

@@ -16,8 +16,6 @@ from pymr._compiler.patterns.tree import UNBOUNDED, Boundary, Literal
 
 _BYTE = np.dtype(np.uint8), "tables"
 _NEWLINE = ord("\n")
-# A set with more is scanned a byte at a time.
-_MOST_RANGES = 8
 # It does from Python 3.14.
 _EMPTY_TEXT_HAS_A_NON_BOUNDARY = bool(re.match(r"\B", ""))
 
@@ -61,7 +59,7 @@ class Scanner(Assembler):
     def bytes_among(self, position: Node, members: int, offset: int = 0) -> Node | None:
         """A bit for each of the next bytes, unless the set is too intricate."""
         inside, outside = charsets.ranges_of(members), charsets.ranges_of(members ^ BYTES)
-        if not 0 < len(ranges := min(inside, outside, key=len)) <= _MOST_RANGES:
+        if not 0 < len(ranges := min(inside, outside, key=len)) <= charsets.MOST_RANGES:
             return None
         bits = self.emit("bytes_within", position, offset, detail=ranges)
         return bits if ranges is inside else self.emit("xor", bits, (1 << SCANNED_BYTES) - 1)
@@ -118,35 +116,31 @@ class Scanner(Assembler):
 
     def run_of(self, members: Charset, least: int, most: int, fail: Block) -> None:
         """Take as many as there are, up to `most`."""
-        start, limit = self["at"], self.end
         # Where nothing counts the characters, those of several bytes need no decoding.
-        takes_wide_bytes = members.has_all_wide and most == UNBOUNDED and least <= 1
-        stops = BYTES ^ (members.narrow | (BYTES ^ ASCII) * takes_wide_bytes)
-        if most < UNBOUNDED:
-            limit = self.emit("add", start, most)
-        if least == most and not members.steps:
-            self.require(self.emit("<=", limit, self.end), fail)
-            if (is_full := self._are_all(start, most, stops)) is not None:
-                self.require(is_full, fail)
-                self["at"] = limit
-                return
-        done = Block()
+        if members.has_all_wide and most == UNBOUNDED and least <= 1:
+            members = Charset(members.narrow | BYTES ^ ASCII)
+        start, stops = self["at"], members.narrow ^ BYTES
         if least == most and (is_full := self._are_all(start, most, stops)) is not None:
-            self["at"] = limit
-            self.jump_if(self.emit("and", self.emit("<=", limit, self.end), is_full), done)
-            self["at"] = start
-            self.require(self.emit("!=", self.is_wide, 0), fail)
-            self._wide_run(members, least, most, fail)
-        else:
-            self._narrow_run(stops, most, limit)
-            if members.steps and not takes_wide_bytes:
-                with self.only_if(self.emit(">=", self.byte(self["at"]), 0x80)):
-                    taken = self.emit("sub", self["at"], start)
-                    counts = (self.emit("sub", count, taken) for count in (least, most))
-                    self._wide_run(members, *counts, fail=fail)
-            if least:
-                self.require(self.emit(">=", self.emit("sub", self["at"], start), least), fail)
-        self.label(done)
+            self.add("at", most)
+            is_full = self.emit("and", self.emit("<=", self["at"], self.end), is_full)
+            if not members.steps:
+                self.require(is_full, fail)
+                return
+            with self.only_if(self.negate(is_full)):
+                self.require(self.emit("!=", self.is_wide, 0), fail)
+                self["at"] = start
+                self._rest_of_a_run(members, start, least, most)
+                self.require(self.emit("!=", self["at"], 0), fail)
+            return
+        is_unfinished = self._start_of_a_run(stops, most)
+        if members.steps:
+            is_unfinished = self.emit(
+                "or", is_unfinished, self.emit(">=", self.byte(self["at"]), 0x80)
+            )
+        with self.only_if(is_unfinished):
+            self._rest_of_a_run(members, start, least, most)
+        if least:
+            self.require(self.emit(">=", self.emit("sub", self["at"], start), least), fail)
 
     def _are_all(self, start: Node, count: int, stops: int) -> Node | None:
         """Whether none of so many bytes is a stop, if one test can tell."""
@@ -155,24 +149,28 @@ class Scanner(Assembler):
         bits = self.bytes_among(start, stops) if count <= SCANNED_BYTES else None
         return bits and self.emit("==", self.emit("and", bits, (1 << count) - 1), 0)
 
-    def _narrow_run(self, stops: int, most: int, limit: Node) -> None:
+    def _start_of_a_run(self, stops: int, most: int) -> Node:
+        """Take what one test can. Gives whether more bytes may follow."""
+        at, seen = self["at"], min(most, SCANNED_BYTES)
         if most == 1:
-            at = self["at"]
-            is_taken = self.is_among(self.byte(at), stops ^ BYTES)
-            with self.only_if(self.emit("and", self.emit("<", at, self.end), is_taken)):
-                self["at"] = limit
-            return
-        if most < UNBOUNDED:
-            limit = self.select(self.emit("<", limit, self.end), limit, self.end)
-        self.skip_to(limit, (stops, 0))
+            size = self.emit("to_int", self.is_among(self.byte(at), stops ^ BYTES))
+        elif bits := self.bytes_among(at, stops):
+            size = self.emit("cttz", self.emit("or", bits, 1 << seen))
+        else:
+            return constant(True)
+        after = self.emit("add", at, size)
+        self["at"] = self.select(self.emit("<", after, self.end), after, self.end)
+        return self.emit("==", size, seen) if seen < most else constant(False)
 
-    def _wide_run(self, members: Charset, least: Operand, most: Operand, fail: Block) -> None:
+    def _rest_of_a_run(self, members: Charset, start: Node, least: int, most: int) -> None:
+        """A loop for each run would take LLVM too long. This leaves "at" 0 if it is too short."""
         at, table = self["at"], self.data(members.packed())
-        self["at"] = after = self.ask("pymr_pattern_run", table, at, self.end, least, most)
-        if most != 1:
-            is_found = self.emit("!=", after, 0)
-            self.spend(self.select(is_found, self.emit("sub", after, at), least))
-        self.require(self.emit("!=", after, 0), fail)
+        taken = self.emit("sub", at, start)
+        counts = (self.emit("sub", count, taken) for count in (least, most))
+        self["at"] = after = self.ask("pymr_pattern_run", table, at, self.end, *counts)
+        if most > SCANNED_BYTES:
+            size = self.emit("sub", after, at)
+            self.spend(self.select(self.emit(">", size, least), size, least))
 
     def step_back(self, count: int, fail: Block) -> None:
         at = self["at"]
