@@ -1,6 +1,7 @@
 """The built-in functions and methods of integers and floats."""
 
 import sys
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -161,6 +162,12 @@ def _number(x: Any) -> Any:
     return x
 
 
+def _divmod(x: Any, y: Any, /) -> Any:
+    if type(x) is timedelta and type(y) is timedelta:
+        return x // y, x % y
+    return _number(x) // _number(y), x % y
+
+
 def is_whole(x: Any, /) -> bool:
     if not isinstance(x, float):
         raise TypeError
@@ -168,7 +175,7 @@ def is_whole(x: Any, /) -> bool:
 
 
 replaces(round)(rounded)
-replaces(divmod)(lambda x, y, /: (_number(x) // _number(y), x % y))
+replaces(divmod)(_divmod)
 replaces(pow)(power)
 replaces(sum)(compensated_sum if sys.version_info >= (3, 12) else plain_sum)
 replaces(int.bit_length)(lambda n, /: 64 - leading_zeros(abs(plain_int(n))))

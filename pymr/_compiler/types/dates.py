@@ -4,14 +4,17 @@
 their nodes must be in range: `date_at` and `datetime_at` see to that.
 """
 
+import functools
+import inspect
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta, timezone
 from typing import Any, TypeVar
 
 from pymr._compiler.ir.nodes import Node, constant
-from pymr._compiler.symbolic.fetching import MISSING
+from pymr._compiler.symbolic.fetching import MISSING, fetch_in_class
 from pymr._compiler.symbolic.heap import Heap, Opaque, stand_in
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.rules import copies, forms
+from pymr._compiler.symbolic.rules import F, copies, forms, rule
 from pymr._compiler.symbolic.values import (
     NONE,
     Known,
@@ -34,8 +37,8 @@ ORIGIN_BIT = objects.constant("PYMR_ZONE_ORIGIN_BIT")
 NAIVE, UTC = constant(0), constant(2 * OFFSET_BIAS)
 
 # Each field is a count divided by the first, modulo the second.
-_CALENDAR = {"year": (512, 16384), "month": (32, 16), "day": (1, 32)}
-_CLOCK = {
+CALENDAR = {"year": (512, 16384), "month": (32, 16), "day": (1, 32)}
+CLOCK = {
     "hour": (3600 * SECOND, 24),
     "minute": (60 * SECOND, 60),
     "second": (SECOND, 60),
@@ -49,7 +52,7 @@ def _part(path: Path, count: Node, unit: int, limit: int) -> Node:
 
 
 def _calendar_field(path: Path, days: Node, name: str) -> Node:
-    return _part(path, texts.ask(path, "pymr_date_fields", days), *_CALENDAR[name])
+    return _part(path, texts.ask(path, "pymr_date_fields", days), *CALENDAR[name])
 
 
 def is_aware(path: Path, zone: Node) -> Node:
@@ -97,7 +100,7 @@ class Date(Dated):
         return self.count
 
     def field(self, path: Path, name: str) -> Node | None:
-        return _calendar_field(path, self.count, name) if name in _CALENDAR else None
+        return _calendar_field(path, self.count, name) if name in CALENDAR else None
 
 
 @value_class
@@ -143,7 +146,7 @@ class Clock(Dated):
     def field(self, path: Path, name: str) -> Node | None:
         if name == "fold":
             return path.emit("and", self.zone, 1)
-        return _part(path, self.count, *_CLOCK[name]) if name in _CLOCK else None
+        return _part(path, self.count, *CLOCK[name]) if name in CLOCK else None
 
     def attribute(self, path: Path, name: str) -> Value | None:
         if name == "tzinfo":
@@ -162,7 +165,7 @@ class DateTime(Clock):
         return path.emit("floor_div", self.count, DAY)
 
     def field(self, path: Path, name: str) -> Node | None:
-        if name in _CALENDAR:
+        if name in CALENDAR:
             return _calendar_field(path, self.days(path), name)
         return super().field(path, name)
 
@@ -185,12 +188,40 @@ def datetime_at(
 D = TypeVar("D", bound=Dated)
 
 
-def of(path: Path, value: Value, *kinds: type[D]) -> D:
+def of(path: Path, value: Value, kind: type[D]) -> D:
     found = value.resolved(path)
-    if not isinstance(found, kinds):
-        wanted = value.describe(), _NAMES[kinds[0]]
-        raise UnsupportedError("uses a {} where a plain {} is needed".format(*wanted))
+    if not isinstance(found, kind):
+        raise UnsupportedError(f"uses a {value.describe()} in this way")
     return found
+
+
+def class_method(name: str, *kinds: type) -> Callable[[F], F]:
+    """For a rule that takes the class after the path. No subclass compiles."""
+
+    def register(function: F) -> F:
+        def unbound(
+            method: object, path: Path, cls: Value, /, *args: Value, **keywords: Value
+        ) -> Any:
+            if not (isinstance(cls, Known) and cls.target in kinds) or (
+                fetch_in_class(cls.target, name) is not method
+            ):
+                raise UnsupportedError(f"calls `{name}` of another class")
+            return bound(cls.target, path, *args, **keywords)
+
+        def bound(kind: type, path: Path, /, *args: Value, **keywords: Value) -> Any:
+            try:
+                inspect.signature(function).bind(path, kind, *args, **keywords)
+            except TypeError:
+                raise UnsupportedError(f"calls `{name}` with these arguments") from None
+            return function(path, kind, *args, **keywords)
+
+        for kind in kinds:
+            method = fetch_in_class(kind, name)
+            rule(method)(functools.partial(unbound, method))
+            rule(getattr(kind, name))(functools.partial(bound, kind))
+        return function
+
+    return register
 
 
 # ---- Python's objects ----
@@ -202,7 +233,6 @@ VALUES: dict[type, Any] = {
     datetime: DateTime,
     time: Time,
 }
-_NAMES = {value: kind.__name__ for kind, value in VALUES.items()} | {Clock: "datetime"}
 # Which of a count and a zone word each has.
 _WORDS = {date: (0,), timedelta: (0,), timezone: (1,), datetime: (0, 1), time: (0, 1)}
 

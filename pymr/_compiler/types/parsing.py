@@ -10,10 +10,14 @@ from pymr._native import unicode
 _MALFORMED, _UNDECIDED = INT_MIN + 1, INT_MIN + 2
 
 
-def _checked(path: Path, word: Node) -> Node:
-    unicode.connect()
+def decided(path: Path, word: Node) -> Node:
     path.guard(path.emit("!=", word, _UNDECIDED))
-    path.check(path.emit("!=", word, _MALFORMED), ValueError)
+    return word
+
+
+def checked(path: Path, word: Node) -> Node:
+    unicode.connect()
+    path.check(path.emit("!=", decided(path, word), _MALFORMED), ValueError)
     return word
 
 
@@ -22,15 +26,15 @@ def to_int(path: Path, source: Value, base: Value | None) -> Value:
         digit = path.emit("sub", source.code, ord("0"), kind=Kind.INT)
         is_other = path.negate(path.is_below(digit, constant(10)))
         word = texts.ask_if(path, is_other, digit, "pymr_character_to_int", source.code)
-        return Number(_checked(path, word))
+        return Number(checked(path, word))
     text, radix = texts.of(path, source), constant(10)
     if base is not None:
         radix = as_index(path, base)
         is_valid = path.emit("and", path.within(radix, 0, 36), path.emit("!=", radix, 1))
         path.check(is_valid, ValueError)
-    return Number(_checked(path, texts.ask(path, "pymr_str_to_int", text, radix)))
+    return Number(checked(path, texts.ask(path, "pymr_str_to_int", text, radix)))
 
 
 def to_float(path: Path, source: Value) -> Value:
     word = texts.ask(path, "pymr_str_to_float", texts.of(path, source))
-    return Number(path.emit("bitcast", _checked(path, word), kind=Kind.FLOAT))
+    return Number(path.emit("bitcast", checked(path, word), kind=Kind.FLOAT))
