@@ -76,8 +76,8 @@ def _words(value: Dated) -> tuple[int, Operand, Operand]:
     return _code(value.python_type), getattr(value, "count", 0), getattr(value, "zone", 0)
 
 
-def _iso(path: Path, value: Dated, separator: Operand = ord(" "), width: int = 0) -> Value:
-    return texts.make(path, str, "pymr_date_to_iso", *_words(value), separator, width)
+def _iso(path: Path, value: Dated, separator: str = " ", width: int = 0) -> Value:
+    return texts.make(path, str, "pymr_date_to_iso", *_words(value), ord(separator), width)
 
 
 def _width(path: Path, timespec: Value) -> int:
@@ -92,7 +92,7 @@ def _isoformat(path: Path, moment: Value, /, sep: Value = _T, timespec: Value = 
     mark = path.translation.recorder.fixed_string(sep)
     if not (isinstance(mark, str) and len(mark) == 1 and " " <= mark <= "~"):
         raise UnsupportedError("calls `isoformat` with this `sep`")
-    return _iso(path, dates.of(path, moment, DateTime), ord(mark), _width(path, timespec))
+    return _iso(path, dates.of(path, moment, DateTime), mark, _width(path, timespec))
 
 
 @rule(time.isoformat)
