@@ -41,6 +41,7 @@ typedef struct {
     bool of_values;
     uint32_t *codes;
     uint64_t *numbers;
+    uint8_t *tags;
 } encoding;
 
 typedef struct {
@@ -142,6 +143,7 @@ PYMR_INLINE void look_up_piece(const encoding job, piece *own, bool of_values) {
     pipeline line;
     line.book = *job.book, line.codes = job.codes + own->row, line.own = own;
     uint64_t *numbers = job.numbers ? job.numbers + own->row : NULL;
+    uint8_t *tags = job.tags ? job.tags + own->row : NULL;
     uint32_t row = 0, turn = 0;
     for (const pymr_logged *item = job.items + own->item; item < job.items + own[1].item; item++) {
         const char *at = item->entries;
@@ -155,6 +157,8 @@ PYMR_INLINE void look_up_piece(const encoding job, piece *own, bool of_values) {
             left--;
             if (numbers)
                 numbers[row] = pymr_word(second + 1);
+            if (tags)
+                tags[row] = (uint8_t)*second;
             const char *bytes = of_values ? second : first;
             uint32_t size = of_values ? head.second_size : head.first_size;
             const wanted *last = &line.ring[(turn - 1) % RING];
@@ -288,12 +292,12 @@ static bool divide(const pymr_logged *items, size_t n, pymr_vector *pieces) {
 }
 
 pymr_status pymr_encode_pairs(pymr_codebook *book, const pymr_logged *items, size_t n,
-                              bool of_values, uint32_t *codes, uint64_t *numbers,
+                              bool of_values, uint32_t *codes, uint64_t *numbers, uint8_t *tags,
                               const pymr_options *options) {
     pymr_vector pieces = {0};
     bool is_ready = (book->slots || grow_slots(book)) && reserve_words(book, 1);
     pymr_status status = is_ready && divide(items, n, &pieces) ? PYMR_OK : PYMR_NO_MEMORY;
-    encoding job = {book, items, pieces.items, of_values, codes, numbers};
+    encoding job = {book, items, pieces.items, of_values, codes, numbers, tags};
     pymr_options each = options ? *options : (pymr_options){0};
     each.chunk = 0;
     for (size_t left = pieces.count - 1; status == PYMR_OK && left;) {

@@ -23,12 +23,24 @@ typedef struct {
 
 /* Equivalent to: for each pair of the first n items, in order, codes[row++] = that of its key, or
  * with `of_values` that of its value. They must be plain. Unless `numbers` is NULL, it gets the
- * word of each pair's value, which must be a number. */
+ * word of each pair's value, which must be a number or None; and so does `tags` its pymr_packed. */
 pymr_status pymr_encode_pairs(pymr_codebook *book, const pymr_logged *items, size_t n,
-                              bool of_values, uint32_t *codes, uint64_t *numbers,
+                              bool of_values, uint32_t *codes, uint64_t *numbers, uint8_t *tags,
                               const pymr_options *options);
 size_t pymr_count_pairs(const pymr_logged *items, size_t n);
 void pymr_codebook_free(pymr_codebook *book);
+
+/* Rows of one group, counted from 1: the first lowest, the first highest, and any float. A NaN is
+ * both lowest and highest. It starts as zeros. */
+typedef struct {
+    double low, high;
+    uint32_t low_row, high_row, float_row;
+} pymr_witnesses;
+
+/* Equivalent to: for each row, doubles[row] = its value, or 0 for None, which found[groups[row]]
+ * takes in. False if some integer has more than 53 bits. */
+bool pymr_survey(const uint32_t *groups, const uint64_t *words, const uint8_t *tags, size_t n,
+                 double *doubles, pymr_witnesses *found);
 
 /* cdef: end */
 

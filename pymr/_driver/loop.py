@@ -53,11 +53,13 @@ def outcomes(
     is_lazy: bool = False,
     log: RunLog | None = None,
     consumer: Consumer | None = None,
+    in_turn: Callable[[Chunk, float, float], Outcome] | None = None,
 ) -> Outcomes:
     """Without `log`, the job is the one that the call in progress is about."""
     log = log or runs.current()
     log.is_driven |= job.is_worth_moving
     planner = Planner(job, source, options, log, is_lazy=is_lazy, is_awaited=consumer is not None)
+    planner.in_turn = in_turn
     ordered = consumer is None or consumer.wants_order
     driven = (_with_progress if options.progress else drive)(planner, ordered)
     return _with_places(driven, source) if source.knows_places else driven
@@ -120,7 +122,10 @@ def _steps(planner: Planner, ordered: bool, report: Report) -> Outcomes:
                 planner.came_back(retreat)
             continue
         for outcome in finished:
+            started = planner.clock.wall() if job.combines else 0.0
             yield outcome
+            if job.combines and isinstance(step, RunKernel) and outcome.done:
+                step.account.standing.note_merging(planner.clock.wall() - started, outcome.done)
             source.advance(outcome.done)
     if source.failure is not None:
         yield Outcome(Chunk.whole(([],)), 0, [], source.failure)
@@ -165,9 +170,11 @@ def _interpret(planner: Planner, step: Interpret, chunk: Chunk, report: Report) 
         chunk = chunk.first(step.items)
     watchdog, now = step.watchdog, planner.clock.wall
     items = watchdog.counting(chunk) if watchdog else chunk
+    # An observer needs to see the items' own results.
+    interpret = (step.observation is None and planner.in_turn) or planner.job.interpret
     with watchdog or step.observation or step.meter or _UNWATCHED:
         started = now()
-        outcome = planner.job.interpret(items, step.seconds, step.credit)
+        outcome = interpret(items, step.seconds, step.credit)
         seconds = now() - started - (watchdog.seconds_aside if watchdog else 0.0)
     outcome.chunk = chunk if outcome.chunk is items else outcome.chunk
     report(outcome.done)

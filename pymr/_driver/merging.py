@@ -4,6 +4,7 @@ from contextlib import closing
 from typing import Generic, TypeVar
 
 from pymr._driver import loop
+from pymr._io.chunks import Chunk
 from pymr._io.dataset import Use
 from pymr._io.source import Source
 from pymr._jobs.job import Job, Outcome
@@ -30,6 +31,12 @@ class Fold(Generic[Part]):
 
     def start(self, is_from_the_start: bool) -> Part:
         raise NotImplementedError
+
+    def interpret_onto(
+        self, total: Part, is_from_the_start: bool, chunk: Chunk, seconds: float, credit: float
+    ) -> Outcome:
+        """For the items that come next after `total`, which may take them in at once."""
+        return self.job.interpret(chunk, seconds, credit)
 
     def part_of(self, outcome: Outcome) -> Part | None:
         return outcome.results if outcome.done else None
@@ -61,7 +68,11 @@ def merge_here(how: Fold[Part], source: Source, options: Options, is_from_the_st
         options = Options(options.given_workers, options.chunksize, options.progress)
     # With no function to call, a whole column goes to the core at once.
     is_lazy = how.may_stop_early or job.is_worth_moving
-    with closing(loop.outcomes(job, source, options, is_lazy)) as outcomes:
+
+    def in_turn(chunk: Chunk, seconds: float, credit: float) -> Outcome:
+        return how.interpret_onto(total, is_from_the_start, chunk, seconds, credit)
+
+    with closing(loop.outcomes(job, source, options, is_lazy, in_turn=in_turn)) as outcomes:
         for outcome in () if how.is_decided(total) else outcomes:
             if (part := how.part_of(outcome)) is not None:
                 total = how.merge(total, part, is_from_the_start)

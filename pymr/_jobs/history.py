@@ -29,6 +29,8 @@ class Record:
         self.reads_outside = not opcodes.isdisjoint(_READS_OUTSIDE)
         self.seconds_per_item: float | None = None
         self.seconds_interpreted = self.seconds_in_workers = 0.0
+        # For an item of a mapper: what sending its share of a worker's part would take.
+        self.seconds_to_combine = 0.0
         # How much of that time has been answered with a kernel already.
         self.seconds_answered = 0.0
         self.seconds_compiling = 0.0

@@ -17,13 +17,25 @@ BYTES_FOR_A_THREAD = 4 << 20
 _OVERRUN = 6
 
 _ITEM = np.dtype([("entries", "u8"), ("size", "u4"), ("pairs", "u4")])
+_WITNESSES = np.dtype(
+    [("low", "f8"), ("high", "f8"), ("low_row", "u4"), ("high_row", "u4"), ("float_row", "u4")],
+    align=True,
+)
+
+
+def _tag(name: str) -> int:
+    return objects.constant(f"PYMR_PACKED_{name}")
 
 
 def _bit(name: str) -> int:
-    return 1 << (objects.constant(f"PYMR_PACKED_{name}") - objects.constant("PYMR_PACKED_STR"))
+    return 1 << (_tag(name) - _tag("STR"))
 
 
-_NUMBERS = {_bit("INT"): int, _bit("FLOAT"): float, _bit("BOOL"): bool}
+_SCALARS = {"INT": int, "FLOAT": float, "BOOL": bool, "NONE": type(None)}
+_SCALAR_BITS = sum(map(_bit, _SCALARS))
+_ONLY_TAGS = {_bit(name): _tag(name) for name in _SCALARS}
+# Of the types whose values are a word at most.
+TAGS: dict[type, int] = {kind: _tag(name) for name, kind in _SCALARS.items()}
 
 
 class Log:
@@ -59,9 +71,9 @@ class Log:
         return bool(self._log.in_keys & (_bit("FLOAT") | _bit("BOOL") | _bit("ZONED")))
 
     @property
-    def value_type(self) -> type | None:
-        """The type of number that every pair has, or `object`. None if there are no pairs."""
-        return _NUMBERS.get(self._log.in_values, object) if self._log.in_values else None
+    def has_only_scalars(self) -> bool:
+        """Whether every pair's value has one of `TAGS`."""
+        return not self._log.in_values & ~_SCALAR_BITS
 
     def count_pairs(self, count: int) -> int:
         return int(lib.pymr_count_pairs(self._log.items, count))
@@ -100,11 +112,29 @@ class Codebook:
         return int(self._book.count)
 
     def encode(
-        self, log: Log, count: int, codes: NDArray[np.uint32], numbers: Any, threads: Threads
+        self,
+        log: Log,
+        count: int,
+        codes: NDArray[np.uint32],
+        threads: Threads,
+        words: Any = None,
+        tags: Any = None,
     ) -> None:
-        """Fill a row for each pair of the first `count` items. `numbers` may be None."""
-        items, columns = log._log.items, (pointer(codes), pointer(numbers))
+        """Fill a row for each pair of the first `count` items, and that of its scalar value."""
+        if tags is not None and (only := _ONLY_TAGS.get(log._log.in_values)):
+            tags[:], tags = only, None
+        items, columns = log._log.items, map(pointer, (codes, words, tags))
         threads.call(lib.pymr_encode_pairs, self._book, items, count, self._of_values, *columns)
 
     def decoded(self) -> list[Any]:
         return _lists.decode_all(objects.address(self._book))
+
+
+def survey(
+    groups: NDArray[np.uint32], words: NDArray[Any], tags: NDArray[np.uint8], count: int
+) -> tuple[NDArray[np.float64] | None, NDArray[Any]]:
+    """The scalars as doubles, if those are exact, and the `pymr_witnesses` of `count` groups."""
+    doubles, found = np.empty(len(words)), np.zeros(count, _WITNESSES)
+    columns = map(pointer, (groups, words, tags))
+    is_exact = lib.pymr_survey(*columns, len(words), pointer(doubles), pointer(found))
+    return doubles if is_exact else None, found

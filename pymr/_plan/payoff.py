@@ -29,6 +29,7 @@ class Payoff:
         self.are_items_too_cheap = False
         self._record = record = job.record
         self._workers = workers
+        self._combines = job.combines
         self._shipping = SHIPPING_A_COMBINED_ITEM if job.combines else SHIPPING_AN_ITEM
         self._shipping += SHIPPING_AN_ITEM * pickles_items
         self._gigabytes = 0.0
@@ -55,6 +56,7 @@ class Payoff:
     def _pays(self, cost: float, items: int) -> bool:
         workers, known = min(self._workers, items), self._record.known
         shipping = self._shipping + (known.shipping * min(cost, known.cost) if known else 0.0)
+        shipping += self._record.seconds_to_combine * self._combines
         # The caller alone takes in every result.
         saving = cost - max((cost + shipping) / workers, shipping / 2)
         if workers > 1:

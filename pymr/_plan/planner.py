@@ -1,6 +1,7 @@
 """Decides each step of a job from what the steps before it have shown."""
 
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pymr._base.runs import RunLog
@@ -60,6 +61,8 @@ class Planner:
         self.may_leave = may_leave and options.engine == "auto" and job.is_worth_moving
         self.tried = tried
         self.clock = clock
+        # In place of `job.interpret`, for items whose forerunners have all been given out.
+        self.in_turn: Callable[[Chunk, float, float], Outcome] | None = None
         self._record = job.record
         self._slice = first_slice
         self._window = job.window[0]

@@ -38,6 +38,8 @@ class Standing:
         self.computes_long = False
         # For an item, in the last batch.
         self.logged_bytes = 0.0
+        # For an item, to merge what a batch has given: the less of the last two, and the last.
+        self.merging = self._last_merging = 0.0
         self._record = record
         self._drops = 0
         self._rests_until = self._cost = 0.0
@@ -56,6 +58,9 @@ class Standing:
         self._rests_until = self._record.seconds_uncompiled + rest
         self._drops = min(self._drops + 1, _MOST_DOUBLINGS)
         self.reason, self._cost = reason, cost
+
+    def note_merging(self, seconds: float, items: int) -> None:
+        self.merging, self._last_merging = min(self._last_merging, seconds / items), seconds / items
 
     def has_won(self) -> None:
         self.strikes = self._drops = 0
@@ -161,7 +166,7 @@ class Account:
         own = self._own_clock() - self._started
         served = self.settled + (0 if self.is_stale else len(rest))
         cost = self._binding / served + own / max(1, computed) + self._repairing / self.settled
-        return cost, own + self._binding
+        return cost + self.standing.merging, own + self._binding
 
     def _drop(self, reason: str, cost: float, seconds_lost: float) -> None:
         self.is_dropped = True

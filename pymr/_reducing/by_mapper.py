@@ -1,12 +1,12 @@
 """Grouping the pairs of a mapper: by codes where a kernel has logged them, and else in a dict."""
 
-import functools
 import itertools
-import operator
 from collections.abc import Callable
+from time import perf_counter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pymr._columns import keys
 from pymr._io.chunks import Chunk
@@ -15,24 +15,26 @@ from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._native._lists import pair_filer
 from pymr._native.pool import Threads
-from pymr._native.totals import Totals
 from pymr._reducing import by_codes
 from pymr._reducing.by_function import fold_segments
 from pymr._reducing.by_objects import ByObjects, Combiner, Entries, MapperJob, Part
-from pymr._reducing.reducers import REDUCERS, Reducers
-from pymr._reducing.runs import Runs
-from pymr._reducing.summary import KEPT
+from pymr._reducing.reducers import Reducers
+from pymr._reducing.summary import DISTINCT, KEPT, ORDER
+from pymr._reducing.tallied import Answers, Tallied
 from pymr._reducing.tally import Logged, Tally
 
 _BUILT_AT_ONCE = 256
+# Measured seconds for a worker to send, and the caller to merge: a key with its total, a key with
+# a list, and one value.
+_SENDING_A_TOTAL, _SENDING_A_LIST, _SENDING_A_VALUE = 0.6e-6, 1.5e-6, 0.1e-6
 
 
 class _Total(Part):
     """The pairs in `tally` come after those in `entries`."""
 
     tally: Tally | None = None
-    # Whether a tally has met values of another type.
-    is_mixed = False
+    # How many items have been interpreted onto it.
+    items = 0
 
 
 class _LoggedPart(Part):
@@ -50,19 +52,47 @@ class _LoggedPart(Part):
 class ByMapper(ByObjects):
     def __init__(self, combiner: Combiner, mapper: Any, threads: Threads) -> None:
         super().__init__(combiner)
-        self.job = _LoggingJob(mapper, combiner)
+        self.job: _LoggingJob = _LoggingJob(mapper, combiner)
         self.uses = (Use.ITEM,)
         self._threads = threads
-        op = combiner.op
         # A count is a sum of ones, as it is in the entries.
-        self._records = [REDUCERS["sum"]] if combiner.adds else getattr(op, "records", [])
-        is_totalled = isinstance(op, Reducers) and all(map(by_codes.reads_totals, self._records))
-        needs = functools.reduce(operator.or_, [each.needs for each in self._records], 0)
-        self._measures = needs if is_totalled else None
+        op = self._op = Reducers("sum") if combiner.adds else combiner.op
+        is_totalled = isinstance(op, Reducers) and all(map(by_codes.reads_totals, op.records))
+        needs, names = (op.needs, op.names) if isinstance(op, Reducers) else (0, ())
+        self._needs = needs if is_totalled or names == ("nunique",) else None
         self._keeps_values = bool(needs & KEPT)
+        self._sends_values = bool(needs & (KEPT | DISTINCT | ORDER)) or not (
+            names or combiner.associative
+        )
 
     def start(self, is_from_the_start: bool) -> Part:
         return _Total({})
+
+    def interpret_onto(
+        self, total: Part, is_from_the_start: bool, chunk: Chunk, seconds: float, credit: float
+    ) -> Outcome:
+        assert isinstance(total, _Total)
+        if total.tally or (self.job.also_calls and self._combiner.associative):
+            # A tally's pairs come first. An associative function shortens each part.
+            return self.job.interpret(chunk, seconds, credit)
+        started = perf_counter()
+        outcome = self.job.file(total.entries, chunk, seconds, credit)
+        outcome.results = Part({}, sum(outcome.results))
+        if outcome.done:
+            self._weigh_workers(total, outcome, perf_counter() - started)
+        return outcome
+
+    def _weigh_workers(self, total: _Total, outcome: Outcome, seconds: float) -> None:
+        """Each of their chunks would send its keys anew, however few values those have."""
+        total.items += outcome.done
+        in_a_chunk = outcome.done * self.job.chunk_seconds / max(seconds, 1e-9)
+        pairs = outcome.results.pairs / outcome.done
+        distinct = min(pairs, len(total.entries) / min(total.items, in_a_chunk))
+        has_lists = type(next(reversed(total.entries.values()), 0)) is list
+        self.job.record.seconds_to_combine = (
+            distinct * (_SENDING_A_LIST if has_lists else _SENDING_A_TOTAL)
+            + pairs * self._sends_values * _SENDING_A_VALUE
+        )
 
     def merge(self, total: Part, later: Part, is_from_the_start: bool) -> Part:
         if not isinstance(later, _LoggedPart):
@@ -72,14 +102,9 @@ class ByMapper(ByObjects):
         assert isinstance(total, _Total)
         logged = later.logged
         if not (total.tally and total.tally.add(logged)):
-            total.is_mixed |= total.tally is not None
             self._empty_tally(total, is_from_the_start)
-            for value_type in (logged.log.value_type or int, object):
-                # Totals that end up in entries need a summary each, which is slow, or else an int.
-                stays = is_from_the_start and not total.is_mixed
-                is_totalled = stays or (self._combiner.adds and value_type is int)
-                measures = self._measures if is_totalled else None
-                total.tally = Tally(value_type, measures, self._threads)
+            for is_coded in (False, True):
+                total.tally = Tally(is_coded, self._needs, self._threads)
                 if total.tally.add(logged):
                     break
         assert total.tally
@@ -92,64 +117,80 @@ class ByMapper(ByObjects):
         return super().packed(total, is_from_the_start)
 
     def columns(self, total: Part, options: Options) -> tuple[list[Any], list[Any]]:
-        tally, op = getattr(total, "tally", None), self._combiner.op
-        is_list = isinstance(op, Reducers) and op.names == ("list",)
-        is_direct = tally and (is_list or tally.value_type is not object)
-        if not (tally and tally.has_pairs and is_direct and (self._records or not total.entries)):
+        """The core answers for the groups that it can, and the rest are read from entries."""
+        op = self._op
+        if total.entries and (not isinstance(op, Reducers) or op.names == ("list",)):
+            # Lists are quicker to join than to move, and a function must see whole groups.
             self._empty_tally(total, True)
+        if not (tally := _taken_tally(total)):
             return super().columns(total, options)
-        distinct, groups = tally.finished()
-        if not total.entries:
-            return distinct, self._answers(tally, groups, is_list, options)
-        # The interpreter's values go to the core if they can, and else the core's go to them.
-        earlier = total.entries
-        is_known = np.fromiter(map(earlier.__contains__, distinct), bool, len(distinct))
-        rows, known = dict.fromkeys(earlier, 0), np.flatnonzero(is_known).tolist()
-        if isinstance(groups, Totals):
-            taken = {i: earlier.pop(distinct[i]) for i in known if tally.fits(earlier[distinct[i]])}
-            groups, known = tally.with_earlier(groups, taken), [i for i in known if i not in taken]
-        later = self._entries(tally, groups, np.array(known, np.intp))
-        pair_filer(earlier, keys.one_nan, "m")(
-            zip([distinct[i] for i in known], later, strict=True)
-        )
-        found, columns = super().columns(total, options)
-        rows.update(zip(distinct, itertools.count()))
-        rows.update(zip(found, itertools.count(len(distinct))))
-        answers, picks = self._answers(tally, groups, is_list, options), list(rows.values())
-        joined = ([*_as_list(a), *_as_list(b)] for a, b in zip(answers, columns, strict=True))
-        return list(rows), [list(map(column.__getitem__, picks)) for column in joined]
+        tally.fold()
+        groups, earlier_keys = tally.finished(), list(total.entries)
+        is_left = _move_entries(total.entries, groups)
+        answers = self._answers(groups, options)
+        is_left |= answers.is_left if answers else True
+        if answers and not (earlier_keys or is_left.any()):
+            return groups.keys, answers.columns
+        self._file(groups, is_left, total, True)
+        found = super().columns(total, options)
+        if not (answers or earlier_keys):
+            return found
+        tables = [(groups.keys, answers.columns), found] if answers else [found]
+        return _joined(dict.fromkeys(itertools.chain(earlier_keys, groups.keys)), tables)
 
-    def _answers(
-        self, tally: Tally, groups: Totals | Runs, is_list: bool, options: Options
-    ) -> list[Any]:
-        op = self._combiner.op
-        if isinstance(groups, Totals):
-            return [each.of_groups(groups) for each in self._records]  # type: ignore[misc]
-        if not isinstance(op, Reducers):
-            return [fold_segments(op, groups.values, groups.offsets, options)]
-        return (
-            [tally.lists(groups)] if is_list else by_codes.of_runs(self._records, groups, options)
-        )
-
-    def _entries(self, tally: Tally, groups: Totals | Runs, wanted: Any) -> list[Any]:
-        if isinstance(groups, Runs):
-            return tally.lists(groups.selected(wanted))
-        if self._combiner.adds and tally.value_type is int:
-            return groups.sums()[wanted].tolist()  # type: ignore[no-any-return]
-        return [[summary] for summary in tally.summaries(groups, wanted)]
+    def _answers(self, groups: Tallied, options: Options) -> Answers | None:
+        if isinstance(self._op, Reducers):
+            return groups.answers(self._op.names, options)
+        if not (runs := groups.numbers()):
+            return None
+        folds = fold_segments(self._op, runs.values, runs.offsets, options)
+        return Answers([folds], np.zeros(len(groups.keys), bool))
 
     def _empty_tally(self, total: Part, is_from_the_start: bool) -> None:
-        if not isinstance(total, _Total) or total.tally is None:
-            return
-        tally, total.tally = total.tally, None
-        if tally.has_pairs:
-            if not (self._combiner.adds and tally.value_type is int):
-                tally.keep_rows()
-            distinct, groups = tally.finished()
-            entries = self._entries(tally, groups, np.arange(len(distinct)))
-            pairs = len(groups.values) if isinstance(groups, Runs) else len(distinct)
-            later = Part(dict(zip(distinct, entries, strict=True)), pairs)
-            super().merge(total, later, is_from_the_start)
+        if tally := _taken_tally(total):
+            # A summary for each key is slower than a few values, but a total of ints is not.
+            if tally.has_folded or (self._combiner.adds and tally.has_only_ints):
+                tally.fold()
+            groups = tally.finished()
+            self._file(groups, np.ones(len(groups.keys), bool), total, is_from_the_start)
+
+    def _file(
+        self, groups: Tallied, is_wanted: NDArray[np.bool_], total: Part, is_from_the_start: bool
+    ) -> None:
+        if is_wanted.any():
+            wanted = itertools.compress(groups.keys, is_wanted.tolist())
+            entries = zip(wanted, groups.entries(is_wanted, self._combiner.adds), strict=True)
+            super().merge(total, Part(dict(entries), groups.size), is_from_the_start)
+
+
+def _taken_tally(total: Part) -> Tally | None:
+    if not isinstance(total, _Total):
+        return None
+    tally, total.tally = total.tally, None
+    return tally if tally and tally.has_pairs else None
+
+
+def _move_entries(entries: Entries, groups: Tallied) -> NDArray[np.bool_]:
+    """To the front of their groups, where they fit. Gives the groups that still have an entry."""
+    distinct = groups.keys
+    if not entries:
+        return np.zeros(len(distinct), bool)
+    has_entry = np.fromiter(map(entries.__contains__, distinct), bool, len(distinct))
+    moved = groups.take_earlier({i: entries[distinct[i]] for i in has_entry.nonzero()[0].tolist()})
+    for i in moved:
+        del entries[distinct[i]]
+    has_entry[moved] = False
+    return has_entry
+
+
+def _joined(
+    rows: dict[Any, Any], tables: list[tuple[list[Any], list[Any]]]
+) -> tuple[list[Any], list[Any]]:
+    """The answers for the keys of `rows`, each from the last of the tables that has it."""
+    rows.update(zip(itertools.chain(*(found for found, _ in tables)), itertools.count()))
+    parts = zip(*(columns for _, columns in tables), strict=True)
+    columns = (list(itertools.chain(*map(_as_list, each))) for each in parts)
+    return list(rows), [list(map(column.__getitem__, rows.values())) for column in columns]
 
 
 def _as_list(column: Any) -> Any:

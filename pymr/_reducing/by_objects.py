@@ -41,7 +41,7 @@ class Combiner:
 
     def __init__(self, op: Reducers | Op, associative: bool) -> None:
         self.op = op
-        self._associative = associative
+        self.associative = associative
         only = op.names[0] if isinstance(op, Reducers) and not op.is_tuple else ""
         self._mode = {"sum": "s", "count": "c"}.get(only, "a")
         # Whether a key's entry is its total, while that is an int.
@@ -66,7 +66,7 @@ class Combiner:
     def shorten(self, entries: Entries, is_from_the_start: bool, longest: int = _LONG) -> None:
         op = self.op
         if not isinstance(op, Reducers):
-            for values in entries.values() if self._associative or is_from_the_start else ():
+            for values in entries.values() if self.associative or is_from_the_start else ():
                 if len(values) > 1:
                     values[:] = [functools.reduce(op, values)]
         elif not op.needs & KEPT:
@@ -199,10 +199,14 @@ class MapperJob(Job):
 
     def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
         entries: Entries = {}
+        outcome = self.file(entries, chunk, seconds, credit)
+        return self._combined(outcome, entries, sum(outcome.results))
+
+    def file(self, entries: Entries, chunk: Chunk, seconds: float, credit: float) -> Outcome:
+        """The results are each item's number of pairs."""
         convert = self._combiner.filer(entries)
         job = Job(self.f, convert=convert, may_continue=self.may_continue, record=self.record)
-        outcome = job.interpret(chunk, seconds, credit)
-        return self._combined(outcome, entries, sum(outcome.results))
+        return job.interpret(chunk, seconds, credit)
 
     def _combined(self, outcome: Outcome, entries: Entries, pairs: int) -> Outcome:
         try:

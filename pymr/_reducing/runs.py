@@ -12,7 +12,7 @@ from pymr._native import group
 from pymr._native.pool import Threads
 from pymr._ordering import quantiles
 
-_EXACT_IN_FLOAT = 2**53
+EXACT_IN_FLOAT = 2**53
 
 
 class Runs(NamedTuple):
@@ -29,13 +29,6 @@ class Runs(NamedTuple):
     @property
     def counts(self) -> NDArray[np.intp]:
         return np.diff(self.offsets)
-
-    def selected(self, groups: NDArray[np.intp]) -> "Runs":
-        """Those groups, which ascend, of values in an array."""
-        is_wanted = np.zeros(len(self.counts), bool)
-        is_wanted[groups] = True
-        offsets = np.concatenate([[0], self.counts[groups].cumsum()])
-        return Runs(offsets, self.values[is_wanted.repeat(self.counts)], self.threads)
 
     def ranked(self, ranks: NDArray[np.int64]) -> NDArray[Any]:
         """For rows of ranks, each with one for every group. Several groups lose their order."""
@@ -89,7 +82,7 @@ def _mended(rough: NDArray[Any], neighbours: NDArray[Any], weights: NDArray[Any]
     """Interpolates exactly between neighbours that a float cannot hold."""
     if neighbours.dtype.kind != "f":
         floats = neighbours.astype(np.float64)
-        inexact = ((floats != neighbours) | (np.abs(floats) >= _EXACT_IN_FLOAT)).any(axis=0)
+        inexact = ((floats != neighbours) | (np.abs(floats) >= EXACT_IN_FLOAT)).any(axis=0)
         below, above = neighbours[:, inexact].astype(object)
         rough[inexact] = quantiles.between(below, above, weights[inexact])
     # Which of two zeros is selected depends on where the values lay.

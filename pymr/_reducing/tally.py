@@ -7,18 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns import keys
-from pymr._columns.access import as_array, pick
-from pymr._native import group, totals
-from pymr._native._lists import decode_runs
-from pymr._native.log import MOST_CODES, Codebook, Log
+from pymr._columns.access import pick
+from pymr._native import group
+from pymr._native.log import MOST_CODES, TAGS, Codebook, Log
 from pymr._native.pool import Threads
-from pymr._reducing import runs
-from pymr._reducing.runs import Runs
-from pymr._reducing.summary import MEASURES, Summary
+from pymr._reducing import scalars
+from pymr._reducing.scalars import Folded, Rows
+from pymr._reducing.summary import DISTINCT, MEASURES
+from pymr._reducing.tallied import Tallied
 
 # Rows are folded once there are this many, and this many for each key.
 _FEWEST_ROWS, _ROWS_FOR_A_KEY = 1 << 20, 8
-_STORED: dict[type, str] = {int: "i8", bool: "i8", float: "f8", object: "u4"}
 
 
 class Logged(NamedTuple):
@@ -37,26 +36,24 @@ class Logged(NamedTuple):
 
 
 class Tally:
-    """Rows of a key's code and a value, which is a number of `value_type` or else a code too.
+    """Rows of a key's code and a value, which is a scalar or, if it `is_coded`, a code too.
 
-    With `measures`, numbers are folded into the core's totals as they come.
+    Scalars are folded as they come if `needs` are met by totals, or by the distinct values.
     """
 
-    def __init__(self, value_type: type, measures: int | None, threads: Threads) -> None:
-        self.value_type = value_type
-        self._is_coded = value_type is object
-        self._measures = None if self._is_coded else measures
+    def __init__(self, is_coded: bool, needs: int | None, threads: Threads) -> None:
+        self._is_coded = is_coded
+        self._needs = None if is_coded else needs
         self._threads = threads
         self._keys, self._values = Codebook(of_values=False), Codebook(of_values=True)
         # Those of interpreted items. Their codes count from MOST_CODES.
         self._other_keys: dict[Any, int] = {}
         self._other_values: list[Any] = []
         self._has_other_spellings = False
-        self._codes = np.empty(0, np.uint32)
-        self._column = np.empty(0, _STORED[value_type])
-        self._rows = 0
-        self._totals: totals.Totals | None = None
-        # The code of each of their groups.
+        self._room = Rows(*(np.empty(0, kind) for kind in ("u4", "u4" if is_coded else "i8", "u1")))
+        self._rows = self._distinct_rows = 0
+        self._folded: Folded | None = None
+        # The code of each of its groups.
         self._totalled = np.empty(0, np.uint32)
 
     @property
@@ -67,139 +64,114 @@ class Tally:
     def is_long(self) -> bool:
         """Whether its rows take far more memory than a summary for each key would."""
         distinct = len(self._keys) + len(self._other_keys)
-        return self._rows > max(_FEWEST_ROWS, _ROWS_FOR_A_KEY * distinct)
+        return self._rows > max(_FEWEST_ROWS, _ROWS_FOR_A_KEY * max(distinct, self._distinct_rows))
 
     @property
     def is_full(self) -> bool:
         return self._rows > MOST_CODES // 2
 
     def add(self, logged: Logged) -> bool:
-        """False, with no change, if some value is not of its type."""
-        log, count = logged.log, logged.count
-        if not self._is_coded and log.value_type not in (None, self.value_type):
+        """False, with no change, if some value needs a code and it has none."""
+        log, count, threads = logged.log, logged.count, self._threads
+        if not (self._is_coded or log.has_only_scalars):
             return False
         pairs = [(k, v if type(v) is list else [v]) for e in logged.filed for k, v in e.items()]
-        others = self._as_column(list(itertools.chain.from_iterable(v for _, v in pairs)))
-        if others is None:
+        others = self._other_rows(pairs) if pairs else None
+        if pairs and not others:
             return False
         native = log.count_pairs(count)
-        codes, column = self._extended(native + len(others))
-        self._keys.encode(log, count, codes, None if self._is_coded else column, self._threads)
+        codes, words, tags = rows = self._extended(native + (others.size if others else 0))
         if self._is_coded:
-            self._values.encode(log, count, column, None, self._threads)
-        if pairs:
-            known = self._other_keys
-            other_codes = [known.setdefault(key, MOST_CODES + len(known)) for key, _ in pairs]
+            self._keys.encode(log, count, codes, threads)
+            self._values.encode(log, count, words, threads)
+        else:
+            self._keys.encode(log, count, codes, threads, words, tags)
+        if others:
             places = np.cumsum(log.pair_counts(count), dtype=np.intp)[logged.indices]
-            lengths = [len(values) for _, values in pairs]
-            places = places.repeat(list(map(len, logged.filed))).repeat(lengths)
-            codes[:] = np.insert(codes[:native], places, np.repeat(other_codes, lengths))
-            column[:] = np.insert(column[:native], places, others)
+            places = places.repeat(list(map(len, logged.filed))).repeat([len(v) for _, v in pairs])
+            for column, inserted in zip(rows, others, strict=True):
+                column[:] = np.insert(column[:native], places, inserted)
         self._has_other_spellings |= log.has_other_spellings or bool(pairs)
-        if self._measures is not None and self.is_long:
-            self._fold()
+        if self.is_long:
+            if self._needs == DISTINCT:
+                self._drop_repeats()
+            self.fold()
         return True
 
-    def _as_column(self, values: list[Any]) -> NDArray[Any] | None:
-        if not values:
-            return self._column[:0]
-        if not self._is_coded:
-            is_alike = set(map(type, values)) == {self.value_type}
-            return as_array(values, np.dtype(self.value_type)) if is_alike else None
-        self._other_values += values
-        stop = MOST_CODES + len(self._other_values)
-        return np.arange(stop - len(values), stop)
+    def _other_rows(self, pairs: list[tuple[Any, list[Any]]]) -> Rows | None:
+        values = list(itertools.chain.from_iterable(each for _, each in pairs))
+        codes = np.empty(len(values), np.uint32)
+        if self._is_coded:
+            first = MOST_CODES + len(self._other_values)
+            self._other_values += values
+            rows = Rows(codes, np.arange(first, first + len(values)), np.zeros(len(values), "u1"))
+        elif scalar_rows := Rows.of(codes, values):
+            rows = scalar_rows
+        else:
+            return None
+        known = self._other_keys
+        of_pairs = [known.setdefault(key, MOST_CODES + len(known)) for key, _ in pairs]
+        codes[:] = np.repeat(of_pairs, [len(each) for _, each in pairs])
+        return rows
 
-    def _extended(self, more: int) -> tuple[NDArray[np.uint32], NDArray[Any]]:
+    def _extended(self, more: int) -> Rows:
         start, stop = self._rows, self._rows + more
-        if stop > len(self._codes):
+        if stop > self._room.size:
             # Pages that are never written cost nothing.
             room = 4 * stop if stop < _FEWEST_ROWS // 64 else max(2 * stop, 4 * _FEWEST_ROWS)
-            self._codes, self._column = (
-                _with_room(each[:start], room) for each in (self._codes, self._column)
-            )
+            self._room = Rows(*(_with_room(each[:start], room) for each in self._room))
         self._rows = stop
-        return self._codes[start:stop], self._column[start:stop]
+        return self._room.picked(slice(start, stop))
 
-    def _taken(self) -> tuple[NDArray[np.uint32], NDArray[Any]]:
-        rows, self._rows = self._rows, 0
-        column = self._column[:rows]
-        return self._codes[:rows], column.astype(bool) if self.value_type is bool else column
+    def _drop_repeats(self) -> None:
+        rows = self._room.picked(slice(self._rows))
+        # A tally is full before its labels need more than 30 bits.
+        labels = group.number(rows.words, self._threads)[1] << 2 | scalars.kinds(rows.tags)
+        first_rows, _ = group.number(rows.groups.astype(np.uint64) << 32 | labels, self._threads)
+        self._rows = self._distinct_rows = len(first_rows)
+        for column, kept in zip(rows, rows.picked(first_rows), strict=True):
+            column[: self._rows] = kept
 
-    def _fold(self) -> None:
-        assert self._measures is not None
-        (codes, column), threads = self._taken(), self._threads
-        wanted, earlier = self._measures & MEASURES, self._totalled
+    def fold(self) -> None:
+        """The rows stay if totals cannot stand for them."""
+        if self._needs is None or self._needs & DISTINCT or not self._rows:
+            return
+        rows, threads, earlier = self._room.picked(slice(self._rows)), self._threads, self._folded
+        codes = np.arange(len(self._keys), dtype=np.uint32)
         if self._other_keys:
-            first_rows, later = totals.fold(wanted, codes, column, threads)
-            every = np.concatenate([earlier, codes[first_rows]])
+            every = np.concatenate([self._totalled, rows.groups])
             first_rows, places = group.number(every, threads)
-            self._totalled, moves = every[first_rows], np.split(places, [len(earlier)])
-        else:
-            later = totals.of_numbered(wanted, codes, len(self._keys), column, threads)
-            self._totalled = np.arange(len(later), dtype=np.uint32)
-            moves = [earlier, self._totalled]
-        if self._totals is not None:
-            later = totals.merge([self._totals, later], moves, len(self._totalled), threads)
-        self._totals = later
+            codes, rows = every[first_rows], rows._replace(groups=places[len(self._totalled) :])
+        if later := scalars.fold(rows, len(codes), self._needs & MEASURES, threads, earlier):
+            self._folded = earlier.followed_by(later, threads) if earlier else later
+            self._totalled, self._rows = codes, 0
 
-    def keep_rows(self) -> None:
-        """Unless some have been folded already."""
-        if self._totals is None:
-            self._measures = None
+    @property
+    def has_folded(self) -> bool:
+        return self._folded is not None
 
-    def fits(self, entry: Any) -> bool:
-        """Whether it is a list of values that could be rows."""
-        if type(entry) is not list or set(map(type, entry)) != {self.value_type}:
-            return False
-        return self.value_type is not int or -(2**63) <= min(entry) <= max(entry) < 2**63
+    @property
+    def has_only_ints(self) -> bool:
+        return not self._is_coded and bool((self._room.tags[: self._rows] == TAGS[int]).all())
 
-    def with_earlier(self, groups: totals.Totals, lists: dict[int, list[Any]]) -> totals.Totals:
-        """Each list fits, and goes before the values of the group that it is under."""
-        if not lists:
-            return groups
-        assert self._measures is not None
-        values: NDArray[Any] = np.array(
-            list(itertools.chain.from_iterable(lists.values())), self.value_type
-        )
-        places = np.array(list(lists), np.uint32).repeat(list(map(len, lists.values())))
-        count, threads = len(groups), self._threads
-        earlier = totals.of_numbered(self._measures & MEASURES, places, count, values, threads)
-        return totals.merge(
-            [earlier, groups], [np.arange(count, dtype=np.uint32)] * 2, count, threads
-        )
-
-    def finished(self) -> tuple[list[Any], "totals.Totals | Runs"]:
-        """The distinct keys, and their groups. Values that have codes are still those."""
+    def finished(self) -> Tallied:
         threads, distinct = self._threads, self._keys.decoded()
-        if self._measures is not None and self._rows:
-            self._fold()
-        codes, column = self._taken()
-        codes = codes if self._totals is None else self._totalled
-        if self._has_other_spellings and len(codes):
+        rows, moves, folded = self._room.picked(slice(self._rows)), self._totalled, self._folded
+        if self._has_other_spellings:
+            codes = np.concatenate([moves, rows.groups])
             codes, distinct = _joined(codes, distinct, list(self._other_keys))
             first_rows, places = group.number(keys.codes_of(distinct)[codes], threads)
             distinct = list(pick(distinct, codes[first_rows].astype(np.intp)))
             if keys.may_be_nan(distinct):
                 distinct = list(map(keys.one_nan, distinct))
-            codes = places
-            if self._totals is not None:
-                self._totals = totals.merge([self._totals], [codes], len(distinct), threads)
-        if self._totals is not None:
-            return distinct, self._totals
-        return distinct, Runs(*group.scatter(codes, len(distinct), column, threads), threads)
-
-    def lists(self, groups: Runs) -> list[Any]:
-        if not self._is_coded:
-            return runs.lists(groups)
-        codes, objects = _joined(groups.values, self._values.decoded(), self._other_values)
-        return decode_runs(objects, codes, groups.offsets)
-
-    def summaries(self, groups: totals.Totals, wanted: NDArray[np.intp]) -> list[Summary]:
-        assert self._measures is not None
-        measures, has_floats = self._measures, self.value_type is float
-        measured = groups.measured(wanted.tolist())
-        return [Summary.of_measured(each, measures, has_floats) for each in measured]
+            moves, rows = places[: len(moves)], rows._replace(groups=places[len(moves) :])
+        if folded and (self._has_other_spellings or rows.size):
+            folded = folded.moved(moves, len(distinct), threads)
+        objects = None
+        if self._is_coded:
+            words, objects = _joined(rows.words, self._values.decoded(), self._other_values)
+            rows = rows._replace(words=words)
+        return Tallied(distinct, folded, rows, objects, self._needs or 0, threads)
 
 
 def _with_room(array: NDArray[Any], room: int) -> NDArray[Any]:

@@ -43,8 +43,10 @@ TEST(finished_items_pairs_get_codes_in_order_of_first_appearance) {
     uint32_t *codes = malloc(n * sizeof *codes), *labels = malloc(n * sizeof *labels);
     uint64_t *numbers = malloc(n * sizeof *numbers);
     pymr_codebook keys = {0}, values = {0};
-    CHECK(pymr_encode_pairs(&keys, log.items, ITEMS, false, codes, numbers, &options) == PYMR_OK);
-    CHECK(pymr_encode_pairs(&values, log.items, ITEMS, true, labels, NULL, &options) == PYMR_OK);
+    CHECK(pymr_encode_pairs(&keys, log.items, ITEMS, false, codes, numbers, NULL, &options) ==
+          PYMR_OK);
+    CHECK(pymr_encode_pairs(&values, log.items, ITEMS, true, labels, NULL, NULL, &options) ==
+          PYMR_OK);
 
     uint32_t ranks[KEYS] = {0}, seen = 0, label = 0;
     uint64_t sums[KEYS] = {0}, found[KEYS];

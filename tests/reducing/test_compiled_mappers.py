@@ -4,6 +4,7 @@ import copy
 import enum
 import math
 import operator
+import random
 import tracemalloc
 from collections import Counter
 from itertools import repeat
@@ -15,6 +16,8 @@ from pymr._native import log
 from pymr._native._lists import pair_filer
 from pymr._plan.compiling import CompilePolicy
 from pymr._reducing import tally
+from pymr._reducing.by_objects import MapperJob
+from pymr._reducing.tallied import Tallied
 
 NAMES = ("sum", "prod", "min", "max", "any", "all", "count", "nunique", "mean", "var", "std")
 OPS = (*NAMES, "median", "list", ("count", "max", "mean"), ("sum", "list", "nunique"), operator.sub)
@@ -57,6 +60,77 @@ def small_batches(monkeypatch):
 def test_every_reducer_gives_the_baselines_bits(mapper, small_batches):
     for op in OPS:
         assert same(mapper, op, range(700)) == (692 if mapper is ints else 700)
+
+
+def outcome(map_reduce, *args, **how):
+    try:
+        return repr(list(map_reduce(*args, **how).items()))
+    except TypeError:
+        return TypeError
+
+
+SCALARS = {
+    "ties": [0, -0.0, 0.0, False, 1, 1.0, True],
+    "amounts": [12, 12.5, -3, 0.1, 1e16, 7],
+    "long sums": [2**53 - 1, 2**52 + 1, 3, 0.5],
+    "long ints": [2**53 + 1, -(2**63), 2.0**53, 1],
+    "specials": [math.nan, math.inf, 2, 2.0],
+    "gaps": [None, 0, 1, 2.5],
+}
+
+
+def mapper_of(pairs):
+    """Of their indices. Every 211th item overflows, and is interpreted."""
+    keys, values = map(list, zip(*pairs))
+    kinds = [[int, float, bool, type(None)].index(type(each)) for each in values]
+    wholes = [each if type(each) is int else int(each is True) for each in values]
+    reals = [each if type(each) is float else 0.0 for each in values]
+
+    def mapper(n):
+        if kinds[n] < 2:
+            yield keys[n], reals[n] if kinds[n] else wholes[n]
+        else:
+            yield keys[n], wholes[n] == 1 if kinds[n] == 2 else None
+        [(n % 211 == 210) * 2**40 * 2**40].pop()
+
+    return mapper
+
+
+@pytest.mark.parametrize("kind", SCALARS)
+def test_mixed_scalars_give_the_baselines_bits_and_types(kind, small_batches, monkeypatch):
+    rng, next_step = random.Random(kind), CompilePolicy.next_step
+
+    def later(policy, chunk, *args):
+        is_early = chunk.position(0) < prefix
+        return None if is_early else next_step(policy, chunk, *args)
+
+    monkeypatch.setattr(CompilePolicy, "next_step", later)
+    monkeypatch.setattr(MapperJob, "window", (20, 1000))
+    for op in (*OPS, "p90", ("sum", "min", "p10"), ("any", "count")):
+        for prefix in (0, 20):
+            # Some keys have one type, and so may the first few batches.
+            pools = [rng.sample(SCALARS[kind], rng.randint(1, 3)) for _ in range(6)]
+            first, mixed_from = rng.choice(SCALARS[kind]), rng.choice([0, 0, 300])
+            pairs = [
+                (key, rng.choice(pools[key]) if n >= mixed_from else first)
+                for n, key in enumerate(rng.choices(range(6), k=rng.choice([200, 700])))
+            ]
+            pairs.append((6, SCALARS[kind][0]))
+            if op == "prod":
+                del pairs[30:]
+            job = mapper_of(pairs), op, range(len(pairs))
+            found = outcome(pymr.map_reduce, *job, engine="native")
+            assert found is TypeError or pymr.last_run().native
+            assert found == outcome(pymr.serial.map_reduce, *job), op
+
+
+@pytest.mark.parametrize("op", ["sum", "min", "var", "p90"])
+def test_mixed_numbers_become_no_objects(op, monkeypatch):
+    def amounts(n):
+        yield n % 100, n if n % 3 else n * 0.5
+
+    monkeypatch.setattr(Tallied, "entries", None)
+    assert same(amounts, op, range(2000)) == 2000
 
 
 def test_equal_keys_are_one_group_under_their_first_spelling():
