@@ -14,7 +14,7 @@ from pymr._compiler.symbolic.captures import is_singular
 from pymr._compiler.symbolic.frames import Frame
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.values import Keywords, Known, Library, UnsupportedError, Value
-from pymr._compiler.types import instances
+from pymr._compiler.types import instances, texts
 from pymr._compiler.types.arguments import bind
 from pymr._compiler.types.functions import Generator
 from pymr._compiler.types.protocols import spread_tuple
@@ -68,7 +68,13 @@ def _apply(
         if error.__traceback__ and error.__traceback__.tb_next:
             raise
         raise UnsupportedError(f"calls `{target.__name__}` with these arguments") from None
+    if isinstance(result, texts.Text) and not keywords and _is_a_method_of_text(target):
+        texts.derive(path, result, target, *args)
     path.give(result)
+
+
+def _is_a_method_of_text(target: Any) -> bool:
+    return type(target) in rules.DESCRIPTORS[:2] and target.__objclass__ in texts.KINDS
 
 
 def _fetch_owners_method(method: Any, _: None) -> object:

@@ -17,6 +17,8 @@ from pymr._compiler.symbolic.values import Leaves, UnsupportedError, with_nodes
 from pymr._compiler.types.iterators import Unrolled
 
 MOST_VERSIONS = 48
+# Where constants are needed, so many versions may keep their own.
+_MOST_UNWIDENED = 4
 
 
 class State(NamedTuple):
@@ -43,11 +45,18 @@ class Versions:
         may_blend = (
             frames[-1].is_users and path.translation.heap.slots and state.key not in self.made
         )
-        if may_blend and self._blend(path, top := state.frames[-1].copy()):
+        if (
+            may_blend
+            and not self._keeps_objects(path)
+            and self._blend(path, top := state.frames[-1].copy())
+        ):
             state = self._general_state(path, [*state.frames[:-1], top], keeps_constants)
         if state.key not in self.made and len(self.made) == MOST_VERSIONS:
             raise UnsupportedError(f"has over {MOST_VERSIONS} mixes of types at one place")
         return state
+
+    def _keeps_objects(self, path: Path) -> bool:
+        return path.translation.heap.unrolls_loops and len(self.made) < _MOST_UNWIDENED
 
     def _blend(self, path: Path, frame: Frame) -> bool:
         """Make a union of each value that has been one here, or that has had several types."""
@@ -75,7 +84,7 @@ class Versions:
             types = tuple([frame.flatten(leaves, keeps_constants) for frame in frames])
             objects = [leaf for leaf in leaves if type(leaf) is not Node]
             first = self._first_objects.setdefault(types, objects)
-            if first == objects or is_last_try:
+            if first == objects or is_last_try or self._keeps_objects(path):
                 break
             earlier = iter(first)
             wider = [

@@ -6,7 +6,7 @@ from typing import Any
 
 from pymr._compiler.library import regex_syntax
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.rules import rule
+from pymr._compiler.symbolic.rules import NEEDLESS_CACHES, rule
 from pymr._compiler.symbolic.values import (
     Known,
     Tuple,
@@ -17,9 +17,18 @@ from pymr._compiler.symbolic.values import (
     number,
 )
 from pymr._compiler.types import enums, texts
+from pymr._compiler.types.functions import Method
 
 _NO_FLAGS = number(0)
 _ESCAPES = {ord(each): "\\" + each for each in "\t\n\v\f\r #$&()*+-.?[\\]^{|}~"}
+
+
+def _source(path: Path, pattern: Value) -> str | bytes:
+    source = texts.fixed(path, pattern)
+    if source is None:
+        path.translation.heap.lacks_a_constant = True
+        raise UnsupportedError("uses a pattern that is not known while compiling")
+    return source
 
 
 @rule("re.compile")
@@ -29,10 +38,7 @@ def _compile(path: Path, /, pattern: Value, flags: Value = _NO_FLAGS) -> Value:
         raise UnsupportedError("has flags for a pattern that are not known while compiling")
     if pattern.python_type is re.Pattern and not bits:
         return pattern
-    source = texts.fixed(path, pattern)
-    if source is None:
-        path.translation.heap.lacks_a_constant = True
-        raise UnsupportedError("uses a pattern that is not known while compiling")
+    source = _source(path, pattern)
     notes, key = path.translation.heap.notes, (re.Pattern, type(source), source, bits)
     if key not in notes:
         notes[key] = Known(regex_syntax.compiled(source, int(bits)))
@@ -66,6 +72,18 @@ for _name in ("match", "fullmatch", "search", "findall", "finditer"):
 _editing("sub", "repl", "string", limit="count")
 _editing("subn", "repl", "string", limit="count")
 _editing("split", "string", limit="maxsplit")
+
+
+NEEDLESS_CACHES.add("fnmatch._compile_pattern")
+
+
+@rule("fnmatch._compile_pattern")
+def _wildcard_matcher(path: Path, wildcard: Value, /) -> Value:
+    source = _source(path, wildcard)
+    if not isinstance(source, str):
+        raise UnsupportedError("has a wildcard in bytes")
+    pattern = _compile(path, Known(sys.modules["fnmatch"].translate(source)))
+    return Method(Known(re.Pattern.match), pattern)
 
 
 def _escaped(pattern: Any) -> Any:

@@ -182,7 +182,7 @@ class Heap:
         self.is_partly_followed = False
         # Set by a rule that needed a str while compiling, and was given one that varies.
         self.lacks_a_constant = False
-        # Whether each item of any short captured sequence is built into the code.
+        # Whether to keep more constants: a loop over any small captured container is unrolled.
         self.unrolls_loops = False
         self._idle_levels: dict[Slot, int] = {}
         self._depth_compared = 0

@@ -12,7 +12,6 @@ from pymr._compiler.symbolic.rules import primitive
 from pymr._compiler.symbolic.values import (
     Known,
     Number,
-    Tuple,
     Unused,
     Value,
     constant_string,
@@ -43,7 +42,16 @@ def source_of(value: Number | Text) -> str:
 
 
 def _is_plain(piece: Piece) -> bool:
-    return not isinstance(piece, Field) or piece == Field(piece.value)
+    """Whether it is written as `str` would write it."""
+    if not isinstance(piece, Field):
+        return True
+    kind, spec = piece.value.python_type, piece.spec._replace(align=b">")
+    types = {str: (b"\0", b"s"), int: (b"\0", b"d")}.get(kind, ())
+    return not piece.options and spec.type in types and spec == formats.Spec(type=spec.type)
+
+
+def _as_one_str(*parts: object) -> str:
+    return "".join(map(str, parts))
 
 
 def compose(path: Path, pieces: list[Piece], kind: type = str) -> Text:
@@ -65,9 +73,9 @@ def compose(path: Path, pieces: list[Piece], kind: type = str) -> Text:
     header.holder = texts.buffers(heap)
     header.holder.mark("made")
     text = Text(header, path.emit("returned", header, detail=0), kind)
-    if all(map(_is_plain, pieces)):
+    if kind is str and all(map(_is_plain, pieces)):
         parts = (piece.value if isinstance(piece, Field) else Known(piece) for piece in pieces)
-        texts.derive(path, text, kind().join, Tuple(tuple(parts)))
+        texts.derive(path, text, _as_one_str, *parts)
     if any(isinstance(piece, Field) and piece.options for piece in pieces):
         # Python may refuse such an option, even if the text is never read.
         path.guard(path.emit("!=", header, 0))

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, constant
+from pymr._compiler.symbolic.fetching import MOST_KEYS
 from pymr._compiler.symbolic.paths import Path, RaisesError
-from pymr._compiler.symbolic.rules import methods, rule
+from pymr._compiler.symbolic.rules import methods, primitive, rule
 from pymr._compiler.symbolic.values import NONE, Known, Value, number
-from pymr._compiler.types import lists, texts
+from pymr._compiler.types import lists, texts, tuples
+from pymr._compiler.types.iterators import cursor
 from pymr._compiler.types.operators import as_index
+from pymr._compiler.types.protocols import is_in_python
 from pymr._compiler.types.text_searches import separator_for
 from pymr._compiler.types.texts import KINDS, Text
 from pymr._native import objects
@@ -56,14 +59,27 @@ def _splitlines(path: Path, owner: Value, /, keepends: Value = _FALSE) -> Value:
 def _join(path: Path, owner: Value, iterable: Value, /) -> Value | None:
     separator, pieces = texts.of(path, owner), lists.stored(path, iterable)
     if pieces is None:
-        path.delegate(_join_each, separator, iterable)
+        # `list` asks one of the user's own for its length.
+        unrolls = path.translation.heap.unrolls_loops and not is_in_python(
+            path.method(iterable.python_type, "__len__")
+        )
+        path.delegate(_join_few if unrolls else _join_each, separator, iterable)
         return None
     pieces.slot.mark("needed")
     path.translation.heap.learn()
     path.spend_in_loops(pieces.length(path))
     is_bytes = int(separator.kind is bytes)
-    whole = texts.make(path, separator.kind, "pymr_str_join", separator, pieces.header, is_bytes)
-    return texts.derive(path, whole, separator.kind.join, owner, iterable)  # type: ignore[attr-defined]
+    return texts.make(path, separator.kind, "pymr_str_join", separator, pieces.header, is_bytes)
+
+
+def _join_few(separator: Any, iterable: Any) -> Any:
+    iterator = cursor(iterable)
+    return separator.join(tuples.short_tuple(iterator) if _are_few(iterator) else list(iterator))
+
+
+@primitive
+def _are_few(path: Path, iterator: Value, /) -> Value:
+    return number(tuples.is_short(iterator, MOST_KEYS))
 
 
 def _join_each(separator: Any, iterable: Any) -> Any:

@@ -170,8 +170,7 @@ def add(path: Path, left: Value, right: Value, /) -> Value:
     first, second = constant_string(left), constant_string(right)
     if first is not None and second is not None and len(first) + len(second) <= _LONGEST_FOLDED:
         return Known(operator.add(first, second))
-    total = texts.make(path, kind, "pymr_str_add", texts.of(path, left), texts.of(path, right))
-    return texts.derive(path, total, operator.add, left, right)
+    return texts.make(path, kind, "pymr_str_add", texts.of(path, left), texts.of(path, right))
 
 
 @rule(*methods("__mul__", *KINDS), *methods("__rmul__", *KINDS))

@@ -18,6 +18,7 @@ from pymr._compiler.symbolic.values import (
     Tuple,
     UnsupportedError,
     Value,
+    constant_number,
     constant_string,
     value_class,
 )
@@ -193,8 +194,8 @@ def _form(path: Path, known: Known, is_to_be_read: bool) -> Value:
     copy = path.translation.heap.copy_of(known)
     if not isinstance(copy, Text):
         return known
-    text = Text(copy.header, path.load(copy.header, _WHOLE, "tables"), copy.kind)
-    return derive(path, text, copy.kind, known)
+    whole = Text(copy.header, path.load(copy.header, _WHOLE, "tables"), copy.kind)
+    return derive(path, whole, copy.kind, known)
 
 
 @copies(*KINDS)
@@ -206,8 +207,12 @@ def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> l
 
 
 def derive(path: Path, text: Text, function: Callable[..., Any], *args: Value) -> Text:
-    """Notes that `text` is what a pure function gives for those strs, bytes or lists of them."""
-    path.translation.heap.notes[derive, text.header, text.span] = function, args
+    """Notes that `text` is what a pure function gives for those arguments."""
+    if not any(
+        isinstance(arg, Text) and arg.span is text.span and arg.header is text.header
+        for arg in args
+    ):
+        path.translation.heap.notes.setdefault((derive, text.header, text.span), (function, args))
     return text
 
 
@@ -224,12 +229,13 @@ def _fetch_texts(items: Any, _: None) -> tuple[Any, ...] | None:
 
 
 def _fixed_argument(path: Path, value: Value) -> Any:
-    if isinstance(value, Known) and value.python_type in (list, tuple, set, frozenset, dict):
+    """None if it is not fixed."""
+    if isinstance(value, Known) and value.python_type in (list, tuple):
         return path.translation.recorder.fact(value, _fetch_texts)
     if isinstance(value, Tuple):
         items = [fixed(path, item) for item in value.items]
-        return None if None in items else items
-    return fixed(path, value)
+        return None if None in items else tuple(items)
+    return fixed(path, value) if value.python_type in KINDS else constant_number(value)
 
 
 def fixed(path: Path, value: Value) -> str | bytes | None:
@@ -242,7 +248,7 @@ def fixed(path: Path, value: Value) -> str | bytes | None:
         return None
     try:
         return function(*found)  # type: ignore[no-any-return]
-    except TypeError:
+    except (ArithmeticError, LookupError, MemoryError, TypeError, ValueError):
         return None
 
 

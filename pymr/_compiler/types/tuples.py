@@ -86,18 +86,18 @@ def _copies(heap: Heap, kind: type, examples: list[Any], is_captured: bool) -> l
     return lists.copied(heap, kind, examples, is_captured)
 
 
-def _is_short(iterable: Value) -> bool:
+def is_short(iterable: Value, most: int = _LONGEST_FIXED) -> bool:
     """Whether it has one loop, over a few values that are known while compiling."""
     if isinstance(iterable, Generator):
         frame = iterable.frame
         loops = [step for step in frame.listing.instructions if step.op in ("for_iter", "send")]
         sources = [frame.variables[name] for name in (".0", "iterator") if name in frame.variables]
         is_fresh = frame.position == 0 and (not frame.is_users or ".0" in frame.variables)
-        return is_fresh and len(loops) == len(sources) == 1 and _is_short(sources[0])
-    return isinstance(iterable, Unrolled) and len(iterable.rest) <= _LONGEST_FIXED
+        return is_fresh and len(loops) == len(sources) == 1 and is_short(sources[0], most)
+    return isinstance(iterable, Unrolled) and len(iterable.rest) <= most
 
 
-def _short_tuple(iterator: Any) -> Any:
+def short_tuple(iterator: Any) -> Any:
     result: Any = ()
     for item in iterator:
         result += (item,)
@@ -110,8 +110,8 @@ def _tuple(path: Path, iterable: Value = Tuple(()), /) -> Value | None:  # noqa:
         return iterable
     if isinstance(iterable, Tuple):
         return Tuple(iterable.items)
-    if _is_short(iterable):
-        path.delegate(_short_tuple, iterable)
+    if is_short(iterable):
+        path.delegate(short_tuple, iterable)
         return None
     return lists.extended(path, lists.make(path, kind=tuple), iterable)
 
@@ -158,8 +158,8 @@ def _add(path: Path, left: Value, right: Value, /) -> Value | None:
 def _mul(path: Path, items: Value, times: Value, /) -> Value:
     form, count = items.resolved(path).shared(path), constant_number(times)
     if isinstance(form, Tuple) and type(count) is int:
-        is_short = len(form.items) * count <= lists.SHORT
-        if is_short and not grows(path, len(form.items)):
+        fits = len(form.items) * count <= lists.SHORT
+        if fits and not grows(path, len(form.items)):
             return make_tuple(form.items * max(count, 0))
     return lists.repeat(path, items, times)
 

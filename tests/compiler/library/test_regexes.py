@@ -7,7 +7,7 @@ import pymr
 from tests.compiler.cases import check_exact, check_native
 
 MODULE = r"""
-import re
+import fnmatch, re
 from collections import namedtuple
 
 TEXTS = ["", "ab 12", "é1=ü22, x=", "Ab-ab\nAB", "a,b;;c", " x ", "𝒳y 3.5e7", "aab abb"]
@@ -19,6 +19,7 @@ RULES = [("word", re.compile(r"[^\W\d]+")), ("number", re.compile(r"\d+")),
 BY_NAME = {"word": WORD, "pair": PAIR}
 find, SUFFIX, LONG, WORDS = WORD.search, "b+", "a" + "|zz" * 100, ["ab", "x"]
 SOURCES = ["a", r"\d", "^$", "é|,", "B$"]
+NAMED = {"a": "b", "x": r"\d"}
 EDITS = [(f"({source})", r"\1\1") for source in SOURCES]
 Record = namedtuple("Record", "a b c d e")
 
@@ -136,6 +137,8 @@ def test_patterns_may_be_built_from_constants():
         re.findall("^a" + SUFFIX, TEXTS[n], re.I | re.M), re.split(f"({SUFFIX})", TEXTS[n], flags=2)
         re.compile(rf"{re.escape(SUFFIX)}|{LONG}").findall(TEXTS[n]), re.findall(WORD, TEXTS[n])
         re.findall(r"\b(%s)" % "|".join(WORDS), TEXTS[n]), re.findall("{}".format(LONG), TEXTS[n])
+        re.findall(r"\d{%d}" % 2, TEXTS[n]), re.findall(" A ".strip().lower() * 2, TEXTS[n])
+        fnmatch.fnmatch(TEXTS[n], "*[b2]"), fnmatch.fnmatchcase(TEXTS[n], "a?*")
         re.escape(TEXTS[n]), re.escape(TEXTS[n].encode()), re.escape(bytes(range(128)).decode())
         """,
         MODULE,
@@ -145,6 +148,10 @@ def test_patterns_may_be_built_from_constants():
 def test_a_loop_may_go_over_the_sources_of_patterns():
     check_native(
         r"""
+        {name: re.findall(source, TEXTS[n]) for name, source in NAMED.items()}
+        re.findall(r"\d" if n % 2 else "a", TEXTS[n]), re.findall("|".join(NAMED), TEXTS[n])
+        re.findall("|".join(map(re.escape, WORDS)), TEXTS[n])
+        re.findall("|".join(re.escape(word) + "?" for word in WORDS), TEXTS[n])
         [i for i, source in enumerate(SOURCES) if re.search(source, TEXTS[n])]
 
         s = TEXTS[n]
