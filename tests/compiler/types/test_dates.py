@@ -149,3 +149,11 @@ def test_names_are_interpreted_once_the_locale_is_another(monkeypatch):
     monkeypatch.setattr("_locale.setlocale", lambda *_: "fr_FR.UTF-8")
     pymr.map(month, range(1, 13), engine="native")
     assert pymr.last_run().native == 0
+
+
+def test_a_captured_moment_may_change_between_calls():
+    moments = [datetime(2020, 1, day) for day in range(1, 9)]
+    for cutoff in [*moments[2:5], moments[0].replace(tzinfo=UTC)]:
+        results = pymr.map(lambda d, c=cutoff: (d == c, c), moments, engine="native")
+        assert repr(results) == repr([(d == cutoff, cutoff) for d in moments])
+        assert pymr.last_run().native == len(moments)
