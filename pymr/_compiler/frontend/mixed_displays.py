@@ -4,7 +4,7 @@ from typing import Any
 
 from pymr._compiler.frontend.unions import Union
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.values import Tuple
+from pymr._compiler.symbolic.values import NULL, Known, Tuple, Value
 from pymr._compiler.types.protocols import spread_tuple
 
 # With so few, each mix of types gets code of its own, which is quicker.
@@ -17,7 +17,7 @@ _TAKE = {
     "build_named_map": (1, 1),
 }
 # After these, little depends on knowing the type at each position of a tuple.
-_PASS_ON = frozenset({"return", "yield", "list_append", "build_tuple"})
+_PASS_ON = frozenset({"return", "yield", "list_append", "build_tuple", "store_local", "get_iter", "call"})
 
 
 def _list_of(items: Any) -> Any:
@@ -38,14 +38,35 @@ def _dict_of(pairs: Any) -> Any:
     return made
 
 
+def _extreme(function: Any, items: Any) -> Any:
+    return function(_list_of(items))
+
+
+def _are_many(items: list[Value]) -> bool:
+    return sum(type(item) is Union for item in items) > _MOST_UNIONS
+
+
+def _call_with_a_list(path: Path, count: int) -> bool:
+    """`max(a, b, ...)` is `max([a, b, ...])`."""
+    callee, *args = [value for value in path.frame.stack[-count - 2 :] if value is not NULL]
+    if callee not in (Known(max), Known(min)) or path.keywords or not _are_many(args):
+        return False
+    path.pop_many(count + 2)
+    path.frame.position += 1
+    path.delegate(_extreme, callee, Tuple(tuple(args)))
+    return True
+
+
 def build(path: Path, op: str, count: Any) -> bool:
     """The next instruction, if it is such a display."""
     frame = path.frame
+    if op == "call" and frame.is_users:
+        return _call_with_a_list(path, count)
     if op not in _TAKE or not frame.is_users:
         return False
     each, more = _TAKE[op]
     items = frame.stack[len(frame.stack) - each * count - more :]
-    if sum(type(item) is Union for item in items) <= _MOST_UNIONS:
+    if not _are_many(items):
         return False
     if op == "build_tuple" and frame.listing.instructions[frame.position + 1].op not in _PASS_ON:
         return False
