@@ -79,9 +79,11 @@ typedef enum {
     PYMR_JSON_OUT_OF_ROOM
 } pymr_json_verdict;
 
+static inline size_t pymr_json_scratch_size(size_t size) { return size / 8 + 2 * PYMR_WORD; }
+
 /* The text is followed by a zero, and then by PYMR_SLACK bytes. `size + 2` tokens suffice. */
 pymr_json_verdict pymr_json_scan(const char *text, size_t size, pymr_json_token *tokens,
-                                 size_t capacity);
+                                 size_t capacity, char *scratch);
 
 /* Of a string that has been scanned. The result is shorter than the text. */
 pymr_str pymr_json_unescape(pymr_heap *heap, pymr_str text);

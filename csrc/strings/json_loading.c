@@ -266,14 +266,15 @@ int64_t pymr_json_load(pymr_heap *heap, pymr_str text, const pymr_shape *types) 
     document doc = {.heap = heap};
     for (size_t capacity = size / USUAL_BYTES_TO_A_TOKEN + 4; verdict == PYMR_JSON_OUT_OF_ROOM;
          capacity *= 2) {
-        pymr_buffer *buffer =
-            pymr_buffer_new(heap, offset + sizeof(json_index) + capacity * sizeof(pymr_json_token));
+        size_t end = offset + sizeof(json_index) + capacity * sizeof(pymr_json_token);
+        pymr_buffer *buffer = pymr_buffer_new(heap, end + pymr_json_scratch_size(size));
         if (!buffer)
             return PYMR_CANNOT_TELL;
         *pymr_put(pymr_room(buffer), text) = 0;
         doc.text = pymr_buffer_seal(buffer, size, pymr_is_wide(text));
         doc.index = (void *)(pymr_room(buffer) + offset);
-        verdict = pymr_json_scan(pymr_room(buffer), size, doc.index->tokens, capacity);
+        verdict = pymr_json_scan(pymr_room(buffer), size, doc.index->tokens, capacity,
+                                 pymr_room(buffer) + end);
     }
     if (verdict != PYMR_JSON_VALID)
         return verdict == PYMR_JSON_MALFORMED ? PYMR_ABSENT : PYMR_CANNOT_TELL;

@@ -1,5 +1,6 @@
 /* JSON as Python reads it. The zero after the text fits no rule, so nothing else tests for the end.
  * A function that passes over something gives what follows it, or NULL if it is malformed. */
+#include "../runtime/values.h"
 #include "json.h"
 #include "lanes.h"
 
@@ -34,15 +35,41 @@ static int32_t code_unit(const char *at) {
 static const char escapes[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
                                   ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
 
+/* A bit for each of the next bytes that cannot stand for itself in a string. */
+PYMR_INLINE uint64_t stops_at(const char *at) {
+    pymr_lanes lanes = pymr_load(at);
+    /* Flipping this bit brings the quote next to the control characters. */
+    return pymr_mask(pymr_lanes_within(lanes ^ 2, 0, ' ') | pymr_lanes_equal(lanes, '\\'));
+}
+
 PYMR_INLINE const char *past_plain_text(const char *at) {
-    for (;; at += PYMR_LANES) {
-        pymr_lanes lanes = pymr_load(at);
-        /* Flipping this bit brings the quote next to the control characters. */
-        uint64_t stops =
-            pymr_mask(pymr_lanes_within(lanes ^ 2, 0, ' ') | pymr_lanes_equal(lanes, '\\'));
-        if (stops)
-            return at + pymr_lowest(stops);
+    uint64_t stops;
+    while (!(stops = stops_at(at)))
+        at += PYMR_LANES;
+    return at + pymr_lowest(stops);
+}
+
+/* Each string starts where the last one ended, so the scan is as slow as one search is long. With
+ * the stops marked beforehand, that is a few cycles. */
+typedef struct {
+    const char *text, *stops;
+} marked_text;
+
+PYMR_INLINE marked_text marked(const char *text, size_t size, char *stops) {
+    size_t at = 0;
+    for (; at <= size; at += 2 * PYMR_LANES) {
+        uint32_t bits = (uint32_t)(stops_at(text + at) | stops_at(text + at + PYMR_LANES) << 16);
+        memcpy(stops + at / 8, &bits, sizeof bits);
     }
+    memset(stops + at / 8, 0, PYMR_WORD);
+    return (marked_text){text, stops};
+}
+
+PYMR_INLINE size_t next_stop(marked_text source, size_t offset) {
+    uint64_t bits;
+    while (!(bits = pymr_word(source.stops + offset / 8) >> offset % 8))
+        offset = offset / 8 * 8 + 64;
+    return offset + pymr_lowest(bits);
 }
 
 /* Up to the closing quote. */
@@ -55,25 +82,27 @@ static __attribute__((noinline)) const char *past_escaped_text(const char *at) {
     return *at == '"' ? at : NULL;
 }
 
-PYMR_INLINE const char *past_string(const char *text, const char *at, pymr_json_extent *extent) {
-    const char *start = at + 1;
-    uint32_t flag = 0;
-    if (__builtin_expect(*(at = past_plain_text(start)) != '"', 0)) {
-        if (!(at = past_escaped_text(at)))
-            return NULL;
-        flag = PYMR_JSON_ESCAPED;
-    }
-    *extent = (pymr_json_extent){(uint32_t)(start - text), (uint32_t)(at - start) | flag};
+PYMR_INLINE const char *past_string(marked_text source, const char *at, pymr_json_extent *extent) {
+    size_t start = (size_t)(at + 1 - source.text), stop = next_stop(source, start);
+    *extent = (pymr_json_extent){(uint32_t)start, (uint32_t)(stop - start)};
+    if (__builtin_expect(source.text[stop] == '"', 1))
+        return source.text + stop + 1;
+    if (!(at = past_escaped_text(source.text + stop)))
+        return NULL;
+    extent->size = (uint32_t)(at - (source.text + start)) | PYMR_JSON_ESCAPED;
     return at + 1;
 }
 
 PYMR_INLINE const char *past_digits(const char *at) {
+    const uint64_t ones = 0x0101010101010101u;
     if (!is_digit(*at))
         return NULL;
-    for (;; at += PYMR_LANES) {
-        size_t count = pymr_lowest(~pymr_mask(pymr_lanes_within(pymr_load(at), '0', '9')));
-        if (count < PYMR_LANES)
-            return at + count;
+    for (;; at += PYMR_WORD) {
+        /* A carry spoils only the bytes after the first that is no digit. */
+        uint64_t values = pymr_word(at) ^ ones * '0';
+        uint64_t others = ((values + ones * (0x80 - 10)) | values) & ones * 0x80;
+        if (others)
+            return at + pymr_lowest(others) / 8;
     }
 }
 
@@ -110,8 +139,8 @@ PYMR_INLINE const char *past_bare_value(const char *at, pymr_json_kind *kind) {
                         : past_word(at, "false");
 }
 
-PYMR_INLINE const char *past_key(const char *text, const char *at, pymr_json_extent *key) {
-    if (*at != '"' || !(at = past_string(text, at, key)))
+PYMR_INLINE const char *past_key(marked_text source, const char *at, pymr_json_extent *key) {
+    if (*at != '"' || !(at = past_string(source, at, key)))
         return NULL;
     if (__builtin_expect(*at != ':', 0) && *(at = past_spaces(at)) != ':')
         return NULL;
@@ -119,21 +148,22 @@ PYMR_INLINE const char *past_key(const char *text, const char *at, pymr_json_ext
 }
 
 pymr_json_verdict pymr_json_scan(const char *text, size_t size, pymr_json_token *tokens,
-                                 size_t capacity) {
+                                 size_t capacity, char *scratch) {
+    marked_text source = marked(text, size, scratch);
     uint32_t open[PYMR_JSON_DEEPEST], depth = 0, place = 1, previous = 0;
     bool is_in_a_dict = false;
     for (const char *at = past_spaces(text);;) {
         if (place >= capacity)
             return PYMR_JSON_OUT_OF_ROOM;
         pymr_json_token *token = &tokens[place];
-        if (is_in_a_dict && !(at = past_key(text, at, &token->key)))
+        if (is_in_a_dict && !(at = past_key(source, at, &token->key)))
             return PYMR_JSON_MALFORMED;
         token->previous = previous;
         previous = place++;
         pymr_json_kind kind = PYMR_JSON_STR;
         const char *start = at;
         if (*at == '"') {
-            at = past_string(text, at, &token->text);
+            at = past_string(source, at, &token->text);
         } else if ((*at | 0x20) == '{') {
             if (depth == PYMR_JSON_DEEPEST)
                 return PYMR_JSON_UNDECIDED;

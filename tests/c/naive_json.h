@@ -72,7 +72,8 @@ static bool agrees_with_naive_json(const char *bytes, size_t size) {
     char *text = memset(malloc(size + 1 + PYMR_SLACK), '"', size + 1 + PYMR_SLACK);
     ((char *)memcpy(text, bytes, size))[size] = 0;
     pymr_json_token *tokens = malloc((size + 2) * sizeof *tokens);
-    pymr_json_verdict verdict = pymr_json_scan(text, size, tokens, size + 2);
+    char *scratch = malloc(pymr_json_scratch_size(size));
+    pymr_json_verdict verdict = pymr_json_scan(text, size, tokens, size + 2, scratch);
     const char *at = text;
     bool is_valid = takes_value(&at) && takes_mark(&at, "") && at == text + size;
     bool agrees = verdict == (is_valid ? PYMR_JSON_VALID : PYMR_JSON_MALFORMED) ||
@@ -85,6 +86,7 @@ static bool agrees_with_naive_json(const char *bytes, size_t size) {
         agrees &= pymr_size(pymr_json_unescape(heap, string)) <= count;
         pymr_heap_destroy(heap);
     }
+    free(scratch);
     free(tokens);
     free(text);
     return agrees;

@@ -20,10 +20,10 @@ TEST(the_json_scanner_agrees_with_the_grammar_after_any_cut_or_change_of_a_byte)
 }
 
 TEST(the_json_scanner_stops_at_its_limits) {
-    char text[PYMR_JSON_DEEPEST + 2 + PYMR_SLACK] = {0};
+    char text[PYMR_JSON_DEEPEST + 2 + PYMR_SLACK] = {0}, scratch[sizeof text];
     pymr_json_token tokens[sizeof text];
     size_t size = PYMR_JSON_DEEPEST + 1;
     memset(text, '[', size);
-    CHECK(pymr_json_scan(text, size, tokens, COUNT(tokens)) == PYMR_JSON_UNDECIDED);
-    CHECK(pymr_json_scan(text, size, tokens, 9) == PYMR_JSON_OUT_OF_ROOM);
+    CHECK(pymr_json_scan(text, size, tokens, COUNT(tokens), scratch) == PYMR_JSON_UNDECIDED);
+    CHECK(pymr_json_scan(text, size, tokens, 9, scratch) == PYMR_JSON_OUT_OF_ROOM);
 }

@@ -17,7 +17,9 @@ _TAKE = {
     "build_named_map": (1, 1),
 }
 # After these, little depends on knowing the type at each position of a tuple.
-_PASS_ON = frozenset({"return", "yield", "list_append", "build_tuple", "store_local", "get_iter", "call"})
+_PASS_ON = frozenset(
+    {"return", "yield", "list_append", "build_tuple", "store_local", "get_iter", "call"}
+)
 
 
 def _list_of(items: Any) -> Any:

@@ -120,6 +120,18 @@ def test_ten_fields_of_any_type_do_not_multiply_the_paths():
     assert pymr.last_run().native == len(lines)
 
 
+def test_the_greatest_of_many_fields_keeps_its_type():
+    def greatest(line):
+        r = json.loads(line)
+        return max(r["a"], r["b"], r["c"], r["d"], r["e"], r["f"])
+
+    rng = random.Random(0)
+    rows = [{key: rng.choice([0, 1, 1.0, 0.5, True]) for key in "abcdef"} for _ in range(99)]
+    lines = list(map(json.dumps, rows))
+    assert repr(pymr.map(greatest, lines, engine="native")) == repr(list(map(greatest, lines)))
+    assert pymr.last_run().native == len(lines)
+
+
 def test_a_type_that_no_example_had_is_interpreted():
     def double(line):
         return json.loads(line)["a"] * 2
