@@ -26,7 +26,7 @@ int64_t pymr_json_build(pymr_heap *heap, pymr_object *owner, int64_t place);
 typedef struct {
     pymr_str comma, colon, indent;
     int64_t is_indented, sorts_keys, ensures_ascii, allows_nan;
-    int64_t none, tuple; /* among the constants */
+    int64_t none, tuple, list; /* among the constants */
 } pymr_json_style;
 
 /* Its span is PYMR_REFUSED for a float that is not allowed. */

@@ -204,7 +204,7 @@ static bool write_value(dumper *dump, pymr_value value) {
     const pymr_class *type = object->type;
     if (type->code == PYMR_CLASS_DICT)
         return write_dict(dump, (const pymr_table *)object);
-    return (type->code == PYMR_CLASS_LIST || type->constant == dump->style->tuple) &&
+    return (type->constant == dump->style->list || type->constant == dump->style->tuple) &&
            write_items(dump, pymr_parts_of(value));
 }
 

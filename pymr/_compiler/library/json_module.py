@@ -195,7 +195,7 @@ def _dump(path: Path, value: Value, spacing: Tuple, flags: Tuple, /) -> Value:
     heap.late_stops.append(late_stop)
     style = [node for each in spacing.items for node in texts.of(path, each).nodes()]
     style += [as_int(path, flag) for flag in flags.items]
-    style += [constant(heap.descriptions.index(each)) for each in (NONE, Known(tuple))]
+    style += [constant(heap.descriptions.index(each)) for each in map(Known, (None, tuple, list))]
 
     buffers = texts.buffers(heap)
     buffers.mark("made")

@@ -43,12 +43,14 @@ def test_a_change_shows_through_every_name():
     r = record(n); r["tags"].append(n); r[n] = r["tags"]; r["new"] = {"k": 1}; r["new"]["k"], r
     r = record(n); u = r["user"]; both = [u, r]; del u["at"]; both, {**u}
 
+    r = record(n); r["t"] = TABLE; r["t"]["a"]["c"]["d"], r["t"] is TABLE
+
     first, total = record(n), 0
     tags, user = first["tags"], first["user"]
     for k in range(3000): total += len(record(k))
     return first["s"], first["tags"] is tags, user, total
     """
-    check_native(table, MODULE)
+    check_native(table, MODULE + "TABLE = {'z': 1, 'a': {'b': 2, 'c': {'d': 3}}}")
 
 
 def test_dumps_has_each_style():
@@ -75,8 +77,13 @@ def test_the_rest_is_left_to_the_interpreter():
     dumps({"a": {n}, (): 1}, default=list, skipkeys=True)
     dumps({1: 1, "a": 2}, sort_keys=True)
     x = []; x.append(x); dumps(x)
+    dumps([bytearray(n)])
+    r = loads("{}"); r["t"] = TABLE; r["t"]["a"]["b"] = n; r["t"]["a"].pop("b")
+
+    try: return loads("[1,]"[:n])
+    except ValueError as error: return [str, repr, lambda e: e.args, lambda e: e.pos][n % 4](error)
     """
-    check_exact(table, MODULE)
+    check_exact(table, MODULE + "TABLE = {'a': {}}")
 
 
 @pytest.mark.parametrize(
