@@ -3,7 +3,7 @@
 #include "lanes.h"
 #include "unicode.h"
 
-enum { LARGEST_STACK = 512 << 20, EVERY_SORT = (1 << PYMR_SORT_BITS) - 1 };
+enum { LARGEST_STACK = 128 << 20, EVERY_SORT = (1 << PYMR_SORT_BITS) - 1 };
 
 struct pymr_charset {
     uint8_t has_byte[256], stops[PYMR_MOST_RANGES][2];

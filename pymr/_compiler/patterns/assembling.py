@@ -16,6 +16,7 @@ from pymr._compiler.ir.nodes import (
     RuntimeFunction,
     constant,
 )
+from pymr._compiler.patterns.tree import TOO_LARGE
 from pymr._compiler.symbolic.values import UnsupportedError
 from pymr._native import objects
 
@@ -49,7 +50,7 @@ class Assembler(Builder):
     def _move_to(self, block: Block) -> None:
         self._size += len(self.block.nodes) + 1
         if self._size > _MOST_NODES:
-            raise UnsupportedError("uses a pattern that is too large")
+            raise UnsupportedError(TOO_LARGE)
         self.block = block
 
     def jump(self, label: Block) -> None:
@@ -119,7 +120,7 @@ class Assembler(Builder):
             self._prologue.emit("set", self._prologue.emit("room", _FIRST_STACK), detail="stack")
             self._prologue.emit("set", _FIRST_STACK, detail="capacity")
         if len(words) > _MOST_PUSHED:
-            raise UnsupportedError("uses a pattern that is too large")
+            raise UnsupportedError(TOO_LARGE)
         top = self["top"]
         self.add("top", 8 * len(words))
         with self.only_if(self.emit(">", self["top"], capacity := self["capacity"])):

@@ -6,7 +6,7 @@ So backtracking is plain jumps. What a piece must remember is in variables, or o
 loop may come to the piece again.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from pymr._compiler.ir.nodes import Block, Node, constant
@@ -52,13 +52,14 @@ class Backtracker(Scanner):
             self[variable] = word
         return lambda: [self[variable] for variable in variables]
 
-    def _coming_back(self, context: Context, label: Block) -> Block:
-        """A label that returns to this position, and goes on to that one."""
-        recall = self._remember(context, self["at"])
-        with self.aside() as back:
-            (self["at"],) = recall()
+    def _restoring(self, variables: list[Hashable], context: Context, label: Block) -> Block:
+        """A label that puts these variables back as they are now, and goes on to that one."""
+        recall = self._remember(context, *(self[each] for each in variables))
+        with self.aside() as undo:
+            for variable, word in zip(variables, recall(), strict=True):
+                self[variable] = word
             self.jump(label)
-        return back
+        return undo
 
     def _undoing(self, places: list[int], context: Context) -> Block:
         """A label that puts these marks back as they are now, and then fails."""
@@ -132,13 +133,11 @@ class Backtracker(Scanner):
         floor = object()
         self[floor] = self.emit("add", start, piece.least)
         resume = self.label()
-        recall = self._remember(context, self[floor], self["at"])
         with self.aside() as shorten:
-            self[floor], self["at"] = recall()
             wanted = charsets.first_bytes(piece.takes & context.follow, self.is_str)
             self.skip_back_to(self[floor], wanted & BYTES, context.fail)
             self.jump(resume)
-        return shorten
+        return self._restoring([floor, "at"], context, shorten)
 
     def _lazy_run(self, piece: tree.Run, context: Context) -> Block:
         """Its `least` is 0."""
@@ -151,17 +150,13 @@ class Backtracker(Scanner):
             wanted = charsets.first_bytes(context.follow, self.is_str)
             if passed := passed & ~wanted:
                 self.run_of(Charset(passed), 0, UNBOUNDED, context.fail)
-        variables = ["at", *counters]
-        recall = self._remember(context, *(self[each] for each in variables))
         with self.aside() as lengthen:
-            for variable, word in zip(variables, recall(), strict=True):
-                self[variable] = word
             for left in counters:
                 self.require(self.emit(">", self[left], 0), context.fail)
                 self.add(left, -1)
             self.run_of(members, 1, 1, context.fail)
             self.jump(resume)
-        return lengthen
+        return self._restoring(["at", *counters], context, lengthen)
 
     # ---- Alternatives ----
 
@@ -175,7 +170,7 @@ class Backtracker(Scanner):
             elif later:
                 self.require(self.foresees(outlooks[index]), following)
                 if self.confuses(outlooks[index], charsets.sum_of(later)):
-                    fail = self._coming_back(context, following)
+                    fail = self._restoring(["at"], context, following)
             fail = self.write(option, context._replace(fail=fail))
             ends.append((self.block, fail))
             self.place(following)
@@ -190,7 +185,7 @@ class Backtracker(Scanner):
         self.require(self.emit("!=", found, 0), context.fail)
         self["at"] = self.emit("add", self[start], self.emit("and", found, 0xFFFFFFFF))
         self[tried] = self.emit("shr", found, 32)
-        return self._keeping([start, tried], context._replace(fail=resume))
+        return self._restoring([start, tried], context, resume)
 
     def _join(self, ends: list[tuple[Block, Block]], context: Context) -> Block:
         """Each option has its last block, and its label for backtracking."""
@@ -202,21 +197,21 @@ class Backtracker(Scanner):
                 self.jump(joined)
         if len(labels) == 1:
             return labels[0]
-        recall = self._remember(context, self[taken])
         with self.aside() as back:
-            (number,) = recall()
             for index, label in enumerate(labels[:-1]):
-                self.jump_if(self.emit("==", number, index), label)
+                self.jump_if(self.emit("==", self[taken], index), label)
             self.jump(labels[-1])
-        return back
+        return self._restoring([taken], context, back)
 
     # ---- Other repeats. As in `re`, an optional trip that takes nothing is the last. ----
 
     def _loop(self, piece: tree.Loop, context: Context) -> Block:
         # The trips that have begun, and where the latest optional one did.
         count, latest = object(), object()
-        state = [count, latest] if tree.may_be_empty(piece.body) else [count]
-        before = self._keeping(state, context) if context.is_in_a_loop else context.fail
+        state: list[Hashable] = [count, latest] if tree.may_be_empty(piece.body) else [count]
+        before = (
+            self._restoring(state, context, context.fail) if context.is_in_a_loop else context.fail
+        )
         self[count], self[latest] = 0, 0
         trip, leave, undo, back = Block(), Block(), Block(), Block()
         inner = Context(undo, piece.takes | context.follow, is_in_a_loop=True)
@@ -267,13 +262,4 @@ class Backtracker(Scanner):
             return back
         with self.aside() as lengthen:
             try_a_trip(back)
-        return self._coming_back(context, lengthen)
-
-    def _keeping(self, variables: list[object], context: Context) -> Block:
-        """A label that puts these variables back as they are now, and then fails."""
-        recall = self._remember(context, *(self[each] for each in variables))
-        with self.aside() as undo:
-            for variable, word in zip(variables, recall(), strict=True):
-                self[variable] = word
-            self.jump(context.fail)
-        return undo
+        return self._restoring(["at"], context, lengthen)

@@ -4,10 +4,10 @@ import re
 from typing import Any, NamedTuple
 
 from pymr._compiler.ir.nodes import Block, Kind, Node, Routine
-from pymr._compiler.patterns import charsets, tree
 from pymr._compiler.patterns.backtracking import Backtracker, Context
-from pymr._compiler.patterns.charsets import ANYTHING, BYTES, END
+from pymr._compiler.patterns.charsets import ANYTHING, END
 from pymr._compiler.patterns.reading import Parsed, read
+from pymr._compiler.patterns.starts import each_start
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.types.texts import Text
 
@@ -60,9 +60,7 @@ def _matcher(parsed: Parsed, mode: str) -> Routine:
     code["at"] = code.start
     last_start = code.emit("sub", code.end, parsed.least)
     code.require(code.emit("<=", code.start, last_start), missed)
-    leading = [piece for piece in parsed.pieces if not isinstance(piece, tree.Mark)]
-    is_searched = mode == "search" and not (leading and _is_anchor(leading[0], "start"))
-    fail = _each_start(code, parsed, leading, last_start, missed) if is_searched else missed
+    fail = each_start(code, parsed, last_start, missed) if mode == "search" else missed
     start = code["at"]
     fail = code.write(parsed.pieces, Context(fail, END if mode == "fullmatch" else ANYTHING))
     if mode == "fullmatch":
@@ -76,49 +74,3 @@ def _matcher(parsed: Parsed, mode: str) -> Routine:
     code.place(missed)
     code.finish(_MISSED)
     return code.routine
-
-
-def _is_anchor(piece: tree.Piece, where: str) -> bool:
-    return isinstance(piece, tree.Anchor) and piece.where == where
-
-
-def _each_start(
-    code: Backtracker, parsed: Parsed, leading: tree.Pieces, last_start: Node, missed: Block
-) -> Block:
-    """Moves to the first place where a match might start. Gives the label for trying the next."""
-    first = leading[0] if leading else None
-    limit = code.emit("add", last_start, 1) if parsed.least else code.end
-    again = code.label()
-    code.skip_to(limit, *_signs_of_a_start(parsed, leading))
-    if parsed.least:
-        code.require(code.emit("<", code["at"], limit), missed)
-    start = code["at"]
-    # A start inside the run that has just failed could only try the same ends for it.
-    is_a_run = isinstance(first, tree.Run) and first.most == tree.UNBOUNDED
-    if is_a_run and not parsed.has_backreferences:
-        assert isinstance(first, tree.Run)
-        code.leading_run = first
-    with code.aside() as onward:
-        code["at"] = start
-        if first and _is_anchor(first, "line start"):
-            code.skip_to(code.end, (1 << ord("\n"), 0))
-        code.add("at", 1)
-        if code.leading_run:
-            at, reached = code["at"], code["reached"]
-            code["at"] = code.select(code.emit(">", reached, at), reached, at)
-        code.require(code.emit("<=", code["at"], last_start), missed)
-        code.jump(again)
-    return onward
-
-
-def _signs_of_a_start(parsed: Parsed, leading: tree.Pieces) -> list[tuple[int, int]]:
-    """Sets of bytes, each with its offset in any match."""
-    first = next((piece for piece in leading if not isinstance(piece, tree.Boundary)), None)
-    if not isinstance(first, tree.Literal):
-        outlook = tree.outlook(leading, ANYTHING)
-        return [(charsets.first_bytes(outlook, parsed.is_str) & BYTES, 0)]
-    # In bytes a literal may be longer than `least`, which is all that is sure to be there.
-    offsets = sorted({0, min(len(first.value), parsed.least) - 1})
-    return [
-        (1 << first.value[i] | 1 << (first.value[i] | first.mask[i] ^ 0xFF), i) for i in offsets
-    ]

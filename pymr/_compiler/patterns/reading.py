@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 from pymr._compiler.patterns import charsets, tree
 from pymr._compiler.patterns.charsets import ANYTHING, END, Charset
-from pymr._compiler.patterns.tree import UNBOUNDED, Literal, Mark, Pieces, Run
+from pymr._compiler.patterns.tree import TOO_LARGE, UNBOUNDED, Literal, Mark, Pieces, Run
 from pymr._compiler.patterns.tries import tabulated
 from pymr._compiler.symbolic.values import UnsupportedError
 from pymr._native import objects, unicode
 
+# These make the refusal of a huge pattern quick.
 _LONGEST_SOURCE = 50_000
+_MOST_SETS = _MOST_OPTIONS = 400
 _DEEPEST = 40
 _IGNORECASE, _UNICODE = re.IGNORECASE.value, re.UNICODE.value
 _ALPHABETS = (re.ASCII | re.UNICODE | re.LOCALE).value
@@ -59,7 +61,7 @@ class _Scope(NamedTuple):
 def read(pattern: re.Pattern[Any], is_searched: bool) -> Parsed:
     source = pattern.pattern
     if type(source) not in (str, bytes) or len(source) > _LONGEST_SOURCE:
-        raise UnsupportedError("uses a pattern that is too large")
+        raise UnsupportedError(TOO_LARGE)
     if not unicode.connect():
         raise UnsupportedError("uses a pattern, and this Python hides its Unicode tables")
     # Any warning was given when the pattern was compiled.
@@ -91,6 +93,7 @@ class _Reader:
         self.has_backreferences = False
         self._marks: list[Mark] = []
         self._closed: set[int] = set()
+        self._sets: set[tuple[str, Any]] = set()
 
     def pieces(self, items: Any, scope: _Scope) -> Pieces:
         if scope.flags & re.LOCALE.value:
@@ -119,6 +122,9 @@ class _Reader:
 
     def _charset(self, op: Any, argument: Any, flags: int) -> Charset:
         hashable = tuple(argument) if op.name == "IN" else argument
+        self._sets.add((op.name, hashable))
+        if len(self._sets) > _MOST_SETS:
+            raise UnsupportedError(TOO_LARGE)
         return charsets.charset(op, hashable, flags & _FLAGS_OF_SETS, self.is_str)
 
     def _character(self, op: Any, argument: Any, flags: int) -> tree.Piece:
@@ -176,6 +182,8 @@ class _Reader:
 
     def _branch(self, argument: Any, scope: _Scope) -> Pieces:
         options = tabulated([self.pieces(items, scope.uncertain) for items in argument[1]])
+        if len(options) > _MOST_OPTIONS:
+            raise UnsupportedError(TOO_LARGE)
         return [tree.Choice(options)]
 
     def _atomic_group(self, items: Any, scope: _Scope) -> Pieces:

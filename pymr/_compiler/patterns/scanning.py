@@ -8,7 +8,7 @@ import re
 
 import numpy as np
 
-from pymr._compiler.ir.nodes import SCANNED_BYTES, Block, Kind, Node, Operand, constant
+from pymr._compiler.ir.nodes import SCANNED_BYTES, Block, Node, Operand, constant
 from pymr._compiler.patterns import charsets
 from pymr._compiler.patterns.assembling import Assembler
 from pymr._compiler.patterns.charsets import ANYTHING, ASCII, BYTES, END, Charset
@@ -215,7 +215,7 @@ class Scanner(Assembler):
     # ---- Marks are offsets, in the caller's memory. `lastindex` follows those of the groups. ----
 
     def mark(self, place: int) -> Node:
-        return self.load(self.marks, 8 * place, "marks", Kind.INT)
+        return self.load(self.marks, 8 * place, "marks")
 
     def set_mark(self, place: int, value: Operand) -> None:
         self.store(self.marks, 8 * place, value, "marks")

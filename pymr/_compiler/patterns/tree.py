@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pymr._compiler.patterns.charsets import ANYTHING, Charset, sum_of
 
 UNBOUNDED = 1 << 40
+TOO_LARGE = "uses a pattern that is too large"
 
 
 @dataclass

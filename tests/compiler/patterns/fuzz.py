@@ -1,6 +1,8 @@
 """Random patterns and subjects against `re`.
 
 python -m tests.compiler.patterns.fuzz [--pairs 1000000] [--seed 0] [--subjects 500]
+
+Most of its kernels are drafts. With PYMR_FORM=scalar they are optimised.
 """
 
 import argparse
