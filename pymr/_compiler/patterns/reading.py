@@ -115,7 +115,7 @@ class _Reader:
         if op.name in _ONE_CHARACTER:
             return [self._character(op, argument, scope.flags)]
         if op.name in _MANNERS:
-            return self._repeat(_MANNERS[op.name], *argument, scope=scope)
+            return self._repeat(_MANNERS[op.name], argument, scope)
         if method := getattr(self, f"_{op.name.lower()}", None):
             return method(argument, scope)  # type: ignore[no-any-return]
         raise UnsupportedError(f"uses a pattern with {op.name}")
@@ -141,13 +141,16 @@ class _Reader:
 
     def _single(self, items: Any, scope: _Scope) -> Charset | None:
         """If these are one character, and no group."""
-        op, argument = items[0] if len(items) == 1 else (_parser.FAILURE, None)
+        if len(items) != 1:
+            return None
+        op, argument = items[0]
         if op.name == "SUBPATTERN" and argument[0] is None:
             return self._single(argument[3], scope.with_flags(*argument[1:3]))
         is_one = op.name in _ONE_CHARACTER and not scope.flags & re.LOCALE.value
         return self._charset(op, argument, scope.flags) if is_one else None
 
-    def _repeat(self, manner: str, least: int, most: int, items: Any, scope: _Scope) -> Pieces:
+    def _repeat(self, manner: str, argument: Any, scope: _Scope) -> Pieces:
+        least, most, items = argument
         most = UNBOUNDED if most == _parser.MAXREPEAT else most
         if members := self._single(items, scope):
             # Backtracking needs to know where the characters that it cannot give up end.

@@ -74,10 +74,10 @@ def test_deep_backtracking_stays_native():
 
 def test_a_stack_at_its_limit_hands_the_item_back(monkeypatch):
     f = kernel_for([(re.compile(r"a|(?:()b?){100000000}"), "match")])
-    pymr.map(f, [0], ["a"], [0], [1], engine="native")
+    pymr.map(f, [0], ["aa"], [0], [2], engine="native")
     # The interpreter gets another pattern, since `re` would take gigabytes.
     monkeypatch.setattr(oracle, "_CASES", [*oracle._CASES[:-1], (re.compile("(c)"), "match")])
-    outcomes = pymr.map(f, [0, 0], ["a", "c"], [0, 0], [1, 1], engine="native")
+    outcomes = pymr.map(f, [0, 0], ["aa", "c"], [0, 0], [2, 1], engine="native")
     assert [outcome[:4] for outcome in outcomes] == [(0, 1, -1, -1), (0, 1, 0, 1)]
 
 
