@@ -4,6 +4,7 @@ from typing import Any
 
 from pymr._compiler.ir.nodes import Builder, Kind, Node, RuntimeFunction, constant
 from pymr._compiler.symbolic import fetching
+from pymr._compiler.symbolic.captures import Fetch
 from pymr._compiler.symbolic.descriptions import has_only_text, has_plain_keys
 from pymr._compiler.symbolic.heap import Object
 from pymr._compiler.symbolic.paths import Path, Then
@@ -22,6 +23,7 @@ from pymr._compiler.symbolic.values import (
 )
 from pymr._compiler.types import texts
 from pymr._compiler.types.iterators import Cursor
+from pymr._compiler.types.text_searches import is_among
 from pymr._native import objects
 
 _LENGTH, _FIRST, _USED, _ENTRIES, _CHANGES = (
@@ -205,15 +207,31 @@ def own(path: Path, value: Value) -> Any:
     return value
 
 
-def small_keys(path: Path, container: Value) -> tuple[int | str, ...] | None:
-    """Those of a captured dict or set that is small enough to be built into the code."""
+def _fact(path: Path, container: Value, fetch: Fetch) -> Any:
+    """Of a captured dict or set. None for anything else."""
     if not isinstance(container, Known) or container.python_type not in (dict, set, frozenset):
         return None
-    keys = path.translation.recorder.fact(container, fetching.fetch_keys)
+    return path.translation.recorder.fact(container, fetch)
+
+
+def small_keys(path: Path, container: Value) -> tuple[int | str, ...] | None:
+    """Those of a captured dict or set that is small enough to be built into the code."""
+    keys = _fact(path, container, fetching.fetch_keys)
     return keys if keys and all(type(key) is str or abs(key) < 2**62 for key in keys) else None
 
 
+def _fetch_alphabet(keys: Any, _: None) -> frozenset[int] | None:
+    """Their codes, if each is an ASCII character."""
+    if len(keys) <= 128 and all(
+        type(key) is str and len(key) == 1 and key < "\x80" for key in keys
+    ):
+        return frozenset(map(ord, keys))
+    return None
+
+
 def contains(path: Path, container: Value, key: Value, /) -> Value:
+    if isinstance(key, texts.Character) and (codes := _fact(path, container, _fetch_alphabet)):
+        return Number(is_among(path, key.code, codes))
     is_integer = isinstance(key, Number) and key.node.kind is Kind.INT
     keys = small_keys(path, container) if is_integer or constant_text(key) is not None else None
     if keys is None:

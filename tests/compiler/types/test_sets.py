@@ -35,3 +35,13 @@ def test_a_captured_set_is_never_changed():
     """,
         MODULE,
     )
+
+
+def test_characters_are_found_in_a_captured_alphabet():
+    check_native(
+        r"""
+        [[c in keys for c in "a\0\x7fé?z" + chr(60 + n) + chr(0x141)] for keys in ALPHABETS]
+        ALPHABETS[1].issuperset("a?" * n), [c in {"a", "bc"} for c in "abc"]
+        """,
+        'ALPHABETS = {"a", "A", "\\0", "\\x7f"}, frozenset("?@a"), {"z": 0}, {"é", "a"}',
+    )
