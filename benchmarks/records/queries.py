@@ -1,26 +1,36 @@
 """The mappers' jobs in Polars and in DuckDB, each in the fastest form found."""
 
+import re
 from typing import Any
 
 from benchmarks.records.functions import REQUEST
 from benchmarks.strings.queries import by_duckdb
+
+# Anchored, and with only the group that is wanted.
+PAGE = "^" + re.sub(r"\(\?P<(?!path>)\w+>", "(?:", REQUEST.pattern)
 
 
 def _streamed(query: Any) -> dict[str, Any]:
     return dict(query.collect(engine="streaming").iter_rows())
 
 
+def _events(path: str, fields: dict[str, Any]) -> Any:
+    import polars as pl
+
+    decoded = pl.col("line").str.json_decode(pl.Struct(fields))
+    return pl.scan_lines(path).select(decoded).unnest("line")
+
+
 def hits_by_polars(path: str) -> dict[str, Any]:
     import polars as pl
 
-    page = pl.col("line").str.extract(f"^{REQUEST.pattern}", REQUEST.groupindex["path"])
+    page = pl.col("line").str.extract(PAGE)
     return _streamed(pl.scan_lines(path).select(page).drop_nulls().group_by("line").len())
 
 
 def hits_by_duckdb(path: str) -> dict[str, Any]:
     query = f"""
-        select regexp_extract(line, '^{REQUEST.pattern}', {REQUEST.groupindex["path"]}) as page,
-            count(*)
+        select regexp_extract(line, '{PAGE}', 1) as page, count(*)
         from read_csv(
             ?, columns = {{'line': 'varchar'}},
             delim = '\t', quote = '', header = false, auto_detect = false
@@ -31,9 +41,7 @@ def hits_by_duckdb(path: str) -> dict[str, Any]:
 def bytes_by_polars(path: str) -> dict[str, Any]:
     import polars as pl
 
-    events = pl.scan_ndjson(
-        path, schema={"user": pl.Struct({"country": pl.String}), "bytes": pl.Int64}
-    )
+    events = _events(path, {"user": pl.Struct({"country": pl.String}), "bytes": pl.Int64})
     return _streamed(events.group_by(pl.col("user").struct["country"]).agg(pl.sum("bytes")))
 
 
@@ -48,7 +56,7 @@ def bytes_by_duckdb(path: str) -> dict[str, Any]:
 def p99_by_polars(path: str) -> dict[str, Any]:
     import polars as pl
 
-    events = pl.scan_ndjson(path, schema={"endpoint": pl.String, "latency_ms": pl.Float64})
+    events = _events(path, {"endpoint": pl.String, "latency_ms": pl.Float64})
     return _streamed(events.group_by("endpoint").agg(pl.col("latency_ms").quantile(0.99, "linear")))
 
 

@@ -80,7 +80,9 @@ static int file_value(filing *how, PyObject *key, PyObject *value) {
 
 /* A new reference to the key, or to what stands for it if it differs from itself. */
 static PyObject *findable(filing *how, PyObject *key) {
-    if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key) || PyTuple_CheckExact(key))
+    /* Every kind of NaN or NaT can be added. */
+    if (PyUnicode_CheckExact(key) || PyLong_CheckExact(key) || PyTuple_CheckExact(key) ||
+        !PyType_GetSlot(Py_TYPE(key), Py_nb_add))
         return Py_NewRef(key);
     PyObject *comparison = PyObject_RichCompare(key, key, Py_NE);
     bool differs = comparison && PyObject_IsTrue(comparison) == 1;
@@ -105,8 +107,9 @@ static int file_pair(filing *how, PyObject *pair) {
     return failed;
 }
 
-/* Takes back the item's pairs if it has failed, and else merges in those that were set aside. */
-static void settle(filing *how, PyObject *table) {
+/* Takes back the item's pairs if it has failed, and else merges in those that were set aside.
+ * False in the first case. */
+static bool settle(filing *how, PyObject *table) {
     PyObject *aside = how->table, *key, *value, *error[3];
     filing merging = {.table = table, .adds = true, .merges = true};
     for (Py_ssize_t at = 0;
@@ -128,6 +131,7 @@ static void settle(filing *how, PyObject *table) {
         PyErr_Restore(error[0], error[1], error[2]);
     if (how->room > FEW_CHANGES)
         PyMem_Free(how->changes);
+    return !has_failed;
 }
 
 /* A mapper mostly returns a short tuple or list, which is quicker to index than to iterate. */
@@ -162,27 +166,20 @@ static Py_ssize_t file_iterable(filing *how, PyObject *pairs) {
     return count;
 }
 
-/* `state` is (table, one_nan, mode, 1, shorten). */
+/* `state` has the bytes of a `filing`, and then the objects that it refers to. */
 static PyObject *file_pairs(PyObject *state, PyObject *pairs) {
     if (pairs == Py_None)
         return PyErr_Format(PyExc_TypeError,
                             "the mapper must yield (key, value) pairs, but returned None");
-    long mode = PyLong_AsLong(PyTuple_GetItem(state, 2));
     change few[FEW_CHANGES];
-    filing how = {.changes = few,
-                  .room = FEW_CHANGES,
-                  .table = PyTuple_GetItem(state, 0),
-                  .one_nan = PyTuple_GetItem(state, 1),
-                  .one = mode == 'c' ? PyTuple_GetItem(state, 3) : NULL,
-                  .shorten = PyTuple_GetItem(state, 4),
-                  .adds = mode != 'a',
-                  .merges = mode == 'm',
-                  .is_one_item = PyTuple_GetItem(state, 4) != Py_None};
+    filing how;
+    memcpy(&how, PyBytes_AsString(PyTuple_GetItem(state, 0)), sizeof how);
+    PyObject *table = how.table;
+    how.changes = few;
     bool is_short =
         (PyTuple_CheckExact(pairs) || PyList_CheckExact(pairs)) && Py_SIZE(pairs) < SIGNAL_PERIOD;
     Py_ssize_t count = is_short ? file_short(&how, pairs) : file_iterable(&how, pairs);
-    settle(&how, PyTuple_GetItem(state, 0));
-    return PyErr_Occurred() ? NULL : PyLong_FromSsize_t(count);
+    return settle(&how, table) ? PyLong_FromSsize_t(count) : NULL;
 }
 
 PyObject *pymr_pair_filer(PyObject *module, PyObject *args) {
@@ -192,7 +189,17 @@ PyObject *pymr_pair_filer(PyObject *module, PyObject *args) {
     int mode;
     if (!PyArg_ParseTuple(args, "O!OC|O", &PyDict_Type, &table, &one_nan, &mode, &shorten))
         return NULL;
-    PyObject *state = Py_BuildValue("OOiiO", table, one_nan, mode, 1, shorten);
+    PyObject *one = PyLong_FromLong(1);
+    filing how = {.room = FEW_CHANGES,
+                  .table = table,
+                  .one_nan = one_nan,
+                  .one = mode == 'c' ? one : NULL,
+                  .shorten = shorten,
+                  .adds = mode != 'a',
+                  .merges = mode == 'm',
+                  .is_one_item = shorten != Py_None};
+    PyObject *state = Py_BuildValue("y#OOON", (const char *)&how, (Py_ssize_t)sizeof how, table,
+                                    one_nan, shorten, one);
     PyObject *filer = state ? PyCFunction_NewEx(&definition, state, NULL) : NULL;
     Py_XDECREF(state);
     return filer;

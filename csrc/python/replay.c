@@ -104,17 +104,11 @@ PyObject *pymr_logged_pairs(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *constants;
     if (!PyArg_ParseTuple(args, "KnnO!", &items, &start, &stop, &PyTuple_Type, &constants))
         return NULL;
-    PyObject *lists = PyList_New(stop - start);
-    int was_collecting = PyGC_Disable();
-    for (Py_ssize_t i = start; lists && i < stop; i++) {
-        PyObject *pairs = PyList_New(0);
-        if (!pairs || PyList_SetItem(lists, i - start, pairs) < 0 ||
-            !replay(items_at(items)[i], constants, pairs, NULL))
-            Py_CLEAR(lists);
-    }
-    if (was_collecting)
-        PyGC_Enable();
-    return lists;
+    PyObject *pairs = PyList_New(0);
+    for (Py_ssize_t i = start; pairs && i < stop; i++)
+        if (!replay(items_at(items)[i], constants, pairs, NULL))
+            Py_CLEAR(pairs);
+    return pairs;
 }
 
 PyObject *pymr_commit_effects(PyObject *Py_UNUSED(module), PyObject *args) {

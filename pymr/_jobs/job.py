@@ -125,11 +125,10 @@ class Job:
 
         An item that takes less than `credit` seconds uses none of the time.
         """
-        is_plain = not (
-            self.star or self.convert or self.selects or self.may_continue or self.seeder
-        )
+        is_plain = not (self.star or self.selects or self.may_continue or self.seeder)
         is_python = type(self.f) in (FunctionType, MethodType)
-        if is_plain and len(chunk.columns) == 1 and (is_python or not chunk.is_loaded):
+        is_quicker = is_python if chunk.is_loaded else not self.convert
+        if is_plain and len(chunk.columns) == 1 and is_quicker:
             return self._call_on_one(chunk, seconds, credit)
         arguments = chunk.iterators()
         if self.may_continue:
@@ -167,8 +166,12 @@ class Job:
         outcome = Outcome(chunk, 0, results)
         while True:
             try:
-                for item in items:
-                    results.append(f(item))
+                if convert := self.convert:
+                    for item in items:
+                        results.append(convert(f(item)))
+                else:
+                    for item in items:
+                        results.append(f(item))
             except BaseException as error:
                 outcome.done = len(results)
                 if items.taken == outcome.done:

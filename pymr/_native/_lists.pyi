@@ -202,7 +202,7 @@ def pair_filer(
     """
 
 def logged_pairs(items: int, start: int, stop: int, constants: tuple[object, ...], /) -> list[Any]:
-    """A list of pairs for each of those `pymr_logged` at the address `items`."""
+    """The pairs of those `pymr_logged` at the address `items`."""
 
 def commit_effects(items: int, cursor: Any, stop: int, constants: tuple[object, ...], /) -> None:
     """Of the `pymr_logged` from `cursor[0]`, an int64 that moves on as each is done."""

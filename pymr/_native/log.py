@@ -82,7 +82,7 @@ class Log:
         return self._items["pairs"][:count]
 
     def pairs(self, start: int, stop: int) -> list[Any]:
-        """A list for each item."""
+        """Those of these items, in order."""
         return _lists.logged_pairs(objects.address(self._log.items), start, stop, self._constants)
 
     def has_entries(self, start: int, stop: int) -> bool:

@@ -5,13 +5,11 @@ is begun until the job, with the function's earlier calls, can bear all that are
 Until then it is interpreted, under a `Watchdog` if one item could take long.
 """
 
-import gc
 import math
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from pymr._base.collector import without_collections
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Job
 from pymr._plan import compile_costs as costs
@@ -46,18 +44,6 @@ _SHORTEST_RESTART = 64
 _DOUBTFUL_SHARE = 0.05
 _UNLIMITED = Stake(math.inf)
 _TOO_SHORT = "it is too short to repay compiling"
-
-
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """Compiling makes many objects and little garbage, and a collection would pass for its cost."""
-    was_collecting = gc.isenabled()
-    try:
-        gc.disable()
-        yield
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 class CompilePolicy:
@@ -190,7 +176,7 @@ class CompilePolicy:
         record = self._record
         if not bound.kernel.is_compiled:
             started = self._clock.wall()
-            with _without_collections():
+            with without_collections():
                 bound.kernel.compile()
             record.seconds_compiling += self._clock.wall() - started
             record.seconds_answered, record.size = record.seconds_uncompiled, 0
@@ -285,7 +271,7 @@ class CompilePolicy:
 
         started = self._clock.wall()
         try:
-            with _without_collections():
+            with without_collections():
                 bound = bind_to(self._job, signature, chunk, go_on)
         except TimeoutError:
             if began is None or go_on():

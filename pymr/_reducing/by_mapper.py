@@ -1,6 +1,7 @@
 """Grouping the pairs of a mapper: by codes where a kernel has logged them, and else in a dict."""
 
 import itertools
+import operator
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._base.collector import without_collections
+from pymr._base.errors import note_position
 from pymr._columns import keys
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Use
@@ -217,21 +220,26 @@ class _LoggingJob(MapperJob):
         filed = [entries for _, results in batch.patches for entries in results]
         logged = Logged(batch, outcome.done, indices, filed)
         if not batch.log.is_plain:
-            return self._as_objects(outcome, logged)
+            with without_collections():
+                return self._as_objects(outcome, logged)
         outcome.results = Part({}) if outcome.error else _LoggedPart(logged, self._combiner)
         return outcome
 
     def _as_objects(self, outcome: Outcome, logged: Logged) -> Outcome:
         entries: Entries = {}
-        filing, merge = Job(self._combiner.filer(entries)), pair_filer(entries, keys.one_nan, "m")
-        positions = outcome.chunk.positions[outcome.chunk.start : outcome.chunk.stop]
-        repaired, start, pairs = dict(zip(logged.indices, logged.filed, strict=True)), 0, 0
+        log, merge = logged.log, pair_filer(entries, keys.one_nan, "m")
+        repaired, start, count = dict(zip(logged.indices, logged.filed, strict=True)), 0, 0
         # A few items at a time, so that their objects die young.
         for stop in sorted({*repaired, *range(0, logged.count, _BUILT_AT_ONCE), logged.count}):
-            items = Chunk((logged.log.pairs(start, stop),), 0, stop - start, positions[start:stop])
-            filed = filing.interpret(items)
-            if filed.error:
-                outcome.done, outcome.error = start + filed.done, filed.error
-                break
-            start, pairs = stop, pairs + sum(filed.results) + merge(repaired.get(stop, {}).items())
-        return self._combined(outcome, entries, pairs)
+            unfiled = iter(pairs := log.pairs(start, stop))
+            try:
+                self._combiner.file_all(entries, unfiled)
+            except Exception as error:
+                taken = len(pairs) - operator.length_hint(unfiled)
+                outcome.done = start + int(
+                    log.pair_counts(stop)[start:].cumsum().searchsorted(taken)
+                )
+                outcome.error = note_position(error, outcome.chunk.position(outcome.done))
+                return self._combined(outcome, {}, 0)
+            start, count = stop, count + len(pairs) + merge(repaired.get(stop, {}).items())
+        return self._combined(outcome, entries, count)

@@ -30,7 +30,7 @@ _LONG = 128
 # When no more values will come, so is one that takes more bytes than a summary.
 _SUMMARY_SIZE = 48
 # The merged entries are shortened after this many pairs, or after a few for each key.
-_PAIRS_BETWEEN_SHORTENINGS = 1 << 20
+_PAIRS_BETWEEN_SHORTENINGS = 1 << 17
 _KEYS_IN_A_PIECE = 1 << 40
 # With fewer keys, a summary for each is quicker than a call of the core.
 _MANY_KEYS = 16

@@ -89,7 +89,11 @@ class Summary:
         """Of values that may have summaries of runs among them."""
         total = cls(wanted)
         runs: Any = [(False, values)]
-        if cls in set(map(type, values)):
+        # The usual case: the summary so far, and then numbers of one type.
+        ahead = int(bool(values) and type(values[0]) is cls)
+        if len(values) > ahead and (array := keys.numbers(values[ahead:])) is not None:
+            runs = [(True, [*values[:ahead], cls.of(array, wanted)])]
+        elif cls in set(map(type, values)):
             runs = itertools.groupby(values, lambda value: type(value) is cls)
         for is_summary, run in runs:
             for summary in run if is_summary else [cls.of(list(run), wanted)]:

@@ -123,7 +123,11 @@ class Tallied:
         of_doubles: Callable[[Any], list[Any]],
         is_left: NDArray[np.bool_],
     ) -> Answers:
-        own = {"min": survey.lows, "max": survey.highs, "list": lambda: self._lists(self._rows)}
+        own: dict[str, Callable[[], list[Any]]] = {
+            "min": survey.lows,
+            "max": survey.highs,
+            "list": lambda: self._lists(self._rows),
+        }
         read = [*{*names, *["sum"] * ("mean" in names)} - own.keys()]
         columns = dict(zip(read, read and of_doubles(list(map(reducer_named, read))), strict=True))
         columns |= {name: own[name]() for name in own.keys() & set(names)}

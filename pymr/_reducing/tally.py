@@ -125,6 +125,7 @@ class Tally:
 
     def _drop_repeats(self) -> None:
         rows = self._room.picked(slice(self._rows))
+        rows.words[rows.are_none] = 0
         # A tally is full before its labels need more than 30 bits.
         labels = group.number(rows.words, self._threads)[1] << 2 | scalars.kinds(rows.tags)
         first_rows, _ = group.number(rows.groups.astype(np.uint64) << 32 | labels, self._threads)

@@ -9,9 +9,11 @@ import tracemalloc
 from collections import Counter
 from itertools import repeat
 
+import numpy as np
 import pytest
 
 import pymr
+from pymr._jobs.history import record_for
 from pymr._native import log
 from pymr._native._lists import pair_filer
 from pymr._plan.compiling import CompilePolicy
@@ -260,3 +262,20 @@ def test_workers_send_back_what_their_kernels_log(engine):
     same(ints, "sum", range(10), engine="native")
     for op in ("mean", "list"):
         same(ints, op, range(20_000), engine=engine, workers=2)
+
+
+def test_only_pairs_that_combine_are_cheap_to_send_from_workers():
+    def seconds_to_send(op, keys):
+        def mapper(n):
+            yield n % keys, 1
+
+        pymr.map_reduce(mapper, op, range(50_000), engine="serial")
+        return record_for(mapper).seconds_to_combine
+
+    assert seconds_to_send("sum", 3) < seconds_to_send("list", 3) < seconds_to_send("sum", 50_000)
+
+
+@pytest.mark.parametrize("key", [math.nan, np.float32("nan"), np.datetime64("NaT", "s")])
+def test_keys_that_differ_from_themselves_are_one_group(key):
+    found = pymr.map_reduce(lambda _: [(copy.copy(key) + 0, 1)], "sum", range(9), engine="serial")
+    assert list(found.values()) == [9]
