@@ -18,6 +18,7 @@ from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_num
 from pymr._columns.packing import Part, joined
 from pymr._columns.text_results import Utf8, utf8_results
 from pymr._columns.texts import PackedTexts
+from pymr._columns.time_results import UNITS, time_results
 from pymr._columns.times import TimeColumn, TimeType
 
 # How NumPy reads a buffer of each type.
@@ -166,6 +167,9 @@ class ArrowArray(Container):
             return self.from_array(array)
         if texts := utf8_results(parts):
             return self._in_kind(string_array(texts))
+        for kind in UNITS:
+            if (times := time_results(parts, kind)) is not None:
+                return self._in_kind(_time_array(times))
         arrow, own_type, results = self._arrow, self.data.type, joined(parts)
         try:
             return self._in_kind(arrow.array(*exactly_typed(results, self._type)))
@@ -211,6 +215,16 @@ def string_array(texts: Utf8) -> Any:
     present = np.packbits(~texts.missing, bitorder="little") if texts.missing.any() else None
     buffers = [None if x is None else arrow.py_buffer(x) for x in (present, offsets, texts.data)]
     return arrow.Array.from_buffers(arrow.string(), len(texts.sizes), buffers)
+
+
+def _time_array(times: NDArray[Any]) -> Any:
+    arrow, is_days = sys.modules["pyarrow"], times.dtype == "M8[D]"
+    present = np.packbits(~np.isnat(times), bitorder="little")
+    buffers = map(
+        arrow.py_buffer, (present, times.view(np.int64).astype("i4" if is_days else "i8"))
+    )
+    kind = arrow.date32() if is_days else arrow.timestamp("us")
+    return arrow.Array.from_buffers(kind, len(times), list(buffers))
 
 
 def _read(chunks: list[Any], dtype: Any) -> NDArray[Any]:

@@ -15,6 +15,7 @@ from pymr._columns.numpy_arrays import NumpyArray
 from pymr._columns.packing import Part, joined, pack_parts
 from pymr._columns.text_results import utf8_results
 from pymr._columns.texts import PackedTexts
+from pymr._columns.time_results import time_results
 from pymr._columns.times import TimeColumn, TimeType
 from pymr._columns.values import plain
 
@@ -106,17 +107,17 @@ class PandasSeries(Container):
         return sys.modules["pandas"].Series(array, index=xs.index, name=xs.name, copy=False)
 
     def from_results(self, parts: list[Part]) -> Any:
-        if (texts := arrow_texts(parts)) is not None:
-            return self.from_array(texts)
+        if (inferred := texts_or_times(parts)) is not None:
+            return self.from_array(inferred)
         array = pack_parts(parts)
         # A Series has one dimension, so it holds the tuples themselves.
         return self.from_array(array if array.ndim == 1 else np.fromiter(joined(parts), object))
 
 
-def arrow_texts(parts: list[Part]) -> Any:
-    """What pandas would make of results that are text, if it would hold them in Arrow."""
+def texts_or_times(parts: list[Part]) -> Any:
+    """What pandas would make of results that are datetimes, or text that it holds in Arrow."""
     if (texts := utf8_results(parts)) is None:
-        return None
+        return time_results(parts, datetime.datetime)
     dtype = sys.modules["pandas"].Series(np.array(["a"], object)).dtype
     is_arrow = getattr(dtype, "storage", None) == "pyarrow"
     return dtype.__from_arrow__(string_array(texts)) if is_arrow else None

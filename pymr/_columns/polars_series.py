@@ -14,6 +14,7 @@ from pymr._columns.exact_types import NoExactTypeError, exactly_typed, typed_num
 from pymr._columns.packing import Part, joined
 from pymr._columns.text_results import Utf8, utf8_results
 from pymr._columns.texts import PackedTexts
+from pymr._columns.time_results import UNITS, time_results
 from pymr._columns.times import TimeColumn, TimeType
 from pymr._native import group
 from pymr._native.pool import Threads
@@ -132,6 +133,9 @@ class PolarsSeries(Container):
             return self.from_array(array)
         if (texts := utf8_results(parts, b"\0")) and (series := self._split(texts)) is not None:
             return series
+        for kind in UNITS:
+            if (times := time_results(parts, kind)) is not None:
+                return self.from_array(times)
         name, polars, results = self.data.name, self._polars, joined(parts)
         try:
             return polars.Series(name, *exactly_typed(results, self._dtype))

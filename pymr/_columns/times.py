@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._columns.time_results import UNITS
+
 _MADE_AT_ONCE = 2048
 # Python's years.
 _FIRST, _AFTER_THE_LAST = np.datetime64("0001-01-01"), np.datetime64("10000-01-01")
@@ -45,7 +47,7 @@ class TimeColumn:
 
     def counts(self, start: int, stop: int) -> NDArray[np.int64]:
         """Days or microseconds from 1970. The least integer stands for a missing one."""
-        unit = "M8[D]" if self.items.kind is datetime.date else "M8[us]"
+        unit = UNITS.get(self.items.kind, "M8[us]")
         return self._times[start:stop].astype(unit, copy=False).view(np.int64)
 
     def selected(self, index: slice | NDArray[Any]) -> "TimeColumn":
@@ -56,12 +58,12 @@ class TimeColumn:
 
     def tolist(self) -> list[Any]:
         kind, is_utc = self.items
-        made: list[Any]
-        if kind.__module__ == "datetime":
-            made = self._times.astype("M8[D]" if kind is datetime.date else "M8[us]").tolist()
+        times: Any
+        if kind in UNITS:
+            times = self._times.astype(UNITS[kind])
         else:
-            index = sys.modules["pandas"].DatetimeIndex(self._times)
-            made = (index.tz_localize(datetime.UTC) if is_utc else index).tolist()
+            times = sys.modules["pandas"].DatetimeIndex(self._times)
+        made: list[Any] = (times.tz_localize(datetime.UTC) if is_utc else times).tolist()
         return made
 
     def __len__(self) -> int:

@@ -14,7 +14,7 @@ import numpy as np
 from pymr._base.runs import recorded
 from pymr._columns.packing import Part, joined, uniform_parts
 from pymr._columns.pandas_rows import FrameRows
-from pymr._columns.pandas_series import arrow_texts
+from pymr._columns.pandas_series import texts_or_times
 from pymr._columns.rows import RowColumn
 from pymr._jobs.functions import checked_function
 from pymr._jobs.history import composed
@@ -32,9 +32,7 @@ def map(
 ) -> Any:
     f = _bound(func, args, kwargs)
     visit = partial(data.map, na_action="ignore" if skip_na else None)
-    is_numeric = isinstance(data.dtype, np.dtype) and data.dtype.kind in "biuf"
-    is_time = data.dtype.kind == "M" and not hasattr(data.dtype, "pyarrow_dtype")
-    if not (is_numeric or is_time or data.dtype == "str") or data.empty:
+    if data.empty or not _is_read_directly(data.dtype):
         items: list[Any] = []
 
         def note(item: Any) -> int:
@@ -43,18 +41,43 @@ def map(
 
         visit(note)
         return _packed(visit, mapping.map(f, items))
-    gaps = np.flatnonzero(data.isna()) if skip_na else ()
-    parts = _mapped(f, data.dropna() if len(gaps) else data)
-    array = None if len(gaps) else _as_array(parts)
-    # Otherwise pandas infers a dtype that depends on the results' types, but not on their values.
-    if array is not None and (is_numeric or _keeps_dtype(data, array)):
-        return array
-    return _packed(visit, joined(parts))
+    is_skipped = np.asarray(data.isna()) if skip_na and data.hasnans else None
+    parts = _mapped(f, data if is_skipped is None else data[~is_skipped])
+    array = _as_array(parts)
+    is_numeric = array is not None and {data.dtype.kind, array.dtype.kind} <= set("biuf")
+    if array is not None and not (is_numeric and is_skipped is None):
+        array = _as_map_packs(array, data, is_skipped)
+    return _packed(visit, joined(parts)) if array is None else array
 
 
-def _keeps_dtype(data: Any, array: Any) -> bool:
-    first = array[0] if isinstance(array, np.ndarray) else ""
-    return bool(data.iloc[:1].map(lambda _: first).dtype == array.dtype)
+def _is_read_directly(dtype: Any) -> bool:
+    """Whether `pymr.map` gives the items that `Series.map` does."""
+    pandas = sys.modules["pandas"]
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "biufMO"
+    return isinstance(dtype, pandas.StringDtype | pandas.DatetimeTZDtype)
+
+
+def _as_map_packs(array: Any, data: Any, is_skipped: Any) -> Any:
+    """The results with their gaps, if pandas gives the same dtype to one value of each type."""
+    pandas, is_none = sys.modules["pandas"], np.zeros(1, bool)
+    if array.dtype.kind in "OM":
+        is_none = pandas.isna(array)
+    first = array[is_none.argmin()]
+    results = [first.item() if array.dtype.kind == "M" else first, *[None] * int(is_none.any())]
+    places = [0] * len(results)
+    if is_skipped is not None:
+        # Objects may be missing in several ways, which pandas keeps apart.
+        if data.dtype.name == "object":
+            return None
+        places = [is_skipped.argmin()] * len(results) + [is_skipped.argmax()]
+        sources = np.where(is_skipped, -1, np.cumsum(~is_skipped) - 1)
+        array = pandas.api.extensions.take(array, sources, allow_fill=True)
+    visit = partial(data.iloc[places].map, na_action=None if is_skipped is None else "ignore")
+    dtype = _packed(visit, results).dtype
+    if dtype.type is array.dtype.type is str:
+        return array.astype(dtype)
+    return array if dtype == array.dtype and dtype.name != "object" else None
 
 
 @recorded(input_at=1)
@@ -67,7 +90,9 @@ def _as_array(parts: list[Part]) -> Any:
     if all(isinstance(part, list) for part in parts):
         return None
     array = uniform_parts(parts)
-    return arrow_texts(parts) if array is None else array if array.ndim == 1 else None
+    if array is None:
+        return texts_or_times(parts)
+    return array if array.ndim == 1 else None
 
 
 def apply(

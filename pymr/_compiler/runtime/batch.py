@@ -1,5 +1,6 @@
 """The results of a kernel over a chunk."""
 
+import datetime
 import operator
 from collections import deque
 from itertools import chain, compress, repeat
@@ -10,11 +11,13 @@ from numpy.typing import NDArray
 
 from pymr._columns.packing import uniform
 from pymr._columns.text_results import Utf8
+from pymr._columns.time_results import UNITS, times_of
 from pymr._compiler.ir import context
+from pymr._compiler.ir.nodes import INT_MIN
 from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.runtime.running import Run, Runnable
-from pymr._compiler.symbolic.layouts import KEPT, Layout
+from pymr._compiler.symbolic.layouts import KEPT, Layout, dated_layout
 from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
 
@@ -155,10 +158,7 @@ class Batch:
 
     def utf8(self, ending: bytes) -> Utf8 | None:
         """The results without making objects, if the kernel gave a str or None for every item."""
-        nones = [b"k" + bytes([i]) for i, each in enumerate(self._constants[:256]) if each is None]
-        if self.patches or [each for each in self._layouts_seen() if each.code not in nones] != [
-            KEPT
-        ]:
+        if self.patches or self._layouts_except(None) != [KEPT]:
             return None
         missing = self._tags != self._program.layouts.index(KEPT) + 1
         words = self._stored(KEPT._replace(stored=np.dtype(np.int64)))
@@ -166,10 +166,30 @@ class Batch:
         data = _lists.join_kept(np.where(missing, 0, words), sizes, ending)
         return None if data is None else Utf8(data, sizes, missing)
 
+    def times(self, kind: type) -> NDArray[Any] | None:
+        """The same, if each result is None or else a date, or a naive datetime, as `kind` says."""
+        layout = dated_layout(kind.__name__.upper())
+        if self._layouts_except(None) != [layout]:
+            return None
+        is_present = self._tags == self._program.layouts.index(layout) + 1
+        words = self._values.view(np.int64).reshape(len(self), self._program.result_size // 8)
+        if kind is datetime.datetime and words[:, 1].any(where=is_present):
+            return None
+        times = np.where(is_present, words[:, 0], INT_MIN).view(UNITS[kind])
+        for indices, patches in self.patches:
+            if (patched := times_of(patches, kind)) is None:
+                return None
+            times[indices] = patched
+        return times
+
+    def _layouts_except(self, marker: object) -> list[Layout]:
+        constants = enumerate(self._constants[:256])
+        markers = [b"k" + bytes([i]) for i, each in constants if each is marker]
+        return [layout for layout in self._layouts_seen() if layout.code not in markers]
+
     def numbers_except(self, marker: object) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
         """An array and where it is valid, if every result is `marker` or a number of one type."""
-        markers = [b"k" + bytes([i]) for i, each in enumerate(self._constants) if each is marker]
-        layouts = [layout for layout in self._layouts_seen() if layout.code not in markers]
+        layouts = self._layouts_except(marker)
         if self.patches or len(layouts) != 1 or layouts[0].code not in (b"b", b"i", b"u", b"f"):
             return None
         return self._stored(layouts[0]), self._tags == self._program.layouts.index(layouts[0]) + 1

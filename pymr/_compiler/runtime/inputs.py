@@ -249,6 +249,7 @@ def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, 
         values = np.ascontiguousarray(column[start:stop], source.dtype)
         values = values if values.flags.aligned else values.copy()
     else:
+        assert isinstance(column, list | tuple)
         values = np.empty(len(tags), source.dtype)
         kind = values.dtype.kind
         _lists.unbox(column, start, kind, values, tags, source.field, numpy_type=source.numpy_type)

@@ -29,13 +29,17 @@ class Layout(NamedTuple):
 KEPT = Layout(b"o")
 
 
+def dated_layout(code: str) -> Layout:
+    return Layout(b"d" + bytes([objects.constant(f"PYMR_SHAPE_{code}")]))
+
+
 def flat_layout(shape: Shape, descriptions: Descriptions) -> Layout | None:
     """None unless the result's own words say all that there is to it."""
     if shape.code in _NUMBERS:
         code, stored = _NUMBERS[shape.code]
         return Layout(code, np.dtype(stored))
     if shape.code in DATE_CODES:
-        return Layout(b"d" + bytes([objects.constant(f"PYMR_SHAPE_{shape.code}")]))
+        return dated_layout(shape.code)
     parts = [flat_layout(part, descriptions) for part in shape.parts]
     layouts = [part for part in parts if part]
     if shape.constant is None or len(layouts) < len(parts):
