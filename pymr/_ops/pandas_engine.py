@@ -61,14 +61,17 @@ def _is_read_directly(dtype: Any) -> bool:
 def _as_map_packs(array: Any, data: Any, is_skipped: Any) -> Any:
     """The results with their gaps, if pandas gives the same dtype to one value of each type."""
     pandas, is_none = sys.modules["pandas"], np.zeros(1, bool)
+    if array.dtype.kind == "c":
+        return None
     if array.dtype.kind in "OM":
         is_none = pandas.isna(array)
     first = array[is_none.argmin()]
     results = [first.item() if array.dtype.kind == "M" else first, *[None] * int(is_none.any())]
     places = [0] * len(results)
     if is_skipped is not None:
-        # Objects may be missing in several ways, which pandas keeps apart.
-        if data.dtype.name == "object":
+        # pandas keeps apart the ways in which objects are missing, and may not round an integer.
+        is_large = array.dtype.kind in "iu" and np.abs(array.astype(float)).max() >= 2**53
+        if data.dtype.name == "object" or is_large:
             return None
         places = [is_skipped.argmin()] * len(results) + [is_skipped.argmax()]
         sources = np.where(is_skipped, -1, np.cumsum(~is_skipped) - 1)

@@ -39,6 +39,8 @@ _HARMLESS_MODULES = {
     *("builtins", "math", "cmath", "itertools", "collections", "functools", "numpy"),
     *("_operator", "_functools", "_heapq", "_bisect"),
 }
+# `pd.isna` and its like keep no state, but their code leads to most of pandas.
+_STATELESS_MODULES = ("pandas.core.dtypes.missing",)
 # The names that lead out of those modules, or to what no name shows.
 _DOORS = frozenset({
     "print", "open", "input", "eval", "exec", "breakpoint", "getattr", "setattr", "delattr",
@@ -191,6 +193,10 @@ class Footprint:
             self._visit_instance(target)
 
     def _visit_function(self, function: FunctionType) -> None:
+        if function.__globals__.get("__name__") in _STATELESS_MODULES:
+            self.is_closed = False
+            self._functions -= 1
+            return
         weight = _HANDLING_BYTE if function.__code__.co_exceptiontable else _CODE_BYTE
         self._values_left -= weight * len(function.__code__.co_code)
         if self._values_left < 0:

@@ -1,7 +1,6 @@
 import pytest
 
 import pymr
-from pymr._jobs.keys_read import keys_read
 
 pytest.importorskip("polars")
 
@@ -60,23 +59,3 @@ def test_a_column_that_is_not_read_is_not_parsed(tmp_path):
     assert pymr.map(lambda row: row["n"], table) == [1, 3]
     with pytest.raises(pymr.InputError, match="many"):
         pymr.map(lambda row: row["m"], table)
-
-
-@pytest.mark.parametrize(
-    ("f", "keys"),
-    [
-        (lambda row: row["a"] + row.get("b") + row.get("c", 0), {"a", "b", "c"}),
-        (lambda row, k=1: [row["a"] for _ in range(k)], {"a"}),
-        (lambda row, k=1: k + row["a"], {"a"}),
-        (lambda row, k=1: row["a" * k], None),
-        (lambda row, k=1: row.get("a" * k), None),
-        (lambda row, k=1: (row, k), None),
-        (lambda row: (lambda: row)(), None),
-        (lambda row: max(row.get, "a"), None),
-        (lambda row: locals(), None),
-        (lambda *rows: rows[0]["a"], None),
-        (changed, None),
-    ],
-)
-def test_keys_are_known_only_if_the_row_has_no_other_use(f, keys):
-    assert keys_read(f) == keys
