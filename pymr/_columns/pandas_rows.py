@@ -44,7 +44,7 @@ class FrameRows(RowStore):
             row, manager, labels, unshared = seat
             is_spent = row is None or references(row) > unshared or row._mgr is not manager
             if is_spent or manager.axes[0] is not labels:
-                row = seat[0] = self._model.copy(deep=False)
+                row = seat[0] = self._new_row(cells)
                 manager = row._mgr
                 seat[1:] = manager, manager.axes[0], references(row)
             manager.set_values(cells)
@@ -53,6 +53,14 @@ class FrameRows(RowStore):
                 getattr(manager.blocks[0], "_cache", {}).pop("array_values", None)
             rename(row, "_name", name)
             yield row
+
+    def _new_row(self, cells: Any) -> Any:
+        """Quicker than a copy, which would also track who shares its cells and its labels."""
+        model = self._model
+        manager = type(model._mgr).from_array(cells, model.index)
+        row = model._constructor_from_mgr(manager, manager.axes)
+        is_bare = type(row) is self._pandas.Series and not model.attrs
+        return row if is_bare and model.flags.allows_duplicate_labels else row.__finalize__(model)
 
     def _contents(self, positions: Positions) -> Iterator[tuple[Any, Any]]:
         start, size = 0, _FIRST_BLOCK
