@@ -1,6 +1,8 @@
 """`json.loads` and `json.dumps`, as long as nothing that they use has been replaced."""
 
 import codecs
+import math
+import operator
 import sys
 from typing import Any
 
@@ -43,7 +45,8 @@ _DECODING = {
     "_default_decoder.scan_once.object_pairs_hook": None,
     "_default_decoder.scan_once.parse_int": "builtins.int",
     "_default_decoder.scan_once.parse_float": "builtins.float",
-    "_default_decoder.scan_once.parse_constant.__self__": "-inf inf nan",
+    "_default_decoder.scan_once.parse_constant.__self__": repr(
+ [("-Infinity", -math.inf), ("Infinity", math.inf), ("NaN", math.nan)]),
     "JSONDecoder.__init__": "json.decoder.JSONDecoder.__init__",
     "JSONDecodeError.__init__": "json.decoder.JSONDecodeError.__init__",
     "decoder.JSONDecodeError.__init__": "json.decoder.JSONDecodeError.__init__",
@@ -70,16 +73,17 @@ _ENCODING = {
 }
 
 
-def _summary(route: str) -> object:
-    found: Any = sys.modules.get("json")
-    for name in route.split("."):
-        found = getattr(found, name, fetching.MISSING)
-    return " ".join(sorted(map(repr, found.values()))) if type(found) is dict else key_of(found)
+_EXPECTED = {"loads": _DECODING, "dumps": _ENCODING}
+_GETTERS = {name: operator.attrgetter(*routes) for name, routes in _EXPECTED.items()}
 
 
-def _fetch_is_intact(_: object, name: str) -> bool:
-    expected = _DECODING if name == "loads" else _ENCODING
-    return all(_summary(route) == summary for route, summary in expected.items())
+def _fetch_parts(_: object, name: str) -> list[object] | None:
+    """It must be quick, as it may be asked again after each item that is interpreted."""
+    try:
+        parts = _GETTERS[name](sys.modules.get("json"))
+    except AttributeError:
+        return None
+    return [repr(sorted(each.items())) if type(each) is dict else each for each in parts]
 
 
 def _fetch_error(_: object, __: None) -> object:
@@ -88,7 +92,8 @@ def _fetch_error(_: object, __: None) -> object:
 
 def _check_as_usual(path: Path, name: str) -> None:
     recorder = path.translation.recorder
-    if not recorder.fact(recorder.root, _fetch_is_intact, name):
+    parts = recorder.fact(recorder.root, _fetch_parts, name)
+    if not parts or list(map(key_of, parts)) != list(_EXPECTED[name].values()):
         raise UnsupportedError(f"calls `json.{name}`, a part of which has been replaced")
     limit = recorder.read(
         recorder.root, fetching.fetch_recursion_limit, None, "the recursion limit"
