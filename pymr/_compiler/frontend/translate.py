@@ -6,13 +6,14 @@ import os
 import pkgutil
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
-from types import FunctionType
+from types import CodeType, FunctionType
 
 from pymr._compiler import library, types
 from pymr._compiler.frontend import attributes, boundary, calls, results
 from pymr._compiler.frontend.exceptions import GaveUpError
 from pymr._compiler.frontend.foreign import call_c_function
 from pymr._compiler.frontend.instructions import HANDLERS
+from pymr._compiler.frontend.isolation import is_isolated
 from pymr._compiler.frontend.joins import meet
 from pymr._compiler.frontend.operands import takes_care_of_unions
 from pymr._compiler.frontend.routines import Routines
@@ -26,7 +27,7 @@ from pymr._compiler.symbolic.captures import Recorder, Route
 from pymr._compiler.symbolic.examples import Reading
 from pymr._compiler.symbolic.frames import Frame
 from pymr._compiler.symbolic.heap import Heap
-from pymr._compiler.symbolic.listings import Listing
+from pymr._compiler.symbolic.listings import Listing, read
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.program import Program, Stop
 from pymr._compiler.symbolic.slots import Slot
@@ -95,6 +96,12 @@ def _outcome(
         recorder.let_go()
 
 
+def _with_inner_code(outer: set[Listing]) -> set[Listing]:
+    """A nested function may have been made, and never called."""
+    constants = (each for listing in outer for each in listing.code.co_consts)
+    return outer | {read(each) for each in constants if type(each) is CodeType}
+
+
 class _Translation:
     blend = staticmethod(blend)
     int_or_float = staticmethod(int_or_float)
@@ -139,7 +146,7 @@ class _Translation:
         if signature.gathers or effects.are_logged:
             index = self.heap.descriptions.index
             self._program.log_constants = index(Known(tuple)), index(NONE)
-        return self._finished(entry)
+        return self._finished(entry, signature)
 
     def queue(self, path: Path) -> None:
         self._pending.append(path)
@@ -242,19 +249,29 @@ class _Translation:
 
     def _has_unseen_handlers(self) -> bool:
         """An item that bails out inside a `try` may raise what no path has raised."""
-        listings = {listing for listing, _ in self._reached if listing.has_handlers}
+        return self._has_gaps({listing for listing, _ in self._reached if listing.has_handlers})
+
+    def _has_unseen_json(self, signature: Signature) -> bool:
+        """A field that has another type than in the examples may lead anywhere."""
+        return bool(self.heap.reading.schema) and (
+            self._has_gaps(_with_inner_code({listing for listing, _ in self._reached}))
+            or not is_isolated(self.recorder, signature)
+        )
+
+    def _has_gaps(self, listings: set[Listing]) -> bool:
         return any(
             op not in _ONLY_TIDY and (listing, position) not in self._reached
             for listing in listings
             for position, (op, _, _) in enumerate(listing.instructions)
         )
 
-    def _finished(self, entry: Block) -> Program:
+    def _finished(self, entry: Block, signature: Signature) -> Program:
         program, heap = self._program, self.heap
         # A built-in that gives up only on some values is like any other guard.
         program.stops += (stop for at, stop in self._gave_up.items() if at not in self._reached)
         program.stops += dict.fromkeys(map(self._placed, heap.finish()))
         program.has_blind_spots = heap.has_blind_spots or self._has_unseen_handlers()
+        program.has_blind_spots |= self._has_unseen_json(signature)
         program.blocks = simplify(entry)
         results.drop_unused_layouts(program)
         program.routines = self._routines.called_from(program.blocks)

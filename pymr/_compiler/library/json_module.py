@@ -46,7 +46,8 @@ _DECODING = {
     "_default_decoder.scan_once.parse_int": "builtins.int",
     "_default_decoder.scan_once.parse_float": "builtins.float",
     "_default_decoder.scan_once.parse_constant.__self__": repr(
- [("-Infinity", -math.inf), ("Infinity", math.inf), ("NaN", math.nan)]),
+        [("-Infinity", -math.inf), ("Infinity", math.inf), ("NaN", math.nan)]
+    ),
     "JSONDecoder.__init__": "json.decoder.JSONDecoder.__init__",
     "JSONDecodeError.__init__": "json.decoder.JSONDecodeError.__init__",
     "decoder.JSONDecodeError.__init__": "json.decoder.JSONDecodeError.__init__",

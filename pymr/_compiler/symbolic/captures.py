@@ -202,6 +202,13 @@ class Recorder:
             self._pinned[id(value.target)] = Captured(value.target, place)
         return self._pinned[id(value.target)]
 
+    def objects_read(self) -> list[object]:
+        """Without the function itself, its literals and the facts."""
+        pairs = zip(self.captures[1:], self.captured[1:], strict=True)
+        return [
+            x for c, x in pairs if c.summarize is not _as_it_is and c.fetch is not fetch_literal
+        ]
+
     def let_go(self) -> None:
         """A translation waits for the collector, and a view that it held would pin a buffer."""
         self._values.clear()

@@ -55,9 +55,7 @@ class _Contents:
                 self._admit(kinds, key)
         for kind in self.schema.get(ITEM, self.models):
             lists.slot("items").admit(self.models[kind])
-        if self.schema:
-            heap.is_partly_followed = True
-            heap.reading.schema = self.schema
+        heap.reading.schema = self.schema
 
     def _admit(self, kinds: Iterable[type], key: str | None) -> None:
         for kind in kinds:

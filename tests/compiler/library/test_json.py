@@ -148,6 +148,20 @@ def test_a_type_that_no_example_had_is_interpreted():
     assert pymr.map(double, lines, engine="native") == list(map(double, lines))
 
 
+def test_an_effect_on_a_path_that_no_example_took_is_seen_by_later_items():
+    state = {"scale": 1}
+
+    def scaled(line):
+        value = json.loads(line)["a"]
+        if isinstance(value, str):
+            state["scale"] += 1
+        return value * state["scale"]
+
+    lines = ['{"a": 1}'] * 5000
+    lines[1] = '{"a": "x"}'
+    assert pymr.map(scaled, lines, engine="native") == [1, "xx", *[2] * 4998]
+
+
 def test_mutated_documents_get_the_verdict_of_json():
     counts = fuzz_json.compare(seed=1, count=8000)
     assert counts["native"] > 0.9 * counts["checked"]
