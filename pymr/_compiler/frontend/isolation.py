@@ -3,7 +3,7 @@
 Then it has none even for JSON of other types than those that it was translated for.
 """
 
-from types import FunctionType, ModuleType
+from types import FunctionType, GetSetDescriptorType, ModuleType
 from typing import Any
 
 from pymr._compiler.ir.context import Signature
@@ -11,7 +11,7 @@ from pymr._compiler.symbolic.captures import Recorder
 from pymr._compiler.symbolic.fetching import MISSING
 from pymr._compiler.symbolic.rules import has_rule
 
-_IMMUTABLE = str, bytes, int, float, bool, type(None)
+_IMMUTABLE = str, bytes, int, float, bool, type(None), GetSetDescriptorType
 _MODULES = "builtins", "json", "json.decoder", "math"
 _REACH_FURTHER = "print", "getattr", "setattr", "super"
 

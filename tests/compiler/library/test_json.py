@@ -146,6 +146,7 @@ def test_a_type_that_no_example_had_is_interpreted():
     lines = ['{"a": 1}'] * 5000
     lines[1:4] = '{"a": "x"}', '{"a": [1]}', '{"a": 99999999999999999999}'
     assert pymr.map(double, lines, engine="native") == list(map(double, lines))
+    assert pymr.last_run().native == len(lines) - 3
 
 
 def test_an_effect_on_a_path_that_no_example_took_is_seen_by_later_items():
