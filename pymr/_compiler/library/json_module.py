@@ -4,6 +4,7 @@ import codecs
 import math
 import operator
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 from pymr._compiler.ir.nodes import Builder, Kind, Node, RuntimeFunction, constant
@@ -74,7 +75,7 @@ _ENCODING = {
 }
 
 
-_EXPECTED = {"loads": _DECODING, "dumps": _ENCODING}
+_EXPECTED: dict[str, Mapping[str, object]] = {"loads": _DECODING, "dumps": _ENCODING}
 _GETTERS = {name: operator.attrgetter(*routes) for name, routes in _EXPECTED.items()}
 
 
