@@ -88,7 +88,11 @@ class FrameRows(RowStore):
         from pandas.core.apply import frame_apply
 
         applying = frame_apply(self._part(block).copy(), id, axis=1, args=(), kwargs={})
-        return ((row._values, row.name) for row in applying.series_generator)
+        arrays = (row._values for row in applying.series_generator)
+        # pandas iterates over the index for a NumPy dtype, and otherwise subscripts it.
+        index, is_numpy = self._frame.index, isinstance(self._model.dtype, np.dtype)
+        names = index.take(block) if is_numpy else (index[int(position)] for position in block)
+        return zip(arrays, names, strict=True)
 
     def _part(self, positions: Positions) -> Any:
         if not isinstance(positions, range):

@@ -46,9 +46,8 @@ class PandasSeries(Container):
         if not (is_utc or (isinstance(dtype, np.dtype) and dtype.kind == "M")):
             return None
         # The copy is out of reach of a function that changes its input.
-        return TimeColumn.of(
-            self.data.values.copy(), TimeType(pandas.Timestamp, is_utc), pandas.NaT
-        )
+        times = self.data.to_numpy(f"M8[{self.data.array.unit}]", copy=True)
+        return TimeColumn.of(times, TimeType(pandas.Timestamp, is_utc), pandas.NaT)
 
     def item(self, position: int) -> Any:
         return plain(self.data.array[position])

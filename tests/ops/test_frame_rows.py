@@ -62,6 +62,8 @@ def check_a_mix(seed):
     frame.index = rng.choice([range(5, 5 + 2 * ROWS, 2), list(range(ROWS)), list("xyz" * 4)])
     expected = repr(by_pandas(cells, frame))
     assert repr(list(map(cells, RowColumn(FrameRows(frame), range(ROWS))))) == expected
+    picked = RowColumn(FrameRows(frame), np.array([1, 2, 7]))
+    assert repr(list(map(cells, picked))) == repr([by_pandas(cells, frame)[i] for i in (1, 2, 7)])
     try:
         assert repr(natively(cells, frame)) == expected
     except TypeError as error:
