@@ -10,7 +10,7 @@ from pymr._compiler.symbolic.values import (
     UnsupportedError,
     make_tuple,
 )
-from pymr._compiler.types import dicts, lists, sets, tuples
+from pymr._compiler.types import dicts, lists, sets, text_lists, tuples
 from pymr._compiler.types.composing import joined
 from pymr._compiler.types.lists import List
 from pymr._compiler.types.protocols import spread_tuple
@@ -27,7 +27,9 @@ def build_display(path: Path, count: int) -> None:
 
 
 def build_list(path: Path, count: int) -> None:
-    path.push(lists.make(path, *path.pop_many(count)))
+    items = path.pop_many(count)
+    path.push(made := lists.make(path, *items))
+    text_lists.note_display(path, made, items)
 
 
 def list_append(path: Path, depth: int) -> None:
@@ -50,6 +52,8 @@ def list_extend(path: Path, _: int) -> None:
             return
         display = lists.make(path, *display.items, kind=tuple)
     assert isinstance(display, List)
+    if type(source) in (Known, Tuple) and source.python_type is tuple:
+        text_lists.note_display(path, display, spread_tuple(path, source) or ())
     path.give(lists.extended(path, display, source))
 
 

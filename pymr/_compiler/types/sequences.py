@@ -73,7 +73,7 @@ def item_at(path: Path, container: Value, index: Value, /) -> None:
     items.read(path, position, Path.give)
 
 
-@rule(*methods("__iter__", list, tuple, bytes, bytearray, array.array))
+@rule(*methods("__iter__", tuple, bytes, bytearray, array.array))
 def _iter(path: Path, items: Value, /) -> Value:
     return iterators.over(resolved(path, items))
 

@@ -152,12 +152,25 @@ def test_a_loop_may_go_over_the_sources_of_patterns():
         re.findall(r"\d" if n % 2 else "a", TEXTS[n]), re.findall("|".join(NAMED), TEXTS[n])
         re.findall("|".join(map(re.escape, WORDS)), TEXTS[n])
         re.findall("|".join(re.escape(word) + "?" for word in WORDS), TEXTS[n])
+        sources = ["a", "b+", "é"]; [re.findall(source, TEXTS[n]) for source in sources]
+        [re.sub(a, b, TEXTS[n]) for a, b in iter([("(a)", r"\1\1"), ("b", "")])]
         [i for i, source in enumerate(SOURCES) if re.search(source, TEXTS[n])]
 
         s = TEXTS[n]
         for source, template in EDITS:
             s = re.sub(source, template, s)
         return s
+        """,
+        MODULE,
+    )
+
+
+def test_a_list_of_sources_may_change():
+    check_exact(
+        r"""
+        xs = ["a", "b"]; xs[0] = "x" if n % 2 else "a"; [re.findall(x, TEXTS[n]) for x in xs]
+        xs = ["a", "b"]; xs += ["x"] * (n % 2); [re.findall(x, TEXTS[n]) for x in xs]
+        xs = ["a", "b", "x"]; [(re.findall(x, TEXTS[n]), n % 2 and xs.pop()) for x in xs]
         """,
         MODULE,
     )
