@@ -3,12 +3,12 @@
 from typing import Any
 
 from pymr._compiler.frontend.unions import Union
-from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.values import NULL, Known, Tuple, Value
+from pymr._compiler.symbolic.paths import Path, exact_type
+from pymr._compiler.symbolic.values import NONE, NULL, Known, Tuple, Value
 from pymr._compiler.types.protocols import spread_tuple
 
 # With so few, each mix of types gets code of its own, which is quicker.
-_MOST_UNIONS = 4
+_MOST_UNIONS, _MOST_OPTIONAL = 4, 3
 # How many values each takes from the stack for each of its count, and how many more.
 _TAKE = {
     "build_tuple": (1, 0),
@@ -59,12 +59,23 @@ def _call_with_a_list(path: Path, count: int) -> bool:
     return True
 
 
+def keys_alone(path: Path, op: str, count: Any) -> range | None:
+    """How deep in the stack its keys are, if a display stores many optional values as they are."""
+    if op not in _TAKE or not path.frame.is_users or path.translation.heap.has_unbuilt_values:
+        return None
+    (each, more), stack, none = _TAKE[op], path.frame.stack, exact_type(NONE, [])
+    items = stack[len(stack) - each * count - more :]
+    if sum(type(x) is Union and none in x.types.variants for x in items) <= _MOST_OPTIONAL:
+        return None
+    return range(len(items) if op == "build_map" else 0, 0, -2)
+
+
 def build(path: Path, op: str, count: Any) -> bool:
     """The next instruction, if it is such a display."""
     frame = path.frame
     if op == "call" and frame.is_users:
         return _call_with_a_list(path, count)
-    if op not in _TAKE or not frame.is_users:
+    if op not in _TAKE or not frame.is_users or keys_alone(path, op, count) is not None:
         return False
     each, more = _TAKE[op]
     items = frame.stack[len(frame.stack) - each * count - more :]

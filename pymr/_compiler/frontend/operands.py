@@ -19,7 +19,6 @@ _ONLY_MOVE = frozenset(
     }
 )
 _TAKE_SO_MANY = frozenset({"build_tuple", "build_list", "build_set", "build_slice", "build_string"})
-_DISPLAYS = frozenset({"build_tuple", "build_list", "build_map", "build_named_map"})
 # Any other instruction is taken to need the whole stack.
 _TAKE = {
     **dict.fromkeys(("load_attribute", "unary", "jump_if_true", "jump_if_false", "unpack"), 1),
@@ -71,10 +70,8 @@ def _operands(path: Path, op: str, arg: Any) -> range:
         callee = next(value for value in stack[-arg - 2 :] if value is not NULL)
         is_passed_on = type(callee) is not Union and passes_arguments_on(path, callee)
         return range(arg + 2, arg + 2 if is_passed_on else 0, -1)
-    if op in _DISPLAYS and path.frame.is_users:
-        count = 2 * arg if op == "build_map" else arg + (op == "build_named_map")
-        if unions.are_many_optional(stack[len(stack) - count :]):
-            return range(count, 0, -2) if op == "build_map" else range(0)
+    if (keys := mixed_displays.keys_alone(path, op, arg)) is not None:
+        return keys
     if op in _ONLY_MOVE or (op == "return" and path.frame.is_users):
         return range(0)
     return range(min(len(stack), arg if op in _TAKE_SO_MANY else _TAKE.get(op, len(stack))), 0, -1)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 
 from pymr._compiler.ir.nodes import COMPARISONS, Builder, Kind, Node, constant
 from pymr._compiler.symbolic.frames import Cell
-from pymr._compiler.symbolic.paths import Path, exact_type
+from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.slots import FLOAT, INT, Forwarder, Reader, Slot, Undecided, Variant
 from pymr._compiler.symbolic.values import (
     NONE,
@@ -29,7 +29,6 @@ from pymr._compiler.types.iterators import Cursor
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul"}
 # Each of these makes another copy of the rest of its statement.
 _MOST_FLOAT_BRANCHES = 4
-_MOST_OPTIONAL = 3
 
 
 @value_class
@@ -79,13 +78,6 @@ class Union(Undecided):
                     b.guard(b.negate(is_it))
 
         path.later(store, address, *self.nodes())
-
-
-def are_many_optional(values: list[Value]) -> bool:
-    """Whether a container of these should be built without a path for each mix of their types."""
-    none = exact_type(NONE, [])
-    count = sum(type(each) is Union and none in each.types.variants for each in values)
-    return count > _MOST_OPTIONAL
 
 
 def can_blend(value: Value) -> bool:

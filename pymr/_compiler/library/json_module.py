@@ -134,6 +134,7 @@ def _load(path: Path, text: Value, /) -> None:
     _check_as_usual(path, "loads")
     recorder = path.translation.recorder
     error = recorder.fact(recorder.root, _fetch_error)
+    path.translation.heap.has_unbuilt_values = True
     documents.load(path, texts.of(path, text, str), error)
 
 

@@ -180,6 +180,8 @@ class Heap:
         self.nesting = 0
         # Set by a rule that leaves some values to the interpreter, without following them.
         self.is_partly_followed = False
+        # Whether a union may hold a value that must be built before it is stored.
+        self.has_unbuilt_values = False
         # Set by a rule that needed a str while compiling, and was given one that varies.
         self.lacks_a_constant = False
         # Whether to keep more constants: a loop over any small captured container is unrolled.

@@ -100,14 +100,17 @@ class Reader:
 
 
 class Forwarder:
-    """In place of a reader: it has `target` admit each type that there is room for."""
+    """In place of a reader: it has `target` admit each type that it can."""
 
     def __init__(self, target: "Slot", label: str | None) -> None:
         self._target, self._label = target, label
         self.taken: set[Hashable] = set()
 
     def offer(self, variant: Variant, has_rivals: bool) -> None:
-        if variant.key in self._target.root.variants or not self._target.root.is_full:
+        is_built = type(variant.value).blended is Value.blended
+        if is_built and (
+            variant.key in self._target.root.variants or not self._target.root.is_full
+        ):
             self._target.root.admit(variant.value, self._label)
             self.taken.add(variant.key)
 

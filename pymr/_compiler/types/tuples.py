@@ -171,11 +171,17 @@ def _mul(path: Path, items: Value, times: Value, /) -> Value:
 def _new(path: Path, kind: Value, items: Value, /) -> Value:
     if not (isinstance(kind, Known) and tuple in getattr(kind.target, "__mro__", ())):
         raise UnsupportedError("calls `tuple.__new__` with this argument")
-    if not isinstance(items, Tuple | Sparse):
-        raise UnsupportedError("makes a named tuple of an unknown length")
+    if not isinstance(items, Tuple | Sparse | lists.List):
+        raise UnsupportedError(f"makes a named tuple of a {items.describe()}")
     is_a_record = hasattr(kind.target, "_fields") or not kind.target.__dictoffset__
     if not (is_a_record and is_ordinary(path.translation.heap, kind.target)):
         raise UnsupportedError(f"makes a {kind.target.__name__}, which is a subclass of tuple")
+    if isinstance(items, lists.List):
+        if items.kind is not tuple:
+            raise UnsupportedError("makes a named tuple of an unknown length")
+        record = lists.make(path, kind=kind.target)
+        record.extend(path, items)
+        return record
     made = optionals.tuple_of([item.shared(path) for item in items.items], kind.target)
     if _depth(made) > 2 * _DEEPEST_FIXED:
         raise UnsupportedError("nests named tuples without end")

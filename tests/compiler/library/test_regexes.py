@@ -92,6 +92,7 @@ def test_optional_groups_do_not_multiply_paths():
         m = SPARSE.match(TEXTS[n]); {"a": m[1], "b": m[2], "c": m[3], "d": m[4], "e": m[5], "n": n}
         m = SPARSE.match(TEXTS[n]); {1: m[1], n: m[2], m[7]: m[3], 4: m[4], 5: m[5], 6: m[6]}
         r = record(n); r, r.b, r[-1], [r][0].e, len(r), list(r), r._asdict(), r._replace(a=1)
+        m = SPARSE.match(TEXTS[n]); Record(m[1], m[2], m[3], m[4], m[5]).c
         Record(*SPARSE.match(TEXTS[n]).groups()[:5])
         """,
         MODULE,
