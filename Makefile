@@ -5,7 +5,7 @@ PYTHONS ?= python3.11 python3.12 python3.13 python3.14
 CFLAGS ?= -O3 -g
 
 .PHONY: test-forms demo test test-versions fuzz test-c sanitize lib build bench lint format clean
-.PHONY: stress fuzz-c fuzz-patterns test-aarch64
+.PHONY: stress fuzz-c fuzz-patterns fuzz-json fuzz-dates test-aarch64
 .DELETE_ON_ERROR:
 
 # ---- Python ----
@@ -23,6 +23,12 @@ fuzz: build
 # A million pairs of a random pattern and a subject, against `re`.
 fuzz-patterns: build
 	$(PYTHON) -m tests.compiler.patterns.fuzz $(ARGS)
+
+fuzz-json: build
+	$(PYTHON) -m tests.compiler.fuzz_json $(ARGS)
+
+fuzz-dates: build
+	$(PYTHON) -m tests.compiler.date_fuzz $(ARGS)
 
 # Threads, forks, Ctrl-C, killed workers, a memory cap and leaks. ARGS="NAME --seed N" runs one.
 stress: build $(VENV)/.group-test

@@ -4,7 +4,7 @@ import re
 import sys
 from typing import Any
 
-from pymr._compiler.library import regex_syntax
+from pymr._compiler.patterns import syntax
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import NEEDLESS_CACHES, rule
 from pymr._compiler.symbolic.values import (
@@ -41,7 +41,7 @@ def _compile(path: Path, /, pattern: Value, flags: Value = _NO_FLAGS) -> Value:
     source = _source(path, pattern)
     notes, key = path.translation.heap.notes, (re.Pattern, type(source), source, bits)
     if key not in notes:
-        notes[key] = Known(regex_syntax.compiled(source, int(bits)))
+        notes[key] = Known(syntax.compiled(source, int(bits)))
     made: Value = notes[key]
     return made
 

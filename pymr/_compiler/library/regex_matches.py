@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pymr._compiler.ir.nodes import Node, constant
-from pymr._compiler.library import regex_syntax
+from pymr._compiler.patterns import syntax
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import rule
 from pymr._compiler.symbolic.values import (
@@ -62,7 +62,7 @@ class Match(Value):
     def extent(self, path: Path, group: Node) -> "Extent":
         if group.is_constant:
             start, stop = self.offsets[2 * group.detail : 2 * group.detail + 2]
-            if group.detail in regex_syntax.certain_groups(self.subject.pattern):
+            if group.detail in syntax.certain_groups(self.subject.pattern):
                 if group.detail:
                     path.guard(path.is_below(start, path.emit("add", stop, 1)))
                 return Extent(self.subject.text, constant(True), start, stop)
@@ -246,7 +246,7 @@ def parse_template(path: Path, pattern: re.Pattern[Any], kind: type, template: V
         found = texts.ask(path, "pymr_str_find", text, texts.literal(path, backslash))
         path.guard(path.emit("<", found, 0))
         return Tuple((text,))
-    parts = regex_syntax.template_parts(pattern, fixed)
+    parts = syntax.template_parts(pattern, fixed)
     return Tuple(tuple(Group(part) if type(part) is int else Known(part) for part in parts))
 
 

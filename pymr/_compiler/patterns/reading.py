@@ -2,11 +2,10 @@
 
 import re
 import sys
-import warnings
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
-from pymr._compiler.patterns import charsets, tree
+from pymr._compiler.patterns import charsets, syntax, tree
 from pymr._compiler.patterns.charsets import ANYTHING, END, Charset
 from pymr._compiler.patterns.tree import TOO_LARGE, UNBOUNDED, Literal, Mark, Pieces, Run
 from pymr._compiler.patterns.tries import tabulated
@@ -64,9 +63,7 @@ def read(pattern: re.Pattern[Any], is_searched: bool) -> Parsed:
         raise UnsupportedError(TOO_LARGE)
     if not unicode.connect():
         raise UnsupportedError("uses a pattern, and this Python hides its Unicode tables")
-    # Any warning was given when the pattern was compiled.
-    with warnings.catch_warnings(action="ignore"):
-        items = _parser.parse(source, pattern.flags & ~re.DEBUG.value)
+    items = syntax.parsed(source, pattern.flags)
     scope, reader = _Scope(pattern.flags), _Reader(type(source) is str)
     pieces, least = reader.pieces(items, scope), min(items.getwidth()[0], UNBOUNDED)
     if is_searched and least:

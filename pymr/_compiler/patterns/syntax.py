@@ -11,6 +11,7 @@ from pymr._compiler.symbolic.values import UnsupportedError
 
 # The others print or warn.
 _QUIET_FLAGS = int(re.A | re.I | re.L | re.M | re.S | re.U | re.X)
+_REFUSED = "has a pattern that `re` refuses or warns of"
 _REFUSALS = (re.error, ArithmeticError, LookupError, RecursionError, TypeError, ValueError, Warning)
 
 
@@ -32,14 +33,21 @@ def _strict_parser() -> Any:
     return parser
 
 
+def parsed(source: str | bytes, flags: int) -> Any:
+    try:
+        return _strict_parser().parse(source, flags & ~re.DEBUG.value)
+    except _REFUSALS:
+        raise UnsupportedError(_REFUSED) from None
+
+
 def compiled(source: str | bytes, flags: int) -> re.Pattern[Any]:
     if flags & ~_QUIET_FLAGS:
         raise UnsupportedError("compiles a pattern with such flags")
+    parsed(source, flags)
     try:
-        _strict_parser().parse(source, flags)
         pattern: re.Pattern[Any] = sys.modules["re._compiler"].compile(source, flags)
     except _REFUSALS:
-        raise UnsupportedError("has a pattern that `re` refuses or warns of") from None
+        raise UnsupportedError(_REFUSED) from None
     return pattern
 
 
@@ -58,10 +66,7 @@ def template_parts(pattern: re.Pattern[Any], template: str | bytes) -> list[str 
 @functools.lru_cache(maxsize=256)
 def certain_groups(pattern: re.Pattern[Any]) -> frozenset[int]:
     """Those that take part in every match."""
-    try:
-        wanted = [*_strict_parser().parse(pattern.pattern, pattern.flags & _QUIET_FLAGS)]
-    except _REFUSALS:
-        wanted = []
+    wanted = [*parsed(pattern.pattern, pattern.flags)]
     found = {0}
     for op, args in wanted:
         if op.name == "SUBPATTERN":
