@@ -158,7 +158,9 @@ def _attempts(path: Path, symbol: str, is_in_place: bool, left: Value, right: Va
     takes_any_iterable = isinstance(left, views.View) or (is_in_place and family is dict)
     is_familiar = family == _family(right) and family not in (tuple, list)
     is_a_template = symbol == "%" and family in (str, bytes)
-    if symbol in COMPARISONS or takes_any_iterable or is_familiar or is_a_template:
+    # A date takes a subclass of timedelta, and a timedelta one of int.
+    is_built_on = family not in (str, bytes, tuple, list, deque) and _family(right) is not None
+    if symbol in COMPARISONS or takes_any_iterable or is_familiar or is_a_template or is_built_on:
         return attempts
     # A built-in's arithmetic does not know the user's types, and joining sequences comes last.
     return sorted(attempts, key=lambda attempt: is_in_c(attempt.items[0]))

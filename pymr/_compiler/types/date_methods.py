@@ -22,11 +22,10 @@ from pymr._compiler.types.dates import (
     Zone,
     class_method,
 )
+from pymr._compiler.types.durations import Given
 from pymr._compiler.types.operators import as_index
 
 _ISO_DATE = type(date.min.isocalendar())
-
-Given = Value | None
 
 
 def _c_int(path: Path, value: Value) -> Node:

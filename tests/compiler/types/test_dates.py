@@ -157,3 +157,22 @@ def test_a_captured_moment_may_change_between_calls():
         results = pymr.map(lambda d, c=cutoff: (d == c, c), moments, engine="native")
         assert repr(results) == repr([(d == cutoff, cutoff) for d in moments])
         assert pymr.last_run().native == len(moments)
+
+
+def test_a_date_s_operator_comes_before_that_of_a_subclass_on_its_right():
+    check_exact(
+        """
+        date(2020, 1, 1 + n) + LATER
+        datetime(2020, 1, 1 + n) - LATER
+        timedelta(n) * TWICE
+        """,
+        """
+        from datetime import date, datetime, timedelta
+        class Later(timedelta):
+            def __radd__(self, other): return "added"
+            def __rsub__(self, other): return "subtracted"
+        class Twice(int):
+            def __rmul__(self, other): return "multiplied"
+        LATER, TWICE = Later(1), Twice(2)
+        """,
+    )
