@@ -18,7 +18,7 @@ class FrameRows(RowStore):
     def __init__(self, frame: Any) -> None:
         super().__init__()
         self._pandas = sys.modules["pandas"]
-        # pandas copies on writing, so this is out of the function's reach.
+        # pandas copies on writing, so what the function assigns to the frame does not show here.
         self._frame = frame.copy(deep=False)
         self._model = frame.iloc[0]
         dtype = self._model.dtype
@@ -32,21 +32,27 @@ class FrameRows(RowStore):
         return Header(kind, labels if is_plain else None)
 
     def rows(self, positions: Positions) -> Iterator[Any]:
-        """As in pandas, a Series is refilled; but here only one that nobody holds or has reshaped.
+        """As in pandas, a Series is refilled; but here only one that nobody holds or has altered.
 
         Two take turns, since a loop holds its last item while it asks for the next.
         """
         rename, references, is_plain = object.__setattr__, sys.getrefcount, self._is_plain
-        seat: list[Any] = [None] * 4
+        seat: list[Any] = [None] * 5
         other = seat.copy()
         for cells, name in self._contents(positions):
             seat, other = other, seat
-            row, manager, labels, unshared = seat
+            row, manager, labels, unshared, attributes = seat
             is_spent = row is None or references(row) > unshared or row._mgr is not manager
-            if is_spent or manager.axes[0] is not labels:
+            if (
+                is_spent
+                or manager.axes[0] is not labels
+                or row._attrs
+                or len(vars(row)) > attributes
+            ):
                 row = seat[0] = self._new_row(cells)
                 manager = row._mgr
-                seat[1:] = manager, manager.axes[0], references(row)
+                rename(row, "_name", name)
+                seat[1:] = manager, manager.axes[0], references(row), len(vars(row))
             manager.set_values(cells)
             if not is_plain:
                 # The block remembers its last array.
@@ -70,8 +76,9 @@ class FrameRows(RowStore):
             elif isinstance(block, range):
                 yield from self._run_of_rows(block)
             else:
-                part = self._part(block)
-                yield from zip(part.values.copy("K"), part.index, strict=True)
+                yield from zip(
+                    self._part(block).values.copy("K"), self._names_at(block), strict=True
+                )
             start, size = start + size, min(2 * size, _LARGEST_BLOCK)
 
     def _run_of_rows(self, block: range) -> Iterator[tuple[Any, Any]]:
@@ -79,8 +86,7 @@ class FrameRows(RowStore):
         held, values, names = self._boxed
         if block[0] not in held or block[-1] not in held:
             held = range(len(self._frame))[block.start :][: max(len(block), _FIRST_BLOCK)]
-            part = self._part(held)
-            self._boxed = _, values, names = held, part.values, part.index.tolist()
+            self._boxed = _, values, names = held, self._part(held).values, self._names_at(held)
         window = slice(block.start - held.start, block.stop - held.start)
         return zip(values[window].copy("K"), names[window], strict=True)
 
@@ -89,10 +95,17 @@ class FrameRows(RowStore):
 
         applying = frame_apply(self._part(block).copy(), id, axis=1, args=(), kwargs={})
         arrays = (row._values for row in applying.series_generator)
-        # pandas iterates over the index for a NumPy dtype, and otherwise subscripts it.
-        index, is_numpy = self._frame.index, isinstance(self._model.dtype, np.dtype)
-        names = index.take(block) if is_numpy else (index[int(position)] for position in block)
-        return zip(arrays, names, strict=True)
+        return zip(arrays, self._names_at(block), strict=True)
+
+    def _names_at(self, positions: Positions) -> list[Any]:
+        """pandas iterates over the whole index for a NumPy dtype, and otherwise subscripts it."""
+        index = self._frame.index
+        if not isinstance(self._model.dtype, np.dtype):
+            return [index[int(position)] for position in positions]
+        # A gap anywhere in a level of a MultiIndex makes floats of all its integers.
+        names = index.values if isinstance(index, self._pandas.MultiIndex) else index
+        is_a_run = isinstance(positions, range)
+        return list(names[slice(positions[0], positions[-1] + 1) if is_a_run else positions])
 
     def _part(self, positions: Positions) -> Any:
         if not isinstance(positions, range):
@@ -102,12 +115,18 @@ class FrameRows(RowStore):
 
     def lasting_objects(self, positions: Positions) -> list[Any]:
         cells = (Field(array).at(positions).values for array in self._object_arrays)
-        return [cell for column in cells for cell in column]
+        return [*(cell for column in cells for cell in column), *self._categories]
+
+    @cached_property
+    def _categories(self) -> list[Any]:
+        found = (getattr(dtype, "categories", None) for dtype in self._frame.dtypes)
+        return [x for each in found if each is not None and each.dtype == object for x in each]
 
     @cached_property
     def _object_arrays(self) -> list[Any]:
         def may_hold_objects(dtype: Any) -> bool:
-            return dtype.kind == "O" and not isinstance(dtype, self._pandas.StringDtype)
+            coded = self._pandas.StringDtype, self._pandas.CategoricalDtype
+            return dtype.kind == "O" and not isinstance(dtype, coded)
 
         frame = self._frame
         places = [place for place, dtype in enumerate(frame.dtypes) if may_hold_objects(dtype)]

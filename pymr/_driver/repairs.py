@@ -150,6 +150,9 @@ class Repairs:
         account.after_repairs()
         if is_harmless:
             self._interpret(self._job.for_repairs(), indices, stop)
+        elif kernel.retires_for(self._onward.selected(indices)):
+            self._interpret_warily(indices[:1], int(indices[0]) + 1)
+            self.is_cut_short = True
         else:
             self._interpret_warily(indices, stop)
 

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType
 
 # These reach a variable without naming it.
-_INTROSPECTION = frozenset({"locals", "vars", "eval", "exec", "f_locals", "breakpoint"})
+_INTROSPECTION = frozenset(
+    {"locals", "vars", "eval", "exec", "breakpoint", "query"}
+    | {"f_locals", "currentframe", "_getframe", "stack"}
+)
 _ONLY_PREPARE = frozenset({"EXTENDED_ARG", "PRECALL", "MAKE_CELL", "LOAD_CLOSURE"})
 _PLAIN_LOADS = frozenset(
     {"LOAD_CONST", "LOAD_SMALL_INT", "LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_DEREF"}
@@ -22,7 +25,11 @@ def keys_read(f: object) -> set[str] | None:
 
 
 def _uses(code: CodeType, name: str) -> Iterator[str | None]:
-    if not _INTROSPECTION.isdisjoint(code.co_names):
+    # A formula may name it, for a library to look up in the caller's frame.
+    formulas = (each for each in code.co_consts if isinstance(each, str))
+    if not _INTROSPECTION.isdisjoint(code.co_names) or any(
+        f"{name}[" in each or f"{name}.get" in each for each in formulas
+    ):
         yield None
     steps = [step for step in dis.get_instructions(code) if step.opname not in _ONLY_PREPARE]
     for at, step in enumerate(steps):

@@ -117,7 +117,7 @@ class Account:
 
     @property
     def is_retired(self) -> bool:
-        """Whether a kernel that logs its effects takes over."""
+        """Whether a kernel that covers more takes over."""
         return self._bound.kernel.is_retired
 
     @property

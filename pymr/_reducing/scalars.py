@@ -45,14 +45,18 @@ class Rows(NamedTuple):
         return len(self.groups)
 
     @property
+    def columns(self) -> tuple[NDArray[Any], ...]:
+        return self
+
+    @property
     def are_none(self) -> NDArray[np.bool_]:
         return np.equal(self.tags, _NONE)
 
     def picked(self, which: Any) -> "Rows":
-        return Rows(*(column[which] for column in self))
+        return Rows(*(column[which] for column in self.columns))
 
     def followed_by(self, later: "Rows") -> "Rows":
-        return Rows(*map(np.concatenate, zip(self, later, strict=True)))
+        return Rows(*map(np.concatenate, zip(self.columns, later.columns, strict=True)))
 
     def uniform(self) -> NDArray[Any] | None:
         """The values, if they are numbers of one type."""

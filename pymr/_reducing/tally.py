@@ -89,7 +89,7 @@ class Tally:
         if others:
             places = np.cumsum(log.pair_counts(count), dtype=np.intp)[logged.indices]
             places = places.repeat(list(map(len, logged.filed))).repeat([len(v) for _, v in pairs])
-            for column, inserted in zip(rows, others, strict=True):
+            for column, inserted in zip(rows.columns, others.columns, strict=True):
                 column[:] = np.insert(column[:native], places, inserted)
         self._has_other_spellings |= log.has_other_spellings or bool(pairs)
         if self.is_long:
@@ -130,7 +130,7 @@ class Tally:
         labels = group.number(rows.words, self._threads)[1] << 2 | scalars.kinds(rows.tags)
         first_rows, _ = group.number(rows.groups.astype(np.uint64) << 32 | labels, self._threads)
         self._rows = self._distinct_rows = len(first_rows)
-        for column, kept in zip(rows, rows.picked(first_rows), strict=True):
+        for column, kept in zip(rows.columns, rows.picked(first_rows).columns, strict=True):
             column[: self._rows] = kept
 
     def fold(self) -> None:

@@ -188,3 +188,31 @@ def test_an_error_is_that_of_the_first_row_that_fails():
     frame = pd.DataFrame({"n": range(50_000), "s": "a"})
     with pytest.raises(KeyError, match="absent"):
         frame.apply(lambda row: row["absent"] if row.n == 40_000 else 1, axis=1, engine=pymr)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        lambda: pd.MultiIndex.from_arrays([[1] * 1199 + [None], range(1200)]),
+        lambda: pd.Index(range(1200), dtype="Int32"),
+    ],
+)
+def test_a_row_s_name_has_the_type_that_the_whole_index_gives(index):
+    frame = pd.DataFrame({"c": 1}, index=index())
+
+    def f(row):
+        return repr(row.name), len(row.to_dict())
+
+    assert frame.apply(f, axis=1, engine=pymr).tolist() == frame.apply(f, axis=1).tolist()
+
+
+def test_no_row_has_what_was_noted_on_an_earlier_one():
+    def f(row):
+        seen = bool(row.attrs) or hasattr(row, "noted")
+        if row.name % 3:
+            row.attrs["noted"] = True
+        else:
+            row.noted = True
+        return seen
+
+    assert not pd.DataFrame({"c": range(20)}).apply(f, axis=1, engine=pymr).any()

@@ -59,3 +59,14 @@ def test_a_column_that_is_not_read_is_not_parsed(tmp_path):
     assert pymr.map(lambda row: row["n"], table) == [1, 3]
     with pytest.raises(pymr.InputError, match="many"):
         pymr.map(lambda row: row["m"], table)
+
+
+def test_a_column_that_only_a_formula_names_is_read(tmp_path):
+    pd = pytest.importorskip("pandas")
+    (tmp_path / "t.csv").write_text("a,b\n1,3\n2,5\n")
+    limits = pd.DataFrame({"v": range(10)})
+
+    def f(row):
+        return row["a"], len(limits.query("v < @row.get('b', 0)"))
+
+    assert pymr.map(f, pymr.table(tmp_path / "t.csv")) == [(1, 3), (2, 5)]

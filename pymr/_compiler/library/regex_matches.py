@@ -1,6 +1,7 @@
 """`re.Match`: a text, and the offsets of each group in it."""
 
 import functools
+import operator
 import re
 from collections.abc import Callable
 from typing import Any
@@ -239,7 +240,10 @@ def parse_template(path: Path, pattern: re.Pattern[Any], kind: type, template: V
         raise UnsupportedError(f"replaces {kind.__name__} with a {template.describe()}")
     backslash: Any = "\\" if kind is str else b"\\"
     # One that changes from call to call is not built into the code unless it must be.
-    is_plain = type(template) is Varying and backslash not in template.target
+    recorder = path.translation.recorder
+    is_plain = type(template) is Varying and not recorder.fact(
+        template, operator.contains, backslash
+    )
     fixed = constant_string(template) if is_plain else texts.fixed(path, template)
     if fixed is None:
         text = texts.of(path, template)

@@ -45,7 +45,7 @@ def compiled(source: str | bytes, flags: int) -> re.Pattern[Any]:
         raise UnsupportedError("compiles a pattern with such flags")
     parsed(source, flags)
     try:
-        pattern: re.Pattern[Any] = sys.modules["re._compiler"].compile(source, flags)
+        pattern: re.Pattern[Any] = re.compile(source, flags)
     except _REFUSALS:
         raise UnsupportedError(_REFUSED) from None
     return pattern

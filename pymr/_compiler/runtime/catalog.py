@@ -9,10 +9,12 @@ from pymr._compiler.runtime import inputs
 from pymr._compiler.runtime.kernel import BoundKernel, Kernel
 from pymr._compiler.symbolic.captures import Route, retrace
 from pymr._compiler.symbolic.examples import Reading
-from pymr._compiler.symbolic.schemas import covers
+from pymr._compiler.symbolic.schemas import covers, schema_of, united
 from pymr._io.chunks import Chunk
 
 _KERNELS_KEPT = 16
+# How often a function is translated again for types of JSON that no sample showed.
+_MOST_WIDENINGS = 4
 _MISFIT = "reads a captured object that has too many types, or too long a chain, to be copied"
 
 
@@ -61,7 +63,7 @@ class Catalog:
         self, function: object, signature: Signature, chunk: Chunk, go_on: Callable[[], bool] | None
     ) -> BoundKernel | None:
         """A log rules out the vector forms, so effects that may be rare are first interpreted."""
-        if any(kernel.is_retired for kernel in self._kernels):
+        if any(kernel.is_retired and kernel.could_log for kernel in self._kernels):
             return None
         bound = self._translate(function, signature._replace(allows_effects=False), chunk, go_on)
         program, bound.kernel.could_log = bound.program, True
@@ -72,8 +74,11 @@ class Catalog:
         self, function: object, signature: Signature, chunk: Chunk, go_on: Callable[[], bool] | None
     ) -> BoundKernel:
         samples = inputs.Samples(chunk)
+        missed = [kernel.missed for kernel in self._kernels]
         for is_thorough in (False, True):
-            reading = Reading(is_thorough, lambda: inputs.items_from(chunk))
+            reading = Reading(
+                is_thorough, lambda: united(schema_of(inputs.items_from(chunk)), *missed)
+            )
             program, captured = translate(
                 function, signature, samples, self._history, reading, go_on
             )
@@ -91,6 +96,7 @@ class Catalog:
             return BoundKernel(Kernel(program, signature), function, captured)
         bound.kernel.is_choosy = bool(examples) and bound.takes(examples)
         bound.kernel.schema = reading.schema
+        bound.kernel.looks_left *= sum(map(bool, missed)) < _MOST_WIDENINGS
         return bound
 
 

@@ -13,11 +13,12 @@ from pymr._compiler.ir.context import Origin, Signature
 from pymr._compiler.runtime import aliases, copying
 from pymr._compiler.runtime.batch import Batch
 from pymr._compiler.runtime.copying import Bindings
+from pymr._compiler.runtime.inputs import items_from
 from pymr._compiler.runtime.tuning import Tuner
 from pymr._compiler.symbolic.captures import retrace
 from pymr._compiler.symbolic.fetching import Elements, fetch_layout
 from pymr._compiler.symbolic.program import Program
-from pymr._compiler.symbolic.schemas import Schema
+from pymr._compiler.symbolic.schemas import Schema, covers, schema_of, united
 from pymr._io.chunks import Chunk
 from pymr._native import _lists, pool
 
@@ -26,6 +27,7 @@ _CHECKING_SECONDS, _CHECKING_SHARE = 0.005, 0.25
 # It then sits out this many calls.
 _CALLS_OFF = 20
 _ITEMS_TRIED = 3
+_LOOKS_AT_LEAVERS, _LEAVERS_IN_A_LOOK = 8, 30
 # Copying a container or an instance takes as long as so many of its values.
 _VALUES_AN_OBJECT = 5
 
@@ -43,12 +45,23 @@ class Kernel:
         self.could_log = self.is_retired = False
         # What it assumes of the JSON in its items.
         self.schema: Schema = {}
+        # What items that left it have shown since, and how many more times that is looked for.
+        self.missed: Schema = {}
+        self.looks_left = _LOOKS_AT_LEAVERS
         # Whether its own examples fitted the layouts of its inputs, so that others may be tested.
         self.is_choosy = True
 
     @cached_property
     def tuner(self) -> Tuner:
         return Tuner(self.program, self.signature)
+
+    def retires_for(self, leavers: Chunk) -> bool:
+        """Whether they have types of JSON that it was not made for, and the next should be."""
+        if self.schema and self.looks_left:
+            self.looks_left -= 1
+            if not covers(self.schema, items := items_from(leavers, _LEAVERS_IN_A_LOOK)):
+                self.missed, self.is_retired = united(self.schema, schema_of(items)), True
+        return self.is_retired
 
     def compile(self) -> Tuner:
         return self.tuner

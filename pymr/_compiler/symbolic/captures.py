@@ -178,6 +178,10 @@ class Recorder:
         """An immutable object that the code is built on, and that must stay equal."""
         return self.fact(value, _fetch_itself)
 
+    def fixed_number(self, variable: Node) -> Any:
+        """The same for a captured number that had become a variable."""
+        return self.fact(Captured(self.captured[variable.detail], variable.detail), _fetch_itself)
+
     def items_of(self, items: Known) -> tuple[Value, ...] | None:
         """Those of a short tuple or list, with a capture for each."""
         if type(items) is not Captured:

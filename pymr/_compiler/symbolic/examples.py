@@ -20,10 +20,10 @@ def distinct(examples: list[Any]) -> list[Any]:
 class Reading:
     """A skim may miss a type. Copying finds that out, and a thorough reading then follows."""
 
-    def __init__(self, is_thorough: bool, sample: Callable[[], list[Any]] = list) -> None:
-        """`sample` gives some of the items, from every column."""
+    def __init__(self, is_thorough: bool, find_schema: Callable[[], Schema] = dict) -> None:
+        """`find_schema` looks at the JSON in some of the items."""
         self._is_thorough = is_thorough
-        self.sample = sample
+        self.find_schema = find_schema
         # What the code assumes of the JSON in them.
         self.schema: Schema = {}
         self.has_skipped = False

@@ -81,3 +81,10 @@ def covers(schema: Schema, items: list[Any]) -> bool:
     """Whether the short ones have no other type in a place that it knows."""
     found = schema_of(items, _LONGEST_CHECKED).items()
     return all(kinds.keys() <= schema.get(key, kinds).keys() for key, kinds in found)
+
+
+def united(*schemas: Schema) -> Schema:
+    whole: Schema = {}
+    for key, kinds in itertools.chain.from_iterable(schema.items() for schema in schemas):
+        whole.setdefault(key, {}).update(kinds)
+    return whole

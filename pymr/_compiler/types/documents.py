@@ -6,7 +6,7 @@ from types import NoneType
 from pymr._compiler.ir.nodes import Builder, Kind, Node, RuntimeFunction
 from pymr._compiler.symbolic.heap import Heap, Holder, stand_in
 from pymr._compiler.symbolic.paths import Path, Then
-from pymr._compiler.symbolic.schemas import ITEM, ROOT, Schema, schema_of
+from pymr._compiler.symbolic.schemas import ITEM, ROOT, Schema
 from pymr._compiler.symbolic.slots import WORD, Reader, Variant
 from pymr._compiler.symbolic.values import (
     NONE,
@@ -47,7 +47,7 @@ class _Contents:
         for holder in (self.dicts, lists, texts.buffers(heap)):
             holder.mark("made")
         self.dicts.slot("keys").admit(self.models[str])
-        self.schema: Schema = schema_of(heap.reading.sample())
+        self.schema: Schema = heap.reading.find_schema()
         # Any dict can be built, though code that reads a key is made only for its usual types.
         self._admit(self.models, "" if self.schema else None)
         for key, kinds in self.schema.items():

@@ -235,6 +235,8 @@ def _fixed_argument(path: Path, value: Value) -> Any:
     if isinstance(value, Tuple):
         items = [fixed(path, item) for item in value.items]
         return None if None in items else tuple(items)
+    if isinstance(value, Number) and value.node.op == "variable" and value.python_type is int:
+        return path.translation.recorder.fixed_number(value.node)
     return fixed(path, value) if value.python_type in KINDS else constant_number(value)
 
 

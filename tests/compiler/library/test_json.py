@@ -166,3 +166,20 @@ def test_an_effect_on_a_path_that_no_example_took_is_seen_by_later_items():
 def test_mutated_documents_get_the_verdict_of_json():
     counts = fuzz_json.compare(seed=1, count=8000)
     assert counts["native"] > 0.9 * counts["checked"]
+
+
+def test_a_type_that_no_sample_showed_is_compiled_for_once_it_is_met():
+    prices = {str(i): i for i in range(100)}
+
+    def f(line):
+        record = json.loads(line)
+        return prices[record["k"]] + (record["v"] or 0)
+
+    def lines(rare):
+        return [
+            json.dumps({"k": str(i % 100), "v": rare if i % 997 == 5 else i}) for i in range(9000)
+        ]
+
+    pymr.map(f, lines(0), engine="native")
+    assert pymr.map(f, lines(None), engine="native") == list(map(f, lines(None)))
+    assert pymr.last_run().native >= 9000 - 1

@@ -228,3 +228,14 @@ def test_only_the_truth_of_a_match_is_native():
     assert [m and m.span() for m in matches] == [m and m.span() for m in map(search, lines)]
     assert pymr.linear_search(lines[1:], where=search, engine="native").position == 1
     assert pymr.last_run().native
+
+
+def test_a_pattern_and_a_template_follow_their_captures():
+    def f(text):
+        return re.sub(rf"\d{{{count}}}", template, text), re.compile("q+")
+
+    items = ["a12345", "é6"]
+    for count, template in [(2, "x"), (3, "y"), (1, "z"), (2, r"<\g<0>>")]:  # noqa: B007
+        results = pymr.map(f, items, engine="native")
+        assert results == list(map(f, items)) and results[0][1] is re.compile("q+")
+        assert pymr.last_run().native == 2
