@@ -45,7 +45,10 @@ def _is_plain(piece: Piece) -> bool:
     """Whether it is written as `str` would write it."""
     if not isinstance(piece, Field):
         return True
-    kind, spec = piece.value.python_type, piece.spec._replace(align=b">")
+    kind, spec = (
+        piece.value.python_type,
+        piece.spec._replace(align=b">", width=max(0, piece.spec.width)),
+    )
     types = {str: (b"\0", b"s"), int: (b"\0", b"d")}.get(kind, ())
     return not piece.options and spec.type in types and spec == formats.Spec(type=spec.type)
 

@@ -176,7 +176,7 @@ def _apply_spec(path: Path, x: Value, spec: Value) -> Value:
     elif constant is not None and not fixed:
         # As a width or a precision, it makes a spec that is known while compiling.
         return Known(sys.intern(str(constant)))
-    return texts.derive(path, compose(path, [Field(value, parsed)]), format, x, spec)
+    return compose(path, [Field(value, parsed)])
 
 
 def _refusal(kind: type, spec: str) -> UnsupportedError:
