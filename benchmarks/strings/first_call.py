@@ -13,12 +13,16 @@ from benchmarks.registry import SUBJECT
 
 def main(module: str, name: str) -> None:
     case = importlib.import_module(module).SUITE.find(name)
-    with case.start(SUBJECT, pickle.load(sys.stdin.buffer)) as call:
+    inputs = pickle.load(sys.stdin.buffer)
+    with case.start(SUBJECT, inputs) as call:
         start = time.perf_counter()
         result = call()
         seconds = time.perf_counter() - start
     if not case.agrees(result, pickle.load(sys.stdin.buffer)):
-        sys.exit(f"pymr's first call disagrees with the loop on {name}.")
+        # The order of a set of strings differs between processes, so the loop may too.
+        with case.start(next(iter(case.contenders)), inputs) as loop:
+            if not case.agrees(result, loop()):
+                sys.exit(f"pymr's first call disagrees with the loop on {name}.")
     print(seconds)
 
 
