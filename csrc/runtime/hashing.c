@@ -145,10 +145,10 @@ static int64_t hash_nested(pymr_value value, int depth, bool is_quick) {
 
 int64_t pymr_hash(pymr_value value) { return hash_value(value, 0, false); }
 
-int64_t pymr_quick_hash(pymr_value value) {
-    if (value.shape && value.shape->code == PYMR_SHAPE_TUPLE)
-        return hash_parts(pymr_parts_of(value), 0, true);
-    return hash_value(value, 0, true);
+int64_t pymr_quick_hash(const pymr_shape *shape, const char *words) {
+    if (shape && shape->code == PYMR_SHAPE_TUPLE)
+        return hash_parts((pymr_parts){shape->count, words, shape->parts, NULL, 0, 0}, 0, true);
+    return hash_value((pymr_value){shape, words}, 0, true);
 }
 
 static bool is_arbitrary(pymr_value value, int depth) {

@@ -22,10 +22,27 @@ typedef struct {
     int depth;
 } query;
 
+static inline bool have_same_words(const char *left, const char *right, int32_t count) {
+    bool is_same = true;
+    for (int32_t i = 0; is_same && i < count; i++)
+        is_same = pymr_word(left + i * PYMR_WORD) == pymr_word(right + i * PYMR_WORD);
+    return is_same;
+}
+
+/* A quick test, for values that are mostly equal. If it fails, they still may be. */
 static inline bool is_spelt_alike(pymr_value left, pymr_value right) {
-    bool is_alike = left.shape == right.shape;
-    for (int32_t i = 0; is_alike && i < right.shape->words; i++)
-        is_alike = pymr_word(left.words + i * PYMR_WORD) == pymr_word(right.words + i * PYMR_WORD);
+    if (left.shape != right.shape || right.shape->code != PYMR_SHAPE_TUPLE)
+        return left.shape == right.shape &&
+               have_same_words(left.words, right.words, left.shape->words);
+    bool is_alike = true;
+    for (int32_t i = 0, at = 0; is_alike && i < left.shape->count; i++) {
+        const pymr_shape *part = &left.shape->parts[i];
+        const char *ours = left.words + at, *theirs = right.words + at;
+        is_alike =
+            have_same_words(ours, theirs, part->words) ||
+            (pymr_is_text(part->code) && pymr_same_str(pymr_str_at(ours), pymr_str_at(theirs)));
+        at += PYMR_WORD * part->words;
+    }
     return is_alike;
 }
 

@@ -27,7 +27,9 @@ static inline uint64_t digest_words(const char *key, size_t bytes) {
 /* It is 0 only for PYMR_NO_HASH. */
 static inline uint64_t digest_hash(int64_t hash) { return mix((uint64_t)hash + 1); }
 
-static inline uint64_t digest_value(pymr_value key) { return digest_hash(pymr_quick_hash(key)); }
+static inline uint64_t digest_value(pymr_value key) {
+    return digest_hash(pymr_quick_hash(key.shape, key.words));
+}
 
 static uint64_t digest_key(const pymr_table *table, const char *key) {
     const pymr_class *type = table->object.type;
@@ -321,17 +323,21 @@ int64_t pymr_table_add_digested(pymr_heap *heap, pymr_table *table, uint64_t dig
     return add(heap, table, (query){digest, key, key_size(table), .value = value});
 }
 
-int64_t pymr_table_find_value(const pymr_table *table, pymr_value key, int depth) {
+PYMR_INLINE int64_t find_value(const pymr_table *table, pymr_value key, int depth) {
     uint64_t digest = digest_value(key);
     if (!digest || pymr_inner(table)->is_unsearchable)
         return PYMR_CANNOT_TELL;
     return find(table, (query){digest, .value = key, .depth = depth});
 }
 
+int64_t pymr_table_find_value(const pymr_table *table, pymr_value key, int depth) {
+    return find_value(table, key, depth);
+}
+
 int64_t pymr_table_find(pymr_heap *heap, const pymr_table *table, const void *key) {
     (void)heap;
     if (!table->object.type->has_plain_keys)
-        return pymr_table_find_value(table, pymr_read(table->object.type->slots, key), 0);
+        return find_value(table, pymr_read(table->object.type->slots, key), 0);
     switch (key_size(table)) {
     case 3 * PYMR_WORD:
         return find(table, by_words(key, 3 * PYMR_WORD));

@@ -108,8 +108,9 @@ static inline int64_t pymr_hash_int(const void *at) {
 
 /* Python's hash, or PYMR_NO_HASH if it has none or that is in doubt. */
 int64_t pymr_hash(pymr_value value);
-/* The same, but with quicker ones for text and dates. Tables use this. */
-int64_t pymr_quick_hash(pymr_value value);
+/* The same, but with quicker ones for text and dates. Tables use this. The value comes in
+ * halves, or GCC would move it through memory into a vector, which stalls. */
+int64_t pymr_quick_hash(const pymr_shape *shape, const char *words);
 
 static inline int64_t pymr_quick_str_hash(pymr_str text) {
     return (int64_t)(pymr_str_digest(text) >> 1);
