@@ -49,10 +49,6 @@ uint32_t pymr_simple_lower(uint32_t code) {
     return code < 0x80 ? code + (code - 'A' < 26 ? 32 : 0) : interpreter.lower(code);
 }
 
-uint32_t pymr_simple_upper(uint32_t code) {
-    return code < 0x80 ? code - (code - 'a' < 26 ? 32 : 0) : interpreter.upper(code);
-}
-
 static bool has_trait(uint32_t code, unsigned trait) {
     return interpreter.tests[__builtin_ctz(trait)](code);
 }

@@ -36,7 +36,7 @@ typedef enum {
 typedef struct {
     int (*tests[8])(uint32_t); /* for the first eight traits */
     int (*decimal)(uint32_t);
-    uint32_t (*lower)(uint32_t), (*upper)(uint32_t);
+    uint32_t (*lower)(uint32_t);
 } pymr_database;
 
 /* Once, before any kernel runs. */
@@ -80,7 +80,6 @@ static inline bool pymr_is_byte_space(uint32_t code) { return code == ' ' || cod
 
 /* One code point for one, as `re` maps them. Its traits must be known. */
 uint32_t pymr_simple_lower(uint32_t code);
-uint32_t pymr_simple_upper(uint32_t code);
 
 /* The UTF-8 of what a cased character beyond ASCII becomes, with its size in the top byte. 0 until
  * the mapping has been learnt. `to` is one of the first four. */

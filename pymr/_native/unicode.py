@@ -20,7 +20,7 @@ def connect() -> bool:
     """These functions need no GIL. Without them, text beyond ASCII goes to the interpreter."""
     try:
         tests = [_function(f"Is{name}") for name in _TESTS.split()]
-        others = [_function(f"To{name}") for name in ("DecimalDigit", "Lowercase", "Uppercase")]
+        others = [_function(f"To{name}") for name in ("DecimalDigit", "Lowercase")]
     except AttributeError:
         return False
     lib.pymr_unicode_connect(ffi.new("pymr_database *", [tests, *others]))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pymr._base.collector import without_collections
 from pymr._base.errors import note_position
 from pymr._columns import keys
+from pymr._columns.packing import as_list
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Use
 from pymr._jobs.job import Job, Outcome
@@ -192,12 +193,8 @@ def _joined(
     """The answers for the keys of `rows`, each from the last of the tables that has it."""
     rows.update(zip(itertools.chain(*(found for found, _ in tables)), itertools.count()))
     parts = zip(*(columns for _, columns in tables), strict=True)
-    columns = (list(itertools.chain(*map(_as_list, each))) for each in parts)
+    columns = (list(itertools.chain(*map(as_list, each))) for each in parts)
     return list(rows), [list(map(column.__getitem__, rows.values())) for column in columns]
-
-
-def _as_list(column: Any) -> Any:
-    return column.tolist() if isinstance(column, np.ndarray) else column
 
 
 class _LoggingJob(MapperJob):
