@@ -26,8 +26,9 @@ BOUND_HEADERS = (
     "columns/codebook.h",
     "runtime/wide.h",
     *(f"strings/{path.name}" for path in sorted(CSRC.glob("strings/*.h"))),
+    *(f"arrays/{path.name}" for path in sorted(CSRC.glob("arrays/*.h"))),
 )
-CORE_FOLDERS = ("pool", "pointers", "columns", "text", "runtime", "strings")
+CORE_FOLDERS = ("pool", "pointers", "columns", "text", "runtime", "strings", "arrays")
 # The boundary builds objects too, but runs no kernels, so it has no pool.
 NEEDS_THE_POOL = CSRC / "runtime/forms.c"
 PYTHON_CALLBACKS = 'extern "Python" bool pymr_python_poll(void *);'

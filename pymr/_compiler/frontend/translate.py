@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from types import CodeType, FunctionType
 
-from pymr._compiler import library, types
+from pymr._compiler import arrays, library, types
 from pymr._compiler.frontend import attributes, boundary, calls, results
 from pymr._compiler.frontend.exceptions import GaveUpError
 from pymr._compiler.frontend.foreign import call_c_function
@@ -50,7 +50,7 @@ _FAULTS = (
 )
 
 # Each of these modules enters its own rules in the tables.
-for _package in (types, library):
+for _package in (types, arrays, library):
     for _module in pkgutil.iter_modules(_package.__path__):
         importlib.import_module(f"{_package.__name__}.{_module.name}")
 

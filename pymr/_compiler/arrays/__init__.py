@@ -1,0 +1,1 @@
+"""NumPy's arrays and scalars, and the functions of them that compile."""
