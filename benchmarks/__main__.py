@@ -12,6 +12,7 @@ from benchmarks.containers import section as containers
 from benchmarks.records import jobs as records
 from benchmarks.registry import RESULTS, ROOT, sections
 from benchmarks.report import publish
+from benchmarks.science import section as science
 from benchmarks.strings import jobs, scripts
 from benchmarks.strings import section as strings
 
@@ -26,6 +27,7 @@ SCRIPTS: dict[str, tuple[Callable[[Path], str], Path]] = {
     records.RECORDS: (records.publish_records, PAGE),
     records.REGEX: (records.publish_regex, PAGE),
     versus_numba.NAME: (versus_numba.publish, PAGE),
+    science.NAME: (science.publish, PAGE),
     wide.NAME: (wide.publish, PAGE),
     behaviour.NAME: (behaviour.publish, behaviour.PAGE),
     # Last, since starting a Dask cluster sets BLAS thread limits in this process's environment.

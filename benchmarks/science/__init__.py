@@ -1,0 +1,1 @@
+"""Simulations and array code, as scientists write them, with no regard for what compiles."""
