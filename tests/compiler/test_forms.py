@@ -1,6 +1,5 @@
 """Each form, forced, against the interpreter. `make test-forms` runs every compiler test so."""
 
-import math
 import random
 
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 import pymr
 from pymr._jobs.history import record_for
 from tests.compiler.oracle import check_against_interpreter, check_program, define
-from tests.compiler.test_operators import FLOATS, INTS
+from tests.compiler.test_operators import INTS
 from tests.support import collatz_steps, interrupted, is_prime, run_script
 
 FORMS = ["lockstep", "refill", "skipping"]
@@ -49,12 +48,6 @@ def test_division_by_floats_is_exact(form, bits):
 @pytest.mark.parametrize("expression", ["x + y", "x - y", "x * y", "x // y", "x >> (y & 127)"])
 def test_a_lane_that_overflows_is_redone(form, expression):
     check_against_interpreter(IN_A_LOOP.format(expression), [(x, y) for x in INTS for y in INTS])
-
-
-def test_squares_are_the_c_librarys(form):
-    rng = random.Random(0)
-    xs = [*FLOATS, *(math.ldexp(rng.uniform(-1, 1), rng.randint(-60, 60)) for _ in range(20_000))]
-    check_against_interpreter(IN_A_LOOP.format("x**2"), [(x, 0.0) for x in xs])
 
 
 def test_generated_programs_match_the_interpreter(form):

@@ -1,8 +1,7 @@
 """The operations that are the same for one item and for a vector of them."""
 
-import functools
-import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -50,13 +49,6 @@ def storage_type(dtype: np.dtype[Any]) -> Any:
     return llvm.IntType(8 * dtype.itemsize)
 
 
-@functools.cache
-def _pow_is_nearly_exact() -> bool:
-    """Since 2.28, glibc's pow is within 0.52 of the last place for results of moderate size."""
-    library = os.confstr("CS_GNU_LIBC_VERSION") if "CS_GNU_LIBC_VERSION" in os.confstr_names else ""
-    return bool(library) and [*map(int, str(library).split()[1].split(".")[:2])] >= [2, 28]
-
-
 class Lowering:
     """Emits nodes at the builder's position. An operation `op` is the method `_op`."""
 
@@ -76,11 +68,12 @@ class Lowering:
     def constant(self, item_type: Any, number: float) -> Any:
         raise NotImplementedError
 
-    def call_libm(
-        self, name: str, args: list[Any], unless: Any = None, otherwise: Any = None
-    ) -> Any:
-        """The C function's result, or `otherwise` for the items where `unless` holds."""
-        raise NotImplementedError
+    def call_libm(self, name: str, args: list[Any]) -> Any:
+        return self.libm_function(name, args)
+
+    def rarely_unless(self, condition: Any) -> AbstractContextManager[None]:
+        """What is emitted within it runs for the items where `condition` fails."""
+        return self.frame.rarely_unless(condition)
 
     def word(self, number: int) -> Any:
         return self.constant(WORD, number)
@@ -159,27 +152,15 @@ class Lowering:
         return self.b.icmp_unsigned("<", index, count)
 
     def _libm(self, node: Node, *args: Any) -> Any:
-        exponent = node.args[-1]
-        if (
-            node.detail == "pow"
-            and exponent.is_constant
-            and exponent.detail == 2
-            and _pow_is_nearly_exact()
-        ):
-            return self._square(*args)
         return self.call_libm(node.detail, list(args))
 
-    def _square(self, x: Any, two: Any) -> Any:
-        """pow(x, 2) is x * x, unless the true square is close to halfway between two floats."""
-        b = self.b
-        square = b.fmul(x, x)
-        error = self.intrinsic("fma", x, x, b.fneg(square))
-        is_clear = b.fcmp_ordered(
-            "==", self.intrinsic("fma", error, self.double(1.06), square), square
-        )
-        is_moderate = b.and_(
-            b.fcmp_ordered(">", square, self.double(1e-30)),
-            b.fcmp_ordered("<", square, self.double(1e30)),
-        )
-        is_known = b.or_(b.and_(is_clear, is_moderate), b.fcmp_ordered("==", x, self.double(0.0)))
-        return self.call_libm("pow", [x, two], is_known, square)
+    def _recomputed(self, node: Node, is_certain: Any, estimate: Any, *inputs: Any) -> Any:
+        recipe = node.detail
+        result = self.frame.slot(estimate.type(None))
+        self.b.store(estimate, result)
+        with self.rarely_unless(is_certain):
+            self.values.update(zip(recipe.inputs, inputs, strict=True))
+            for step in recipe.steps:
+                Lowering.emit(self, step)
+            self.b.store(self.b.select(is_certain, estimate, self.values[recipe.steps[-1]]), result)
+        return self.b.load(result)

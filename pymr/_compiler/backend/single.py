@@ -27,17 +27,6 @@ class SingleLowering(Lowering):
     def constant(self, item_type: Any, number: float) -> Any:
         return item_type(number)
 
-    def call_libm(
-        self, name: str, args: list[Any], unless: Any = None, otherwise: Any = None
-    ) -> Any:
-        if unless is None:
-            return self.libm_function(name, args)
-        result = self.frame.slot(DOUBLE(0))
-        self.b.store(otherwise, result)
-        with self.frame.rarely_unless(unless):
-            self.b.store(self.libm_function(name, args), result)
-        return self.b.load(result)
-
     def read(self, address: Any, offset: Any, dtype: np.dtype[Any], region: str) -> Any:
         stored = self.b.load(self._pointer(address, offset), typ=storage_type(dtype), align=1)
         return self.widen(self._in_region(stored, region), dtype)

@@ -4,7 +4,8 @@ A lane that fails a guard only drops out of `mask`, and the scalar form computes
 a check here may be stricter than Python's, where that makes it cheaper.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -108,25 +109,23 @@ class VectorLowering(Lowering):
             items = self.b.insert_element(items, self.b.load(address, typ=item_type, align=1), lane)
         return items
 
-    def call_libm(
-        self, name: str, args: list[Any], unless: Any = None, otherwise: Any = None
-    ) -> Any:
+    @contextmanager
+    def rarely_unless(self, condition: Any) -> Iterator[None]:
+        mask = self.mask
+        self.guard(self.b.not_(condition))
+        with self.frame.rarely_unless(self.b.icmp_unsigned("==", self.bits_of(self.mask), WORD(0))):
+            yield
+        self.mask = mask
+
+    def call_libm(self, name: str, args: list[Any]) -> Any:
         frame, b = self.frame, self.b
-        mask = self.mask if unless is None else b.and_(self.mask, self.mask_of(b.not_(unless)))
-        wanted = self.bits_of(mask)
-        result = frame.slot(self.double(0.0))
-        b.store(otherwise or args[0], result)
-        with b.if_then(b.icmp_unsigned("!=", wanted, WORD(0)), likely=unless is None):
-            *inputs, outputs = rooms = [
-                frame.array(DOUBLE, self.width) for _ in range(len(args) + 1)
-            ]
-            for room, vector in zip(rooms, (*args, b.load(result)), strict=True):
-                b.store(vector, room)
-            with frame.each_set_bit(wanted) as lane:
-                scalars = [b.load(frame.at(room, lane, DOUBLE), typ=DOUBLE) for room in inputs]
-                b.store(self.libm_function(name, scalars), frame.at(outputs, lane, DOUBLE))
-            b.store(b.load(outputs, typ=self.shaped(DOUBLE)), result)
-        return b.load(result)
+        *inputs, outputs = rooms = [frame.array(DOUBLE, self.width) for _ in range(len(args) + 1)]
+        for room, vector in zip(rooms, (*args, args[0]), strict=True):
+            b.store(vector, room)
+        with frame.each_set_bit(self.bits_of(self.mask)) as lane:
+            scalars = [b.load(frame.at(room, lane, DOUBLE), typ=DOUBLE) for room in inputs]
+            b.store(self.libm_function(name, scalars), frame.at(outputs, lane, DOUBLE))
+        return b.load(outputs, typ=self.shaped(DOUBLE))
 
     def _load(self, node: Node, address: Any, offset: Any) -> Any:
         dtype = node.detail[0]

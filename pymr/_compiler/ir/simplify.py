@@ -16,6 +16,7 @@ from pymr._compiler.ir.nodes import (
     ordered_blocks,
 )
 from pymr._compiler.ir.numbering import drop_repeats
+from pymr._compiler.ir.squares import bracket_squares
 
 Arrivals = dict[Node, list[Node]]
 
@@ -32,6 +33,10 @@ def simplify(entry: Block, is_a_routine: bool = False) -> list[Block]:
     _merge_straight_lines(ordered_blocks(entry))
     blocks = ordered_blocks(entry)
     _drop_unused(blocks)
+    if bracket_squares(blocks):
+        drop_repeats(blocks)
+        blocks = ordered_blocks(entry)
+        _drop_unused(blocks)
     return blocks
 
 
