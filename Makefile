@@ -5,7 +5,7 @@ PYTHONS ?= python3.11 python3.12 python3.13 python3.14
 CFLAGS ?= -O3 -g
 
 .PHONY: test-forms demo test test-versions fuzz test-c sanitize lib build bench lint format clean
-.PHONY: stress fuzz-c fuzz-patterns fuzz-json fuzz-dates test-aarch64
+.PHONY: stress fuzz-arrays fuzz-c fuzz-patterns fuzz-json fuzz-dates test-aarch64
 .DELETE_ON_ERROR:
 
 # ---- Python ----
@@ -19,6 +19,15 @@ test: build $(VENV)/.group-test test-c
 # Every generator, each vector form in turn. ARGS="--seed N" repeats a run; --help lists the rest.
 fuzz: build
 	$(PYTHON) -m tests.compiler.fuzz $(ARGS)
+
+# Array programs on the oldest NumPy that pymr takes and on the latest, with and without AVX-512.
+fuzz-arrays: build
+	$(PYTHON) -m pip install --quiet --upgrade --target build/numpy-oldest 'numpy==2.0.*'
+	$(PYTHON) -m pip install --quiet --upgrade --target build/numpy-latest numpy
+	for numpy in oldest latest; do for features in "" --no-avx512; do \
+		PYTHONPATH=build/numpy-$$numpy $(PYTHON) -m tests.compiler.fuzz --generator arrays \
+			$$features $(ARGS) || exit 1; \
+	done; done
 
 # A million pairs of a random pattern and a subject, against `re`.
 fuzz-patterns: build

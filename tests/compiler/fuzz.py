@@ -9,7 +9,11 @@ import sys
 import traceback
 from collections import Counter
 
+import numpy as np
+from numpy._core._multiarray_umath import __cpu_dispatch__
+
 from tests.compiler import oracle
+from tests.compiler.array_programs import oracle as array_oracle
 from tests.compiler.typed import oracle as typed_oracle
 from tests.compiler.typed.oracle import Tally
 from tests.compiler.typed.programs import text_program
@@ -36,7 +40,16 @@ def check_text(seed, options):
     return typed_oracle.check(text_program(seed, ITEMS_PER_TEXT_PROGRAM))
 
 
-GENERATORS = {"scalar": check_scalar, "typed": check_typed, "text": check_text}
+def check_arrays(seed, options):
+    return array_oracle.check_program(seed)
+
+
+GENERATORS = {
+    "scalar": check_scalar,
+    "typed": check_typed,
+    "text": check_text,
+    "arrays": check_arrays,
+}
 
 
 def parse_options():
@@ -48,6 +61,7 @@ def parse_options():
     add("--form", choices=FORMS, default=os.environ.get("PYMR_FORM"), help="(default: in turn)")
     add("--keep-going", action="store_true", help="go on after a failure, and list them at the end")
     add("--reasons", type=int, nargs="?", const=15, default=0, help="show why items are not native")
+    add("--no-avx512", action="store_true", help="hold pymr, NumPy and its BLAS to AVX2")
     add("--interpret", action="store_true", help="check the typed generator itself, without pymr")
     return parser.parse_args()
 
@@ -94,14 +108,24 @@ def fuzz(generator, options):
     return failures
 
 
+def wanted_environment(options):
+    # The order of a set of strings must be the same when a seed is run again.
+    environment = {"PYTHONHASHSEED": "1"} | os.environ
+    # NumPy's names for these features change between versions.
+    wide = [name for name in __cpu_dispatch__ if name.startswith(("AVX512", "X86_V4"))]
+    if options.no_avx512 and wide:
+        environment["NPY_DISABLE_CPU_FEATURES"] = " ".join(wide)
+        environment |= {"PYMR_NO_AVX512": "1", "OPENBLAS_CORETYPE": "Haswell"}
+    return environment
+
+
 def main():
     options = parse_options()
-    if "PYTHONHASHSEED" not in os.environ:
-        # The order of a set of strings must be the same when a seed is run again.
-        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONHASHSEED": "1"})
+    if (environment := wanted_environment(options)) != os.environ:
+        os.execve(sys.executable, sys.orig_argv, environment)
     faulthandler.enable()
     os.environ["PYMR_RAISE_FAULTS"] = "1"
-    print(f"First seed {options.seed}", flush=True)
+    print(f"First seed {options.seed}, NumPy {np.__version__}", flush=True)
     chosen = "typed" if options.interpret else options.generator
     failures = []
     for generator in [chosen] if chosen else GENERATORS:
