@@ -10,7 +10,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.experimental import jitclass
+from numba.experimental.jitclass.decorators import jitclass
 from numba.extending import register_jitable
 
 from benchmarks.science import dynamics, inference, signals, stochastic
