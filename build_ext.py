@@ -25,10 +25,12 @@ BOUND_HEADERS = (
     "runtime/dates.h",
     "columns/codebook.h",
     "runtime/wide.h",
+    "random/generator.h",
+    *(f"random/{h.name}" for h in sorted(CSRC.glob("random/*.h")) if h.name != "generator.h"),
     *(f"strings/{path.name}" for path in sorted(CSRC.glob("strings/*.h"))),
     *(f"arrays/{path.name}" for path in sorted(CSRC.glob("arrays/*.h"))),
 )
-CORE_FOLDERS = ("pool", "pointers", "columns", "text", "runtime", "strings", "arrays")
+CORE_FOLDERS = ("pool", "pointers", "columns", "text", "runtime", "strings", "arrays", "random")
 # The boundary builds objects too, but runs no kernels, so it has no pool.
 NEEDS_THE_POOL = CSRC / "runtime/forms.c"
 PYTHON_CALLBACKS = 'extern "Python" bool pymr_python_poll(void *);'

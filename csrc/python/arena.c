@@ -211,6 +211,21 @@ static PyObject *arena_has_copy(PyObject *self, PyObject *object) {
     Py_RETURN_FALSE;
 }
 
+static PyObject *arena_held(PyObject *self, PyObject *classes) {
+    const pymr_vector *held = &((pymr_arena *)self)->held;
+    Py_ssize_t count = PyTuple_Size(classes);
+    PyObject *found = count < 0 ? NULL : PyList_New(0);
+    for (Py_ssize_t number = 0; found && number < count; number++) {
+        PyObject *kind = PyTuple_GetItem(classes, number);
+        for (size_t i = 0; found && i < held->count; i++) {
+            PyObject *object = ((PyObject **)held->items)[i];
+            if ((PyObject *)Py_TYPE(object) == kind && PyList_Append(found, object) < 0)
+                Py_CLEAR(found);
+        }
+    }
+    return found;
+}
+
 static PyObject *arena_symbol(PyObject *self, PyObject *object) {
     const pymr_symbol *symbol = pymr_arena_symbol((pymr_arena *)self, object);
     return symbol             ? PyLong_FromSize_t((uintptr_t)symbol)
@@ -233,6 +248,7 @@ int pymr_add_arena(PyObject *module) {
         {"copy", pymr_arena_copy, METH_VARARGS, "Copy items as a slot lays them out."},
         {"symbol", arena_symbol, METH_O, "The address of an object's symbol."},
         {"has_copy", arena_has_copy, METH_O, "Whether it has copied that very object."},
+        {"held", arena_held, METH_O, "The objects of those classes that it only passes on."},
         {"text", arena_text, METH_O, "The two words of a view of a str or bytes."},
         {0},
     };

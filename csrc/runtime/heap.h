@@ -40,6 +40,7 @@ struct pymr_heap {
     pymr_vector marked, stream;
     pymr_kept *kept;
     struct pymr_logger *logger;
+    struct pymr_borrower *borrower;
     int64_t repr_depth;
     const void *in_repr[PYMR_DEEPEST_REPR]; /* the objects whose repr() is in progress */
 };

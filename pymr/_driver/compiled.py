@@ -28,6 +28,8 @@ _MEASURED_ITEMS = 64
 # Boxing a number takes about this long.
 _LEAST_BOUNDARY = 10e-9
 _LOGGED_FOR_AN_ITEM = 16
+# An item that seeds a shared generator leaves 5 KB with its batch.
+_SEEDINGS_FOR_A_THREAD = 512
 
 
 class CompiledStep:
@@ -52,7 +54,7 @@ class CompiledStep:
             chunk = chunk.first(self._step.items)
         try:
             if not in_batches:
-                chunk = chunk.first(self._fitting_the_log(len(chunk)))
+                chunk = chunk.first(self._fitting_in_memory(len(chunk)))
             self._size = self._first_size(chunk) if in_batches else len(chunk)
             finished = self._run(chunk)
             self._box_the_last()
@@ -82,14 +84,16 @@ class CompiledStep:
 
     def _loaded(self, rest: Chunk) -> "Batch":
         started = self._now()
-        size = self._fitting_the_log(self._size)
+        size = self._fitting_in_memory(self._size)
         # A short remnant would leave threads idle.
         batch = self._bound.batch(rest if len(rest) < 1.5 * size else rest.first(size))
         self._boundary += (seconds := self._now() - started)
         self._loading = seconds / max(1, len(batch))
         return batch
 
-    def _fitting_the_log(self, count: int) -> int:
+    def _fitting_in_memory(self, count: int) -> int:
+        if self._bound.keeps_seeded_states and not self._account.keeps_order:
+            count = min(count, _SEEDINGS_FOR_A_THREAD * self._repairs.threads.count)
         if self._bound.program.log_constants is None:
             return count
         threads, logged = self._repairs.threads.count, self._account.standing.logged_bytes
@@ -100,7 +104,8 @@ class CompiledStep:
         if self._repairs.threads.count == 1:
             return
         self._box_the_last()
-        if self._next is None and len(onward) > len(batch) and not self._repairs.unforeseen:
+        may_load = not (self._next or self._repairs.unforeseen or batch.lending)
+        if may_load and len(onward) > len(batch):
             self._next = self._loaded(onward.after(len(batch)))
         if self._boxes:
             started = self._now()

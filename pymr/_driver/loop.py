@@ -191,6 +191,7 @@ def _repair(job: Job, items: Chunk, like: Planner, kernel: object, has_strays: b
         like.log,
         may_compile=has_strays,
         may_leave=like.may_leave,
+        is_in_a_worker=like.turns.is_in_a_worker,
         tried=(*like.tried, kernel),
         clock=like.clock,
     )
@@ -224,6 +225,7 @@ class Task:
             RunLog(),
             may_compile=self._may_compile,
             may_leave=False,
+            is_in_a_worker=True,
             first_slice=seconds,
         )
         while isinstance(step := planner.next_step(chunk), Interpret):

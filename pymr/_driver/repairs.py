@@ -17,6 +17,7 @@ from pymr._driver.detaching import detached
 from pymr._driver.progress import Report
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Job, Outcome
+from pymr._native.pool import Threads
 from pymr._plan.planner import Planner
 from pymr._plan.step import RunKernel
 
@@ -70,9 +71,14 @@ class Repairs:
         has_effects = self._bound.program.has_effects
         self._commits = commits = Commits(self._job, batch, onward) if has_effects else None
         count, interpreted, failed = len(batch), account.interpreted, account.failed
-        if batch.run(self.threads, lambda: self._poll(pastime), onward):
-            self._finished = batch.first_pending(self._finished) if batch.log else count
+        # None once the interpreter has had the generators.
+        self._lending = batch.lending
+        threads = Threads(1) if batch.lending and account.keeps_order else self.threads
+        if batch.run(threads, lambda: self._poll(pastime), onward):
+            may_stop_short = batch.log or batch.lending
+            self._finished = batch.first_pending(self._finished) if may_stop_short else count
             self._settle_the_rest()
+        account.keeps_order |= bool(batch.lending and batch.lending.has_conflict)
         if self._settled < count:
             batch.truncate(self._settled)
         self._report(self._settled - self._reported)
@@ -80,7 +86,7 @@ class Repairs:
         outcome = self._job.finish(Outcome(chunk, self._settled, batch, self._error))
         outcome.native = min(outcome.done, self._settled - (account.interpreted - interpreted))
         outcome.failed = account.failed - failed + (commits.failed if commits else 0)
-        del self._batch, self._commits
+        del self._batch, self._commits, self._lending
         return outcome, self._onward.after(self._settled)
 
     def _poll(self, pastime: Pastime) -> bool:
@@ -93,6 +99,8 @@ class Repairs:
         may_continue = self._job.may_continue
         if self.is_cut_short or self._settled == self._end or (may_continue and not may_continue()):
             return True
+        if self._lending and self._lending.end == self._settled < len(self._batch):
+            return True
         pastime(self._batch, self._settled, self._onward)
         return False
 
@@ -101,7 +109,8 @@ class Repairs:
         if self._tests_truth and self._end is None and not batch.has_bailed:
             batch.hand_back_unclear_truths(self._tested, finished)
         if not batch.has_bailed:
-            self._advance(self._needed(finished) if self._commits else self._end or finished)
+            has_effects = self._commits or self._lending
+            self._advance(self._needed(finished) if has_effects else self._end or finished)
             return
         stop = self._needed(finished)
         indices = batch.bailed(self._settled, stop)
@@ -122,10 +131,16 @@ class Repairs:
         return stop if self._end is None else self._end
 
     def _advance(self, settled: int) -> None:
+        lending = self._lending if settled > self._settled else None
+        if lending and lending.is_outdated:
+            self._account.is_spoiled = self.is_cut_short = True
+            return
         if commits := self._commits:
             settled = commits.up_to(settled)
             self._error = commits.error or self._error
             self.is_cut_short |= commits.error is not None
+        if lending:
+            self._batch.give_back_draws(settled)
         self._account.settled += settled - self._settled
         self._settled = settled
 
@@ -133,6 +148,9 @@ class Repairs:
         """Repair these, which are all that have bailed out below `stop`."""
         if not len(indices):
             self._advance(stop)
+            return
+        if self._lending:
+            self._end_with(indices[:1])
             return
         account, kernel = self._account, self._bound.kernel
         is_common = (
@@ -155,6 +173,14 @@ class Repairs:
             self.is_cut_short = True
         else:
             self._interpret_warily(indices, stop)
+
+    def _end_with(self, first: NDArray[np.intp]) -> None:
+        """The kernel cannot know what the interpreter draws for that item."""
+        self._advance(int(first[0]))
+        if not self.is_cut_short:
+            self._lending = None
+            self._settle(first, int(first[0]) + 1)
+            self._account.is_stale = self._account.has_lost_its_draws = self.is_cut_short = True
 
     def _are_harmless(self, strays: NDArray[np.intp]) -> bool:
         """Whether no item that has bailed out can have an effect."""

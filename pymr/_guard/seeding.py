@@ -16,7 +16,7 @@ from pymr._jobs.options import whole_number
 class ItemSeeder:
     def __init__(self, f: object, seed: object) -> None:
         self._f = f
-        self._seed = whole_number("seed", seed, least=0)
+        self.seed = whole_number("seed", seed, least=0)
         reached = Reach(defers_large=True)
         reached.add("f", f)
         shared = {id(generator) for generator in generators.shared()}
@@ -24,15 +24,15 @@ class ItemSeeder:
 
     def __reduce__(self) -> Any:
         # A function that is pickled by name has other generators in the worker.
-        return ItemSeeder, (self._f, self._seed)
+        return ItemSeeder, (self._f, self.seed)
 
-    def _generators(self) -> list[Any]:
+    def generators(self) -> list[Any]:
         return [*generators.shared(), *self._captured]
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
         """Leave the caller's generators as they were."""
-        saved = [(each, generators.get_state(each)) for each in self._generators()]
+        saved = [(each, generators.get_state(each)) for each in self.generators()]
         try:
             yield
         finally:
@@ -40,8 +40,8 @@ class ItemSeeder:
                 generators.set_state(generator, state)
 
     def start_item(self, position: int) -> None:
-        for index, generator in enumerate(self._generators()):
-            label = f"{self._seed} {position} {index}".encode()
+        for index, generator in enumerate(self.generators()):
+            label = f"{self.seed} {position} {index}".encode()
             generators.reseed(generator, hashlib.blake2b(label, digest_size=16).digest())
 
     def before_each(self, items: Iterator[Any], chunk: Chunk) -> Iterator[Any]:

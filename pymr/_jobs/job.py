@@ -11,7 +11,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from pymr._base.errors import note_position
+from pymr._base.errors import EarlyStop, note_position
 from pymr._columns.access import pick
 from pymr._columns.packing import as_list, truth_mask
 from pymr._io.chunks import Abandoned, Chunk
@@ -37,6 +37,11 @@ class Outcome:
 
 class Seeder(Protocol):
     """Gives each item its own random numbers."""
+
+    seed: int
+
+    def generators(self) -> list[Any]:
+        """Those that it seeds, in the order of their streams."""
 
     def borrowed(self) -> AbstractContextManager[None]: ...
 
@@ -219,6 +224,13 @@ class Job:
             may_continue=self.may_continue,
             record=self.record,
         )
+
+
+def stop_if_true(result: object) -> bool:
+    """The `convert` of a job that ends at truth."""
+    if result:
+        raise EarlyStop
+    return False
 
 
 def _while(may_continue: Callable[[], bool], items: Iterator[Any]) -> Iterator[Any]:

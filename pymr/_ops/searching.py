@@ -13,7 +13,7 @@ from pymr._driver import loop
 from pymr._io.opening import opener
 from pymr._jobs.arguments import NO_VALUE, check_query, check_sorted_input
 from pymr._jobs.functions import checked_function
-from pymr._jobs.job import Job, Outcome
+from pymr._jobs.job import Job, Outcome, stop_if_true
 from pymr._jobs.options import How, Options
 from pymr._jobs.ufuncs import is_blockwise
 from pymr._ops.jobs import make_job
@@ -86,18 +86,12 @@ def searchsorted(
     return placing.places(sorted_xs, values, side, compare, threads)
 
 
-def _stop_if_true(result: object) -> bool:
-    if result:
-        raise EarlyStop
-    return False
-
-
 class SearchJob(Job):
     window = (128, 1 << 19)
     ends_at_truth = True
 
     def __init__(self, where: Callable[[Any], object], **traits: Any) -> None:
-        super().__init__(where, convert=_stop_if_true, **traits)
+        super().__init__(where, convert=stop_if_true, **traits)
 
     def finish(self, outcome: Outcome) -> Outcome:
         first = outcome.results.first_true(0, outcome.done)

@@ -41,6 +41,7 @@ def bind_to(
 
         job.record.catalog = Catalog()
     bound: BoundKernel = job.record.catalog.bind(job.f, signature, chunk, go_on)
+    bound.seeder = job.seeder
     return bound
 
 

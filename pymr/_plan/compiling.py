@@ -24,6 +24,7 @@ from pymr._plan.clock import Clock
 from pymr._plan.compile_costs import STARTING_A_KERNEL, Stake
 from pymr._plan.standing import Account, Standing
 from pymr._plan.step import RunKernel
+from pymr._plan.turns import Turns
 
 if TYPE_CHECKING:
     from pymr._compiler.ir.context import Signature
@@ -47,7 +48,9 @@ _TOO_SHORT = "it is too short to repay compiling"
 
 
 class CompilePolicy:
-    def __init__(self, job: Job, is_forced: bool, tried: tuple[object, ...], clock: Clock) -> None:
+    def __init__(
+        self, job: Job, is_forced: bool, tried: tuple[object, ...], clock: Clock, turns: Turns
+    ) -> None:
         self._job = job
         self._record = job.record
         self._clock = clock
@@ -57,6 +60,7 @@ class CompilePolicy:
         # Whether an item has been abandoned for a kernel, or none could be if it ran long.
         self._is_urgent = False
         self._is_few = False
+        self._turns = turns
         self._items = 0
         self._restart = sys.maxsize
         self._binding = 0.0
@@ -132,6 +136,7 @@ class CompilePolicy:
         """After a step of a kernel."""
         # If the function changes what its kernel was built from, a new one would not last.
         self._is_hopeless = account.is_spoiled
+        self._turns.observe(account)
         # What was read beyond an item that may have changed it is wasted, so less is read next.
         reach = account.settled if account.is_stale else self._restart
         self._restart = min(sys.maxsize, max(_SHORTEST_RESTART, 2 * reach))
@@ -184,6 +189,7 @@ class CompilePolicy:
             self.reason = ""
         record.has_native_code, bound.is_forced, self._long_items = True, self._is_forced, None
         account = Account(bound, record, self._standing, self._binding, self._items, self._clock)
+        account.keeps_order = self._turns.keeps_order
         return RunKernel(bound, account, self._restart)
 
     def _prepare_for_long_items(self, chunk: Chunk) -> RunKernel | None:
@@ -245,6 +251,8 @@ class CompilePolicy:
                 return None
         if bound and bound.kernel.calls_off and not self._is_forced:
             bound.kernel.calls_off -= 1
+        elif bound and (objection := self._turns.objection_to(bound, self._is_forced)):
+            self.reason = objection
         elif bound and bound.program.compiles and bound.kernel not in self._tried:
             record.was_bounded = not bound.program.has_loops
             return bound

@@ -83,4 +83,4 @@ class LongItems:
         bound.kernel.compile()
         batch.try_out(perf_counter() if is_harmless else math.inf)
         has_effects = bound.program.has_effects and batch.log and batch.log.has_entries(0, 1)
-        return not (batch.has_bailed or has_effects)
+        return not (batch.has_bailed or has_effects or batch.lending)

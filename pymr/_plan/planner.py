@@ -15,6 +15,7 @@ from pymr._plan.clock import REAL_CLOCK, Clock
 from pymr._plan.compiling import CompilePolicy
 from pymr._plan.reading import ReadingPolicy
 from pymr._plan.step import HandOver, Interpret, PassThrough, Retreat, RunKernel, Step
+from pymr._plan.turns import Turns
 
 if TYPE_CHECKING:
     from pymr._plan.leaving import LeavePolicy
@@ -48,6 +49,7 @@ class Planner:
         is_awaited: bool = False,
         may_compile: bool = True,
         may_leave: bool = True,
+        is_in_a_worker: bool = False,
         tried: tuple[object, ...] = (),
         first_slice: float = FIRST_SLICE,
         clock: Clock = REAL_CLOCK,
@@ -61,6 +63,7 @@ class Planner:
         self.may_leave = may_leave and options.engine == "auto" and job.is_worth_moving
         self.tried = tried
         self.clock = clock
+        self.turns = Turns(job, is_in_a_worker, is_awaited)
         # In place of `job.interpret`, for items whose forerunners have all been given out.
         self.in_turn: Callable[[Chunk, float, float], Outcome] | None = None
         self._record = job.record
@@ -77,7 +80,7 @@ class Planner:
             self._reading = ReadingPolicy(job, source, options, is_awaited)
         if may_compile and options.engine != "serial" and not job.is_vectorized:
             is_forced = options.engine == "native" and not tried
-            self._compiling = CompilePolicy(job, is_forced, tried, clock)
+            self._compiling = CompilePolicy(job, is_forced, tried, clock, self.turns)
 
     def before_reading(self) -> PassThrough | None:
         """Settles how the next items are read. Between two passes, an item is timed."""
@@ -93,8 +96,9 @@ class Planner:
         step = self._best_step(chunk)
         if not (self.is_lazy and isinstance(step, Interpret | RunKernel)):
             return step
-        is_too_long = min(step.items, len(chunk)) > self._window
-        return step._replace(items=self._window) if is_too_long else step
+        window = 1 if self.turns.is_one_at_a_time else self._window
+        is_too_long = min(step.items, len(chunk)) > window
+        return step._replace(items=window) if is_too_long else step
 
     def _best_step(self, chunk: Chunk) -> Step:
         source = self.source

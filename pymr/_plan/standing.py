@@ -84,6 +84,8 @@ class Account:
         # an item that it had read.
         self.is_spoiled = self.is_stale = False
         self.is_dropped = False
+        # Whether items share a generator, and so take turns; and whether one has then bailed out.
+        self.keeps_order = self.has_lost_its_draws = False
         self._bound = bound
         self._record = record
         self._binding = binding

@@ -1,6 +1,5 @@
 """The fold of named reducers with no keys, and the job that gives it values."""
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +16,7 @@ from pymr._driver.merging import Fold
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Use
 from pymr._jobs.history import composed, record_for
-from pymr._jobs.job import Job, Outcome
+from pymr._jobs.job import Job, Outcome, stop_if_true
 from pymr._jobs.ufuncs import UfuncJob, is_blockwise
 from pymr._native import columns
 from pymr._native.cores import worker_share
@@ -46,10 +45,10 @@ def _itself(item: Any) -> Any:
     return item
 
 
-def _unless(truth: bool, value: Any) -> Any:
-    if value is not Skipped and bool(value) is truth:
-        raise EarlyStop
-    return value
+def _deciding(f: Callable[[Any], Any], truth: bool) -> Callable[[Any], bool]:
+    """Whether an item's value has that truth."""
+    skipped = Skipped
+    return composed(lambda x: (value := f(x)) is not skipped and bool(value) is truth, f)  # type: ignore[no-any-return]
 
 
 class Summarizing(Fold[Summary]):
@@ -108,7 +107,8 @@ class ValuesJob(Job):
         is_one_test = reducers and reducers.stop_early and len(set(reducers.names)) == 1
         # A later item could have an effect, so the deciding one ends the job.
         if reducers and is_one_test and not self.is_vectorized and record_for(f).reads_outside:
-            convert = functools.partial(_unless, "any" in reducers.names)
+            self.ends_at_truth, self._deciding_truth = True, "any" in reducers.names
+            f, convert = _deciding(f, self._deciding_truth), stop_if_true
         super().__init__(f, convert=convert)
 
     def interpret(self, chunk: Chunk, seconds: float = math.inf, credit: float = 0.0) -> Outcome:
@@ -121,6 +121,11 @@ class ValuesJob(Job):
 
     def finish(self, outcome: Outcome) -> Outcome:
         part = outcome.results
+        if self.ends_at_truth:
+            first = outcome.done if isinstance(part, list) else part.first_true(0, outcome.done)
+            if first < outcome.done:
+                outcome = Outcome(outcome.chunk, first, None, EarlyStop())
+            return self._reduced(outcome, [not self._deciding_truth])
         if not isinstance(part, list):
             if masked := self._is_fused and part.numbers_except(Skipped):
                 return self._reduced(outcome, *masked)

@@ -8,7 +8,7 @@ from llvmlite import ir as llvm
 from pymr._compiler.backend.frame import FunctionFrame
 from pymr._compiler.backend.machine_types import BIT, DOUBLE, POINTER, TYPES, WORD
 from pymr._compiler.backend.ranges import Ranges
-from pymr._compiler.backend.single import SingleLowering
+from pymr._compiler.backend.twister import TwisterLowering
 from pymr._compiler.ir.nodes import Kind, Node, Routine
 from pymr._native import objects
 
@@ -37,7 +37,7 @@ def declare(module: Any, routine: Routine, name: str) -> Any:
     return function
 
 
-class ObjectLowering(SingleLowering):
+class ObjectLowering(TwisterLowering):
     def __init__(self, frame: FunctionFrame, ranges: Ranges, functions: dict[Routine, Any]) -> None:
         super().__init__(frame, ranges)
         self.functions = functions
@@ -45,6 +45,7 @@ class ObjectLowering(SingleLowering):
         self._outcomes: dict[Node, Any] = {}
         self._roots: Any = None
         self.most_roots = 0
+        self._borrowed: dict[Node, tuple[Any, Any]] = {}
 
     def as_word(self, value: Any) -> Any:
         if value.type == BIT:
@@ -97,6 +98,22 @@ class ObjectLowering(SingleLowering):
         capacity = self.read(header, WORD(_CAPACITY), np.dtype(np.int64), "headers")
         with self.frame.rarely_unless(self.b.icmp_signed("<=", count, capacity)):
             self._run("pymr_list_reserve", [header, count])
+
+    def last_borrowed(self, node: Node) -> tuple[Any, Any]:
+        """The slots for the generator that a "borrow" last had, and for its state."""
+        key = node.args[0] if node.args[0].op == "variable" else node
+        if key not in self._borrowed:
+            self._borrowed[key] = self.frame.slot(WORD(0)), self.frame.slot(WORD(0))
+        return self._borrowed[key]
+
+    def _borrow(self, node: Node, origin: Any) -> Any:
+        """The state of one of Python's generators. The detail is whether it is to be seeded."""
+        b, (last, state) = self.b, self.last_borrowed(node)
+        with self.frame.rarely_unless(b.icmp_unsigned("==", b.load(last), origin)):
+            words = [origin, WORD(int(node.detail))]
+            b.store(self._run("pymr_borrow", words, "inaccessiblememonly"), state)
+            b.store(origin, last)
+        return b.load(state)
 
     def _listed(self, roots: tuple[Any, ...]) -> Any:
         """The address of a `pymr_roots` of these."""

@@ -30,7 +30,7 @@ class Scalar(Body):
         self.program = program
         self._logs = program.log_constants is not None
         uses_heap = not program.operations.isdisjoint({"new", "make", "collect", "runtime"})
-        self._has_heap = uses_heap or self._logs
+        self._has_heap = uses_heap or self._logs or program.borrows_generators
         self._logger = frame.words(objects.size("pymr_logger") // 8) if self._logs else None
         self._next_item = frame.new_block("next")
         self._arguments: list[list[Any]] = []
@@ -49,6 +49,8 @@ class Scalar(Body):
             if program.routines:
                 # A routine ends in the same way when the job is cancelled.
                 frame.poll()
+            if program.borrows_generators:
+                self._leave_unless("pymr_loans_bail_out", [self._loans(), self._index])
             self._finish_item(context.BAILED)
             b.position_at_end(self._next_item)
             if "call_c" in program.operations:
@@ -100,8 +102,9 @@ class Scalar(Body):
     def _start_item(self) -> None:
         inputs = self.frame.inputs
         if self._logs:
-            has_room = self.frame.call("pymr_log_start_item", WORD, [self._logger, self._index])
-            self.frame.continue_if(self.b.icmp_unsigned("!=", has_room, WORD(0)), self.frame.leave)
+            self._leave_unless("pymr_log_start_item", [self._logger, self._index])
+        if self.program.borrows_generators:
+            self._start_borrowing()
         if any(source.has_gaps for source in inputs):
             tag = self.b.load(self._tag(), typ=BYTE)
             self.guard(self.b.icmp_unsigned("!=", tag, BYTE(context.BAILED)))
@@ -109,6 +112,27 @@ class Scalar(Body):
         if self._has_heap:
             self.guard(self.b.icmp_unsigned("!=", self.thread.heap, WORD(0)))
             self.frame.call("pymr_heap_reset", _NOTHING, [self.thread.heap])
+
+    def _start_borrowing(self) -> None:
+        # An item that was finished before a change of form must not draw again.
+        tag = self.b.load(self._tag(), typ=BYTE)
+        is_open = self.b.icmp_signed("<=", tag, BYTE(context.PENDING))
+        self.frame.continue_if(is_open, self._next_item)
+        self.guard(self.b.icmp_unsigned("!=", self.thread.heap, WORD(0)))
+        borrower = self.frame.words(objects.size("pymr_borrower") // 8)
+        words = [self.thread.heap, borrower, self._loans(), self._index]
+        self._leave_unless("pymr_loans_start_item", words)
+        for node in (node for block in self.program.blocks for node in block.nodes):
+            if node.op == "borrow":
+                self.b.store(WORD(0), self.last_borrowed(node)[0])
+
+    def _loans(self) -> Any:
+        return self.b.load(self.frame.word_address(context.LOANS_WORD), typ=WORD)
+
+    def _leave_unless(self, function: str, args: list[Any]) -> None:
+        """The item then stays pending."""
+        answer = self.frame.call(function, WORD, args)
+        self.frame.continue_if(self.b.icmp_unsigned("!=", answer, WORD(0)), self.frame.leave)
 
     def _finish_item(self, tag: int) -> None:
         self.b.store(BYTE(tag), self._tag())

@@ -17,7 +17,7 @@ from pymr._compiler.symbolic.values import (
     constant_number,
     constant_texts,
 )
-from pymr._compiler.types import classes, instances, numbers, ranges
+from pymr._compiler.types import classes, instances, numbers, ranges, rngs
 
 
 def attribute(path: Path, owner: Value, name: str) -> Value | None:
@@ -37,6 +37,8 @@ def known_attribute(path: Path, owner: Known, name: str) -> Value | None:
     kind, recorder = owner.python_type, path.translation.recorder
     if owner == NONE and not hasattr(None, name):
         raise RaisesError(AttributeError)
+    if kind in rngs.KINDS and isinstance(rng := owner.resolved(path), rngs.Rng):
+        return rng.attribute(path, name)
     has_own = not is_built_in(kind) or kind in (type, ModuleType, SimpleNamespace, FunctionType)
     if kind in (Counter, OrderedDict):
         if recorder.fact(owner, _fetch_has_attributes):

@@ -16,9 +16,11 @@ SEEN_WORD = 2
 KEPT_WORD = 3
 # The `pymr_log`, if the program has one.
 LOG_WORD = 4
+# The `pymr_loans`, if it uses generators that outlive an item.
+LOANS_WORD = 5
 # Each input has two: an array's address and that of any buffer, or a range's start and step.
 # The program's variables follow the inputs.
-FIRST_COLUMN_WORD = 5
+FIRST_COLUMN_WORD = 6
 
 # Any other tag is one more than the index of the result's layout.
 PENDING = 0

@@ -178,10 +178,12 @@ IN_LOOPS = "in loops"
 # These stay even when nothing uses their result.
 EFFECTS = frozenset(
     {"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect", "set", "owe"}
+    | {"twist"}
 )
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset(
     {"new", "make", "runtime", "room", "store", "reserve", "spend", "call", "call_c", "query"}
+    | {"borrow", "twist"}
 )
 
 _STORED_AS: dict[Kind, np.dtype[Any]] = {

@@ -38,7 +38,7 @@ _FOLDED: dict[str, Callable[[Any, Any], Any]] = {
 _NEUTRAL = {"add": 0, "sub": 0, "mul": 1}
 # These may change, or free, any memory but that of the region "tables".
 _WRITERS = frozenset({"runtime", "call", "reserve", "call_c", "new", "make", "collect"})
-_NEVER_REPEATS = _WRITERS | {"room", "store", "spend", "returned", "get", "set", "owe"}
+_NEVER_REPEATS = _WRITERS | {"room", "store", "spend", "returned", "get", "set", "owe", "twist"}
 
 
 def _plain(node: Node) -> Node | None:

@@ -3,7 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from pymr._compiler.symbolic.rules import replaces
+from pymr._compiler.ir.nodes import Kind
+from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import replaces, rule
+from pymr._compiler.symbolic.values import Number, Value, unsupported
+from pymr._compiler.types.operators import as_index
+
+
+@rule("_operator.index")
+def _index(path: Path, n: Value, /) -> Value:
+    if not isinstance(n, Number):
+        raise unsupported("index", n)
+    return Number(n.node if n.node.kind is Kind.UNSIGNED else as_index(path, n))
 
 
 def int_power(base: Any, exponent: Any) -> Any:

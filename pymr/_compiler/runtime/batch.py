@@ -43,6 +43,9 @@ class Batch:
         self._run = run = Run(kernel, chunk, bindings)
         self.run, self.first_pending = run.run, run.first_pending
         self.try_out, self.log = run.try_out, run.log
+        # Set if it has states of generators to give back.
+        self.lending = run.lending if run.lending and run.lending.has_states else None
+        self.give_back_draws = run.give_back_draws
         self._tags, self._values, self._context = run.tags, run.values, run.context
         self.patches: list[tuple[NDArray[np.intp], list[Any]]] = []
         self.has_handed_back = False

@@ -6,6 +6,7 @@ import numpy as np
 
 from pymr._columns.access import Column
 from pymr._compiler.symbolic.program import Program
+from pymr._jobs.job import Seeder
 from pymr._native import _lists, pool
 
 # Of a captured object's copy. The first is its address.
@@ -21,6 +22,8 @@ class Bindings(NamedTuple):
     arena: Any
     # The lists that it appends to.
     appended: list[Any]
+    generators: list[Any]
+    seeder: Seeder | None
 
 
 def constants_of(program: Program, captured: list[Any]) -> tuple[object, ...]:

@@ -75,6 +75,7 @@ def vector_forms(program: Program) -> list[str]:
     if (
         "call_c" in program.operations
         or program.log_constants
+        or program.borrows_generators
         or sum(len(block.nodes) for block in program.blocks) > _MOST_NODES
     ):
         return []

@@ -10,7 +10,7 @@ import numpy as np
 
 from pymr._base.forks import cached_property
 from pymr._compiler.ir.context import Origin, Signature
-from pymr._compiler.runtime import aliases, copying
+from pymr._compiler.runtime import aliases, copying, lending
 from pymr._compiler.runtime.batch import Batch
 from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.runtime.inputs import items_from
@@ -20,6 +20,7 @@ from pymr._compiler.symbolic.fetching import Elements, fetch_layout
 from pymr._compiler.symbolic.program import Program
 from pymr._compiler.symbolic.schemas import Schema, covers, schema_of, united
 from pymr._io.chunks import Chunk
+from pymr._jobs.job import Seeder
 from pymr._native import _lists, pool
 
 # A kernel is dropped once checks that it is current take this long, and this share of the run.
@@ -74,7 +75,7 @@ class Kernel:
     def is_quick(self) -> bool:
         """Whether an item takes only nanoseconds."""
         return not self.program.has_loops and self.program.operations.isdisjoint(
-            {"call_c", "libm", "runtime", "query", "make"}
+            {"call_c", "libm", "runtime", "query", "make", "borrow"}
         )
 
 
@@ -84,6 +85,7 @@ class BoundKernel:
         self.program = kernel.program
         # Whether to keep it however many items bail out.
         self.is_forced = False
+        self.seeder: Seeder | None = None
         self._function = function
         self._captured = captured
         self._copies = copying.copy_captures(kernel.program, captured)
@@ -93,6 +95,17 @@ class BoundKernel:
     @property
     def fits_its_captures(self) -> bool:
         return self._copies is not None
+
+    @property
+    def shares_generators(self) -> bool:
+        """Whether items draw from the caller's, other than those that they are given."""
+        if self.seeder or not (self.program.borrows_generators and self._copies):
+            return False
+        return bool(self.program.generators or lending.held_by(self._copies[0]))
+
+    @property
+    def keeps_seeded_states(self) -> bool:
+        return self.program.seeds_generators and self.seeder is None
 
     @property
     def reads_what_it_changes(self) -> bool:
@@ -146,7 +159,9 @@ class BoundKernel:
             addresses.get(place) or _as_word(captured[place]) for place in self.program.variables
         ]
         appended = [captured[place] for place in self.program.appended]
-        return Bindings(words, copying.constants_of(self.program, captured), arena, appended)
+        constants = copying.constants_of(self.program, captured)
+        generators = [captured[place] for place in self.program.generators]
+        return Bindings(words, constants, arena, appended, generators, self.seeder)
 
     def is_current(self) -> bool:
         """Whether all that it reads is as it was at `remember`."""

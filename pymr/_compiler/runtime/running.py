@@ -1,5 +1,6 @@
 """Runs a kernel over a chunk, and changes its form on the way when another proves quicker."""
 
+import math
 import weakref
 from collections.abc import Callable
 from time import perf_counter
@@ -13,6 +14,7 @@ from pymr._compiler.ir.context import Signature
 from pymr._compiler.runtime import aliases, inputs
 from pymr._compiler.runtime.copying import Bindings, copy_items
 from pymr._compiler.runtime.forms import Form, Spans
+from pymr._compiler.runtime.lending import Lending
 from pymr._compiler.runtime.tuning import Tuner
 from pymr._compiler.symbolic.layouts import KEPT
 from pymr._compiler.symbolic.program import Program
@@ -58,7 +60,7 @@ class Run:
         places, has_effects = kernel.program.log_constants, kernel.program.has_effects
         self.log = Log(len(chunk), bindings.constants, places, has_effects) if places else None
         log = self.log.address if self.log else 0
-        words = [pool.address(self.tags), pool.address(self.values), 0, 0, log]
+        words = [pool.address(self.tags), pool.address(self.values), 0, 0, log, 0]
         copied = kernel.program.copied_inputs
         self._arena = arena = copied and _lists.Arena(bindings.constants, bindings.arena)
         for index, source in enumerate(kernel.signature.inputs):
@@ -72,6 +74,10 @@ class Run:
             bindings.appended, kernel.signature, chunk, arena
         ):
             self.tags.fill(context.BAILED)
+        self.lending = None
+        if kernel.program.borrows_generators:
+            self.lending = Lending(kernel.program, bindings, arena, chunk)
+            words[context.LOANS_WORD] = self.lending.address
         self.context = pool.words(words + bindings.words)
         has_gaps = any(source.has_gaps for source in kernel.signature.inputs)
         # Which items the kernel does not take, if there are any.
@@ -122,7 +128,7 @@ class Run:
         while not self._launch(form := tuner.form, range(self._finished, count), threads, watch):
             if is_stopped:
                 return False
-        self._finished = count
+        self._finished = self.first_pending(self._finished) if self.lending else count
         if self._redone > _FAILING_SHARE * count + _LARGEST_UNIT:
             tuner.has_failed_often(self)
         account()
@@ -133,6 +139,21 @@ class Run:
         items, scalar = range(len(self.tags)), self._kernel.tuner.scalar
         self._launch(scalar, items, _ALONE, lambda: perf_counter() > deadline)
         return self.first_pending(0) == len(items)
+
+    def give_back_draws(self, stop: int) -> None:
+        """Leave Python's generators as the items before `stop`, which are finished, have."""
+        lending = self.lending
+        assert lending
+        if lending.can_settle(stop):
+            lending.settle(lending.settled, stop)
+        else:
+            # The kernel has drawn beyond them, as when one ends a search.
+            again = Run(
+                self._kernel, self._chunk.first(stop).after(lending.settled), self._bindings
+            )
+            again.try_out(math.inf)
+            again.give_back_draws(len(again.tags))
+        lending.has_settled(stop)
 
     def first_pending(self, start: int) -> int:
         """The lowest index, from `start`, that the kernel has not finished."""
@@ -163,6 +184,8 @@ class Run:
             fair = min(len(items) // (_UNITS_PER_THREAD * threads.count), _LARGEST_UNIT)
             unit = max(1, fair // form.lanes) * form.lanes
         scalar = self._kernel.tuner.scalar.entry
+        if self.lending:
+            self.lending.will_launch(is_in_order=threads.count == 1)
         is_done, redone = threads.run_kernel(form.entry, scalar, self.context, items, unit, poll)
         self._redone += redone
         return is_done

@@ -23,6 +23,7 @@ from pymr._compiler.symbolic.fetching import (
     MOST_KEYS,
     Elements,
     Literal,
+    fetch_identity,
     fetch_in_class,
     fetch_layout,
     fetch_literal,
@@ -245,7 +246,7 @@ class Recorder:
         return first
 
     def _has_varied(self, route: Route, target: object) -> bool:
-        if route[-1][0] is fetch_layout:
+        if route[-1][0] in (fetch_layout, fetch_identity):
             return True
         if self._history.setdefault(route, _essence(target)) == _essence(target):
             return False

@@ -189,6 +189,10 @@ def fetch_layout(elements: Elements, key: tuple[str, int]) -> int:
     return int(getattr(elements.numbers, part)[axis])
 
 
+def fetch_identity(generator: object, _: None) -> int:
+    return id(generator)
+
+
 def fetch_underflow_mode(_: object, __: None) -> str:
     return np.geterr()["under"]
 

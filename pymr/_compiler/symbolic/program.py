@@ -11,6 +11,7 @@ from pymr._compiler.ir.context import Input
 from pymr._compiler.ir.nodes import Block, Node, Return, Routine, latches
 from pymr._compiler.symbolic.captures import Capture
 from pymr._compiler.symbolic.descriptions import Descriptions
+from pymr._compiler.symbolic.fetching import fetch_identity
 from pymr._compiler.symbolic.layouts import Layout
 
 
@@ -92,7 +93,7 @@ class Program:
     @cached_property
     def is_pure(self) -> bool:
         """Whether an item that bails out is free of side effects in the interpreter too."""
-        return self.is_foreseen and not self.has_effects
+        return self.is_foreseen and not self.has_effects and not self.borrows_generators
 
     @cached_property
     def is_foreseen(self) -> bool:
@@ -111,6 +112,23 @@ class Program:
     @cached_property
     def operations(self) -> set[str]:
         return {node.op for block in self._all_blocks() for node in block.nodes}
+
+    @property
+    def borrows_generators(self) -> bool:
+        """Whether it uses any that outlive an item."""
+        return "borrow" in self.operations
+
+    @cached_property
+    def seeds_generators(self) -> bool:
+        """Whether it seeds any of those."""
+        nodes = (node for block in self._all_blocks() for node in block.nodes)
+        return any(node.op == "borrow" and node.detail for node in nodes)
+
+    @cached_property
+    def generators(self) -> list[int]:
+        """The places of those that it has captured."""
+        captures = (self.captures[place] for place in self.variables)
+        return [capture.parent for capture in captures if capture.fetch is fetch_identity]
 
     @cached_property
     def variables(self) -> list[int]:

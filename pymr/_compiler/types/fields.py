@@ -14,7 +14,7 @@ from pymr._compiler.symbolic.values import (
     Value,
     number,
 )
-from pymr._compiler.types import classes
+from pymr._compiler.types import classes, rngs
 from pymr._compiler.types.instances import Instance
 from pymr._compiler.types.iterators import NOTHING, Cursor
 
@@ -58,6 +58,9 @@ def _assign(path: Path, owner: Value, name: Value, value: Value, /) -> None:
 
 
 def assign(path: Path, owner: Value, name: str, value: Value) -> None:
+    if setter := rngs.SETTERS.get((owner.python_type, name)):
+        path.give(setter(path, owner, value))
+        return
     if not isinstance(owner, Instance):
         raise UnsupportedError(f"assigns to `.{name}` of a {owner.describe()} that it did not make")
     path.call_method(owner, "__setattr__", Known(name), value)

@@ -1,0 +1,18 @@
+/* The hashes that seeds are made with. This is not part of the library's interface. */
+#ifndef PYMR_DIGESTS_H
+#define PYMR_DIGESTS_H
+
+#include "generator.h"
+
+/* cdef: begin */
+
+/* Equivalent to: blake2b(f"{seed} {position} {stream}".encode(), digest_size=16).digest() */
+void pymr_entropy(const char *seed, uint64_t position, uint64_t stream, uint8_t *entropy);
+
+/* cdef: end */
+
+enum { PYMR_SHA512_BYTES = 64 };
+
+void pymr_sha512(const uint8_t *bytes, size_t size, uint8_t *digest);
+
+#endif

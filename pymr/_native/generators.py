@@ -1,0 +1,117 @@
+"""The states of random generators, and a batch's loans of them: see csrc/random/loans.h."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymr._native import objects, pool
+from pymr._native._core import ffi, lib
+
+_STATE = ffi.typeof("pymr_generator *")
+_HEAD, _KEY, _TEMPERED = (objects.offset("pymr_generator", n) for n in ("head", "key", "tempered"))
+_TWISTER_BYTES = objects.size("pymr_generator")
+
+
+class RngKind(NamedTuple):
+    """A class of generator whose state compiled code can hold."""
+
+    python_type: type
+    has_twister: bool
+    # Whether the rest is right for this object.
+    is_plain: Callable[[Any], bool]
+    # Each takes the object and a `pymr_generator *`.
+    read: Callable[[Any, Any], None]
+    write: Callable[[Any, Any], None]
+    # The C function that seeds it under `seed=`.
+    reseed: str
+
+
+class Loan(NamedTuple):
+    generator: Any
+    kind: RngKind
+    # Whether it is within reach of every item.
+    is_shared: bool
+    # Its number under `seed=`, if it has one.
+    stream: int | None
+
+
+def twister_key(state: Any) -> list[int]:
+    return ffi.unpack(state.key, lib.PYMR_TWISTER_WORDS)  # type: ignore[no-any-return]
+
+
+def _contents(loan: Loan) -> bytes:
+    state = ffi.new(_STATE)
+    loan.kind.read(loan.generator, state)
+    return bytes(ffi.buffer(state)[_HEAD:_TEMPERED])
+
+
+class LoanTable:
+    def __init__(self, loans: list[Loan], count: int, room_to_seed: int) -> None:
+        """For `count` items, which may seed so many states of their own."""
+        self._loans = loans = sorted(loans, key=lambda loan: id(loan.generator))
+        self._lent = [number for number, loan in enumerate(loans) if loan.stream is None]
+        self._rows = ffi.new("pymr_loan[]", len(loans))
+        self._seedings = ffi.new("pymr_seeding[]", room_to_seed)
+        self._seeded = np.empty((room_to_seed, _TWISTER_BYTES), np.uint8)
+        self._memory: list[Any] = []
+        for row, loan in zip(self._rows, loans, strict=True):
+            self._fill(row, loan)
+        self._table = table = ffi.new("pymr_loans *", (self._rows, len(loans)))
+        table.end, table.ends_at_a_bail_out = count, bool(self._lent)
+        table.seedings, table.seeded_room = self._seedings, room_to_seed
+        table.seeded = ffi.cast(_STATE, pool.address(self._seeded))
+        self.address = objects.address(table)
+
+    def _fill(self, row: Any, loan: Loan) -> None:
+        generator, kind, row.is_shared, stream = loan
+        row.origin, row.has_twister = id(generator), kind.has_twister
+        if stream is not None:
+            row.reseed, row.stream = ffi.addressof(lib, kind.reseed), stream
+            return
+        size = _TWISTER_BYTES + _TEMPERED - _KEY if kind.has_twister else _KEY
+        self._memory.append(memory := ffi.new("char[]", size))
+        row.state = state = ffi.cast(_STATE, memory)
+        kind.read(generator, state)
+        if kind.has_twister:
+            row.saved_key = ffi.cast("uint32_t *", memory + _TWISTER_BYTES)
+            lib.pymr_twister_load(state)
+
+    def seed_streams(self, seed: int, positions: NDArray[np.int64]) -> None:
+        self._memory += (digits := ffi.new("char[]", b"%d" % seed)), positions
+        self._table.seed = digits
+        self._table.positions = ffi.cast("int64_t *", pool.address(positions))
+
+    @property
+    def has_states(self) -> bool:
+        """Whether any generator is to be given back."""
+        return bool(self._lent)
+
+    @property
+    def has_conflict(self) -> bool:
+        return bool(self._table.has_conflict)
+
+    @property
+    def end(self) -> int:
+        """No item from this one on is needed."""
+        return int(self._table.end)
+
+    def will_launch(self, is_in_order: bool) -> None:
+        self._table.launch += 1
+        self._table.is_in_order = is_in_order
+
+    def can_settle(self, stop: int) -> bool:
+        return bool(lib.pymr_loans_can_settle(self._table, stop))
+
+    def settle(self, start: int, stop: int) -> None:
+        """Advance Python's generators by what the items from `start` to `stop` have drawn."""
+        room = ffi.new(_STATE)
+        for number in self._lent:
+            if state := lib.pymr_loan_settle(self._table, number, start, stop, room):
+                loan = self._loans[number]
+                loan.kind.write(loan.generator, state)
+
+    def shared_states(self) -> Iterator[bytes]:
+        """As Python has them now."""
+        return (_contents(each) for each in self._loans if each.is_shared and each.stream is None)

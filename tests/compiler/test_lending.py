@@ -1,0 +1,127 @@
+"""Generators that outlive an item give the loop's draws, and are left as the loop leaves them."""
+
+import contextlib
+import io
+import random
+from random import gauss
+
+import pytest
+
+import pymr
+
+OWN = random.Random()
+NATIVE = {"engine": "native", "workers": 2}
+
+
+def outcome(run):
+    """With the states that it leaves, from a start that has a spare normal."""
+    for seed, generator in enumerate((random, OWN)):
+        generator.seed(seed)
+        generator.gauss()
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        try:
+            result = run()
+        except ZeroDivisionError as error:
+            result = error.args
+    return repr(result), printed.getvalue(), random.getstate(), OWN.getstate()
+
+
+def check(operation, *args, **keywords):
+    expected = outcome(lambda: getattr(pymr.serial, operation)(*args, **keywords))
+    assert outcome(lambda: getattr(pymr, operation)(*args, **keywords, **NATIVE)) == expected
+    return pymr.last_run()
+
+
+def walk(n):
+    steps = sum([gauss(0, 1) for _ in range(n % 7)]) + sum([OWN.random() for _ in range(n % 400)])
+    if n % 100 == 99:
+        steps += (1 << n) % 7
+    if n % 50 == 3:
+        print(steps)
+    return steps / (n - 777) + random.randrange(6)
+
+
+def trial(n):
+    if n % 1000 != 900:
+        random.seed(n)
+    draws = [random.gauss(0, 1) for _ in range(n % 4)]
+    return (1 << n) % 7 if n == 601 else sum(draws) / (n - 777)
+
+
+@pytest.mark.parametrize("f", [walk, trial])
+def test_shared_draws_are_the_loops_through_bail_outs_and_errors(f):
+    assert check("map", f, range(90)).native == 90
+    assert check("map", f, range(778, 2100)).native > 1300
+    assert check("map", f, range(1200), on_error="return").native > 1180
+    check("map", f, range(1200))
+
+
+def test_items_that_seed_first_use_every_thread():
+    assert check("map", trial, range(1000, 1800)).workers == 2
+
+
+@pytest.mark.parametrize("seeds", [False, True])
+def test_a_search_draws_nothing_beyond_its_match(seeds):
+    def is_rare(n):
+        if seeds:
+            random.seed(n)
+        return random.random() < 0.002
+
+    assert check("linear_search", range(10**5), where=is_rare).native
+    check("reduce", "any", range(10**5), map=is_rare)
+    check("reduce", "all", range(10**5), where=is_rare, map=lambda n: n < 3000)
+
+
+def test_a_mapper_draws_in_order():
+    def rolls(n):
+        yield random.randint(1, 6), OWN.random() + ((1 << n) % 3 if n == 70 else 0)
+
+    assert check("map_reduce", rolls, "max", range(300)).native == 299
+
+
+def test_explaining_draws_nothing():
+    assert outcome(lambda: pymr.explain(walk, range(50)).compiled) == outcome(lambda: True)
+
+
+class Agent:
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+
+
+def advance(rng, n):
+    return sum([rng.gauss(0, 1) for _ in range(n * 9)]) / (n - 40) + (1 << n) % 3
+
+
+@pytest.mark.parametrize("picks", [range(30), [0, 1, 2, 0] * 8, range(50), [*range(40), None] * 2])
+def test_generators_as_items_are_each_left_advanced(picks):
+    def run(how, **options):
+        rngs = [random.Random(seed) for seed in range(50)]
+        items = [OWN if pick is None else rngs[pick] for pick in picks]
+        counts = range(len(picks))
+        on_error = "return" if len(picks) > 50 else "raise"
+        with contextlib.suppress(ZeroDivisionError):
+            counts = how.map(advance, items, counts, on_error=on_error, **options)
+        return counts, [rng.getstate() for rng in rngs]
+
+    assert outcome(lambda: run(pymr, **NATIVE)) == outcome(lambda: run(pymr.serial))
+
+
+def test_generators_inside_captured_objects_are_lent():
+    def run(how, **options):
+        agents = [Agent(seed) for seed in range(5)]
+        results = how.map(lambda n: agents[n % 5].rng.random(), range(40), **options)
+        return results, [agent.rng.getstate() for agent in agents]
+
+    expected = run(pymr.serial)
+    assert run(pymr, **NATIVE) == expected
+    assert pymr.last_run().native == 40
+
+
+def test_a_generator_with_a_method_of_its_own_is_interpreted():
+    rngs = [random.Random(seed) for seed in range(9)]
+    rngs[4].random = lambda: 7.0
+    assert pymr.map(lambda rng: rng.uniform(0, 1), rngs, **NATIVE)[4] == 7.0
+
+
+def test_a_lent_generator_is_returned_as_itself():
+    assert pymr.map(lambda n: (OWN, OWN.random())[0], range(3), **NATIVE) == [OWN] * 3
