@@ -14,7 +14,12 @@ from tests.compiler.array_programs.prelude import LAYOUTS
 START = "from tests.compiler.array_programs.prelude import *"
 # Around the widths of vectors, the most that is held in registers, and a block of pairwise sums.
 SIZES = [0, 1, 2, 3, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 64, 127, 128, 129, 137, 257, 300]
+# Around the length of NumPy's buffers, by which it casts and then sums.
+LONG_SIZES = [8191, 8192, 8193, 8200, 17_000]
 LARGEST_ARRAY = 100_000
+# So that broadcasting two of them does not fill the memory.
+LARGEST_OPERAND = 3000
+LONG_EVERY = 23
 PROBES = 4
 ATTEMPTS = 12
 HOLE = re.compile(r"\$([a-z]+|N|M)")
@@ -94,13 +99,7 @@ class UnsuitableError(Exception):
 class Writer:
     def __init__(self, seed):
         self.rng = rng = random.Random(seed)
-        self.count = rng.choice([24, 24, 24, 24, 150])
-        self.length = rng.choice(SIZES[3:])
-        is_fixed = rng.random() < 0.5
-        self.sizes = {"N": str(self.length) if is_fixed else "n", "M": rng.choice("1233489")}
-        self.lengths = [self.length if is_fixed else rng.choice(SIZES) for _ in range(self.count)]
-        if rng.random() < 0.4:
-            self.lengths = [self.length] * self.count
+        self.choose_sizes()
         # A program keeps to a few dtypes and families, so that their members meet each other.
         self.dtypes = rng.choices(templates.DTYPES, k=2)
         families = rng.sample(sorted(templates.EXPRESSIONS), rng.choice([1, 2, 2, 3]))
@@ -109,6 +108,16 @@ class Writer:
         self.body, self.variables = [], []
         self.inputs = ["i", "x", *rng.sample(["a", "a", "b", "C", "D", "E"], 3)]
         self.probes = self.make_probes()
+
+    def choose_sizes(self):
+        rng = self.rng
+        self.count = rng.choice([24, 24, 24, 24, 150])
+        self.length = rng.choice(SIZES[3:])
+        is_fixed = rng.random() < 0.5
+        self.sizes = {"N": str(self.length) if is_fixed else "n", "M": rng.choice("1233489")}
+        self.lengths = [self.length if is_fixed else rng.choice(SIZES) for _ in range(self.count)]
+        if rng.random() < 0.4:
+            self.lengths = [self.length] * self.count
 
     def sample(self, seed, shape, layouts=(*USUAL_LAYOUTS, *LAYOUTS)):
         choice = self.rng.choice
@@ -192,7 +201,7 @@ class Writer:
                 value = eval(text, self.probes[0])
             except Exception:
                 continue
-            if KINDS[kind](value) and np.size(value) <= LARGEST_ARRAY // max(SIZES) * 10:
+            if KINDS[kind](value) and np.size(value) <= LARGEST_OPERAND:
                 return text
         raise UnsuitableError
 
@@ -287,9 +296,29 @@ class Writer:
         )
 
 
+class LongWriter(Writer):
+    """One operation on long arrays."""
+
+    def choose_sizes(self):
+        self.count, self.length = PROBES, self.rng.choice(LONG_SIZES)
+        self.sizes = {"N": "n", "M": self.rng.choice("23")}
+        self.lengths = [self.length] * self.count
+
+    def of_kind(self, kind, depth):
+        if names := [name for name in "xabCD" if KINDS[kind](self.probes[0][name])]:
+            return self.rng.choice(names)
+        raise UnsuitableError
+
+    def program(self):
+        family = self.rng.choice(["reducing", "reducing", "ufuncs", "ordering"])
+        self.add([f"$new = {piece}" for piece in templates.EXPRESSIONS[family]])
+        body, results = tuple(self.body), tuple(self.variables)
+        return Program(self.captured, self.columns, body, results, stop=self.count)
+
+
 def program(seed):
     # The probes draw from the shared generators.
     random.seed(seed)
     np.random.seed(seed % 2**32)
     with warnings.catch_warnings(action="ignore"):
-        return Writer(seed).program()
+        return (LongWriter if seed % LONG_EVERY == 0 else Writer)(seed).program()
