@@ -72,7 +72,7 @@ static void add_number(hasher *hash, uint64_t number) {
     add_text(hash, text);
 }
 
-void pymr_entropy(const char *seed, uint64_t position, uint64_t stream, uint8_t *entropy) {
+void pymr_hash_label(const char *seed, uint64_t position, uint64_t stream, uint8_t *entropy) {
     hasher hash = {.total = 0};
     memcpy(hash.state, initial, sizeof initial);
     hash.state[0] ^= 0x01010000u | PYMR_ENTROPY_BYTES;

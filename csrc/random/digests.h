@@ -4,12 +4,8 @@
 
 #include "generator.h"
 
-/* cdef: begin */
-
 /* Equivalent to: blake2b(f"{seed} {position} {stream}".encode(), digest_size=16).digest() */
-void pymr_entropy(const char *seed, uint64_t position, uint64_t stream, uint8_t *entropy);
-
-/* cdef: end */
+void pymr_hash_label(const char *seed, uint64_t position, uint64_t stream, uint8_t *entropy);
 
 enum { PYMR_SHA512_BYTES = 64 };
 

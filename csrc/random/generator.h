@@ -29,7 +29,17 @@ typedef struct {
 /* Its head is zeroed, and it has yet to be seeded. NULL at the limit on memory. */
 pymr_generator *pymr_generator_new(pymr_heap *heap, int64_t has_twister);
 
+/* Under `seed=`. Its entropy is the 16-byte BLAKE2b of f"{seed} {position} {number}". */
+typedef struct {
+    const char *seed;
+    uint64_t position, number;
+} pymr_stream;
+
+typedef void (*pymr_reseed)(pymr_generator *, const pymr_stream *);
+
 /* cdef: end */
+
+void pymr_entropy(const pymr_stream *stream, uint8_t *entropy);
 
 static inline size_t pymr_generator_size(bool has_twister) {
     return has_twister ? sizeof(pymr_generator) : offsetof(pymr_generator, key);

@@ -1,6 +1,5 @@
 #include "loans.h"
 
-#include "digests.h"
 #include "twister.h"
 
 enum { UNUSED = 0, SEEDED = -1 };
@@ -84,10 +83,8 @@ static pymr_generator *start_stream(pymr_heap *heap, const pymr_loan *loan, bool
     pymr_generator *state =
         keep_as_own(heap, loan, pymr_take(heap, pymr_generator_size(loan->has_twister)));
     if (state && !will_seed) {
-        uint8_t entropy[PYMR_ENTROPY_BYTES];
         uint64_t position = (uint64_t)loans->positions[heap->borrower->item];
-        pymr_entropy(loans->seed, position, loan->stream, entropy);
-        loan->reseed(state, entropy);
+        loan->reseed(state, &(pymr_stream){loans->seed, position, loan->stream});
     }
     return state;
 }

@@ -22,7 +22,7 @@ typedef struct {
     uintptr_t origin; /* the PyObject */
     bool has_twister, is_shared;
     /* Under `seed=`: how it is seeded, and its number among the streams. It then has no `state`. */
-    void (*reseed)(pymr_generator *, const uint8_t *entropy);
+    pymr_reseed reseed;
     uint64_t stream;
     pymr_generator *state;
     /* One more than the index of the latest item to use `state`, or -1 if items seed their own. */

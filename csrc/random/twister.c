@@ -2,8 +2,7 @@
 
 #include "digests.h"
 
-enum { WORDS = PYMR_TWISTER_WORDS, MIDDLE = 397, ENTROPY_WORDS = PYMR_ENTROPY_BYTES / 4 };
-enum { LONGEST_TEXT = 4096 };
+enum { WORDS = PYMR_TWISTER_WORDS, MIDDLE = 397, LONGEST_TEXT = 4096 };
 
 static void spare_the_key(pymr_generator *generator) {
     if (generator->spare_key)
@@ -78,14 +77,13 @@ static void fill_from_word(uint32_t *key, uint32_t word) {
     }
 }
 
-/* Seeding by an array always starts from this. */
-static uint32_t first_key[WORDS];
+uint32_t pymr_first_key[WORDS];
 
 __attribute__((constructor)) static void fill_the_first_key(void) {
-    fill_from_word(first_key, 19650218u);
+    fill_from_word(pymr_first_key, 19650218u);
 }
 
-static uint32_t *key_to_seed(pymr_generator *generator) {
+uint32_t *pymr_twister_key_to_seed(pymr_generator *generator) {
     spare_the_key(generator);
     generator->head = (pymr_generator_head){.position = WORDS};
     return generator->key;
@@ -93,67 +91,31 @@ static uint32_t *key_to_seed(pymr_generator *generator) {
 
 int64_t pymr_twister_seed_word(pymr_heap *heap, pymr_generator *generator, uint64_t seed) {
     (void)heap;
-    fill_from_word(key_to_seed(generator), (uint32_t)seed);
+    fill_from_word(pymr_twister_key_to_seed(generator), (uint32_t)seed);
     return 1;
 }
 
 int64_t pymr_twister_seed_array(pymr_heap *heap, pymr_generator *generator, const uint32_t *words,
                                 int64_t count) {
     (void)heap;
-    uint32_t *key = memcpy(key_to_seed(generator), first_key, sizeof first_key);
-    uint32_t last = key[0], i = 1, j = 0;
-    for (int64_t steps = count > WORDS ? count : WORDS; steps; steps--) {
-        key[i] = last = (key[i] ^ (last ^ last >> 30) * 1664525u) + (words[j] + j);
-        i = i + 1 == WORDS ? 1 : i + 1;
-        j = j + 1 == count ? 0 : j + 1;
-    }
-    for (int steps = WORDS - 1; steps; steps--) {
-        key[i] = last = (key[i] ^ (last ^ last >> 30) * 1566083941u) - i;
-        i = i + 1 == WORDS ? 1 : i + 1;
-    }
-    key[0] = 0x80000000u;
+    pymr_seed_lanes(pymr_twister_key_to_seed(generator), words, (uint32_t)count, 1);
     return 1;
 }
 
-/* Python seeds with the words of an int, from the lowest to the last that is not zero. */
-static int64_t seed_as_python(pymr_generator *generator, const uint32_t *words, int64_t count) {
-    while (count > 1 && !words[count - 1])
-        count--;
-    return pymr_twister_seed_array(NULL, generator, words, count);
-}
-
-int64_t pymr_twister_seed_int(pymr_heap *heap, pymr_generator *generator, uint64_t seed) {
-    (void)heap;
-    return seed_as_python(generator, (uint32_t[]){(uint32_t)seed, (uint32_t)(seed >> 32)}, 2);
-}
-
-/* With int.from_bytes(bytes). */
-static int64_t seed_from_bytes(pymr_generator *generator, const uint8_t *bytes, size_t size) {
-    uint32_t words[(LONGEST_TEXT + PYMR_SHA512_BYTES) / 4];
-    size_t count = (size + 3) / 4;
-    memset(words, 0, count * sizeof *words);
-    for (size_t i = 0; i < size; i++)
-        words[i / 4] |= (uint32_t)bytes[size - 1 - i] << i % 4 * 8;
-    return seed_as_python(generator, words, (int64_t)count);
-}
-
+/* With int.from_bytes(seed + sha512(seed).digest()). */
 int64_t pymr_twister_seed_text(pymr_heap *heap, pymr_generator *generator, pymr_str seed) {
-    (void)heap;
     uint8_t bytes[LONGEST_TEXT + PYMR_SHA512_BYTES];
+    uint32_t words[sizeof bytes / 4];
     size_t size = pymr_size(seed);
     if (size > LONGEST_TEXT || (pymr_is_wide(seed) && memchr(pymr_bytes(seed), 0xED, size)))
         return 0;
     memcpy(bytes, pymr_bytes(seed), size);
     pymr_sha512(bytes, size, bytes + size);
-    return seed_from_bytes(generator, bytes, size + PYMR_SHA512_BYTES);
-}
-
-void pymr_twister_reseed(pymr_generator *generator, const uint8_t *entropy) {
-    seed_from_bytes(generator, entropy, PYMR_ENTROPY_BYTES);
-}
-
-void pymr_twister_reseed_legacy(pymr_generator *generator, const uint8_t *entropy) {
-    uint32_t words[ENTROPY_WORDS];
-    memcpy(words, entropy, sizeof words);
-    pymr_twister_seed_array(NULL, generator, words, ENTROPY_WORDS);
+    size += PYMR_SHA512_BYTES;
+    size_t count = (size + 3) / 4;
+    memset(words, 0, count * sizeof *words);
+    for (size_t i = 0; i < size; i++)
+        words[i / 4] |= (uint32_t)bytes[size - 1 - i] << i % 4 * 8;
+    return pymr_twister_seed_array(heap, generator, words,
+                                   (int64_t)pymr_words_in_int(words, count));
 }

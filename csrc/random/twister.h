@@ -17,10 +17,6 @@ int64_t pymr_twister_seed_array(pymr_heap *heap, pymr_generator *generator, cons
 int64_t pymr_twister_seed_text(pymr_heap *heap, pymr_generator *generator, pymr_str seed);
 int64_t pymr_twister_seed_int(pymr_heap *heap, pymr_generator *generator, uint64_t seed);
 
-/* Random.seed(int.from_bytes(entropy)), and RandomState.seed(np.frombuffer(entropy, "<u4")) */
-void pymr_twister_reseed(pymr_generator *generator, const uint8_t *entropy);
-void pymr_twister_reseed_legacy(pymr_generator *generator, const uint8_t *entropy);
-
 /* For a key that has been filled from outside. */
 void pymr_twister_load(pymr_generator *generator);
 
@@ -32,6 +28,56 @@ uint64_t pymr_twister_draw_below(pymr_generator *generator, uint64_t limit);
 /* cdef: end */
 
 void pymr_twister_refill(pymr_generator *generator);
+
+/* ---- For those who seed ---- */
+
+enum { PYMR_MOST_LANES = 16 };
+
+/* Seeding by an array starts from this. */
+extern uint32_t pymr_first_key[PYMR_TWISTER_WORDS];
+
+/* The caller fills all of it. */
+uint32_t *pymr_twister_key_to_seed(pymr_generator *generator);
+
+/* Python seeds with the words of an int, from the lowest to the last that is not zero. */
+static inline size_t pymr_words_in_int(const uint32_t *words, size_t count) {
+    while (count > 1 && !words[count - 1])
+        count--;
+    return count;
+}
+
+/* init_by_array for several seeds at once. Both arrays have a row for each word. */
+PYMR_INLINE void pymr_seed_lanes(uint32_t *restrict keys, const uint32_t *restrict words,
+                                 uint32_t count, size_t lanes) {
+    enum { WORDS = PYMR_TWISTER_WORDS };
+    uint32_t last[PYMR_MOST_LANES], i = 1, j = 0;
+    for (size_t word = 0; word < WORDS; word++)
+        for (size_t lane = 0; lane < lanes; lane++)
+            keys[word * lanes + lane] = pymr_first_key[word];
+    memcpy(last, keys, lanes * sizeof *last);
+    for (uint32_t steps = count > WORDS ? count : WORDS; steps; steps--) {
+        uint32_t *row = keys + i * lanes;
+#pragma GCC unroll 1
+        for (size_t lane = 0; lane < lanes; lane++) {
+            uint32_t mixed = (last[lane] ^ last[lane] >> 30) * 1664525u;
+            row[lane] = last[lane] = (row[lane] ^ mixed) + (words[j * lanes + lane] + j);
+        }
+        i = i + 1 == WORDS ? 1 : i + 1;
+        j = j + 1 == count ? 0 : j + 1;
+    }
+    for (int steps = WORDS - 1; steps; steps--) {
+        uint32_t *row = keys + i * lanes;
+#pragma GCC unroll 1
+        for (size_t lane = 0; lane < lanes; lane++)
+            row[lane] = last[lane] =
+                (row[lane] ^ (last[lane] ^ last[lane] >> 30) * 1566083941u) - i;
+        i = i + 1 == WORDS ? 1 : i + 1;
+    }
+    for (size_t lane = 0; lane < lanes; lane++)
+        keys[lane] = 0x80000000u;
+}
+
+/* ---- For those who draw ---- */
 
 static inline uint32_t pymr_twister_next(pymr_generator *generator) {
     if (generator->head.position >= PYMR_TWISTER_WORDS)

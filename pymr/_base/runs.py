@@ -54,7 +54,7 @@ class RunLog:
     seconds_interpreted = seconds_in_workers = 0.0
     engine: str | None = None
     workers = 1
-    not_compiled = not_parallel = advice = ""
+    not_compiled = not_parallel = one_thread = advice = ""
     has_warned = False
 
     def count(self, items: int, native: int = 0, failed: int = 0) -> None:
@@ -77,6 +77,7 @@ class RunLog:
             reasons.append(self.advice)
         elif native and 2 * native >= items:
             engine, workers = "native", max(1, self.threads_in_the_core)
+            reasons.append(self.one_thread)
         else:
             engine, workers = "serial", 1
             reasons.append(self.not_parallel)

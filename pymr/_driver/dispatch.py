@@ -6,6 +6,7 @@ from time import perf_counter
 from pymr._driver.progress import Report
 from pymr._engines.base import Engine, Reply, Task
 from pymr._engines.transcript import Player
+from pymr._guard.reseeding import take_up
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Outcome
 from pymr._plan import advice
@@ -168,6 +169,7 @@ class Dispatch:
         reply = slot.reply
         assert reply is not None
         self._player.replay(reply.events)
+        take_up(reply.generator_states)
         self._note_time(reply)
         outcome = Outcome(slot.chunk, reply.done, reply.results, reply.error)
         outcome.native, outcome.failed = reply.native, reply.failed

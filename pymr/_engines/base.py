@@ -39,6 +39,8 @@ class Reply(NamedTuple):
     setback: Obstacle | None = None
     # Whether it did something outside its process, and so cannot run again.
     left_trace: bool = False
+    # Of the shared generators that its items have seeded.
+    generator_states: tuple[tuple[int, Any], ...] = ()
 
     @classmethod
     def stopped(cls) -> "Reply":

@@ -1,5 +1,6 @@
 """The state of random generators, from `random` and from NumPy."""
 
+import pickle
 import random
 from typing import Any
 
@@ -33,6 +34,10 @@ def get_state(generator: Any) -> Any:
     if isinstance(generator, np.random.RandomState):
         return generator.get_state(legacy=False)
     return _bits(generator).state
+
+
+def fingerprint(generator: Any) -> bytes:
+    return pickle.dumps(get_state(generator))
 
 
 def set_state(generator: Any, state: Any) -> None:

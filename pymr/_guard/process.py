@@ -4,7 +4,6 @@ import atexit
 import contextvars
 import functools
 import os
-import pickle
 import signal
 import sys
 import warnings
@@ -108,13 +107,11 @@ def surroundings() -> Snapshot:
     return snapshot
 
 
-def watch_shared_generators(snapshot: Snapshot) -> None:
+def watch_shared_generators(snapshot: Snapshot, unwatched: list[Any]) -> None:
     for name, generator in zip(("random", "np.random"), generators.shared(), strict=False):
-        snapshot.watch(f"the generator behind `{name}`", functools.partial(_state, generator))
-
-
-def _state(generator: object) -> bytes:
-    return pickle.dumps(generators.get_state(generator))
+        if generator not in unwatched:
+            reading = functools.partial(generators.fingerprint, generator)
+            snapshot.watch(f"the generator behind `{name}`", reading)
 
 
 def is_being_traced() -> bool:

@@ -11,6 +11,7 @@ from pymr._guard import generators
 from pymr._guard.reach import Reach
 from pymr._io.chunks import Chunk
 from pymr._jobs.options import whole_number
+from pymr._native.twisters import ForeignTwisters
 
 
 class ItemSeeder:
@@ -40,11 +41,19 @@ class ItemSeeder:
                 generators.set_state(generator, state)
 
     def start_item(self, position: int) -> None:
-        for index, generator in enumerate(self.generators()):
-            label = f"{self.seed} {position} {index}".encode()
-            generators.reseed(generator, hashlib.blake2b(label, digest_size=16).digest())
+        """By the generators' own methods."""
+        for number, generator in enumerate(self.generators()):
+            self._reseed(generator, position, number)
+
+    def _reseed(self, generator: Any, position: int, number: int) -> None:
+        label = f"{self.seed} {position} {number}".encode()
+        generators.reseed(generator, hashlib.blake2b(label, digest_size=16).digest())
 
     def before_each(self, items: Iterator[Any], chunk: Chunk) -> Iterator[Any]:
+        seeded = self.generators()
+        twisters = ForeignTwisters(seeded, self.seed)
         for index, item in enumerate(items):
-            self.start_item(chunk.position(index))
+            twisters.reseed(position := chunk.position(index))
+            for number in twisters.others:
+                self._reseed(seeded[number], position, number)
             yield item

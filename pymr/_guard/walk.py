@@ -56,6 +56,7 @@ class Walk(Snapshot):
         # Every object reached, except strings and numbers inside other objects, by id.
         self.objects: dict[int, Any] = {}
         self.generators: list[Any] = []
+        self.unwatched_generators: list[Any] = []
         self.packages: set[str] = set()
         self.large: list[tuple[str, Any]] = []
         self.array_bytes = 0
@@ -216,6 +217,7 @@ class Walk(Snapshot):
             group = [each for each in group if not any(each is other for other in shared)]
         else:
             self.generators += group
+            group = [each for each in group if id(each) not in map(id, self.unwatched_generators)]
         if group and (self._watches_generators or self._is_in_library):
             self.watch(name, lambda: pickle.dumps(list(map(generators.get_state, group))))
 

@@ -15,6 +15,7 @@ from pymr._guard import code, origins, process
 from pymr._guard.calls import Call, calls_in
 from pymr._guard.origins import Origin
 from pymr._guard.reach import LibraryReach, Reach
+from pymr._guard.reseeding import seeded_first
 from pymr._guard.roles import Role, role_of
 from pymr._guard.snapshot import first_change
 from pymr._guard.writes import first_write
@@ -27,15 +28,19 @@ _MOST_CALLS_FOLLOWED = 50
 _CALLS_C = frozenset({"_cffi_backend", "_ctypes", "cffi", "ctypes"})
 
 
-def of_function(job: Job, deadline: float = math.inf, defers_large: bool = False) -> Reach:
+def of_function(
+    job: Job, deadline: float = math.inf, defers_large: bool = False, is_for_forks: bool = False
+) -> Reach:
+    """Forks send back the generators that each item seeds, so those are not watched."""
     reach = Reach(deadline, watches_generators=job.seeder is None, defers_large=defers_large)
+    reach.unwatched_generators = seeded_first(job) if is_for_forks else []
     reach.add("an object that it is bound to", job.f)
     reach.add("an object that it is bound to", job.also_calls)
     reach.add("the function that `np.errstate` calls", np.geterrcall())
     if code.imports_by_name(reach.names):
         reach.add_modules_by_name()
     if job.seeder is None:
-        process.watch_shared_generators(reach)
+        process.watch_shared_generators(reach, reach.unwatched_generators)
     reach.lift_deadline()
     return reach
 
@@ -139,8 +144,10 @@ def visible_write(job: Job, reach: Reach, chunk: Chunk) -> str | None:
         names = function.__code__.co_varnames[: function.__code__.co_argcount]
         calls.append((function, dict(zip(names, args if function is root else (), strict=False))))
     own, most = set(reach.functions), len(calls) + _MOST_CALLS_FOLLOWED
+    # A draw from any other generator still shows, as a change in its state.
+    is_seeded = job.seeder is not None or bool(reach.unwatched_generators)
     for function, arguments in calls:
-        if found := first_write(function, arguments, is_seeded=job.seeder is not None):
+        if found := first_write(function, arguments, is_seeded):
             return found
         for callee, given in calls_in(function, arguments):
             if callee in own and any(map(_is_changeable, given.values())) and len(calls) < most:

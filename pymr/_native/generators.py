@@ -1,6 +1,6 @@
 """The states of random generators, and a batch's loans of them: see csrc/random/loans.h."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +41,8 @@ def twister_key(state: Any) -> list[int]:
     return ffi.unpack(state.key, lib.PYMR_TWISTER_WORDS)  # type: ignore[no-any-return]
 
 
-def _contents(loan: Loan) -> bytes:
+def contents(loan: Loan) -> bytes:
+    """Of its state, as Python has it now."""
     state = ffi.new(_STATE)
     loan.kind.read(loan.generator, state)
     return bytes(ffi.buffer(state)[_HEAD:_TEMPERED])
@@ -89,6 +90,11 @@ class LoanTable:
         return bool(self._lent)
 
     @property
+    def generators(self) -> list[Any]:
+        """Those that are."""
+        return [self._loans[number].generator for number in self._lent]
+
+    @property
     def has_conflict(self) -> bool:
         return bool(self._table.has_conflict)
 
@@ -111,7 +117,3 @@ class LoanTable:
             if state := lib.pymr_loan_settle(self._table, number, start, stop, room):
                 loan = self._loans[number]
                 loan.kind.write(loan.generator, state)
-
-    def shared_states(self) -> Iterator[bytes]:
-        """As Python has them now."""
-        return (_contents(each) for each in self._loans if each.is_shared and each.stream is None)

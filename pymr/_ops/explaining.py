@@ -9,6 +9,7 @@ from pymr._io.opening import open_source
 from pymr._jobs.functions import checked_function, is_pointer_map
 from pymr._ops.jobs import make_job
 from pymr._plan.binding import bind, why_items_leave, why_not_compiled
+from pymr._plan.turns import IN_ORDER
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel
@@ -56,7 +57,7 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
     if bound and bound.program.compiles:
         is_native, reason = _try_out(bound, chunk)
         if is_native:
-            return Explanation(name, True, True, reason)
+            return Explanation(name, True, not _keeps_order(bound), reason)
     else:
         reason = why_not_compiled(bound, chunk)
 
@@ -71,11 +72,16 @@ def explain(f: Callable[..., Any], xs: Iterable[Any], *more: Iterable[Any]) -> E
     return Explanation(name, False, not obstacle, f"{reason}. {place}")
 
 
+def _keeps_order(bound: "BoundKernel") -> bool:
+    return bool(bound.program.generators) and not bound.program.seeds_generators
+
+
 def _try_out(bound: "BoundKernel", chunk: Chunk) -> tuple[bool, str]:
     """Whether items run natively, and what more there is to say."""
     from pymr._compiler.runtime import sampling
 
     reason = "it runs on every core, unless the job is too small to repay compiling"
+    reason = IN_ORDER if _keeps_order(bound) else reason
     if len(chunk) and not sampling.has_effects(bound):
         fates = sampling.sample(bound, chunk, _SAMPLING_SECONDS)
         why = why_items_leave(bound, fates.bailed, fates.strays)

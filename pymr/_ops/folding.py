@@ -10,7 +10,7 @@ from pymr._driver.fold import fold
 from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
 from pymr._jobs.options import How, Options
 from pymr._native import pointers
-from pymr._ops.jobs import as_read_by
+from pymr._ops.jobs import as_read_by, seeder_for
 from pymr._reducing import shortcuts
 from pymr._reducing.by_function import Accumulating
 from pymr._reducing.reducers import Reducers, is_named
@@ -27,6 +27,7 @@ def reduce(
     where: Callable[[Any], object] | None = None,
     associative: bool = False,
     ddof: int = 0,
+    seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
     """Reduce `map(x) for x in xs if where(x)` to one value, without building a list.
@@ -45,6 +46,7 @@ def reduce(
     options = Options(**how)
     f = None if map is None else checked_function(map, "map")
     test = None if where is None else checked_function(where, "where")
+    seeder = seeder_for(f if test is None else (f, test), seed, options)
     before = [] if initial is NO_INITIAL else [initial]
     if f is test is None and (answer := _directly(op, xs, before, associative, options)):
         return answer[0]
@@ -54,6 +56,7 @@ def reduce(
         reducing = Summarizing(Reducers(op, ddof=ddof), f, test, before, options.threads)
     else:
         reducing = Accumulating(op, f, test, before, associative, options)
+    reducing.seed_with(seeder)
     return reducing.answer(fold(reducing, (xs,), options), xs)
 
 

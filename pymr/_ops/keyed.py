@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from pymr._base.runs import recorded
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
-from pymr._ops.jobs import as_read_by
+from pymr._ops.jobs import as_read_by, seeder_for
 from pymr._reducing import grouping
 from pymr._reducing.groups import Groups
 from pymr._reducing.reducers import keyed_op
@@ -43,6 +43,7 @@ def map_reduce(
     xs: Iterable[Any],
     *,
     associative: bool = False,
+    seed: int | None = None,
     **how: Unpack[How],
 ) -> Groups:
     """Reduce, by key, the (key, value) pairs that `mapper` yields for each item.
@@ -57,5 +58,5 @@ def map_reduce(
     See also `reduce_by_key`.
     """
     options, op = Options(**how), keyed_op(op, has_values=True)
-    xs = as_read_by(xs, mapper)
-    return grouping.by_mapper(checked_function(mapper, "mapper"), op, xs, associative, options)
+    xs, f = as_read_by(xs, mapper), checked_function(mapper, "mapper")
+    return grouping.by_mapper(f, op, xs, associative, options, seeder_for(f, seed, options))

@@ -122,10 +122,10 @@ class CompilePolicy:
         self._last_cost = cost
         return min(earlier, cost) if earlier and cost and items > _MANY_ITEMS else cost or 0.0
 
-    def watchdog(self) -> "Watchdog | None":
+    def watchdog(self, chunk: Chunk) -> "Watchdog | None":
         """For a step of the interpreter."""
         if self._long_items and self._may_run_long:
-            return self._long_items.watchdog(self._abandons)
+            return self._long_items.watchdog(self._abandons, chunk)
         return None
 
     def let_go(self) -> None:
@@ -136,7 +136,7 @@ class CompilePolicy:
         """After a step of a kernel."""
         # If the function changes what its kernel was built from, a new one would not last.
         self._is_hopeless = account.is_spoiled
-        self._turns.observe(account)
+        self._turns.after_a_kernel(account)
         # What was read beyond an item that may have changed it is wasted, so less is read next.
         reach = account.settled if account.is_stale else self._restart
         self._restart = min(sys.maxsize, max(_SHORTEST_RESTART, 2 * reach))

@@ -41,6 +41,7 @@ _HARMLESS_MODULES = {
 }
 # `pd.isna` and its like keep no state, but their code leads to most of pandas.
 _STATELESS_MODULES = ("pandas.core.dtypes.missing",)
+_RANDOM_MODULES = ("_random", "numpy.random")
 # The names that lead out of those modules, or to what no name shows.
 _DOORS = frozenset({
     "print", "open", "input", "eval", "exec", "breakpoint", "getattr", "setattr", "delattr",
@@ -102,6 +103,14 @@ def is_immutable(item: Any) -> bool:
     return type(item) in ATOMS or (type(item) is tuple and all(map(is_immutable, item)))
 
 
+def _is_a_generator(kind: type) -> bool:
+    if not any(str(base.__module__).startswith(_RANDOM_MODULES) for base in kind.__mro__):
+        return False
+    from pymr._guard.generators import is_generator_type
+
+    return is_generator_type(kind)
+
+
 class Footprint:
     def __init__(self, *roots: object) -> None:
         # Whether it holds everything, short of what C code keeps to itself.
@@ -110,6 +119,8 @@ class Footprint:
         self.is_closed = True
         # A handler that could catch the abandonment of an item ends the walk.
         self.may_loop = self.catches_everything = False
+        # Of random numbers. A draw does not show as a change.
+        self.generators: list[Any] = []
         self._roots = roots
         self._values: list[object] = []
         self._measures: list[object] = []
@@ -241,6 +252,9 @@ class Footprint:
         kind = type(target)
         native = (b for b in kind.__mro__ if b.__flags__ & _IMMUTABLE_TYPE)
         if kind not in _TRANSPARENT:
+            if _is_a_generator(kind):
+                self.generators.append(target)
+                self.is_closed = False
             if not _TRANSPARENT.issuperset(native):
                 self.is_closed = False
                 self._values_left = -1 if issubclass(kind, _BUFFERS) else self._values_left

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from pymr._base.runs import RunLog
 from pymr._io.chunks import Chunk
+from pymr._io.one_by_one import OneByOne
 from pymr._io.source import Source
 from pymr._io.stream import Stream
 from pymr._jobs.job import Job, Outcome
@@ -15,7 +16,7 @@ from pymr._plan.clock import REAL_CLOCK, Clock
 from pymr._plan.compiling import CompilePolicy
 from pymr._plan.reading import ReadingPolicy
 from pymr._plan.step import HandOver, Interpret, PassThrough, Retreat, RunKernel, Step
-from pymr._plan.turns import Turns
+from pymr._plan.turns import IN_ORDER, Turns
 
 if TYPE_CHECKING:
     from pymr._plan.leaving import LeavePolicy
@@ -34,6 +35,7 @@ _TOO_QUICK_TO_MOVE = 0.5e-6
 # A step of few items that is shorter than this says little about what an item costs.
 _MOSTLY_OVERHEAD = 100e-6
 _MEMORY = 0.7
+_FIRST_PASS = 64
 _LONG_OVERRUN = 0.005
 
 
@@ -84,12 +86,21 @@ class Planner:
 
     def before_reading(self) -> PassThrough | None:
         """Settles how the next items are read. Between two passes, an item is timed."""
-        if self._reading is None:
+        if self._reading:
+            self._reading.before_step()
+        if not self._has_measured:
             return None
-        self._reading.before_step()
-        passing = self._reading.pass_through() if self._has_measured else None
-        self._has_measured &= passing is None
+        passing = (self._reading and self._reading.pass_through()) or self._one_by_one()
+        self._has_measured = passing is None
         return passing
+
+    def _one_by_one(self) -> PassThrough | None:
+        source, options = self.source, self.options
+        if not self.turns.needs_the_interpreter or options.progress or options.engine == "native":
+            return None
+        if source.knows_places or source.is_lockstep or not source.items_in_hand:
+            return None
+        return PassThrough(OneByOne(source), _FIRST_PASS + (self.log.items or 0))
 
     def next_step(self, chunk: Chunk) -> Step:
         """For the source's next items."""
@@ -97,6 +108,8 @@ class Planner:
         if not (self.is_lazy and isinstance(step, Interpret | RunKernel)):
             return step
         window = 1 if self.turns.is_one_at_a_time else self._window
+        if isinstance(step, Interpret):
+            window = min(window, self.turns.before_interpreting())
         is_too_long = min(step.items, len(chunk)) > window
         return step._replace(items=window) if is_too_long else step
 
@@ -115,7 +128,7 @@ class Planner:
                     return kernel
                 if compiling.may_yet_compile:
                     may_leave, is_deciding = False, compiling.is_deciding
-                watchdog = compiling.watchdog()
+                watchdog = compiling.watchdog(chunk)
             if may_leave and (step := self._step_toward_workers(chunk, items)):
                 return step
         if self.log.seconds_interpreted > LONG_JOB_SECONDS:
@@ -154,6 +167,7 @@ class Planner:
     def after_interpreting(self, step: Interpret, outcome: Outcome, seconds: float) -> None:
         if self.is_lazy:
             self._after_a_window(seconds)
+            self.turns.after_interpreting()
         if outcome.done and not (step.watchdog and step.watchdog.has_abandoned):
             self._note_cost(step, outcome.done, seconds)
         if self._leaving and outcome.error is None:
@@ -164,6 +178,8 @@ class Planner:
         if self.is_lazy:
             self._after_a_window(seconds)
         self._compiling.observe(step.account)
+        if self.turns.keeps_order and not self.turns.is_in_a_worker:
+            self.log.threads_in_the_core, self.log.one_thread = 1, IN_ORDER
 
     def _after_a_window(self, seconds: float) -> None:
         if seconds < LONGEST_SLICE / 2:

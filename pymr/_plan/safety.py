@@ -81,7 +81,7 @@ class SafetyCheck:
     def _inspect(self, sample: Chunk) -> Obstacle | None:
         started, deadline = self._clock.wall(), perf_counter() + self._budget
         try:
-            own = watch.of_function(self._job, deadline, defers_large=True)
+            own = watch.of_function(self._job, deadline, defers_large=True, is_for_forks=True)
             self._items = watch.of_items(sample, deadline, defers_large=True)
         except TooSlowToWatch:
             return obstacles.TOO_SLOW_TO_WATCH

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel
     from pymr._guard.obstacles import Obstacle
+    from pymr._io.one_by_one import OneByOne
     from pymr._io.stream import Stream
     from pymr._plan.codecs import GilMeter
     from pymr._plan.observation import Observation
@@ -58,7 +59,7 @@ Step = Interpret | RunKernel | ToWorkers
 class PassThrough(NamedTuple):
     """In place of a step: so many items are read and computed only as a consumer asks for them."""
 
-    stream: "Stream"
+    stream: "Stream | OneByOne"
     items: int
 
 

@@ -206,8 +206,7 @@ class _LoggingJob(MapperJob):
 
     def for_repairs(self) -> Job:
         """Each item's result is its own entries."""
-        filed = self._combiner.filed
-        job = Job(self.f, convert=filed, may_continue=self.may_continue, record=self.record)
+        job = self._converting(self._combiner.filed)
         job.also_calls = self.also_calls
         return job
 

@@ -204,9 +204,16 @@ class MapperJob(Job):
 
     def file(self, entries: Entries, chunk: Chunk, seconds: float, credit: float) -> Outcome:
         """The results are each item's number of pairs."""
-        convert = self._combiner.filer(entries)
-        job = Job(self.f, convert=convert, may_continue=self.may_continue, record=self.record)
-        return job.interpret(chunk, seconds, credit)
+        return self._converting(self._combiner.filer(entries)).interpret(chunk, seconds, credit)
+
+    def _converting(self, convert: Callable[[Any], Any]) -> Job:
+        return Job(
+            self.f,
+            convert=convert,
+            seeder=self.seeder,
+            may_continue=self.may_continue,
+            record=self.record,
+        )
 
     def _combined(self, outcome: Outcome, entries: Entries, pairs: int) -> Outcome:
         try:

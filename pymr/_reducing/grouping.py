@@ -8,6 +8,7 @@ from pymr._columns.keys import has_quick_codes
 from pymr._driver.fold import fold
 from pymr._io.dataset import Dataset
 from pymr._io.opening import marks_missing
+from pymr._jobs.job import Seeder
 from pymr._jobs.options import Options
 from pymr._native.pool import Threads
 from pymr._reducing import by_function, shortcuts
@@ -34,10 +35,16 @@ def by_key(op: Any, inputs: Sequence[Any], associative: bool, options: Options) 
 
 
 def by_mapper(
-    mapper: Callable[[Any], Any], op: Any, xs: Any, associative: bool, options: Options
+    mapper: Callable[[Any], Any],
+    op: Any,
+    xs: Any,
+    associative: bool,
+    options: Options,
+    seeder: Seeder | None = None,
 ) -> Groups:
     threads = Threads(1) if options.is_cluster else options.threads
     grouping = ByMapper(Combiner(op, associative), mapper, threads)
+    grouping.seed_with(seeder)
     return _groups(op, None, *grouping.columns(fold(grouping, (xs,), options), options))
 
 

@@ -20,7 +20,7 @@ from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
 from pymr._jobs.options import How, Options
 from pymr._native.pointers import reduce_pointers
 from pymr._reducing.groups import Groups
-from pymr._serial.mapping import rows_of
+from pymr._serial.mapping import rows_of, seeded
 
 
 def _plain(values: list[Any]) -> list[Any]:
@@ -150,6 +150,12 @@ def _answer(name: str, values: list[Any], ddof: int = 0) -> Any:
     )
 
 
+def _values(items: Any, f: Any, test: Any) -> Any:
+    if test is not None:
+        items = (x for x in items if test(x))
+    return items if f is None else (f(x) for x in items)
+
+
 def reduce(
     op: Any,
     xs: Iterable[Any],
@@ -159,6 +165,7 @@ def reduce(
     where: Callable[[Any], object] | None = None,
     associative: bool = False,
     ddof: int = 0,
+    seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
     """`pymr.reduce` as a plain loop.
@@ -175,12 +182,14 @@ def reduce(
     items = (x for (x,) in rows_of(xs))
     if names and map is None and where is None:
         items = (x for x in _with_gaps(xs, names) if x is not _GAP)
-    if where is not None:
-        test = checked_function(where, "where")
-        items = (x for x in items if test(x))
-    if map is not None:
-        f = checked_function(map, "map")
-        items = (f(x) for x in items)
+    test = None if where is None else checked_function(where, "where")
+    f = None if map is None else checked_function(map, "map")
+    if seed is not None:
+        drawing = f if test is None else (f, test)
+        kept = seeded(lambda x: list(_values([x], f, test)), drawing, seed)
+        items = (value for x in items for value in kept(x))
+    else:
+        items = _values(items, f, test)
     if not names:
         return functools.reduce(op, items, *before)
     if before and (refusing := [name for name in names if name not in _TAKE_INITIAL]):
@@ -255,6 +264,7 @@ def map_reduce(
     xs: Iterable[Any],
     *,
     associative: bool = False,
+    seed: int | None = None,
     **how: Unpack[How],
 ) -> Groups:
     """`pymr.map_reduce` as a loop over a dict.
@@ -265,4 +275,5 @@ def map_reduce(
     """
     Options(**how)
     f = checked_function(mapper, "mapper")
-    return _grouped(op, (functools.partial(f, x) for (x,) in rows_of(xs)))
+    pairs = f if seed is None else seeded(lambda x: list(_checked_pairs(f(x))), f, seed)
+    return _grouped(op, (functools.partial(pairs, x) for (x,) in rows_of(xs)))

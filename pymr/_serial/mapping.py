@@ -1,6 +1,7 @@
 """`map` and its relatives as plain loops."""
 
 import copy
+import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Unpack
 
@@ -15,6 +16,20 @@ from pymr._jobs.options import How, OnError, Options, keeps_errors
 from pymr._native.pointers import CFunction, map_pointers
 
 
+def seeded(f: Callable[[Any], Any], drawing: object, seed: int) -> Callable[[Any], Any]:
+    """`f`, with new streams at each call for the generators that `drawing` reaches."""
+    from pymr._guard.seeding import ItemSeeder
+
+    streams, positions = ItemSeeder(drawing, seed), itertools.count()
+
+    def call(item: Any) -> Any:
+        with streams.borrowed():
+            streams.start_item(next(positions))
+            return f(item)
+
+    return call
+
+
 class _Caller:
     """Calls the function on one item after another."""
 
@@ -23,28 +38,18 @@ class _Caller:
         self.f = checked_function(f)
         self._keeps_errors = keeps_errors(on_error)
         self._position = -1
-        self._streams = None
-        if seed is not None:
-            from pymr._guard.seeding import ItemSeeder
-
-            self._streams = ItemSeeder(self.f, seed)
+        self._seeded = None if seed is None else seeded(lambda args: self.f(*args), self.f, seed)
 
     def __call__(self, args: Iterable[Any], convert: Callable[[Any], Any] | None = None) -> Any:
         self._position += 1
         try:
-            result = self._seeded(args) if self._streams else self.f(*args)
+            result = self._seeded(args) if self._seeded else self.f(*args)
             return convert(result) if convert else result
         except Exception as error:
             if self._keeps_errors:
                 return error
             note_position(error, self._position)
             raise
-
-    def _seeded(self, args: Iterable[Any]) -> Any:
-        assert self._streams
-        with self._streams.borrowed():
-            self._streams.start_item(self._position)
-            return self.f(*args)
 
 
 def rows_of(*iterables: Any) -> Iterator[tuple[Any, ...]]:

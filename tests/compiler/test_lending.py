@@ -2,7 +2,9 @@
 
 import contextlib
 import io
+import itertools
 import random
+import signal
 from random import gauss
 
 import pytest
@@ -125,3 +127,67 @@ def test_a_generator_with_a_method_of_its_own_is_interpreted():
 
 def test_a_lent_generator_is_returned_as_itself():
     assert pymr.map(lambda n: (OWN, OWN.random())[0], range(3), **NATIVE) == [OWN] * 3
+
+
+def test_a_job_that_keeps_order_says_so():
+    assert not pymr.explain(walk, range(50)).parallel
+    run = check("map", walk, range(90))
+    assert run.workers == 1
+    assert "seed=" in run.reason
+
+
+@pytest.mark.parametrize("engine", ["auto", "native"])
+@pytest.mark.parametrize("source", [range, lambda count: iter(range(count))])
+def test_imap_takes_turns_with_a_consumer_that_draws_and_stops(source, engine):
+    def consume(how):
+        results = how.imap(walk, source(700), engine=engine)
+        return [(result, random.random()) for result in itertools.islice(results, 200)]
+
+    assert outcome(lambda: consume(pymr)) == outcome(lambda: consume(pymr.serial))
+
+
+def test_an_iterator_that_draws_takes_turns_with_a_function_that_seeds():
+    def run(how):
+        return how.map(trial, (random.randrange(600) for _ in range(3000)))
+
+    assert outcome(lambda: run(pymr)) == outcome(lambda: run(pymr.serial))
+
+
+def test_an_item_that_begins_again_draws_the_same():
+    """The first is abandoned for a draft, and a later one is under way when that is optimised."""
+
+    def long(n):
+        total = 0
+        for _ in range(400_000):
+            total += random.getrandbits(3) + (OWN.gauss() > 1)
+        return total
+
+    found = outcome(lambda: pymr.map(long, range(4), workers=2))
+    assert pymr.last_run().native
+    assert found == outcome(lambda: pymr.serial.map(long, range(4)))
+
+
+def test_an_interrupt_leaves_the_draws_of_the_finished_items():
+    def endless(n):
+        while random.random() < 2 and n == 5:
+            pass
+
+    def interrupt(*_):
+        if random.getstate() == after_five:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            raise KeyboardInterrupt
+
+    pymr.map(endless, range(5), **NATIVE)
+    random.seed(0)
+    pymr.serial.map(endless, range(5))
+    after_five = random.getstate()
+    random.seed(0)
+    before = signal.signal(signal.SIGPROF, interrupt)
+    signal.setitimer(signal.ITIMER_PROF, 0.01, 0.01)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            pymr.map(endless, range(9), **NATIVE)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, before)
+    assert random.getstate() == after_five

@@ -21,32 +21,18 @@ from pymr._compiler.types import rngs, texts
 from pymr._compiler.types.iterators import NOTHING
 from pymr._compiler.types.operators import as_index, as_int
 from pymr._compiler.types.protocols import is_in_c, require
-from pymr._native.generators import twister_key
+from pymr._native.twisters import is_plain_random, read_random, write_random
 
 _SEED_INT = RuntimeFunction("pymr_twister_seed_int")
 _SEED_TEXT = RuntimeFunction("pymr_twister_seed_text")
 _IN_C: Any = random.Random.__base__
 
 
-def _is_plain(generator: Any) -> bool:
-    cached = getattr(generator, "gauss_next", 0)
-    return len(vars(generator)) == 1 and (cached is None or type(cached) is float)
-
-
-def _read(generator: Any, state: Any) -> None:
-    words, head, cached = _IN_C.getstate(generator), state.head, generator.gauss_next
-    state.key, head.position = words[:-1], words[-1]
-    if type(cached) is float:
-        head.has_gauss, head.gauss = True, cached
-
-
-def _write(generator: Any, state: Any) -> None:
-    head = state.head
-    _IN_C.setstate(generator, (*twister_key(state), head.position))
-    generator.gauss_next = head.gauss if head.has_gauss else None
-
-
-rngs.register(rngs.RngKind(random.Random, True, _is_plain, _read, _write, "pymr_twister_reseed"))
+rngs.register(
+    rngs.RngKind(
+        random.Random, True, is_plain_random, read_random, write_random, "pymr_twister_reseed"
+    )
+)
 
 
 def _state(path: Path, rng: Value, will_seed: bool = False) -> Node:

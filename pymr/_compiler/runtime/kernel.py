@@ -97,11 +97,9 @@ class BoundKernel:
         return self._copies is not None
 
     @property
-    def shares_generators(self) -> bool:
-        """Whether items draw from the caller's, other than those that they are given."""
-        if self.seeder or not (self.program.borrows_generators and self._copies):
-            return False
-        return bool(self.program.generators or lending.held_by(self._copies[0]))
+    def shared_generators(self) -> list[Any]:
+        """Those that it has captured, or that are inside what it has."""
+        return list(lending.shared_in(self._bindings()).values())
 
     @property
     def keeps_seeded_states(self) -> bool:

@@ -9,7 +9,7 @@ from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.symbolic.program import Program
 from pymr._compiler.types import rngs
 from pymr._io.chunks import Chunk
-from pymr._native.generators import Loan, LoanTable
+from pymr._native.generators import Loan, LoanTable, contents
 
 _SEEDED_BY_AN_ITEM = 2
 # For the items that begin again when the form changes.
@@ -22,14 +22,18 @@ def _bits(generator: Any) -> int:
     return id(getattr(generator, "_bit_generator", generator))
 
 
-def held_by(arena: Any) -> dict[int, Any]:
+def _held_by(arena: Any) -> dict[int, Any]:
     return {id(each): each for each in arena.held(tuple(rngs.KINDS))} if arena else {}
+
+
+def shared_in(bindings: Bindings) -> dict[int, Any]:
+    return {id(each): each for each in bindings.generators} | _held_by(bindings.arena)
 
 
 def _loans(bindings: Bindings, arena: Any) -> list[Loan]:
     """An item bails out at any generator that is left out."""
-    shared = {id(each): each for each in bindings.generators} | held_by(bindings.arena)
-    found = shared | held_by(arena)
+    shared = shared_in(bindings)
+    found = shared | _held_by(arena)
     seeded = bindings.seeder.generators() if bindings.seeder else []
     streams = {id(each): number for number, each in enumerate(seeded)}
     users = Counter(map(_bits, ({id(each): each for each in seeded} | found).values()))
@@ -55,12 +59,19 @@ class Lending(LoanTable):
             self.seed_streams(bindings.seeder.seed, np.array(positions, np.int64))
         # The items before this one have had their draws given back.
         self.settled = 0
-        self._expected = list(self.shared_states())
+        named = set(map(id, bindings.generators))
+        self._watched = [
+            each for each in loans if id(each.generator) in named and each.stream is None
+        ]
+        self._expected = self._contents()
+
+    def _contents(self) -> list[bytes]:
+        return list(map(contents, self._watched))
 
     @property
     def is_outdated(self) -> bool:
         """Whether something else has drawn meanwhile, as another thread may."""
-        return list(self.shared_states()) != self._expected
+        return self._contents() != self._expected
 
     def has_settled(self, stop: int) -> None:
-        self.settled, self._expected = stop, list(self.shared_states())
+        self.settled, self._expected = stop, self._contents()

@@ -78,7 +78,7 @@ class Fork:
 
     @classmethod
     def for_task(cls, task: Task, source: Source, workers: int, share: int) -> "Fork":
-        own, board = watch.of_function(task.job), Board(workers)
+        own, board = watch.of_function(task.job, is_for_forks=True), Board(workers)
         if watch.uses_libraries(own):
             libraries.find()
         return cls(ForkedWorker(task, share, own, board), source, workers, board)

@@ -13,7 +13,7 @@ from pymr._engines.fork.channel import Channel
 from pymr._engines.fork.children import flush_streams
 from pymr._engines.fork.conduct import Recalled
 from pymr._engines.fork.messages import Answer, Board, Receipt, Request
-from pymr._guard import descriptors, watch
+from pymr._guard import descriptors, reseeding, watch
 from pymr._guard.reach import Reach
 from pymr._io.chunks import Chunk
 from pymr._native._lists import add_by_id
@@ -30,6 +30,7 @@ class ForkedWorker:
         self._board = board
         self._is_limited = False
         self._uses_libraries = watch.uses_libraries(own)
+        self._endings = reseeding.Endings(own.unwatched_generators)
         self._position = 0
         self._is_in_a_chunk = False
         self._may_start_item = lambda: not board.is_to_stop(self._position)
@@ -89,6 +90,7 @@ class ForkedWorker:
             libraries.limit_in_fork(self._share)
         self._position = chunk.position(0)
         reply = Reply.stopped()
+        self._endings.start()
         with contextlib.suppress(KeyboardInterrupt, Recalled):
             try:
                 self._is_in_a_chunk = True
@@ -98,7 +100,8 @@ class ForkedWorker:
                 self._is_in_a_chunk = False
         # Bytes written below the recorder would be lost when the worker is killed.
         flush_streams()
-        return reply
+        has_run = reply.done or reply.error is not None
+        return reply._replace(generator_states=self._endings.states()) if has_run else reply
 
     def _is_to_stop(self) -> bool:
         return self._board.is_to_stop(self._position)

@@ -1,0 +1,25 @@
+/* Seeds a twister for one item, as `seed=` does. This is not part of the library's interface. */
+#ifndef PYMR_STREAMS_H
+#define PYMR_STREAMS_H
+
+#include "generator.h"
+
+/* cdef: begin */
+
+/* Random.seed(int.from_bytes(entropy)), and RandomState.seed(np.frombuffer(entropy, "<u4")) */
+void pymr_twister_reseed(pymr_generator *generator, const pymr_stream *stream);
+void pymr_twister_reseed_legacy(pymr_generator *generator, const pymr_stream *stream);
+
+/* A twister inside one of Python's objects. */
+typedef struct {
+    pymr_reseed reseed;
+    pymr_stream stream;
+    uint32_t *key;
+    int *position, *has_gauss; /* The last may be NULL. */
+} pymr_foreign_twister;
+
+void pymr_reseed_foreign(const pymr_foreign_twister *twisters, size_t count, uint64_t position);
+
+/* cdef: end */
+
+#endif

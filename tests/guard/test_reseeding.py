@@ -1,0 +1,59 @@
+"""A function that begins by seeding a shared generator may go to workers."""
+
+import contextlib
+import os
+import random
+
+import numpy as np
+import pytest
+
+import pymr
+from tests.guard.support import ITEMS, LATE, burn, from_workers, run
+
+
+def trial(i):
+    np.random.seed(int(i) + 1)
+    random.seed(i)
+    return burn((np.random.normal(), random.gauss())), os.getpid()
+
+
+def with_next_draws(call):
+    random.seed(0)
+    np.random.seed(0)
+    results = None
+    with contextlib.suppress(ValueError):
+        results = call()
+    return results, (np.random.normal(size=2).tolist(), random.gauss(), random.gauss())
+
+
+def test_it_runs_in_workers_and_leaves_the_last_items_state():
+    pairs, draws = with_next_draws(lambda: run(trial))
+    expected, expected_draws = with_next_draws(lambda: [trial(i)[0] for i in ITEMS])
+    assert (from_workers(pairs), draws) == (expected, expected_draws)
+
+
+def test_an_item_that_fails_to_seed_leaves_the_state_of_the_one_before():
+    items = [1, 2, 3, -5, 4]
+    found = with_next_draws(lambda: pymr.map(trial, items, engine="fork", chunksize=1))
+    assert found == with_next_draws(lambda: pymr.serial.map(trial, items))
+
+
+def seeds_sometimes(i):
+    if i != LATE:
+        np.random.seed(i)
+    return burn(np.random.rand(), 0.001)
+
+
+def seeds_from_a_draw(_):
+    np.random.seed(np.random.randint(1000))
+    return burn(np.random.rand(), 0.001)
+
+
+def seeds_the_other(i):
+    random.seed(i)
+    return burn(np.random.rand(), 0.001)
+
+
+@pytest.mark.parametrize("f", [seeds_sometimes, seeds_from_a_draw, seeds_the_other])
+def test_one_that_may_draw_first_gets_the_loops_draws(f):
+    assert with_next_draws(lambda: run(f)) == with_next_draws(lambda: list(map(f, ITEMS)))
