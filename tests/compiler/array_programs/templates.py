@@ -45,6 +45,8 @@ WORDS = {
     "bound": "1 2 6 100 256 1000 2**31 2**32 2**32+1 2**50 n+1".split(),
     "scale": "0.5 1 1.0 2.5 12.0 150 abs(x) 0 x".split(),
     "chance": "0.5 0.01 0.3 0.97 0.0 1.0 i/30".split(),
+    # With a NaN or an infinity, gammavariate never ends.
+    "finite": "0.5 1 2.5 150 i/4".split(),
     "size": pieces(", size=$shape ;; , $N ;; , size=None") + [""] * 3,
 }
 
@@ -183,8 +185,8 @@ FAULTS = pieces(r"""
 PYTHON_DRAWS = pieces("""
     random() ;; random() ;; uniform(x, 3) ;; gauss(0, 1) ;; gauss(x, $scale) ;; randint(0, $bound)
     randrange($bound) ;; randrange(-5, $bound, 3) ;; expovariate($scale) ;; getrandbits(i * 3)
-    normalvariate(x, $scale) ;; lognormvariate(0, 1) ;; betavariate($scale, $scale)
-    gammavariate($scale, 2) ;; triangular(0, 5, 1) ;; choice([1, 5, 7]) ;; choice($vector)
+    normalvariate(x, $scale) ;; lognormvariate(0, 1) ;; betavariate($finite, $finite)
+    gammavariate($finite, 2) ;; triangular(0, 5, 1) ;; choice([1, 5, 7]) ;; choice($vector)
     choices([1, 2, 3], [1, $scale, 2], k=$count) ;; sample(range($N), $count)
     shuffle($own) ;; paretovariate($scale) ;; weibullvariate(1, $scale) ;; vonmisesvariate(x, 2)
 """)
