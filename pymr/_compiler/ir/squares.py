@@ -174,7 +174,8 @@ class _Brackets:
         """Whether its value is certain, and that value."""
         b, ends = self._b, self.of(root)
         if root.kind is Kind.BOOL:
-            return b.emit("or", *ends), ends[0]
+            # LLVM would make two branches of an "or", and the first cannot be predicted.
+            return b.emit("xor", *ends), ends[0]
         is_certain = b.emit("==", *ends)
         if any(map(_factor, self._steps)):
             # The ends may have underflowed to zeros of different signs.
