@@ -1,8 +1,10 @@
 #include "twister.h"
 
+#include <sys/random.h>
+
 #include "digests.h"
 
-enum { WORDS = PYMR_TWISTER_WORDS, MIDDLE = 397, LONGEST_TEXT = 4096 };
+enum { WORDS = PYMR_TWISTER_WORDS, MIDDLE = 397, LONGEST_TEXT = 4096, FRESH_WORDS = 8 };
 
 static void spare_the_key(pymr_generator *generator) {
     if (generator->spare_key)
@@ -100,6 +102,12 @@ int64_t pymr_twister_seed_array(pymr_heap *heap, pymr_generator *generator, cons
     (void)heap;
     pymr_seed_lanes(pymr_twister_key_to_seed(generator), words, (uint32_t)count, 1);
     return 1;
+}
+
+int64_t pymr_twister_seed_freshly(pymr_heap *heap, pymr_generator *generator) {
+    uint32_t words[FRESH_WORDS];
+    return getentropy(words, sizeof words) == 0 &&
+           pymr_twister_seed_array(heap, generator, words, FRESH_WORDS);
 }
 
 /* With int.from_bytes(seed + sha512(seed).digest()). */

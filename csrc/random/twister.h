@@ -13,6 +13,8 @@
 int64_t pymr_twister_seed_word(pymr_heap *heap, pymr_generator *generator, uint64_t seed);
 int64_t pymr_twister_seed_array(pymr_heap *heap, pymr_generator *generator, const uint32_t *words,
                                 int64_t count);
+/* From the system's entropy. 0 if there is none. */
+int64_t pymr_twister_seed_freshly(pymr_heap *heap, pymr_generator *generator);
 /* random.Random.seed(seed). It gives 0 for long text, and for a str that may have surrogates. */
 int64_t pymr_twister_seed_text(pymr_heap *heap, pymr_generator *generator, pymr_str seed);
 int64_t pymr_twister_seed_int(pymr_heap *heap, pymr_generator *generator, uint64_t seed);

@@ -25,6 +25,7 @@ from pymr._native.twisters import is_plain_random, read_random, write_random
 
 _SEED_INT = RuntimeFunction("pymr_twister_seed_int")
 _SEED_TEXT = RuntimeFunction("pymr_twister_seed_text")
+_SEED_FRESHLY = RuntimeFunction("pymr_twister_seed_freshly")
 _IN_C: Any = random.Random.__base__
 
 
@@ -61,9 +62,10 @@ def _seed(path: Path, rng: Value, /, a: Value = NONE, version: Value = number(2)
     elif a.python_type in (int, bool) and isinstance(a, Number):
         size = a.node if is_kind(a, Kind.UNSIGNED) else _magnitude(path, as_int(path, a))
         path.run(_SEED_INT, _state(path, rng, will_seed=True), size)
+    elif a == NONE:
+        path.run(_SEED_FRESHLY, _state(path, rng, will_seed=True))
     else:
-        source = "the system's entropy" if a == NONE else f"a {a.describe()}"
-        raise UnsupportedError(f"seeds a generator from {source}")
+        raise UnsupportedError(f"seeds a generator with a {a.describe()}")
     return NONE
 
 

@@ -26,6 +26,7 @@ def test_seeds_of_each_type_give_pythons_streams():
         """
         [Random(s).random() for s in (n, -n, n << 31, n << 59, -2**63 + n, n > 3)]
         [Random(2**32 - 20 * n + k * (n - 3)).getrandbits(40) for k in range(99)]
+        Random().getrandbits(60) != Random(None).getrandbits(60)
         Random((n * 0x9E3779B97F4A7C15) & (2**64 - 1)).random()
         [Random(s).random() for s in ("", f"run-{n}", "é" * n, "x" * (108 + n), "y" * 500 * n)]
         r = Random(b"\\0" * n); a = r.gauss(); r.seed(a=n); (a, r.gauss(), r.gauss_next)
