@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir as llvm
 
-from pymr._compiler.backend.machine_types import BIT, HALF, WORD
+from pymr._compiler.backend.machine_types import WORD
 from pymr._compiler.backend.single import SingleLowering
 from pymr._compiler.ir.nodes import Node
 from pymr._native import objects
@@ -13,7 +12,7 @@ from pymr._native import objects
 _POSITION = objects.offset("pymr_generator", "head")
 _TEMPERED = objects.offset("pymr_generator", "tempered")
 _WORDS = objects.constant("PYMR_TWISTER_WORDS")
-_SCANNED = 8
+_SCANNED = 4
 _INT64 = np.dtype(np.int64)
 
 
@@ -27,10 +26,8 @@ class TwisterLowering(SingleLowering):
         last = _WORDS - (count if limit is None else _SCANNED)
         frame.continue_if(b.icmp_unsigned("<=", position, WORD(last)), slow)
         if limit is not None:
-            # A loop that rejects words one by one would be mispredicted at almost every draw.
-            hits = self._words_below(state, position, limit, region)
-            frame.continue_if(b.icmp_unsigned("!=", hits, WORD(0)), slow)
-            position = b.add(position, b.cttz(hits, BIT(1)))
+            position, is_found = self._first_below(state, position, limit, region)
+            frame.continue_if(is_found, slow)
         b.store(self.read(state, self._offset(position), np.dtype(f"u{4 * count}"), region), drawn)
         b.store(b.add(position, WORD(count)), onward)
         b.branch(done)
@@ -49,11 +46,14 @@ class TwisterLowering(SingleLowering):
     def _offset(self, position: Any) -> Any:
         return self.b.add(self.b.shl(position, WORD(2)), WORD(_TEMPERED))
 
-    def _words_below(self, state: Any, position: Any, limit: Any, region: str) -> Any:
-        """A bit for each of the next few."""
-        b, vector = self.b, llvm.VectorType(HALF, _SCANNED)
-        words = b.load(self._pointer(state, self._offset(position)), typ=vector, align=4)
-        first = b.insert_element(vector(None), b.trunc(limit, HALF), HALF(0))
-        limits = b.shuffle_vector(first, first, vector(None))
-        are_below = b.icmp_unsigned("<", self._in_region(words, region), limits)
-        return b.zext(b.bitcast(are_below, llvm.IntType(_SCANNED)), WORD)
+    def _first_below(self, state: Any, position: Any, limit: Any, region: str) -> tuple[Any, Any]:
+        """Its position, if it is among the next few. A loop would be mispredicted too often."""
+        b, start, highest = self.b, self._offset(position), self.b.sub(limit, WORD(1))
+        # Negative for as long as every word has been too large.
+        sign = WORD(-1)
+        for ahead in range(_SCANNED):
+            if ahead:
+                position = b.add(position, b.lshr(sign, WORD(63)))
+            word = self.read(state, b.add(start, WORD(4 * ahead)), np.dtype(np.uint32), region)
+            sign = b.and_(sign, b.sub(highest, word))
+        return position, b.icmp_signed(">=", sign, WORD(0))
