@@ -1,4 +1,5 @@
 /* Mark and sweep. The mark is the lowest bit of an object's `type`, and the sweep clears it. */
+#include "arrays.h"
 #include "set_order.h"
 
 enum { MOST_WASTE = 16 };
@@ -10,7 +11,7 @@ static const pymr_class *with_mark_flipped(const pymr_class *type) {
 }
 
 static inline void mark(pymr_vector *pending, pymr_object *object) {
-    if (!object || object->origin || is_marked(object))
+    if (!object || pymr_is_borrowed(object) || object->origin || is_marked(object))
         return;
     object->type = with_mark_flipped(object->type);
     ((pymr_object **)pending->items)[pending->count++] = object;
@@ -69,6 +70,8 @@ static void mark_contents(pymr_heap *heap, const pymr_object *object) {
 static size_t own_size(const pymr_object *object) {
     if (object->type->code == PYMR_CLASS_BUFFER)
         return pymr_buffer_footprint(((const pymr_buffer *)object)->capacity);
+    if (object->type->code == PYMR_CLASS_STORAGE)
+        return sizeof(pymr_storage) + (size_t)((const pymr_storage *)object)->bytes;
     return pymr_object_size(object->type);
 }
 

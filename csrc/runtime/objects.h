@@ -77,7 +77,8 @@ typedef enum {
     PYMR_CLASS_SET,  /* a pymr_table with one slot, as is the next */
     PYMR_CLASS_FROZENSET,
     PYMR_CLASS_INSTANCE, /* a pymr_object and then a tagged slot for each attribute */
-    PYMR_CLASS_BUFFER    /* a pymr_buffer */
+    PYMR_CLASS_BUFFER,   /* a pymr_buffer */
+    PYMR_CLASS_STORAGE   /* a pymr_storage */
 } pymr_class_code;
 
 /* What == and hash() mean for an instance. */

@@ -150,8 +150,13 @@ class SingleLowering(Lowering):
         return self.read(address, offset, *node.detail)
 
     def _store(self, node: Node, address: Any, offset: Any, value: Any) -> None:
-        stored = self.b.zext(value, BYTE) if value.type == BIT else value
-        self._in_region(self.b.store(stored, self._pointer(address, offset)), node.detail)
+        dtype, region = node.detail
+        narrow = self.b.fptrunc if dtype.kind == "f" else self.b.trunc
+        stored = (self.b.zext if value.type == BIT else narrow)(value, storage_type(dtype))
+        self._in_region(self.b.store(stored, self._pointer(address, offset)), region)
+
+    def _keep_alive(self, node: Node, header: Any) -> None:
+        pass
 
     def _get(self, node: Node, _: Any) -> Any:
         """A word that belongs to the function, and starts as 0. The detail names it."""

@@ -1,11 +1,9 @@
 """How an item becomes the function's arguments."""
 
 import datetime
-import math
 from typing import Any, Protocol
 
-import numpy as np
-
+from pymr._compiler.arrays.values import UNKNOWN_OWNER, Array, borrowed, c_strides, extent_of
 from pymr._compiler.frontend import stars
 from pymr._compiler.ir.context import Input, Origin, Signature
 from pymr._compiler.ir.nodes import INT_MIN, Kind, Node, constant
@@ -25,7 +23,6 @@ from pymr._compiler.symbolic.values import (
     value_class,
 )
 from pymr._compiler.types import dates, texts
-from pymr._compiler.types.arrays import Table
 from pymr._compiler.types.rows import Row
 from pymr._compiler.types.timestamps import Stamp
 from pymr._compiler.types.tuples import is_ordinary
@@ -100,7 +97,7 @@ class Inputs:
                 if kind is not list and not is_ordinary(path.translation.heap, kind):
                     raise UnsupportedError(f"takes a {kind.__name__}, which is no ordinary tuple")
                 args[-width:] = [Tuple(tuple(args[-width:]), kind)]
-        if self._signature.star and isinstance(row := args[0], Table):
+        if self._signature.star and isinstance(row := args[0], Array):
             args = [Tuple(tuple(row.row(path, constant(i)) for i in range(inputs[0].row[0])))]
         return Tuple(tuple(args))
 
@@ -151,7 +148,7 @@ class Inputs:
             is_missing = path.emit("==", node, INT_MIN)
             return _Nullable(time, is_missing, Known(source.null[1])) if source.null else time
         if not source.text:
-            return _argument(node, source)
+            return _argument(path, node, source)
         kind = bytes if issubclass(source.text, bytes) else str
         text = texts.view_of(path, self._node(index, Kind.INT, 1), node, kind)
         if source.text is not kind:
@@ -169,13 +166,11 @@ def _time(count: Node, kind: type, is_utc: bool) -> Value:
     return dates.Date(count) if kind is datetime.date else Stamp(count, is_utc, kind)
 
 
-def _argument(node: Node, source: Input) -> Value:
+def _argument(path: Path, node: Node, source: Input) -> Value:
     if source.dtype is not None and source.row:
-        strides = [
-            source.dtype.itemsize * math.prod(source.row[i + 1 :]) for i in range(len(source.row))
-        ]
-        sizes = tuple(map(constant, source.row))
-        return Table(node, sizes, tuple(strides), source.dtype, (np.ndarray,) * len(sizes))
+        extents = tuple(map(extent_of, source.row))
+        strides = c_strides(path, extents, source.dtype.itemsize)
+        return borrowed(path, constant(UNKNOWN_OWNER), node, extents, strides, source.dtype)
     if source.dtype == complex:
         return Complex(node, Node("input", Kind.FLOAT, detail=(node.detail[0], 1)))
     return Number(node, source.numpy_type)

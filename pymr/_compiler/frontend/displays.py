@@ -1,10 +1,15 @@
 """The instructions that build a tuple, a list, a set, a dict or a string."""
 
+import numpy as np
+
+from pymr._compiler.arrays.naming import is_numpys
 from pymr._compiler.frontend.stars import fixed_items
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.values import (
     NONE,
+    NULL,
     Known,
+    Number,
     Slice,
     Tuple,
     UnsupportedError,
@@ -28,8 +33,25 @@ def build_display(path: Path, count: int) -> None:
 
 def build_list(path: Path, count: int) -> None:
     items = path.pop_many(count)
+    if _is_for_numpy(path):
+        path.push(make_tuple(items, list))
+        return
     path.push(made := lists.make(path, *items))
     text_lists.note_display(path, made, items)
+
+
+def _is_for_numpy(path: Path) -> bool:
+    """Whether the list is among the arguments of a function that will only read it."""
+    frame = path.frame
+    # A comprehension starts so.
+    if frame.listing.instructions[frame.position].op == "swap":
+        return False
+    for value in reversed(frame.stack):
+        if not (
+            value is NULL or isinstance(value, Number | Tuple) or value.python_type is np.ndarray
+        ):
+            return isinstance(value, Known) and is_numpys(value.target)
+    return False
 
 
 def list_append(path: Path, depth: int) -> None:
@@ -39,7 +61,7 @@ def list_append(path: Path, depth: int) -> None:
         display.append(path, item)
     else:
         assert isinstance(display, Tuple)
-        stack[-depth] = make_tuple((*display.items, item.shared(path)))
+        stack[-depth] = make_tuple((*display.items, item.shared(path)), display.kind)
 
 
 def list_extend(path: Path, _: int) -> None:
@@ -48,9 +70,9 @@ def list_extend(path: Path, _: int) -> None:
         items = fixed_items(path, source)
         is_for_a_call = path.frame.listing.ends_in_a_call(path.frame.position)
         if items is not None and (is_for_a_call or not tuples.grows(path, len(items))):
-            path.push(make_tuple((*display.items, *items)))
+            path.push(make_tuple((*display.items, *items), display.kind))
             return
-        display = lists.make(path, *display.items, kind=tuple)
+        display = lists.make(path, *display.items, kind=display.kind)
     assert isinstance(display, List)
     if type(source) in (Known, Tuple) and source.python_type is tuple:
         text_lists.note_display(path, display, spread_tuple(path, source) or ())

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import itertools
 import os
 import pkgutil
 from collections import defaultdict, deque
@@ -9,7 +10,7 @@ from collections.abc import Callable, Hashable
 from types import CodeType, FunctionType
 
 from pymr._compiler import arrays, library, types
-from pymr._compiler.frontend import attributes, boundary, calls, results
+from pymr._compiler.frontend import attributes, boundary, calls, fusion, results
 from pymr._compiler.frontend.exceptions import GaveUpError
 from pymr._compiler.frontend.foreign import call_c_function
 from pymr._compiler.frontend.instructions import HANDLERS
@@ -38,6 +39,7 @@ from pymr._native.pointers import CFunction
 # The compile budget. Past it, the paths not yet translated run in the interpreter.
 MOST_INSTRUCTIONS = 30_000
 _INSTRUCTIONS_BETWEEN_ASKING = 200
+_MOST_TRIES_WITH_REGISTERS = 3
 # What CPython adds to a handler, to tidy up and raise again.
 _ONLY_TIDY = frozenset(
     {"copy", "swap", "pop", "jump", "load_const", "store_local", "delete_local"}
@@ -69,15 +71,26 @@ def translate(
     """
     if go_on and not go_on():
         raise TimeoutError
-    first = _Translation(Recorder(function, history), reading, go_on)
-    outcome = _outcome(first, signature, samples)
-    if not first.heap.lacks_a_constant:
+    sites: set[Hashable] = set()
+
+    def attempt(unrolls_loops: bool) -> tuple[tuple[Program, list[object]], Heap]:
+        for tries in itertools.count(1):
+            translation = _Translation(Recorder(function, history), reading, go_on)
+            heap = translation.heap
+            heap.unrolls_loops = unrolls_loops
+            heap.sites_in_memory = sites if tries <= _MOST_TRIES_WITH_REGISTERS else None
+            outcome = _outcome(translation, signature, samples)
+            if not heap.sites_to_move:
+                break
+            sites.update(heap.sites_to_move)
+        return outcome, heap
+
+    outcome, heap = attempt(unrolls_loops=False)
+    if not heap.lacks_a_constant:
         return outcome
     # It may be one of a few that a loop goes over.
-    second = _Translation(Recorder(function, history), reading, go_on)
-    second.heap.unrolls_loops = True
-    unrolled = _outcome(second, signature, samples)
-    return outcome if second.heap.lacks_a_constant or not unrolled[0].compiles else unrolled
+    unrolled, heap = attempt(unrolls_loops=True)
+    return outcome if heap.lacks_a_constant or not unrolled[0].compiles else unrolled
 
 
 def _outcome(
@@ -142,6 +155,8 @@ class _Translation:
             self.heap.learn()
             if self._pending:
                 self._attempt(self._pending.popleft())
+        if self.heap.sites_to_move:
+            return self._program
         self._program.has_effects, self._program.appended = effects.are_logged, effects.appended
         if signature.gathers or effects.are_logged:
             index = self.heap.descriptions.index
@@ -212,6 +227,8 @@ class _Translation:
                 self._last_frame = frame
             op, arg, _ = listing.instructions[position]
             self._spend()
+            if self.heap.has_formulas:
+                fusion.before(path, op, arg)
             if Union not in map(type, frame.stack) or not takes_care_of_unions(path, op, arg):
                 frame.position += 1
                 HANDLERS[op](path, arg)

@@ -106,12 +106,14 @@ class Bail(NamedTuple):
 
 
 class Block:
-    __slots__ = ("exit", "nodes", "params")
+    __slots__ = ("exit", "is_paid_for", "nodes", "params")
 
     def __init__(self) -> None:
         self.params: list[Node] = []
         self.nodes: list[Node] = []
         self.exit: Jump | Branch | Return | Bail = Bail()
+        # For the head of a loop: whether its trips were counted beforehand, so it need not poll.
+        self.is_paid_for = False
 
     @property
     def successors(self) -> tuple["Block", ...]:
@@ -178,7 +180,7 @@ IN_LOOPS = "in loops"
 # These stay even when nothing uses their result.
 EFFECTS = frozenset(
     {"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect", "set", "owe"}
-    | {"twist"}
+    | {"twist", "keep_alive"}
 )
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset(
@@ -231,8 +233,22 @@ class Builder:
         """Memory in different regions never overlaps, which lets LLVM keep more in registers."""
         return self.emit("load", address, offset, kind=kind, detail=(_STORED_AS[kind], region))
 
-    def store(self, address: Node, offset: Operand, value: Operand, region: str) -> None:
-        self.emit("store", address, offset, constant(value), detail=region)
+    def store(
+        self,
+        address: Node,
+        offset: Operand,
+        value: Operand,
+        region: str,
+        dtype: np.dtype[Any] | None = None,
+    ) -> None:
+        """A narrower `dtype` takes the low bits of an integer."""
+        node = constant(value)
+        stored = _STORED_AS[node.kind] if dtype is None else dtype
+        self.emit("store", address, offset, node, detail=(stored, region))
+
+    def keep_alive(self, header: Node) -> None:
+        """The collector has spared this object so far, since an address inside it is in use."""
+        self.emit("keep_alive", header, detail=(None, "objects"))
 
     def run(self, function: RuntimeFunction, *words: Operand) -> Node:
         return self.emit("runtime", *words, kind=Kind.INT, detail=function)

@@ -81,11 +81,12 @@ class _Known:
         """Or else it remembers this one."""
         op = node.op
         if op == "store":
-            self.loads = {key: n for key, n in self.loads.items() if n.detail[1] != node.detail}
+            self.loads = {key: n for key, n in self.loads.items() if n.detail[1] != node.detail[1]}
         elif op in _WRITERS and not (op == "runtime" and node.detail.only_reads):
             self.loads = {}
         elif op not in _NEVER_REPEATS:
-            table = self.loads if op == "load" and node.detail[1] != "tables" else self.results
+            may_change = op in ("load", "keep_alive") and node.detail[1] != "tables"
+            table = self.loads if may_change else self.results
             found = table.setdefault(
                 (op, node.kind, node.detail, node.holder is None, *node.args), node
             )

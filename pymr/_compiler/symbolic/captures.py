@@ -51,7 +51,11 @@ Route = tuple[tuple[Fetch, Hashable], ...]
 # A longer captured str or bytes is not built into the code.
 _LONGEST_CONSTANT = 256
 
+# The class of most of NumPy's functions.
+DISPATCHER = type(np._core.multiarray.concatenate)  # type: ignore[attr-defined]
+
 _SINGULAR = (
+    DISPATCHER,
     type,
     enum.Enum,
     np.ufunc,

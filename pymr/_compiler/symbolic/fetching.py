@@ -159,6 +159,8 @@ def fetch_elements(container: Any, _: None) -> object:
     if kind in (list, tuple):
         return _elements_of_sequence(container)
     if kind in (np.ndarray, np.memmap):
+        if not container.flags.aligned:
+            return MISSING
         numbers, kinds = container, (np.ndarray,) * container.ndim
     elif kind in (memoryview, bytearray, array.array):
         try:
@@ -184,6 +186,8 @@ def _elements_of_sequence(items: Any) -> object:
 
 def fetch_layout(elements: Elements, key: tuple[str, int]) -> int:
     part, axis = key
+    if part == "owner":
+        return id(elements.numbers) | 1
     if part == "address":
         return pool.address(elements.numbers)
     return int(getattr(elements.numbers, part)[axis])

@@ -2,7 +2,7 @@
 
 import enum
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -186,6 +186,11 @@ class Heap:
         self.lacks_a_constant = False
         # Whether to keep more constants: a loop over any small captured container is unrolled.
         self.unrolls_loops = False
+        # Whether an array formula may be waiting on the stack.
+        self.has_formulas = False
+        # The places in the code whose small arrays must be in memory. None is for all.
+        self.sites_in_memory: set[Hashable] | None = set()
+        self._sites_in_registers: dict[Hashable, Holder] = {}
         self._idle_levels: dict[Slot, int] = {}
         self._depth_compared = 0
 
@@ -261,6 +266,20 @@ class Heap:
         """Whether it compares otherwise than its built-in `base`."""
         names = "__eq__", "__hash__", "__lt__", "__gt__"
         return any(self.recorder.in_class(kind, n) != Known(vars(base)[n]) for n in names)
+
+    # ---- Small arrays, which stay in registers unless they are marked "held" ----
+
+    def may_use_registers(self, site: Hashable) -> bool:
+        return self.sites_in_memory is not None and site not in self.sites_in_memory
+
+    def in_registers(self, site: Hashable) -> Holder:
+        """The holder for the arrays that are made at that place in the code."""
+        return self._sites_in_registers.setdefault(site, Holder("STORAGE", object, {}))
+
+    @property
+    def sites_to_move(self) -> set[Hashable]:
+        """Unless there are none, the translation is wrong."""
+        return {site for site, holder in self._sites_in_registers.items() if holder.has("held")}
 
     # ---- Copies of Python's objects ----
 

@@ -266,6 +266,14 @@ class RaisesError(UnsupportedError):
         self.kind = kind
 
 
+class ConvertFirstError(UnsupportedError):
+    """A rule raises it to be called again, with `convert(argument, *more)` for that argument."""
+
+    def __init__(self, argument: Value, convert: Any, *more: Value) -> None:
+        super().__init__(f"passes on a {argument.describe()} that it would have to convert")
+        self.argument, self.convert, self.more = argument, convert, more
+
+
 def exact_type(value: Value, leaves: Leaves) -> Hashable:
     """Equal for values that differ only in their nodes. `leaves` starts empty, and is filled."""
     key = value.flatten(leaves)

@@ -25,7 +25,7 @@ from pymr._compiler.symbolic.values import (
     unsupported,
     value_class,
 )
-from pymr._compiler.types import arrays, sequences
+from pymr._compiler.types import buffers, sequences
 from pymr._compiler.types.iterators import cursor
 from pymr._compiler.types.operators import as_index, as_int
 from pymr._compiler.types.protocols import is_in_python, throw
@@ -211,8 +211,8 @@ def form(path: Path, known: Known, is_to_be_read: bool) -> Value | None:
     is_short = len(items) <= SHORT and (kind is tuple or all(map(_is_immutable, items)))
     if not is_short and len(items) <= fetching.MOST_KEYS:
         is_short = path.translation.heap.unrolls_loops or any(map(_has_own_code, items))
-    if not is_short and (table := arrays.table_of(path, known)):
-        return table
+    if not is_short and (numbers := buffers.buffer_of(path, known)):
+        return numbers
     if is_short or (len(items) <= fetching.MOST_KEYS and _BUILT_IN.issuperset(map(type, items))):
         return make_tuple(path.translation.recorder.items_of(known), kind)
     return None

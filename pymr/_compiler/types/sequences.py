@@ -107,14 +107,19 @@ def span_of(path: Path, part: Slice, count: Node) -> tuple[Node, Node]:
     return start, path.select(path.emit("<", stop, start), start, stop)
 
 
+def bounds_of(path: Path, part: Slice, count: Node, step: Node) -> tuple[Node, Node]:
+    """The start and the stop that `part.indices(count)` gives."""
+    is_backward = path.emit("<", step, 0)
+    lowest, last = path.select(is_backward, -1, 0), path.emit("sub", count, 1)
+    start = _bound(path, part.bounds[0], path.select(is_backward, last, 0), count, lowest)
+    return start, _bound(path, part.bounds[1], path.select(is_backward, -1, count), count, lowest)
+
+
 @primitive
 def indices(path: Path, part: Slice, length: Value, /) -> None:
     """`range(*part.indices(length))`."""
-    count, step = as_int(path, length), number(1) if part.bounds[2] == NONE else part.bounds[2]
-    is_backward = path.emit("<", as_index(path, step), 0)
-    lowest, last = path.select(is_backward, -1, 0), path.emit("sub", count, 1)
-    start = _bound(path, part.bounds[0], path.select(is_backward, last, 0), count, lowest)
-    stop = _bound(path, part.bounds[1], path.select(is_backward, -1, count), count, lowest)
+    step = number(1) if part.bounds[2] == NONE else part.bounds[2]
+    start, stop = bounds_of(path, part, as_int(path, length), as_index(path, step))
     path.delegate(range, Number(start), Number(stop), step)
 
 

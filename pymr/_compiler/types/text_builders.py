@@ -22,7 +22,7 @@ from pymr._compiler.symbolic.values import (
     is_integer,
     value_class,
 )
-from pymr._compiler.types import arrays, lists, texts
+from pymr._compiler.types import buffers, lists, texts
 from pymr._compiler.types.lists import List
 from pymr._compiler.types.operators import as_index
 from pymr._compiler.types.texts import Text
@@ -149,7 +149,8 @@ def _append(path: Path, array: Value, item: Value, /) -> Value:
 @rule(bytearray.__getitem__)
 def _getitem(path: Path, array: Value, index: Value, /) -> Value | None:
     if not (isinstance(array, ByteArray) and isinstance(index, Slice)):
-        return arrays.getitem(path, array, index)
+        buffers.getitem(path, array, index)
+        return None
     path.then(_like, array)
     path.delegate(list.__getitem__, _numbers(array), index)
     return None

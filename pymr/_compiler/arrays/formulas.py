@@ -1,0 +1,137 @@
+"""Elementwise work: broadcasting, NumPy's choice of layout, and what is put off to be fused."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+
+from pymr._compiler.arrays.looping import Extent, Extents
+from pymr._compiler.arrays.values import (
+    NO,
+    Array,
+    ArrayValue,
+    DType,
+    Formula,
+    is_one,
+    is_tiny,
+    tabulate,
+)
+from pymr._compiler.ir.nodes import Builder, Node, constant
+from pymr._compiler.symbolic.paths import Path, RaisesError
+from pymr._compiler.symbolic.values import Number, Value
+from pymr._compiler.types.functions import Method
+
+Operand = ArrayValue | Number
+
+
+def elementwise(
+    path: Path, compute: Callable[..., Node], dtype: DType, *operands: Operand
+) -> ArrayValue | Number:
+    """`compute(builder, *nodes)` for each element, as a new array; or a scalar, if they all are."""
+    arrays = [each for each in operands if isinstance(each, ArrayValue)]
+    if not arrays:
+        plain = Builder(path.block)
+        node = compute(plain, *(each.node for each in operands if isinstance(each, Number)))
+        path.block = plain.block
+        return Number(node, dtype.type)
+    extents = broadcast(path, *(each.extents for each in arrays))
+    ready = tuple(_once_each(path, each, extents) for each in operands)
+    formula = Formula(compute, ready, extents, dtype, is_fortran(path, extents, *ready))
+    if is_tiny(extents) and formula.is_fortran is NO:
+        return tabulate(path, extents, dtype, formula.element)
+    # A handler would drop it from the stack, and any warning with it.
+    if path.may_catch:
+        return formula.computed(path)
+    path.translation.heap.has_formulas = True
+    return formula
+
+
+def _once_each(path: Path, operand: Operand, extents: Extents) -> Operand:
+    """A formula that is broadcast would be computed many times over, or not at all."""
+    if not isinstance(operand, Formula):
+        return operand
+    is_spread = list(map(is_one, operand.extents)) != list(map(is_one, extents))
+    return operand.computed(path) if is_spread else operand
+
+
+def same_extent(path: Path, left: Extent, right: Extent) -> Extent:
+    """It bails out unless they are equal."""
+    if left is right or left == right:
+        return left
+    if type(left) is int and type(right) is int:
+        raise RaisesError(ValueError)
+    path.guard(path.emit("==", constant(left), constant(right)))
+    return right if type(right) is int else left
+
+
+def broadcast(path: Path, *shapes: Extents) -> Extents:
+    extents: list[Extent] = []
+    for column in itertools.zip_longest(*map(reversed, shapes), fillvalue=1):
+        wide = [extent for extent in column if not is_one(extent)] or [1]
+        extents.append(functools.reduce(functools.partial(same_extent, path), wide))
+    return tuple(reversed(extents))
+
+
+def is_fortran(path: Path, extents: Extents, *operands: Operand) -> Node:
+    """Whether NumPy gives the result of these operands that order, which later sums will follow.
+
+    It bails out for any order but C's, where there are more than two axes.
+    """
+    if sum(not is_one(extent) for extent in extents) < 2:
+        return NO
+    is_for = is_against = NO
+    has_a_packed_one = False
+    for operand in operands:
+        if not isinstance(operand, ArrayValue) or sum(not is_one(n) for n in operand.extents) < 2:
+            continue
+        if isinstance(operand, Array) and not (operand.is_packed and operand.ndim == 2):
+            for outer, inner in itertools.combinations(_spacings(path, operand), 2):
+                is_for = _either(path, is_for, _is_closer(path, outer, inner))
+                is_against = _either(path, is_against, _is_closer(path, inner, outer, "<="))
+        elif isinstance(operand, Formula) and operand.is_fortran is not NO:
+            is_for = _either(path, is_for, operand.is_fortran)
+            is_against = _either(path, is_against, path.negate(operand.is_fortran))
+        else:
+            has_a_packed_one = True
+            if isinstance(operand, Array):
+                is_against = _either(path, is_against, path.emit("!=", operand.strides[0], 0))
+            else:
+                is_against = constant(True)
+    if is_for is NO:
+        return NO
+    if len(extents) == 2:
+        is_for = path.emit("and", is_for, path.negate(is_against))
+        if not has_a_packed_one:
+            return is_for
+    path.guard(path.negate(is_for))
+    return NO
+
+
+def _either(b: Builder, left: Node, right: Node) -> Node:
+    return right if left is NO else b.emit("or", left, right)
+
+
+def _spacings(b: Builder, array: Array) -> Iterator[Node]:
+    """The size of each stride, or 0 where it says nothing of the order."""
+    for extent, stride in zip(array.extents, array.strides, strict=True):
+        if not is_one(extent):
+            size = b.select(b.emit("<", stride, 0), b.emit("sub", 0, stride), stride)
+            yield b.select(b.emit("==", constant(extent), 1), 0, size)
+
+
+def _is_closer(b: Builder, one: Node, other: Node, symbol: str = "<") -> Node:
+    return b.emit("and", b.emit("!=", one, 0), b.emit(symbol, one, other))
+
+
+def settled(path: Path, value: Value) -> Value:
+    """`value`, with any formula in it computed."""
+    if type(value) is Formula:
+        return value.computed(path)
+    if type(value) is Method and type(value.receiver) is Formula:
+        return Method(value.function, value.receiver.computed(path))
+    return value
+
+
+def settle_the_stack(path: Path) -> None:
+    """Before anything that may change what a formula reads."""
+    if path.translation.heap.has_formulas and path.frames:
+        path.frame.stack[:] = [settled(path, value) for value in path.frame.stack]
