@@ -21,6 +21,7 @@ BOUND_HEADERS = (
     "runtime/forms.h",
     "runtime/objects.h",
     "runtime/str.h",
+    "runtime/arrays.h",
     "runtime/log.h",
     "runtime/dates.h",
     "columns/codebook.h",
