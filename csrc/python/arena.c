@@ -169,6 +169,7 @@ static void arena_free(PyObject *self) {
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
     Py_XDECREF(arena->constants);
+    Py_XDECREF(arena->arrays);
     Py_XDECREF((PyObject *)arena->parent);
     PyTypeObject *type = Py_TYPE(self);
     PyObject_Free(self);
@@ -193,7 +194,8 @@ static PyObject *arena_new(PyTypeObject *type, PyObject *args, PyObject *keyword
     arena->readers = calloc((size_t)count + 1, sizeof *arena->readers);
     /* One with no parent may live long, and should not sit on the memory that others warmed. */
     arena->heap = arena->parent ? pymr_heap_open() : pymr_heap_create();
-    if (!arena->classes || !arena->readers || !arena->heap) {
+    arena->arrays = PyList_New(0);
+    if (!arena->arrays || !arena->classes || !arena->readers || !arena->heap) {
         Py_DECREF((PyObject *)arena);
         return PyErr_NoMemory();
     }
@@ -254,6 +256,7 @@ int pymr_add_arena(PyObject *module) {
     };
     static PyMemberDef members[] = {
         {"checksum", T_ULONGLONG, offsetof(pymr_arena, checksum), READONLY, NULL},
+        {"arrays", T_OBJECT_EX, offsetof(pymr_arena, arrays), READONLY, NULL},
         {"values_copied", T_ULONGLONG, offsetof(pymr_arena, values_copied), READONLY, NULL},
         {"objects_copied", T_PYSSIZET, offsetof(pymr_arena, copies.count), READONLY, NULL},
         {0},

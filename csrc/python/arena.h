@@ -20,6 +20,7 @@ typedef struct {
 typedef struct pymr_arena {
     PyObject ob_base;
     PyObject *constants;
+    PyObject *arrays; /* a list of those that are read where they lie */
     struct pymr_arena *parent;
     PyObject **classes; /* the constants, as an array */
     pymr_scalar_reader *readers;

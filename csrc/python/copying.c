@@ -5,6 +5,7 @@
  */
 #include "arena.h"
 #include "dates.h"
+#include "ndarrays.h"
 #include "sets.h"
 
 #include <structmember.h>
@@ -89,6 +90,27 @@ static bool copy_dated(pymr_arena *arena, pymr_shape_code code, PyObject *object
     return store(arena, at, (uint64_t)(code == PYMR_SHAPE_TIMEZONE ? dated.zone : dated.count));
 }
 
+/* Only its description is copied. */
+static bool copy_array(pymr_arena *arena, const pymr_shape *shape, PyObject *object, char *at) {
+    int32_t ndim = pymr_dimensions(shape);
+    const pymr_ndarray *array = pymr_readable_array(object, arena->classes[shape->constant], ndim);
+    /* The slot may also take arrays that an item makes, and is free to change. */
+    if (!array || shape->parts->code == PYMR_SHAPE_OBJECT)
+        return false;
+    store(arena, at, (uintptr_t)object | 1);
+    store(arena, at += PYMR_WORD, (uintptr_t)array->data);
+    for (int32_t i = 0; i < 2 * ndim; i++) {
+        const pymr_shape *part = &shape->parts[2 + i];
+        int64_t extent = i < ndim ? array->sizes[i] : array->strides[i - ndim];
+        if (part->is_int && extent != part->value)
+            return false;
+        if (part->words)
+            store(arena, at += PYMR_WORD, (uint64_t)extent);
+    }
+    arena->values_copied += (uint32_t)shape->count;
+    return PyList_Append(arena->arrays, object) == 0;
+}
+
 static bool has_factory(pymr_arena *arena, PyObject *dict, int32_t constant) {
     static PyObject *name;
     if (!name && !(name = PyUnicode_InternFromString("default_factory")))
@@ -168,6 +190,8 @@ static bool copy_other(pymr_arena *arena, const pymr_shape *shape, PyObject *obj
                copy_parts(arena, shape, object, at);
     case PYMR_SHAPE_OBJECT:
         return copy_object(arena, shape->type, object, at);
+    case PYMR_SHAPE_ARRAY:
+        return copy_array(arena, shape, object, at);
     default:
         return pymr_is_dated(shape->code) && copy_dated(arena, shape->code, object, at);
     }

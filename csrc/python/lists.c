@@ -1,5 +1,6 @@
 /* pymr._native._lists: between Python lists and flat buffers. _lists.pyi has the contract. */
 #include "dates.h"
+#include "ndarrays.h"
 #include "numpy_scalars.h"
 
 #include <stdbool.h>
@@ -182,6 +183,17 @@ static bool consume(layout_check *check, Py_ssize_t words, Py_ssize_t bytes) {
     return true;
 }
 
+static bool is_small_array(layout_check *check) {
+    if (check->end - check->code < 2 || *check->code++ >= check->constants)
+        return false;
+    Py_ssize_t ndim = *check->code++, count = 1;
+    if (ndim > PYMR_MOST_DIMENSIONS || ndim > check->end - check->code)
+        return false;
+    while (ndim-- && count <= UINT8_MAX)
+        count *= *check->code++;
+    return count <= UINT8_MAX && consume(check, count, count * WORD);
+}
+
 static bool well_formed(layout_check *check, int depth) {
     if (check->code == check->end || depth > MAX_NESTING)
         return false;
@@ -201,6 +213,8 @@ static bool well_formed(layout_check *check, int depth) {
         int words = pymr_dated_words(*check->code++);
         return consume(check, words, words * WORD);
     }
+    case 'a':
+        return is_small_array(check);
     case 'k':
         return check->code < check->end && *check->code++ < check->constants;
     case 'n':
@@ -292,6 +306,12 @@ static PyObject *box_layout(box_cursor *cursor) {
         PyObject *scalar = number ? PyObject_CallFunctionObjArgs(type, number, NULL) : NULL;
         Py_XDECREF(number);
         return scalar;
+    }
+    case 'a': {
+        const uint8_t *code = cursor->code;
+        cursor->code += 2 + code[1];
+        PyObject *type = PyTuple_GetItem(cursor->constants, code[0]);
+        return pymr_new_small_array(type, code[1], code + 2, &cursor->data);
     }
     case 'k':
         return Py_NewRef(PyTuple_GetItem(cursor->constants, *cursor->code++));

@@ -1,5 +1,6 @@
 /* Builds the Python value that pymr_keep wrote. runtime/kept.h has the format. */
 #include "dates.h"
+#include "ndarrays.h"
 #include "sets.h"
 
 typedef struct {
@@ -115,6 +116,32 @@ static bool fill_set(reader *read, PyObject **set) {
     return is_done;
 }
 
+/* ---- Arrays ---- */
+
+static PyObject *build_storage(reader *read, pymr_kept_head head) {
+    const pymr_kept_storage *storage = (const pymr_kept_storage *)read->next;
+    const pymr_kept_head *whole = (const pymr_kept_head *)read->next - 1 + storage->whole;
+    read->next += sizeof *storage / PYMR_WORD;
+    read->next += storage->block ? 0 : (storage->bytes + PYMR_WORD - 1) / PYMR_WORD;
+    PyObject *array = pymr_new_owner(constant_at(read, whole->constant), storage,
+                                     storage->whole ? (const void *)(whole + 1) : NULL);
+    if (head.shared)
+        read->shared[head.shared] = Py_XNewRef(array);
+    return array;
+}
+
+static PyObject *build_array(reader *read, pymr_kept_head head) {
+    const pymr_kept_geometry *geometry = (const pymr_kept_geometry *)read->next;
+    read->next += sizeof *geometry / PYMR_WORD + 2 * (size_t)geometry->ndim;
+    bool is_borrowed = ((const pymr_kept_head *)read->next)->code == PYMR_KEPT_ORIGIN;
+    PyObject *owner = build(read);
+    if (!owner || head.code == PYMR_KEPT_ARRAY)
+        return owner;
+    PyObject *view = pymr_new_view(constant_at(read, head.constant), owner, geometry, is_borrowed);
+    Py_DECREF(owner);
+    return view;
+}
+
 /* ---- Any object ---- */
 
 static bool fill_pairs(reader *read, PyObject *object, bool is_instance) {
@@ -217,6 +244,11 @@ static PyObject *build(reader *read) {
         return build_text(read);
     case PYMR_KEPT_SHARED:
         return Py_NewRef(read->shared[head.shared]);
+    case PYMR_KEPT_ARRAY:
+    case PYMR_KEPT_VIEW:
+        return build_array(read, head);
+    case PYMR_KEPT_STORAGE:
+        return build_storage(read, head);
     default:
         return build_object(read, head);
     }

@@ -39,7 +39,7 @@ static void mark_value(pymr_heap *heap, pymr_value value) {
         mark(&heap->marked, pymr_pointer(value.words));
     else if (pymr_is_text(value.shape->code))
         mark_text(heap, (char *)value.words);
-    else if (value.shape->code == PYMR_SHAPE_TUPLE || value.shape->code == PYMR_SHAPE_HIDDEN)
+    else if (value.shape->code >= PYMR_SHAPE_TUPLE)
         for (pymr_parts parts = pymr_parts_of(value); parts.left;)
             mark_value(heap, pymr_next_part(&parts));
 }

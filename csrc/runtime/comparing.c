@@ -58,6 +58,8 @@ static inline family family_of(pymr_value value) {
     case PYMR_SHAPE_OBJECT:
         return family_of_object(pymr_pointer(value.words));
     case PYMR_SHAPE_OPAQUE:
+    case PYMR_SHAPE_ARRAY:
+    case PYMR_SHAPE_VIEW:
     case PYMR_SHAPE_HIDDEN:
         return UNKNOWN;
     default:

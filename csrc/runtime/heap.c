@@ -205,7 +205,8 @@ pymr_heap *pymr_heap_create(void) {
 }
 
 static size_t bytes_held(const pymr_heap *heap) {
-    size_t words = heap->objects.capacity + heap->marked.capacity + heap->stream.capacity;
+    size_t words = heap->objects.capacity + heap->marked.capacity + heap->stream.capacity +
+                   heap->views.capacity;
     return heap->chunk_bytes + heap->spare_bytes + words * PYMR_WORD;
 }
 
@@ -213,7 +214,7 @@ static size_t bytes_held(const pymr_heap *heap) {
 static void trim(pymr_heap *heap, size_t most) {
     if (bytes_held(heap) <= most)
         return;
-    pymr_vector *vectors[] = {&heap->objects, &heap->marked, &heap->stream};
+    pymr_vector *vectors[] = {&heap->objects, &heap->marked, &heap->stream, &heap->views};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++) {
         free(vectors[i]->items);
         *vectors[i] = (pymr_vector){0};

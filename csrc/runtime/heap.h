@@ -37,7 +37,8 @@ struct pymr_heap {
     size_t footprint, limit; /* of the chunks and large blocks in use */
     size_t chunk_bytes, spare_bytes;
     struct pymr_large *spare[PYMR_CLASSES];
-    pymr_vector marked, stream;
+    pymr_vector marked, stream, views;
+    size_t last_kept; /* the bytes of what pymr_keep last wrote, with its arrays */
     pymr_kept *kept;
     struct pymr_logger *logger;
     struct pymr_borrower *borrower;

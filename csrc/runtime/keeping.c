@@ -1,56 +1,13 @@
 /* Writes a result as kept.h describes it. */
 #include <stdlib.h>
 
+#include "../pages.h"
 #include "dates.h"
-#include "kept.h"
+#include "keeper.h"
 
 /* Below the first depth, the contents of mutable objects are put off. Only tuples and frozensets
  * can reach the second. */
 enum { DEPTH_TO_PUT_OFF = 32, MOST_DEPTH = 200, FIRST_BLOCK = 1 << 10, LARGEST_BLOCK = 1 << 20 };
-
-struct pymr_kept {
-    pymr_kept *older;
-    size_t size, used; /* in words */
-    uint64_t words[];
-};
-
-/* An object that has been written is in `heap->marked`, and its origin says where its head is. */
-typedef struct {
-    pymr_heap *heap;
-    uint32_t shared;
-    int keys_open;
-    /* A key must be complete when Python hashes it. With both of these, one might not be. */
-    bool has_objects_in_keys, has_incomplete_hashables;
-} keeper;
-
-static inline uint64_t *extend(keeper *keep, size_t words) {
-    pymr_vector *stream = &keep->heap->stream;
-    if (stream->count + words > PYMR_MOST_BYTES / PYMR_WORD ||
-        !pymr_vector_reserve(stream, words, PYMR_WORD))
-        return NULL;
-    stream->count += words;
-    return (uint64_t *)stream->items + stream->count - words;
-}
-
-static inline bool put_bytes(keeper *keep, const void *bytes, size_t size) {
-    uint64_t *words = extend(keep, (size + PYMR_WORD - 1) / PYMR_WORD);
-    if (words && size)
-        memcpy(words, bytes, size);
-    return words != NULL;
-}
-
-static inline bool put_word(keeper *keep, int64_t word) {
-    return put_bytes(keep, &word, sizeof word);
-}
-
-static inline bool put_head(keeper *keep, pymr_kept_code code, int32_t constant, uint32_t shared) {
-    pymr_kept_head head = {code & 31, 0, 0, (uint32_t)constant & 0x1FFFFFF, shared};
-    return put_bytes(keep, &head, sizeof head);
-}
-
-static bool put_origin(keeper *keep, const void *origin) {
-    return origin && put_head(keep, PYMR_KEPT_ORIGIN, 0, 0) && put_word(keep, (intptr_t)origin);
-}
 
 static inline size_t words_of_text(pymr_str text) {
     return 1 + (pymr_size(text) + PYMR_WORD - 1) / PYMR_WORD;
@@ -79,10 +36,6 @@ static bool put_dated(keeper *keep, pymr_shape_code code, const char *words) {
     pymr_dated dated = pymr_dated_at(code, words);
     return put_head(keep, PYMR_KEPT_DATED, (int32_t)code, 0) &&
            put_bytes(keep, &dated, sizeof dated);
-}
-
-static pymr_kept_head *head_of(const keeper *keep, const pymr_object *object) {
-    return (pymr_kept_head *)keep->heap->stream.items + ((uintptr_t)object->origin >> 1);
 }
 
 /* ---- Contents ---- */
@@ -209,9 +162,7 @@ static bool put_shared(keeper *keep, const pymr_object *object) {
     if (head->is_open && is_immutable(object->type))
         return false;
     keep->has_incomplete_hashables |= head->is_open && is_hashed_by_fields(object->type);
-    if (!head->shared)
-        head->shared = ++keep->shared;
-    return put_head(keep, PYMR_KEPT_SHARED, 0, head->shared);
+    return put_again(keep, object);
 }
 
 static bool put_object(keeper *keep, pymr_object *object, int depth) {
@@ -227,12 +178,7 @@ static bool put_object(keeper *keep, pymr_object *object, int depth) {
     if (object->origin)
         return put_shared(keep, object);
 
-    pymr_vector *written = &keep->heap->marked;
-    if (!pymr_vector_reserve(written, 1, sizeof object))
-        return false;
-    ((pymr_object **)written->items)[written->count++] = object;
-    object->origin = (void *)(keep->heap->stream.count << 1 | 1);
-    if (!put_head(keep, codes[type->code], type->constant, 0) ||
+    if (!remember(keep, object) || !put_head(keep, codes[type->code], type->constant, 0) ||
         (type->code == PYMR_CLASS_DEQUE && !put_word(keep, ((pymr_list *)object)->maxlen)) ||
         (type->code == PYMR_CLASS_DICT && !put_word(keep, type->factory)))
         return false;
@@ -280,6 +226,9 @@ static bool put_value(keeper *keep, pymr_value value, int depth) {
                put_word(keep, shape->count) && put_parts(keep, pymr_parts_of(value), depth + 1);
     case PYMR_SHAPE_OBJECT:
         return put_object(keep, pymr_pointer(value.words), depth);
+    case PYMR_SHAPE_ARRAY:
+    case PYMR_SHAPE_VIEW:
+        return pymr_put_array(keep, value);
     default:
         return pymr_is_dated(shape->code) && put_dated(keep, shape->code, value.words);
     }
@@ -298,10 +247,25 @@ static bool put_result(keeper *keep, pymr_value value) {
     }
     *(uint64_t *)keep->heap->stream.items = keep->shared;
     return put_head(keep, PYMR_KEPT_END, 0, 0) &&
+           (keep->heap->views.count < 2 || pymr_are_views_distinct(keep->heap)) &&
            !(keep->has_objects_in_keys && keep->has_incomplete_hashables);
 }
 
 /* ---- Memory that outlives the item ---- */
+
+pymr_kept *pymr_block_new(size_t bytes) {
+    size_t size = bytes / PYMR_WORD + 1;
+    pymr_kept *block =
+        bytes < SIZE_MAX / 2 ? pymr_allocate(sizeof *block + size * PYMR_WORD) : NULL;
+    if (block)
+        *block = (pymr_kept){NULL, size, size, 1};
+    return block;
+}
+
+void pymr_block_release(pymr_kept *block) {
+    if (!__atomic_sub_fetch(&block->holders, 1, __ATOMIC_ACQ_REL))
+        free(block);
+}
 
 /* PYMR_SLACK bytes after the words may be used too, until more room is taken. */
 static inline uint64_t *room_for(pymr_kept **kept, size_t count) {
@@ -312,7 +276,7 @@ static inline uint64_t *room_for(pymr_kept **kept, size_t count) {
         size = size > count ? size : count;
         if (!(block = malloc(sizeof *block + size * PYMR_WORD + PYMR_SLACK)))
             return NULL;
-        *block = (pymr_kept){*kept, size, 0};
+        *block = (pymr_kept){*kept, size, 0, 1};
         *kept = block;
     }
     block->used += count;
@@ -334,10 +298,11 @@ int64_t pymr_keep(pymr_heap *heap, const pymr_shape *shape, const void *words) {
     if (shape->code == PYMR_SHAPE_STR || shape->code == PYMR_SHAPE_BYTES)
         return keep_lone_text(heap, shape->code, pymr_str_at(words));
     keeper keep = {.heap = heap};
-    heap->stream.count = 0;
+    heap->stream.count = heap->views.count = heap->last_kept = 0;
     bool is_written = put_result(&keep, (pymr_value){shape, words});
     while (heap->marked.count)
         ((pymr_object **)heap->marked.items)[--heap->marked.count]->origin = NULL;
+    heap->last_kept += heap->stream.count * PYMR_WORD;
     uint64_t *room = is_written ? room_for(&heap->kept, heap->stream.count) : NULL;
     return room ? (intptr_t)memcpy(room, heap->stream.items, heap->stream.count * PYMR_WORD) : 0;
 }
@@ -349,7 +314,14 @@ void pymr_hand_over(pymr_heap *heap, pymr_kept **owner) {
     }
 }
 
+size_t pymr_kept_size(const pymr_kept *kept) {
+    size_t words = 0;
+    for (; kept; kept = kept->older)
+        words += kept->used;
+    return words * PYMR_WORD;
+}
+
 void pymr_kept_free(pymr_kept **kept) {
-    for (pymr_kept *block; (block = *kept); free(block))
+    for (pymr_kept *block; (block = *kept); pymr_block_release(block))
         *kept = block->older;
 }

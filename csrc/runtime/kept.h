@@ -35,6 +35,9 @@ typedef enum {
     PYMR_KEPT_SET,      /* contents: a count, a pymr_set_recipe with its slots, and the keys */
     PYMR_KEPT_FROZENSET,
     PYMR_KEPT_INSTANCE, /* contents: a count, and that many names with values */
+    PYMR_KEPT_ARRAY,    /* a pymr_kept_geometry, and a value that is the array itself */
+    PYMR_KEPT_VIEW,     /* the same, and a value that is the array which it views */
+    PYMR_KEPT_STORAGE,  /* a pymr_kept_storage, and then its bytes unless it has a block */
     PYMR_KEPT_FILL,     /* a word for the object's code, and the contents that were put off */
     PYMR_KEPT_END
 } pymr_kept_code;
@@ -46,6 +49,31 @@ typedef struct __attribute__((may_alias)) {
     uint32_t constant : 25;
     uint32_t shared; /* counted from 1, or 0 if nothing refers back to it */
 } pymr_kept_head;
+
+typedef struct __attribute__((may_alias)) {
+    int64_t start; /* an offset in a storage, or an address in one of Python's arrays */
+    int64_t ndim;
+    int64_t extents[]; /* the sizes, and then the strides */
+} pymr_kept_geometry;
+
+/* The memory of an array that the item made. */
+typedef struct __attribute__((may_alias)) {
+    int64_t whole; /* in words, from its head to that of its PYMR_KEPT_ARRAY, or 0 if none */
+    int64_t bytes;
+    pymr_kept *block;
+} pymr_kept_storage;
+
+/* A large array has a block to itself, which NumPy takes over. */
+struct pymr_kept {
+    pymr_kept *older;
+    size_t size, used; /* in words */
+    size_t holders;
+    uint64_t words[];
+};
+
+/* It has one holder, and is full. */
+pymr_kept *pymr_block_new(size_t bytes);
+void pymr_block_release(pymr_kept *block);
 
 /* How to make a set whose keys come out in the right order:
  *

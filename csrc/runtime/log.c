@@ -278,7 +278,7 @@ int64_t pymr_log_finish_item(pymr_heap *heap, size_t index) {
                           .parts = logger->late_shapes};
         if (!(late = pymr_keep(heap, &all, logger->late)))
             return 0;
-        __atomic_fetch_add(&logger->log->bytes, heap->stream.count * PYMR_WORD, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&logger->log->bytes, heap->last_kept, __ATOMIC_RELAXED);
     }
     char *at = with_room(logger, logger->next, FIXED_BYTES);
     if (!at)

@@ -33,7 +33,11 @@ typedef enum {
     PYMR_SHAPE_OPAQUE, /* a PyObject * whose class is `constant`, which is only passed on */
     PYMR_SHAPE_TUPLE,  /* its parts in a row; `constant` is tuple or a named tuple's class */
     PYMR_SHAPE_OBJECT, /* a pointer to an object of `type` */
-    PYMR_SHAPE_HIDDEN  /* its parts in a row. It cannot be compared or leave native code */
+    /* The next two have parts: an owner, an address, the sizes and the strides. A part that
+     * `is_int` is always `value`. `constant` is the class of an element. */
+    PYMR_SHAPE_ARRAY, /* the owner itself */
+    PYMR_SHAPE_VIEW,
+    PYMR_SHAPE_HIDDEN /* its parts in a row. It cannot be compared or leave native code */
 } pymr_shape_code;
 
 typedef struct pymr_class pymr_class;
@@ -260,6 +264,7 @@ typedef struct pymr_kept pymr_kept;
 int64_t pymr_keep(pymr_heap *heap, const pymr_shape *shape, const void *words);
 /* Moves all that the heap has kept to `owner`, which other threads may be adding to. */
 void pymr_hand_over(pymr_heap *heap, pymr_kept **owner);
+size_t pymr_kept_size(const pymr_kept *kept);
 void pymr_kept_free(pymr_kept **kept);
 
 /* cdef: end */

@@ -29,6 +29,12 @@ static inline bool pymr_is_text(pymr_shape_code code) {
     return code == PYMR_SHAPE_STR || code == PYMR_SHAPE_BYTES;
 }
 
+static inline bool pymr_is_array(pymr_shape_code code) {
+    return code == PYMR_SHAPE_ARRAY || code == PYMR_SHAPE_VIEW;
+}
+
+static inline int32_t pymr_dimensions(const pymr_shape *array) { return (array->count - 2) / 2; }
+
 /* `at` is where the slot itself starts. */
 static inline pymr_value pymr_read(const pymr_slot *slot, const char *at) {
     if (!slot->is_tagged || !slot->count)

@@ -30,6 +30,9 @@ _LEAST_BOUNDARY = 10e-9
 _LOGGED_FOR_AN_ITEM = 16
 # An item that seeds a shared generator leaves 5 KB with its batch.
 _SEEDINGS_FOR_A_THREAD = 512
+# Where results are used as they come, a batch is sized to give this much in arrays. The first
+# items may give smaller ones than the rest, so it grows by steps.
+_ARRAY_BYTES_FOR_A_THREAD, _ARRAY_GROWTH = 16 << 20, 8
 
 
 class CompiledStep:
@@ -54,7 +57,7 @@ class CompiledStep:
             chunk = chunk.first(self._step.items)
         try:
             if not in_batches:
-                chunk = chunk.first(self._fitting_in_memory(len(chunk)))
+                chunk = chunk.first(self._fitting_in_memory(self._fitting_arrays(len(chunk))))
             self._size = self._first_size(chunk) if in_batches else len(chunk)
             finished = self._run(chunk)
             self._box_the_last()
@@ -73,6 +76,8 @@ class CompiledStep:
             outcome, rest = self._repairs.run(batch, rest, self._while_computing)
             if batch.log:
                 self._account.standing.logged_bytes = batch.log.size / max(1, outcome.done)
+            if self._bound.program.gives_arrays:
+                self._note_arrays(batch.kept_bytes / max(1, outcome.done), count)
             if self._repairs.unforeseen != interpreted:
                 self._next = None
             self._keep(outcome, finished)
@@ -99,6 +104,16 @@ class CompiledStep:
         threads, logged = self._repairs.threads.count, self._account.standing.logged_bytes
         fitting = max(threads, int(threads * BYTES_FOR_A_THREAD / (logged + _LOGGED_FOR_AN_ITEM)))
         return count if count < 1.5 * fitting else fitting
+
+    def _fitting_arrays(self, count: int) -> int:
+        if not (self._bound.program.gives_arrays and self._planner.is_lazy):
+            return count
+        return min(count, max(self._planner.arrays_at_once, self._repairs.threads.count))
+
+    def _note_arrays(self, bytes_each: float, count: int) -> None:
+        fitting = self._repairs.threads.count * _ARRAY_BYTES_FOR_A_THREAD / (bytes_each + 1)
+        most = max(_ARRAY_GROWTH * count, self._planner.arrays_at_once)
+        self._planner.arrays_at_once = int(min(fitting, most))
 
     def _while_computing(self, batch: "Batch", settled: int, onward: Chunk) -> None:
         if self._repairs.threads.count == 1:

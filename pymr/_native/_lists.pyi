@@ -45,7 +45,8 @@ def box(
     `u` a uint64; `n` and an index byte, that constant called on the next layout; `o` the value
     at an address that `pymr_keep` gave, whose descriptions index the same `constants`. The arenas
     of the copies and symbols in that value must still be alive. `d` and a `pymr_shape_code` byte
-    is a date or its like, from one word or two.
+    is a date or its like, from one word or two. `a` is a new array, from a word for each element:
+    bytes follow for the index of an element's class, for `ndim`, and for each size.
     """
 
 def date_words(value: object, /) -> tuple[int, int] | None:
@@ -85,6 +86,10 @@ class Arena:
     @property
     def checksum(self) -> int:
         """Of all that `copy` has read. It is the same for the same objects, if none has changed."""
+
+    @property
+    def arrays(self) -> list[Any]:
+        """Those that it has described. `checksum` covers where they lie, but not their elements."""
 
     @property
     def values_copied(self) -> int: ...

@@ -66,6 +66,10 @@ def hash_key() -> Any:
     return key if all(hash_of(sample) == hash(sample) for sample in samples) else NULL
 
 
+def kept_bytes(first_block: int) -> int:
+    return int(lib.pymr_kept_size(ffi.cast("pymr_kept *", first_block)))
+
+
 def free_kept(context: Any, word: int) -> None:
     """Free the results that kernels handed over to that word of their context."""
     lib.pymr_kept_free(ffi.cast("pymr_kept **", context + word))

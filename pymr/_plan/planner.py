@@ -68,6 +68,8 @@ class Planner:
         self.turns = Turns(job, is_in_a_worker, is_awaited)
         # In place of `job.interpret`, for items whose forerunners have all been given out.
         self.in_turn: Callable[[Chunk, float, float], Outcome] | None = None
+        # For a kernel whose results are used as they come, and may be large arrays.
+        self.arrays_at_once = 1
         self._record = job.record
         self._slice = first_slice
         self._window = job.window[0]

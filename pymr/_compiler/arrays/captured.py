@@ -28,6 +28,7 @@ def _form(path: Path, known: Known, is_to_be_read: bool) -> Value:
     elements = elements_of(path, known)
     if elements is None:
         return known
+    path.translation.heap.reads_a_memory_map |= known.python_type is np.memmap
     numbers = elements.target.numbers
     extents = tuple(_extent(path, elements, axis) for axis in range(numbers.ndim))
     owner, start = layout(path, elements, "owner"), layout(path, elements, "address")

@@ -16,11 +16,14 @@ from pymr._compiler.symbolic.values import (
     Library,
     Number,
     Sequence,
+    Shape,
     Tuple,
     UnsupportedError,
     Value,
+    fixed_shape,
     kind_for,
     number,
+    shape_of,
     value_class,
 )
 from pymr._native import objects
@@ -140,6 +143,22 @@ class Array(ArrayValue):
             return self.scalar(path, (position,))
         start = path.emit("add", self.start, times(path, position, self.strides[0]))
         return self.view(start, self.extents[1:], self.strides[1:])
+
+    def shape(self) -> Shape:
+        word = Shape("INT")
+        sizes = [fixed_shape(each) if type(each) is int else word for each in self.extents]
+        last = word._replace(value=self.dtype.itemsize) if self.is_packed else word
+        owner = word if self.is_borrowed else shape_of(self.owner)
+        parts = owner, word, *sizes, *[word] * (self.ndim - 1), last
+        return Shape("VIEW" if self.is_view else "ARRAY", Known(self.dtype.type), parts)
+
+    def identical(self, path: Path, other: Value) -> Node | None:
+        if not isinstance(other, Array):
+            return None
+        if self.is_view and other.is_view:
+            # Two that start at one place may be one object, or two.
+            path.guard(path.emit("!=", self.start, other.start))
+        return NO if self.is_view or other.is_view else path.emit("==", self.owner, other.owner)
 
     def widened(self, path: Path) -> "Array":
         """All its extents are nodes, so its words are the owner, start, sizes and strides."""

@@ -1,6 +1,5 @@
 """What every function has: its variables, its branches and its polling. A kernel has items too."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -161,10 +160,10 @@ class KernelFrame(FunctionFrame):
         source: Input = self.inputs[number]
         if source.dtype is None:
             return self._columns[2 * number + 1]
-        return WORD(source.dtype.itemsize * math.prod(source.row))
+        return WORD(source.strides[0] if source.row else source.dtype.itemsize)
 
     def buffer(self, number: int) -> Any:
-        """The one that an input's spans are in."""
+        """The one that an input's spans are in, or the owner of its rows."""
         return self._columns[2 * number + 1]
 
     def place(self, number: int, index: Any) -> Any:

@@ -122,7 +122,7 @@ class Lockstep(_Lanes):
             group.spread(place), b.mul(group.counting(0), group.spread(frame.step(number)))
         )
         if source.dtype is None or source.row:
-            return [places]
+            return [places, group.spread(frame.buffer(number))] if source.row else [places]
         if source.dtype == "complex128":
             return [group.gather(b.add(places, group.word(offset)), DOUBLE) for offset in (0, 8)]
         stored = group.shaped(storage_type(source.dtype))

@@ -35,7 +35,7 @@ class SingleLowering(Lowering):
         """The parts of the item."""
         source, place = self.frame.inputs[number], self.frame.place(number, index)
         if source.dtype is None or source.row:
-            return [place]
+            return [place, self.frame.buffer(number)] if source.row else [place]
         if source.dtype == "complex128":
             return [self.read(place, WORD(offset), np.dtype(float), "tables") for offset in (0, 8)]
         item = self.read(place, WORD(0), source.dtype, "tables")

@@ -3,7 +3,9 @@
 import datetime
 from typing import Any, Protocol
 
-from pymr._compiler.arrays.values import UNKNOWN_OWNER, Array, borrowed, c_strides, extent_of
+import numpy as np
+
+from pymr._compiler.arrays.values import Array, borrowed, extent_of
 from pymr._compiler.frontend import stars
 from pymr._compiler.ir.context import Input, Origin, Signature
 from pymr._compiler.ir.nodes import INT_MIN, Kind, Node, constant
@@ -147,8 +149,10 @@ class Inputs:
             time = _time(node, *source.times)
             is_missing = path.emit("==", node, INT_MIN)
             return _Nullable(time, is_missing, Known(source.null[1])) if source.null else time
+        if source.row:
+            return _array_row(path, self._node(index, Kind.INT, 1), node, source)
         if not source.text:
-            return _argument(path, node, source)
+            return _argument(node, source)
         kind = bytes if issubclass(source.text, bytes) else str
         text = texts.view_of(path, self._node(index, Kind.INT, 1), node, kind)
         if source.text is not kind:
@@ -166,11 +170,15 @@ def _time(count: Node, kind: type, is_utc: bool) -> Value:
     return dates.Date(count) if kind is datetime.date else Stamp(count, is_utc, kind)
 
 
-def _argument(path: Path, node: Node, source: Input) -> Value:
-    if source.dtype is not None and source.row:
-        extents = tuple(map(extent_of, source.row))
-        strides = c_strides(path, extents, source.dtype.itemsize)
-        return borrowed(path, constant(UNKNOWN_OWNER), node, extents, strides, source.dtype)
+def _array_row(path: Path, owner: Node, start: Node, source: Input) -> Value:
+    assert source.dtype is not None
+    path.translation.heap.reads_a_memory_map |= source.array_type is not np.ndarray
+    extents, strides = tuple(map(extent_of, source.row)), tuple(map(constant, source.strides[1:]))
+    whole = borrowed(path, owner, start, extents, strides, source.dtype)
+    return whole.view(start, extents, strides)
+
+
+def _argument(node: Node, source: Input) -> Value:
     if source.dtype == complex:
         return Complex(node, Node("input", Kind.FLOAT, detail=(node.detail[0], 1)))
     return Number(node, source.numpy_type)

@@ -1,9 +1,10 @@
 """How the function's result becomes the kernel's."""
 
+from pymr._compiler.arrays.results import as_storage, as_words
 from pymr._compiler.frontend.unions import Union
 from pymr._compiler.ir.nodes import Return, RuntimeFunction
 from pymr._compiler.symbolic import layouts
-from pymr._compiler.symbolic.effects import as_returned, keep_apart, pass_out
+from pymr._compiler.symbolic.effects import as_returned, check_array_classes, keep_apart, pass_out
 from pymr._compiler.symbolic.heap import unreturnable
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Program, Stop
@@ -36,16 +37,18 @@ def _is_only_true(path: Path, result: Value) -> bool:
 
 
 def finish(path: Path, result: Value, program: Program, tests_truth: bool = False) -> None:
-    heap, result = path.translation.heap, as_returned(path, result)
+    heap, result = path.translation.heap, as_returned(path, as_words(path, result))
     if _is_only_true(path, result):
         program.depends_on_its_use = True
         result = number(True) if tests_truth else result
     shape, nodes = result.shape(), result.nodes()
     layout = layouts.flat_layout(shape, heap.descriptions)
+    check_array_classes(path, shape)
     if layout is None:
+        result = as_storage(path, result)
         if reason := _why_it_stays(result, is_deep=False):
             raise UnsupportedError(reason)
-        keep_apart(path, shape)
+        keep_apart(path, result.shape())
         layout, nodes = layouts.KEPT, [pass_out(path, _KEEP, result)]
         stop = path.stop_here("")
 

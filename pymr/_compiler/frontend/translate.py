@@ -289,6 +289,7 @@ class _Translation:
         program.stops += dict.fromkeys(map(self._placed, heap.finish()))
         program.has_blind_spots = heap.has_blind_spots or self._has_unseen_handlers()
         program.has_blind_spots |= self._has_unseen_json(signature)
+        program.gives_arrays = heap.gives_arrays
         program.blocks = simplify(entry)
         results.drop_unused_layouts(program)
         program.routines = self._routines.called_from(program.blocks)

@@ -18,7 +18,7 @@ KEPT_WORD = 3
 LOG_WORD = 4
 # The `pymr_loans`, if it uses generators that outlive an item.
 LOANS_WORD = 5
-# Each input has two: an array's address and that of any buffer, or a range's start and step.
+# Each input has two: an array's address and any buffer or owner, or a range's start and step.
 # The program's variables follow the inputs.
 FIRST_COLUMN_WORD = 6
 
@@ -46,6 +46,9 @@ class Input(NamedTuple):
     field: tuple[type, int, int] | None = None
     # Where the column is an array of rows: their shape. The kernel gets a row's address.
     row: tuple[int, ...] = ()
+    # The strides of that array, and its class.
+    strides: tuple[int, ...] = ()
+    array_type: type | None = None
     # The class of the values, if they are NumPy's scalars in a list.
     numpy_type: type | None = None
     # The usual type of items that are copied into native memory. The kernel gets addresses.
@@ -73,8 +76,8 @@ class Input(NamedTuple):
 
     @property
     def parts(self) -> int:
-        """The words of an item: a complex number has two, and so has a span with its buffer."""
-        return 2 if self.text or self.dtype == "complex128" else 1
+        """Of an item, in words: a complex has two, as has a span or a row with its memory."""
+        return 2 if self.text or self.row or self.dtype == "complex128" else 1
 
 
 class Signature(NamedTuple):

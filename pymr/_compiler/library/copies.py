@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from types import FunctionType, MemberDescriptorType, NoneType
 from typing import Any
 
+import numpy as np
+
+from pymr._compiler.arrays.values import Array
 from pymr._compiler.ir.nodes import Builder, Node, RuntimeFunction
 from pymr._compiler.symbolic import listings
 from pymr._compiler.symbolic.fetching import MISSING, fetch_in_class
@@ -48,6 +51,8 @@ def _copy(x: Any) -> Any:
         return x.copy()
     if _is_its_own_copy(x, "__copy__") or type(x) is tuple or type(x) is frozenset:
         return x
+    if type(x) is np.ndarray:
+        return np.copy(x)
     if _has_hook(x, "__copy__"):
         return type(x).__copy__(x)
     return _clone(x)
@@ -56,6 +61,8 @@ def _copy(x: Any) -> Any:
 @primitive
 def _identity(path: Path, container: Value, /) -> Value:
     form = container.widened(path)
+    if isinstance(form, Array):
+        return Number(path.emit("recast", form.start if form.is_view else form.owner))
     if not isinstance(form, Object):
         raise unsupported("deepcopy", container)
     origin = path.load(form.header, ORIGIN, "headers")
@@ -75,6 +82,8 @@ def _deep_copy(x: Any, seen: Any) -> Any:
     seen.add(_identity(x))
     if type(x) is list or type(x) is set or type(x) is frozenset:
         return type(x)(_deep_copies(iter(x), seen))
+    if type(x) is np.ndarray:
+        return np.copy(x)
     if type(x) is deque:
         return deque(_deep_copies(iter(x), seen), x.maxlen)
     if type(x) is defaultdict and not _is_its_own_copy(x.default_factory, "__deepcopy__"):

@@ -5,7 +5,7 @@ from types import BuiltinMethodType
 from typing import Any
 
 from pymr._compiler.symbolic import effects, fetching
-from pymr._compiler.symbolic.descriptions import within
+from pymr._compiler.symbolic.descriptions import ARRAY_CODES, within
 from pymr._compiler.symbolic.heap import Holder
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import methods, primitive, rule
@@ -60,6 +60,9 @@ def _has_own_text(shape: Shape) -> bool:
     """Whether showing it may run the user's code."""
     if shape.holder:
         return bool(shape.holder.root.code == "INSTANCE")
+    if shape.code in ARRAY_CODES:
+        # One that the item did not make may have changed by the time that it is shown.
+        return shape.parts[0].holder is None
     if shape.code == "CONSTANT":
         return shape.constant is not None and shape.constant.python_type.__module__ != "builtins"
     return shape.code in ("OPAQUE", "SYMBOL")

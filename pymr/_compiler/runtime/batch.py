@@ -1,6 +1,7 @@
 """The results of a kernel over a chunk."""
 
 import datetime
+import math
 import operator
 from collections import deque
 from itertools import chain, compress, repeat
@@ -19,7 +20,7 @@ from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.runtime.running import Run, Runnable
 from pymr._compiler.symbolic.layouts import KEPT, Layout, dated_layout
 from pymr._io.chunks import Chunk
-from pymr._native import _lists, pool
+from pymr._native import _lists, objects, pool
 
 _SCAN_BLOCK = 1 << 16
 _CHANGEABLE = (list, dict, set, bytearray, deque)
@@ -59,6 +60,11 @@ class Batch:
     def has_bailed(self) -> bool:
         seen = self._context[context.SEEN_WORD]
         return bool(seen & context.tag_bit(context.BAILED)) or self.has_handed_back
+
+    @property
+    def kept_bytes(self) -> int:
+        """Of the results that are more than their own words. Only once the kernel has stopped."""
+        return objects.kept_bytes(self._context[context.KEPT_WORD])
 
     @property
     def has_strays(self) -> bool:
@@ -202,8 +208,10 @@ class Batch:
         return any(layout.numpy_type for layout in self._layouts_seen())
 
     def uniform(self) -> NDArray[Any] | None:
-        """The results as an array, if they are numbers, or tuples of numbers, of a single type."""
+        """The results as an array, if they are numbers, tuples or small arrays of one type."""
         layouts = self._layouts_seen()
+        if len(layouts) == 1 and layouts[0].array and not self.has_bailed:
+            return self._stacked(*layouts[0].array)
         if len(layouts) != 1 or layouts[0].stored is None:
             return None
         array = np.ascontiguousarray(self._stored(layouts[0]))
@@ -223,6 +231,13 @@ class Batch:
                 return None
             array[indices] = packed
         return array
+
+    def _stacked(self, kind: type, shape: tuple[int, ...]) -> NDArray[Any]:
+        dtype: np.dtype[Any] = np.dtype(kind)
+        words = self._values.reshape(-1, self._program.result_size)[:, : 8 * math.prod(shape)]
+        elements = words[:, ::8] if dtype.kind == "b" else words.view(f"{dtype.kind}8")
+        with np.errstate(all="ignore"):
+            return np.ascontiguousarray(elements, dtype).reshape(len(self), *shape)
 
     def _layouts_seen(self) -> list[Layout]:
         layouts, seen = self._program.layouts, self._context[context.SEEN_WORD]

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pymr._columns.access import Column
+from pymr._compiler.symbolic.fetching import Elements
+from pymr._compiler.symbolic.layouts import KEPT
 from pymr._compiler.symbolic.program import Program
 from pymr._jobs.job import Seeder
 from pymr._native import _lists, pool
@@ -20,6 +22,8 @@ class Bindings(NamedTuple):
     constants: tuple[object, ...]
     # It has the copies, and every object that a result may refer to.
     arena: Any
+    # The arrays that a result may view, which an item could free before that is built.
+    viewed: list[Any]
     # The lists that it appends to.
     appended: list[Any]
     generators: list[Any]
@@ -29,6 +33,12 @@ class Bindings(NamedTuple):
 def constants_of(program: Program, captured: list[Any]) -> tuple[object, ...]:
     constants = program.descriptions.constants
     return tuple(c.literal if c.place is None else captured[c.place] for c in constants)
+
+
+def viewed_arrays(program: Program, captured: list[Any]) -> list[Any]:
+    gives_objects = KEPT in program.layouts or program.log_constants
+    tables = (each for each in captured if gives_objects and isinstance(each, Elements))
+    return [table.numbers for table in tables if table.kinds[0] is np.ndarray]
 
 
 def copy_captures(program: Program, captured: list[Any]) -> tuple[Any, dict[int, int]] | None:

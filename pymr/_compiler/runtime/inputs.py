@@ -56,8 +56,10 @@ def _describe_rows(column: Column, star: bool) -> list[Input]:
         is_readable = (
             column.ndim > 1 and column.dtype.isnative and is_numpy_number(column.dtype.type)
         )
-        fits = is_readable and not (star and column.shape[1] > _WIDEST_TUPLE)
-        return [Input(Kind.INT, column.dtype, row=column.shape[1:])] if fits else []
+        if not (is_readable and column.flags.aligned) or (star and column.shape[1] > _WIDEST_TUPLE):
+            return []
+        rows = Input(Kind.INT, column.dtype, row=column.shape[1:], strides=column.strides)
+        return [rows._replace(array_type=type(column))]
     if isinstance(column, RowColumn):
         header = column.store.header
         return [_copied(header.kind) if star else _FROM_RANGE._replace(header=header)]
@@ -239,6 +241,11 @@ def load(source: Input, chunk: Chunk, tags: Any, keep: list[Any]) -> tuple[int, 
     stop = start + len(chunk)
     if isinstance(column, range):
         return column[start], column.step
+    if source.row:
+        assert isinstance(column, np.ndarray)
+        assert column.strides == source.strides
+        keep.append(column)
+        return pool.address(column) + start * column.strides[0], id(column) | 1
     if isinstance(column, TextColumn):
         buffer, texts, _ = shared = column.spans(start, stop).shared()
         keep.append(shared)

@@ -159,7 +159,8 @@ class BoundKernel:
         appended = [captured[place] for place in self.program.appended]
         constants = copying.constants_of(self.program, captured)
         generators = [captured[place] for place in self.program.generators]
-        return Bindings(words, constants, arena, appended, generators, self.seeder)
+        viewed = copying.viewed_arrays(self.program, captured)
+        return Bindings(words, constants, arena, viewed, appended, generators, self.seeder)
 
     def is_current(self) -> bool:
         """Whether all that it reads is as it was at `remember`."""
@@ -182,7 +183,8 @@ class BoundKernel:
         program = self.program
         places = (place for place in program.variables if place not in program.copied_captures)
         numbers = (place for place in places if program.captures[place].fetch is not fetch_layout)
-        tables = (each.numbers for each in captured if isinstance(each, Elements))
+        tables = [each.numbers for each in captured if isinstance(each, Elements)]
+        tables += copies[0].arrays if copies else ()
         return [
             *(_as_word(captured[place]) for place in numbers),
             *((table.shape, pool.checksum(np.ascontiguousarray(table))) for table in tables),

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _WORDS = {"CONSTANT": 0, "COMPLEX": 2, "STR": 2, "BYTES": 2, "DATETIME": 2, "TIME": 2}
 TEXT_CODES = ("STR", "BYTES")
+ARRAY_CODES = ("ARRAY", "VIEW")
 DATE_CODES = ("DATE", "TIMEDELTA", "TIMEZONE", "DATETIME", "TIME")
 # Tables give these a quicker hash than Python's, which needs its secret.
 _SALTED = (*TEXT_CODES, *DATE_CODES)
@@ -28,7 +29,7 @@ class Constant(NamedTuple):
 
 
 def words_of(shape: Shape) -> int:
-    if shape.code in ("TUPLE", "HIDDEN", "NUMPY"):
+    if shape.code in ("TUPLE", "HIDDEN", "NUMPY", *ARRAY_CODES):
         return sum(map(words_of, shape.parts))
     return _WORDS.get(shape.code, 1)
 
@@ -212,13 +213,14 @@ class Descriptions:
         }
 
     def _shape(self, shape: Shape) -> dict[str, Any]:
+        value = int_value(shape.constant) if shape.value is None else shape.value
         return {
             "code": objects.constant(f"PYMR_SHAPE_{shape.code}"),
             "words": words_of(shape),
             "constant": self.index(shape.constant) if shape.constant else -1,
             "hash": _hash_of(shape.constant),
-            "value": int_value(shape.constant) or 0,
-            "is_int": int_value(shape.constant) is not None,
+            "value": value or 0,
+            "is_int": value is not None,
             "count": len(shape.parts),
             "parts": self._array("pymr_shape", list(map(self._shape, shape.parts))),
             "type": self._type(shape.holder.root) if shape.holder else objects.NULL,

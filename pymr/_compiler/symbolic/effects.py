@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pymr._compiler.ir.nodes import Builder, Node, RuntimeFunction, constant
-from pymr._compiler.symbolic.descriptions import within
-from pymr._compiler.symbolic.heap import unreturnable
+from pymr._compiler.symbolic.descriptions import ARRAY_CODES, within
+from pymr._compiler.symbolic.heap import own_slots, unreturnable
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Stop
 from pymr._compiler.symbolic.rules import primitive
@@ -25,6 +25,7 @@ from pymr._native import objects
 _PAIR = RuntimeFunction("pymr_log_pair")
 _EFFECT = RuntimeFunction("pymr_log_effect")
 _AT_MOST_LATE = RuntimeFunction("pymr_log_has_at_most_late")
+_ARRAYS = (*ARRAY_CODES, "ELEMENTS")
 _APPEND, _WRITE, _CALL = (objects.constant(f"PYMR_LOG_{n}") for n in ("APPEND", "WRITE", "CALL"))
 
 
@@ -57,6 +58,7 @@ def _entry(path: Path, first: Value, second: Value) -> Value:
         return stop if unreturnable(entry, is_deep=True) else None
 
     path.translation.heap.late_stops.append(late_stop)
+    check_array_classes(path, entry.shape())
     return entry
 
 
@@ -134,13 +136,29 @@ def refuse_if(path: Path, is_refused: Callable[[], bool], reason: str) -> None:
     path.later(lambda b: b.guard(constant(not is_refused())))
 
 
+def check_array_classes(path: Path, given: Shape) -> None:
+    """What is made from a memory map is one too, or is not, as each of NumPy's functions likes."""
+    heap = path.translation.heap
+
+    def is_refused() -> bool:
+        shapes = within([given], own_slots)
+        return heap.reads_a_memory_map and any(each.code in _ARRAYS for each in shapes)
+
+    if any(each.holder or each.code in _ARRAYS for each in within([given], lambda _: [])):
+        refuse_if(path, is_refused, "gives out an array, and reads a `memmap`")
+
+
+def _is_made(shape: Shape) -> bool:
+    return shape.code == "VIEW" or bool(shape.holder and shape.holder.has("made"))
+
+
 def keep_apart(path: Path, result: Shape) -> None:
     """Bail out if a result might share an object with what has been appended."""
     effects = path.translation.heap.effects
 
     def check(b: Builder) -> None:
         shapes = within([result], lambda _: [])
-        if effects.appended and any(each.holder and each.holder.has("made") for each in shapes):
+        if effects.appended and any(map(_is_made, shapes)):
             b.run(_AT_MOST_LATE, 0)
 
     path.later(check)

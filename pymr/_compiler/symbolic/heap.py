@@ -1,6 +1,7 @@
 """What a program's objects hold: those that an item makes, and its copies of Python's."""
 
 import enum
+import itertools
 from collections import deque
 from collections.abc import Callable, Hashable
 from types import FunctionType
@@ -190,6 +191,9 @@ class Heap:
         self.has_formulas = False
         # The places in the code whose small arrays must be in memory. None is for all.
         self.sites_in_memory: set[Hashable] | None = set()
+        # The holders of the small arrays in each result.
+        self.returned_together: list[list[Holder]] = []
+        self.reads_a_memory_map = False
         self._sites_in_registers: dict[Hashable, Holder] = {}
         self._idle_levels: dict[Slot, int] = {}
         self._depth_compared = 0
@@ -279,6 +283,10 @@ class Heap:
     @property
     def sites_to_move(self) -> set[Hashable]:
         """Unless there are none, the translation is wrong."""
+        for holders in self.returned_together:
+            for first, second in itertools.combinations(holders, 2):
+                if first.root is second.root:
+                    first.mark("held")
         return {site for site, holder in self._sites_in_registers.items() if holder.has("held")}
 
     # ---- Copies of Python's objects ----
@@ -363,12 +371,17 @@ class Heap:
         return bool(self.agenda) and self._depth_compared < _DEEPEST_COMPARISON
 
     def finish(self) -> list[Stop]:
-        for shape in within(self.returned, _own_slots):
+        for shape in within(self.returned, own_slots):
             if shape.holder:
                 shape.holder.mark("returned")
                 if shape.holder.code in ("SET", "FROZENSET") and shape.holder.has("made"):
                     shape.holder.slot("keys").mark("ordered")
         return [stop for late_stop in self.late_stops if (stop := late_stop())]
+
+    @property
+    def gives_arrays(self) -> bool:
+        shapes = within(self.returned, own_slots)
+        return any(shape.holder and shape.holder.code == "STORAGE" for shape in shapes)
 
     @property
     def has_blind_spots(self) -> bool:
@@ -391,10 +404,10 @@ def unreturnable(value: Value, is_deep: bool) -> Value | None:
             wanted += value.items
         elif is_deep and shape.holder and shape.holder.root not in seen:
             seen.add(shape.holder.root)
-            slots = _own_slots(shape.holder)
+            slots = own_slots(shape.holder)
             wanted += (variant.value for slot in slots for variant in slot.variants.values())
     return None
 
 
-def _own_slots(holder: Holder) -> list[Slot]:
+def own_slots(holder: Holder) -> list[Slot]:
     return [holder.slot(name) for name in holder.root.slots] if holder.has("made") else []

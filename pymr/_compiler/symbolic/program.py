@@ -56,6 +56,8 @@ class Program:
     has_effects: bool = False
     # Whether a result has no form in Python, though its truth does.
     depends_on_its_use: bool = False
+    # Whether it gives out arrays that it has made, which may be of any size.
+    gives_arrays: bool = False
     # The places of the captured lists that it appends to.
     appended: set[int] = field(default_factory=set)
 

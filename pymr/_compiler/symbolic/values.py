@@ -42,6 +42,8 @@ class Shape(NamedTuple):
     constant: "Known | None" = None
     parts: tuple["Shape", ...] = ()
     holder: Any = None
+    # Of a part of an array that is known while compiling.
+    value: int | None = None
 
 
 _NUMBER_SHAPES = {kind: Shape(kind.name) for kind in Kind}
@@ -49,6 +51,10 @@ _NUMBER_SHAPES = {kind: Shape(kind.name) for kind in Kind}
 
 def shape_of(node: Node) -> Shape:
     return Shape("OBJECT", holder=node.holder) if node.holder else _NUMBER_SHAPES[node.kind]
+
+
+def fixed_shape(value: int) -> Shape:
+    return Shape("CONSTANT", value=value)
 
 
 @dataclass_transform()
