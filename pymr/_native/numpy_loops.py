@@ -12,7 +12,7 @@ from pymr._native._core import ffi, lib
 
 # The name changes whenever the layout does.
 _CAPSULE = b"numpy_1.24_ufunc_call_info"
-_contents = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+capsule_contents = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 
@@ -24,7 +24,7 @@ class Loop:
         dtypes, self._capsule = ufunc._resolve_dtypes_and_context((*inputs, *[None] * ufunc.nout))
         ufunc._get_strided_loop(self._capsule)
         self.dtypes: tuple[np.dtype[Any], ...] = dtypes
-        self.address: int = _contents(self._capsule, _CAPSULE)
+        self.address: int = capsule_contents(self._capsule, _CAPSULE)
         self._loop = ffi.cast("pymr_loop *", self.address)
 
     @property
