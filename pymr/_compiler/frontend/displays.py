@@ -68,7 +68,8 @@ def list_extend(path: Path, _: int) -> None:
     display, source = path.pop_many(2)
     if isinstance(display, Tuple):
         items = fixed_items(path, source)
-        is_for_a_call = path.frame.listing.ends_in_a_call(path.frame.position)
+        frame = path.frame
+        is_for_a_call = display.kind is list or frame.listing.ends_in_a_call(frame.position)
         if items is not None and (is_for_a_call or not tuples.grows(path, len(items))):
             path.push(make_tuple((*display.items, *items), display.kind))
             return
