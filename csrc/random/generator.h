@@ -8,6 +8,13 @@
 
 enum { PYMR_TWISTER_WORDS = 624, PYMR_ENTROPY_BYTES = 16 };
 
+/* One of NumPy's SeedSequences. It is all zeros for a generator that has none of its own. */
+typedef struct {
+    uint32_t pool[4];
+    uint64_t words_taken; /* of its entropy and its spawn key */
+    uint32_t children;
+} pymr_seeds;
+
 /* All that a draw changes, unless it exhausts the twister's key. */
 typedef struct {
     int64_t position; /* of the twister's next word */
@@ -16,6 +23,8 @@ typedef struct {
     uint64_t state_low, state_high, increment_low, increment_high; /* PCG64 */
     int64_t has_uint32;
     uint64_t uinteger;
+    pymr_seeds seeds;
+    int64_t is_wrapped; /* of a bit generator: whether a Generator has been made of it */
 } pymr_generator_head;
 
 /* One that is no Mersenne Twister ends before `key`. */

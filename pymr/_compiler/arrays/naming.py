@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from types import MethodType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from pymr._compiler.arrays.values import DType
 from pymr._compiler.symbolic.captures import DISPATCHER
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.rules import key_of, rule
+from pymr._compiler.symbolic.rules import is_cython_function, key_of, rule
 from pymr._compiler.symbolic.values import (
     NONE,
     Known,
@@ -33,6 +34,9 @@ def is_numpys(target: object) -> bool:
     """Whether it is a function or a class of NumPy's."""
     if type(target) in _UNNAMED:
         return True
+    function = target.__func__ if type(target) is MethodType else target
+    if is_cython_function(type(function)):
+        return str(function.__module__).startswith("numpy.")
     return isinstance(key := key_of(target), str) and callable(target) and key.startswith("numpy.")
 
 

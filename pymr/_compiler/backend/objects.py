@@ -58,8 +58,8 @@ class ObjectLowering(TwisterLowering):
         return result
 
     def _runtime(self, node: Node, *words: Any) -> Any:
-        name, only_reads, gives_a_pair = node.detail
-        attributes = ["readonly"] * only_reads
+        name, only_reads, gives_a_pair, is_rare = node.detail
+        attributes = ["readonly"] * only_reads + ["cold"] * is_rare
         if not gives_a_pair:
             return self._run(name, list(words), *attributes)
         return self._run_for_a_pair(node, name, words, *attributes)

@@ -3,7 +3,10 @@
 from collections import Counter, OrderedDict
 from types import FunctionType, ModuleType, SimpleNamespace
 
+import numpy as np
+
 from pymr._compiler.frontend import closures
+from pymr._compiler.library import numpy_random
 from pymr._compiler.symbolic import fetching
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import is_built_in, rule
@@ -37,6 +40,9 @@ def known_attribute(path: Path, owner: Known, name: str) -> Value | None:
     kind, recorder = owner.python_type, path.translation.recorder
     if owner == NONE and not hasattr(None, name):
         raise RaisesError(AttributeError)
+    if owner.target is np and name == "random":
+        # NumPy imports it now, if nothing has yet.
+        numpy_random.enter_rules()
     if kind in rngs.KINDS and isinstance(rng := owner.resolved(path), rngs.Rng):
         return rng.attribute(path, name)
     has_own = not is_built_in(kind) or kind in (type, ModuleType, SimpleNamespace, FunctionType)
@@ -57,7 +63,7 @@ def known_attribute(path: Path, owner: Known, name: str) -> Value | None:
             raise UnsupportedError(
                 f"needs `.{name}` of a {owner.describe()}, which compiled code cannot read"
             )
-    is_method = type(getattr(path.method(kind, name), "target", None)) in classes.METHODS
+    is_method = classes.is_method(type(getattr(path.method(kind, name), "target", None)))
     if is_method or name == "__class__" or isinstance(form := owner.resolved(path), Known):
         return classes.class_attribute(path, owner, name)
     return form.attribute(path, name)

@@ -17,6 +17,7 @@ from pymr._compiler.symbolic.values import (
 )
 from pymr._compiler.types import dicts, lists, sets, text_lists, tuples
 from pymr._compiler.types.composing import joined
+from pymr._compiler.types.functions import Method
 from pymr._compiler.types.lists import List
 from pymr._compiler.types.protocols import spread_tuple
 
@@ -50,7 +51,8 @@ def _is_for_numpy(path: Path) -> bool:
         if not (
             value is NULL or isinstance(value, Number | Tuple) or value.python_type is np.ndarray
         ):
-            return isinstance(value, Known) and is_numpys(value.target)
+            callee = value.function if isinstance(value, Method) else value
+            return isinstance(callee, Known) and is_numpys(callee.target)
     return False
 
 

@@ -9,6 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from types import CodeType, FunctionType
 
+from pymr._base.modules import loaded
 from pymr._compiler import arrays, library, types
 from pymr._compiler.frontend import attributes, boundary, calls, fusion, results
 from pymr._compiler.frontend.exceptions import GaveUpError
@@ -23,6 +24,7 @@ from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import Bail, Block
 from pymr._compiler.ir.roots import add_roots
 from pymr._compiler.ir.simplify import simplify
+from pymr._compiler.library import numpy_random
 from pymr._compiler.symbolic import bytecode, cells
 from pymr._compiler.symbolic.captures import Recorder, Route
 from pymr._compiler.symbolic.examples import Reading
@@ -71,6 +73,8 @@ def translate(
     """
     if go_on and not go_on():
         raise TimeoutError
+    if loaded("numpy.random"):
+        numpy_random.enter_rules()
     sites: set[Hashable] = set()
 
     def attempt(unrolls_loops: bool) -> tuple[tuple[Program, list[object]], Heap]:

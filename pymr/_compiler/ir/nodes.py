@@ -143,6 +143,8 @@ class RuntimeFunction(NamedTuple):
     only_reads: bool = False
     # Whether it has a second word of result, for a "returned" node to take.
     gives_a_pair: bool = False
+    # Whether code that leads to it is seldom run, and may be slow for the sake of the rest.
+    is_rare: bool = False
 
 
 def ordered_blocks(entry: Block) -> list[Block]:

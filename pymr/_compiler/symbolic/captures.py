@@ -30,7 +30,7 @@ from pymr._compiler.symbolic.fetching import (
     fetch_position,
     fetch_short_length,
 )
-from pymr._compiler.symbolic.rules import DESCRIPTORS, is_built_in, key_of
+from pymr._compiler.symbolic.rules import DESCRIPTORS, is_built_in, is_cython_function, key_of
 from pymr._compiler.symbolic.values import (
     Captured,
     Known,
@@ -80,7 +80,7 @@ def is_singular(target: Any) -> bool:
     """Whether compiled code may rely on this very object being the one that it reads."""
     if type(target) is BuiltinFunctionType:
         return issubclass(type(target.__self__), ModuleType | type | None)
-    return issubclass(type(target), _SINGULAR)
+    return issubclass(type(target), _SINGULAR) or is_cython_function(type(target))
 
 
 def _essence(target: Any) -> object:

@@ -47,6 +47,11 @@ def is_built_in(kind: type) -> bool:
     return bool(kind.__flags__ & _IMMUTABLE_TYPE)
 
 
+def is_cython_function(kind: type) -> bool:
+    """Each version of Cython has its own class for them."""
+    return kind.__name__ == "cython_function_or_method"
+
+
 def key_of(target: Any) -> Hashable:
     """Under which the tables have a function or a class."""
     kind = type(target)

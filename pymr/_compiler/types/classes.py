@@ -15,7 +15,13 @@ from typing import Any, NamedTuple
 from pymr._compiler.symbolic import listings
 from pymr._compiler.symbolic.fetching import MISSING, fetch_in_class
 from pymr._compiler.symbolic.paths import Path, RaisesError
-from pymr._compiler.symbolic.rules import DESCRIPTORS, REPLACEMENTS, is_built_in, key_of
+from pymr._compiler.symbolic.rules import (
+    DESCRIPTORS,
+    REPLACEMENTS,
+    is_built_in,
+    is_cython_function,
+    key_of,
+)
 from pymr._compiler.symbolic.values import (
     Known,
     Tuple,
@@ -26,7 +32,7 @@ from pymr._compiler.symbolic.values import (
 )
 from pymr._compiler.types.functions import Method
 
-METHODS = (FunctionType, staticmethod, classmethod, *DESCRIPTORS)
+_METHODS = (FunctionType, staticmethod, classmethod, *DESCRIPTORS)
 _HEAP_TYPE = 1 << 9
 _PLAIN_MODULES = ("builtins", "collections", "numpy")
 
@@ -39,6 +45,10 @@ class Traits(NamedTuple):
     is_hashable: bool
     # Those that a dataclass always sets, in this order.
     fields: tuple[str, ...]
+
+
+def is_method(kind: type) -> bool:
+    return kind in _METHODS or is_cython_function(kind)
 
 
 def is_exception(kind: type) -> bool:
@@ -163,7 +173,7 @@ def bound(path: Path, found: Value, instance: Value, name: str) -> Value | None:
     if kind in (classmethod, DESCRIPTORS[-1]):
         function = recorder.read(found, getattr, "__func__", name) if kind is classmethod else found
         return Method(function, Known(instance.python_type))
-    if kind in METHODS:
+    if is_method(kind):
         return Method(found, instance)
     if kind is property:
         recorder.read(found, getattr, "fget", name).call(path, [instance], {})

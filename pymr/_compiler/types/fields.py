@@ -89,7 +89,7 @@ def _hasattr(path: Path, owner: Value, key: Value, /) -> Value | None:
     if isinstance(owner, Cursor) and not (path.frames and path.frame.is_users):
         return number(False)
     found = path.method(kind, name)
-    if (found and found.python_type in classes.METHODS) or (
+    if (found and classes.is_method(found.python_type)) or (
         not found and is_built_in(kind) and classes.has_every_attribute(kind)
     ):
         return number(found is not None)

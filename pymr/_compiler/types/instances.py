@@ -154,7 +154,7 @@ class Instance(Object):
         if not self.is_stored(path, name):
             if (
                 isinstance(found, Known)
-                and found.python_type in classes.METHODS
+                and classes.is_method(found.python_type)
                 and self.kind.__dictoffset__
             ):
                 self.holder.methods[name] = found
