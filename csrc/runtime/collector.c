@@ -1,5 +1,6 @@
 /* Mark and sweep. The mark is the lowest bit of an object's `type`, and the sweep clears it. */
 #include "arrays.h"
+#include "log.h"
 #include "set_order.h"
 
 enum { MOST_WASTE = 16 };
@@ -67,6 +68,17 @@ static void mark_contents(pymr_heap *heap, const pymr_object *object) {
     }
 }
 
+/* What the item has logged is kept only when it ends. Gives the bytes that this has read. */
+static size_t mark_late_values(pymr_heap *heap) {
+    const pymr_logger *logger = heap->logger;
+    if (!logger)
+        return 0;
+    const uint64_t *words = logger->late;
+    for (size_t i = 0; i < logger->late_count; words += logger->late_shapes[i++].words)
+        mark_value(heap, (pymr_value){&logger->late_shapes[i], (const char *)words});
+    return logger->late_count * sizeof(pymr_shape);
+}
+
 static size_t own_size(const pymr_object *object) {
     if (object->type->code == PYMR_CLASS_BUFFER)
         return pymr_buffer_footprint(((const pymr_buffer *)object)->capacity);
@@ -124,9 +136,10 @@ void pymr_collect(pymr_heap *heap, const pymr_roots *roots) {
         for (; roots; roots = roots->caller)
             for (int64_t i = 0; i < roots->count; i++)
                 mark(pending, pymr_pointer((const char *)roots->objects + i * PYMR_WORD));
+        size_t logged = mark_late_values(heap);
         while (pending->count)
             mark_contents(heap, ((pymr_object **)pending->items)[--pending->count]);
-        size_t live = sweep(heap), room = live < heap->limit ? heap->limit - live : 0;
+        size_t live = logged + sweep(heap), room = live < heap->limit ? heap->limit - live : 0;
         allowance = 2 * live < room / 2 ? 2 * live : room / 2;
     }
     heap->allowance = allowance > PYMR_LEAST_GARBAGE ? (int64_t)allowance : PYMR_LEAST_GARBAGE;

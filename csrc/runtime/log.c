@@ -111,9 +111,6 @@ static char *put_late(pymr_heap *heap, char *at, pymr_value value, uint32_t *see
            value.shape->code == PYMR_SHAPE_BOOL ? 1 : words * PYMR_WORD);
     logger->late_words += words;
     logger->late_shapes[logger->late_count] = *value.shape;
-    /* The collector does not see these, so it stays off for the rest of the item. */
-    heap->allowance = INT64_MAX / 2;
-    heap->wants_collection = 0;
     return put_word(at, PYMR_PACKED_LATE, logger->late_count++, seen);
 }
 

@@ -223,3 +223,17 @@ def test_a_view_keeps_a_captured_array_that_a_later_item_replaces():
     table = np.full(100, -1)
     found = pymr.map(f, np.arange(30), engine="native")
     assert [view.tolist() for view, _ in found] == [[(n + 1) // 10 * 10 - 1] * 2 for n in range(30)]
+
+
+def test_an_item_frees_its_temporary_arrays_after_it_has_appended_one():
+    def f(n):
+        for step in range(1500):
+            np.empty(100_000 + n)
+            if step % 500 == 0:
+                history.append((np.full(30, step)[1:], [str(step)]))
+
+    history = []
+    pymr.map(f, range(2), engine="native")
+    assert pymr.last_run().native == 2
+    expected = [([step] * 29, [str(step)]) for step in (0, 500, 1000)] * 2
+    assert [(array.tolist(), name) for array, name in history] == expected
