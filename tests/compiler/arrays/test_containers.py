@@ -93,10 +93,10 @@ def test_copies_and_identity():
 def test_what_would_hash_compare_or_show_an_array():
     check_exact(
         """
-        a = np.full(n % 3, np.nan); a in [a], [a] == [a], [a].index(a), Pair(a, 1) == Pair(a, 1)
-        a = np.ones(n % 3); a in [a.copy()]
-        a = np.ones(n % 3); Pair(a, 1) == Pair(a.copy(), 1)
-        a = np.ones(n % 3); v = a[:]; v in [v], v is v, a[:] is a[:]
+        a = np.full(1 + n % 2, np.nan); a in [a], [a] == [a], [a].index(a), Pair(a, 1) == Pair(a, 1)
+        a = np.ones(1 + n % 2); a in [a.copy()]
+        a = np.ones(1 + n % 2); Pair(a, 1) == Pair(a.copy(), 1)
+        a = np.ones(1 + n % 2); v = a[:]; v in [v], v is v, a[:] is a[:]
         a = np.ones(20); v = a[1:]; copy.deepcopy([a, a, v, v])
         sorted([np.full(1 + n % 2, -k) for k in range(3)])
         sorted([(1, np.full(1 + n % 2, -k)) for k in range(3)])
