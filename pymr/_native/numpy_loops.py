@@ -23,6 +23,8 @@ class Loop:
     def __init__(self, ufunc: Any, inputs: Sequence[np.dtype[Any]]) -> None:
         dtypes, self._capsule = ufunc._resolve_dtypes_and_context((*inputs, *[None] * ufunc.nout))
         ufunc._get_strided_loop(self._capsule)
+        self.name = ufunc.__name__ if vars(np).get(ufunc.__name__) is ufunc else ""
+        self.inputs = len(inputs)
         self.dtypes: tuple[np.dtype[Any], ...] = dtypes
         self.address: int = capsule_contents(self._capsule, _CAPSULE)
         self._loop = ffi.cast("pymr_loop *", self.address)
@@ -30,6 +32,15 @@ class Loop:
     @property
     def needs_python(self) -> bool:
         return bool(self._loop.needs_python)
+
+    def is_of_doubles(self, *names: str) -> bool:
+        return self.name in names and self.dtypes[0] == np.float64
+
+    @property
+    def words(self) -> tuple[int, ...]:
+        """Its function, and that function's first and last arguments."""
+        loop = self._loop
+        return tuple(map(objects.address, (loop.function, loop.context, loop.extra)))
 
     def run(self, operands: Sequence[NDArray[Any]]) -> bool:
         """Elementwise, on vectors of one length."""

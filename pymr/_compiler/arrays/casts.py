@@ -1,65 +1,129 @@
-"""From one dtype to another. Wherever NumPy would raise or warn, it bails out."""
+"""Converting numbers and arrays to another dtype, by each of NumPy's rules for that."""
+
+import functools
+from typing import overload
 
 import numpy as np
 
-from pymr._compiler.arrays.formulas import elementwise
+from pymr._compiler.arrays import float_errors
+from pymr._compiler.arrays.formulas import Operand, elementwise
 from pymr._compiler.arrays.values import ArrayValue, DType
-from pymr._compiler.ir.nodes import INT_MAX, Builder, Kind, Node
+from pymr._compiler.ir.nodes import INT_MAX, Builder, Kind, Node, constant
 from pymr._compiler.symbolic.paths import Path
-from pymr._compiler.symbolic.values import Number, UnsupportedError, Value, kind_for
+from pymr._compiler.symbolic.values import Number, UnsupportedError, Value, constant_number
 from pymr._compiler.types import operators
 
+_BITS = 64
 
-def cast(b: Builder, node: Node, dtype: DType) -> Node:
-    """As an array's element is cast: integers wrap."""
-    value = Number(node)
-    if dtype.kind == "b":
-        return operators.truth(b, value)
-    if dtype.kind == "f":
-        if dtype.itemsize == 8:
-            return operators.as_float(b, value)
-        double = operators.exact_float(b, value)
-        single = b.emit("round_to_single", double)
-        b.guard(
-            b.emit("==", *(b.emit("to_int", operators.is_finite(b, x)) for x in (single, double)))
-        )
-        return single
+
+def own_dtype(operand: Operand) -> DType:
+    """For a Python number, that of an array of it."""
+    return operand.dtype if isinstance(operand, ArrayValue) else np.dtype(operand.python_type)
+
+
+def is_python_number(value: Value) -> bool:
+    return isinstance(value, Number) and value.numpy_type is None
+
+
+def as_word(b: Builder, node: Node) -> Node:
+    """The bits of an integer or a bool, as a signed word."""
+    if node.is_constant:
+        return constant((node.detail + 2**63) % 2**64 - 2**63)
+    if node.kind is Kind.INT:
+        return node
+    return b.emit("to_int" if node.kind is Kind.BOOL else "recast", node, kind=Kind.INT)
+
+
+def wrapped(b: Builder, word: Node, dtype: DType) -> Node:
+    """The word whose low bits are the same, and which that integer dtype can hold."""
+    spare = _BITS - 8 * dtype.itemsize
+    if not spare:
+        return word
+    if dtype.kind == "u":
+        return b.emit("and", word, np.iinfo(dtype).max)
+    return b.emit("shr", b.emit("shl", word, spare), spare)
+
+
+def from_word(b: Builder, word: Node, dtype: DType) -> Node:
+    return b.emit("recast", word, kind=Kind.UNSIGNED) if dtype == np.uint64 else word
+
+
+def fits(b: Builder, word: Node, dtype: DType) -> Node:
     limits = np.iinfo(dtype)
+    return b.within(word, limits.min, min(limits.max, INT_MAX))
+
+
+def cast(b: Builder, node: Node, dtype: DType, errors: int = float_errors.USUAL) -> Node:
+    """An element, as `astype` converts it. It bails out where that depends on the machine."""
+    if dtype.kind == "b":
+        return operators.truth(b, Number(float_errors.quiet(b, errors, node)))
+    if dtype == np.float64:
+        return operators.as_float(b, Number(node))
+    if dtype == np.float32:
+        # Rounding twice would be wrong.
+        double = operators.exact_float(b, Number(node))
+        single = b.emit("round_to_single", double)
+        return float_errors.checked(b, errors, single, double) if node is double else single
     if node.kind is Kind.FLOAT:
-        fits = b.emit(
-            "and",
-            b.emit(">", node, limits.min - 1.0),
-            b.emit("<", node, min(limits.max, INT_MAX) + 1.0),
-        )
-        b.guard(fits)
-        node = b.emit("to_int", b.select(fits, node, 0.0))
-    elif node.kind is Kind.BOOL:
-        node = b.emit("to_int", node)
-    elif dtype.itemsize < 8:
-        spare, word = 64 - limits.bits, b.emit("recast", node, kind=Kind.INT)
-        if dtype.kind == "u":
-            return b.emit("and", word, limits.max)
-        return b.emit("shr", b.emit("shl", word, spare), spare)
-    return node if node.kind is kind_for(dtype) else b.emit("recast", node, kind=kind_for(dtype))
+        return from_word(b, _truncated(b, node, dtype), dtype)
+    return from_word(b, wrapped(b, as_word(b, node), dtype), dtype)
 
 
-def as_element(b: Builder, value: Value, dtype: DType) -> Node:
+def _truncated(b: Builder, x: Node, target: DType) -> Node:
+    limits = np.iinfo(target)
+    is_inside = b.emit(
+        "and",
+        b.emit(">", x, float(limits.min - 1)),
+        b.emit("<", x, float(min(limits.max, INT_MAX) + 1)),
+    )
+    b.guard(is_inside)
+    return b.emit("to_int", b.select(is_inside, x, 0.0))
+
+
+def as_element(b: Builder, value: Value, dtype: DType, errors: int = float_errors.USUAL) -> Node:
     """As a number is stored in an array: one that is out of range raises."""
     if not isinstance(value, Number):
-        raise UnsupportedError(f"stores a {value.describe()} in an array")
-    if value.numpy_type is dtype.type:
-        return value.node
-    if dtype.kind in "iu" and value.node.kind not in (Kind.FLOAT, Kind.BOOL, kind_for(dtype)):
-        b.guard(b.emit(">=", b.emit("recast", value.node, kind=Kind.INT), 0))
-    if dtype.kind in "iu" and dtype.itemsize < 8 and value.node.kind is not Kind.FLOAT:
-        b.guard(b.within(operators.as_int(b, value), np.iinfo(dtype).min, np.iinfo(dtype).max))
-    return cast(b, value.node, dtype)
+        if dtype.kind != "f" or constant_number(value) is None:
+            raise UnsupportedError(f"uses a {value.describe()} as a {dtype.name}")
+        value = Number(operators.as_float(b, value))
+    node = value.node
+    if value.numpy_type and np.can_cast(value.numpy_type, dtype):
+        return _widened(b, node, dtype)
+    if dtype.kind not in "iu" or node.kind in (Kind.FLOAT, Kind.BOOL):
+        return cast(b, node, dtype, errors)
+    if node.kind is Kind.UNSIGNED and dtype == np.uint64:
+        return node
+    node = operators.as_int(b, value)
+    if dtype != np.int64:
+        b.guard(fits(b, node, dtype))
+    return from_word(b, node, dtype)
 
 
-def as_dtype(path: Path, array: ArrayValue, dtype: DType) -> ArrayValue:
-    """The array itself, if it has that dtype."""
-    if array.dtype.type is dtype.type:
-        return array
-    result = elementwise(path, lambda b, x: cast(b, x, dtype), dtype, array)
-    assert isinstance(result, ArrayValue)
-    return result
+def _widened(b: Builder, node: Node, dtype: DType) -> Node:
+    if dtype.kind == "f":
+        return operators.as_float(b, Number(node))
+    if dtype.kind == "b" or node.kind is Kind.UNSIGNED:
+        return node
+    return from_word(b, as_word(b, node), dtype)
+
+
+@overload
+def as_dtype(path: Path, operand: ArrayValue, dtype: DType) -> ArrayValue: ...
+@overload
+def as_dtype(path: Path, operand: Number, dtype: DType) -> Number: ...
+def as_dtype(path: Path, operand: Operand, dtype: DType) -> Operand:
+    """As `astype` converts it. An array that has the dtype is given back itself."""
+    source = own_dtype(operand)
+    if source == dtype and isinstance(operand, ArrayValue):
+        return operand
+    if np.can_cast(source, dtype) and not is_python_number(operand):
+        return elementwise(path, functools.partial(_widened, dtype=dtype), dtype, operand)
+    errors = float_errors.watched(path)
+    return elementwise(path, functools.partial(cast, dtype=dtype, errors=errors), dtype, operand)
+
+
+def coerced(path: Path, value: Value, dtype: DType) -> Operand:
+    """As a ufunc converts its inputs: only a Python number has to be in range."""
+    if isinstance(value, ArrayValue | Number) and not is_python_number(value):
+        return as_dtype(path, value, dtype)
+    return Number(as_element(path, value, dtype, float_errors.watched(path)), dtype.type)

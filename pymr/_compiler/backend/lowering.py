@@ -114,7 +114,9 @@ class Lowering:
 
     def libm_function(self, name: str, args: list[Any]) -> Any:
         # Without `nobuiltin`, LLVM rewrites pow(x, 2) as x * x, which rounds differently.
-        return self.frame.call(name, DOUBLE, args, "nobuiltin", "readnone")
+        kind = SINGLE if name == "powf" else DOUBLE
+        narrowed = [self.b.fptrunc(arg, kind) for arg in args]
+        return self.b.fpext(self.frame.call(name, kind, narrowed, "nobuiltin", "readnone"), DOUBLE)
 
     def widen(self, stored: Any, dtype: np.dtype[Any]) -> Any:
         """The Python number for a C value."""

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from llvmlite import ir as llvm
 
-from pymr._compiler.backend.lowering import Lowering, storage_type
+from pymr._compiler.backend.lowering import storage_type
 from pymr._compiler.backend.machine_types import BIT, BYTE, DOUBLE, POINTER, WIDE, WORD
+from pymr._compiler.backend.numpy_ops import NumpyLowering
 from pymr._compiler.backend.ranges import WORD as WORD_SPAN
 from pymr._compiler.backend.ranges import Ranges, within
 from pymr._compiler.ir.nodes import SCANNED_BYTES, Kind, Node
 
 
-class SingleLowering(Lowering):
+class SingleLowering(NumpyLowering):
     def __init__(self, frame: Any, ranges: Ranges) -> None:
         super().__init__(frame, ranges)
         self._regions: dict[str, Any] = {}
@@ -26,6 +27,14 @@ class SingleLowering(Lowering):
 
     def constant(self, item_type: Any, number: float) -> Any:
         return item_type(number)
+
+    def guard_either(self, quick: Any, precise: Callable[[], Any]) -> None:
+        with self.frame.rarely_unless(quick):
+            self.guard(precise())
+
+    def run_loop(self, node: Node, args: list[Any], rooms: list[Any]) -> None:
+        self.fill(node, args, rooms)
+        self.call_loop(node, rooms, 1)
 
     def read(self, address: Any, offset: Any, dtype: np.dtype[Any], region: str) -> Any:
         stored = self.b.load(self._pointer(address, offset), typ=storage_type(dtype), align=1)

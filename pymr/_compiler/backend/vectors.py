@@ -12,8 +12,9 @@ from llvmlite import ir as llvm
 
 from pymr._compiler.backend.frame import KernelFrame
 from pymr._compiler.backend.jit import Host
-from pymr._compiler.backend.lowering import Lowering, storage_type
+from pymr._compiler.backend.lowering import storage_type
 from pymr._compiler.backend.machine_types import BIT, DOUBLE, HALF, POINTER, SINGLE, WIDE, WORD
+from pymr._compiler.backend.numpy_ops import NumpyLowering
 from pymr._compiler.backend.ranges import Ranges, Span, within
 from pymr._compiler.ir.nodes import INT_MAX, INT_MIN, Kind, Node
 
@@ -33,7 +34,7 @@ class _Freeze(llvm.instructions.Instruction):  # type: ignore[misc]
         super().__init__(block, value.type, "freeze", [value])
 
 
-class VectorLowering(Lowering):
+class VectorLowering(NumpyLowering):
     def __init__(self, frame: KernelFrame, ranges: Ranges, host: Host, expects_small: bool) -> None:
         super().__init__(frame, ranges)
         self.width = host.lanes
@@ -77,9 +78,7 @@ class VectorLowering(Lowering):
         return mask if self.mask_type is BIT else self.b.icmp_signed("<", mask, self.word(0))
 
     def spread(self, scalar: Any) -> Any:
-        vector = llvm.Constant(self.shaped(scalar.type), None)
-        first = self.b.insert_element(vector, scalar, HALF(0))
-        return self.b.shuffle_vector(first, vector, llvm.Constant(self.shaped(HALF), None))
+        return self.repeated(scalar, self.width)
 
     def counting(self, first: int) -> Any:
         return llvm.Constant(self.shaped(WORD), list(range(first, first + self.width)))
@@ -126,6 +125,21 @@ class VectorLowering(Lowering):
             scalars = [b.load(frame.at(room, lane, DOUBLE), typ=DOUBLE) for room in inputs]
             b.store(self.libm_function(name, scalars), frame.at(outputs, lane, DOUBLE))
         return b.load(outputs, typ=self.shaped(DOUBLE))
+
+    def guard_either(self, quick: Any, precise: Callable[[], Any]) -> None:
+        self.guard(quick)
+
+    def run_loop(self, node: Node, args: list[Any], rooms: list[Any]) -> None:
+        dtypes, is_active = node.detail[0].dtypes, self.is_in(self.mask)
+        harmless = [self.b.select(is_active, x, self.constant(x.type.element, 1)) for x in args]
+        self.fill(node, harmless, rooms)
+        if len(args) == 1:
+            self.call_loop(node, rooms, self.width)
+            return
+        with self.frame.each_set_bit(self.bits_of(self.mask)) as lane:
+            pairs = zip(rooms, map(storage_type, dtypes), strict=True)
+            places = [self.frame.at(room, lane, item_type) for room, item_type in pairs]
+            self.call_loop(node, places, 1)
 
     def _load(self, node: Node, address: Any, offset: Any) -> Any:
         dtype = node.detail[0]

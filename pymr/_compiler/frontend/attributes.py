@@ -5,6 +5,7 @@ from types import FunctionType, ModuleType, SimpleNamespace
 
 import numpy as np
 
+from pymr._compiler.arrays import scalars
 from pymr._compiler.frontend import closures
 from pymr._compiler.library import numpy_random
 from pymr._compiler.symbolic import fetching
@@ -13,6 +14,7 @@ from pymr._compiler.symbolic.rules import is_built_in, rule
 from pymr._compiler.symbolic.values import (
     NONE,
     Known,
+    Number,
     Raised,
     Range,
     UnsupportedError,
@@ -26,6 +28,8 @@ from pymr._compiler.types import classes, instances, numbers, ranges, rngs
 def attribute(path: Path, owner: Value, name: str) -> Value | None:
     if isinstance(owner, Raised) and name != "__class__":
         return instances.exception_field(path, owner, name)
+    if isinstance(owner, Number) and owner.numpy_type:
+        return scalars.field(owner, name) or owner.attribute(path, name)
     field = (
         ranges.field(owner, name) if isinstance(owner, Range) else numbers.field(path, owner, name)
     )

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
+import numpy as np
+
 from pymr._compiler.arrays.formulas import settle_the_stack
 from pymr._compiler.frontend import exceptions
 from pymr._compiler.frontend.routines import Routines, calls_in_progress
@@ -54,7 +56,7 @@ def call_known(path: Path, callee: Known, args: list[Value], keywords: Keywords)
         _call_function(path, Library(rules.REPLACEMENTS[key]), args, keywords)
     elif is_function:
         _call_function(path, callee, args, keywords)
-    elif type(target) is enum.EnumType:
+    elif type(target) in (enum.EnumType, np.ufunc):
         path.call_method(callee, "__call__", *args, **keywords)
     elif isinstance(target, type):
         instances.construct(path, target, args, keywords)

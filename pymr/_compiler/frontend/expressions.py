@@ -5,6 +5,10 @@ from datetime import date, datetime, time, timedelta, timezone
 from types import GenericAlias, NoneType, UnionType
 from typing import Any
 
+import numpy as np
+
+from pymr._compiler.arrays import operators as numpy_operators
+from pymr._compiler.arrays.scalars import is_scalar
 from pymr._compiler.ir.nodes import COMPARISONS
 from pymr._compiler.library import complexes, operations
 from pymr._compiler.symbolic.paths import Path, RaisesError
@@ -26,7 +30,6 @@ from pymr._compiler.symbolic.values import (
 from pymr._compiler.types import (
     classes,
     enums,
-    numpy_scalars,
     operators,
     protocols,
     sequences,
@@ -77,7 +80,7 @@ def binary(path: Path, spelling: str) -> None:
     if not (_is_number(left) and _is_number(right)):
         _by_methods(path, symbol, symbol != spelling, left, right)
         return
-    has_numpy = numpy_scalars.is_scalar(left) or numpy_scalars.is_scalar(right)
+    has_numpy = is_scalar(left) or is_scalar(right)
     if folded := operators.fold(symbol, left, right):
         path.push(folded)
     elif isinstance(left, Complex) or isinstance(right, Complex):
@@ -85,10 +88,10 @@ def binary(path: Path, spelling: str) -> None:
         if has_numpy or not are_numbers or symbol not in complexes.OPERATORS:
             raise unsupported(symbol, left, right)
         path.delegate(complexes.OPERATORS[symbol], left, right)
+    elif has_numpy:
+        path.push(numpy_operators.binary(path, symbol, left, right))
     elif symbol == "**" and is_integer(left) and is_integer(right) and not _is_natural(right):
         path.delegate(operations.int_power, left, right)
-    elif has_numpy:
-        path.push(numpy_scalars.binary(path, symbol, left, right))
     else:
         rules = operators.compare if symbol in COMPARISONS else operators.binary
         path.push(rules(path, symbol, left, right))
@@ -114,7 +117,12 @@ def _declines(method: Known, symbol: str, owner: Value, other: Value) -> bool:
     family = _FAMILIES.get(method.target.__objclass__)
     if method.target.__objclass__ is object:
         return True
-    if numpy_scalars.is_scalar(owner):
+    if family in (list, tuple) and numpy_operators.is_numpys(other):
+        # Arithmetic is tried before joining and repeating.
+        return not (symbol == "*" and is_scalar(other))
+    if other.python_type is np.ndarray and is_scalar(owner):
+        return True
+    if is_scalar(owner):
         # Against most other things, it would make an array.
         return symbol in ("==", "!=") and other == NONE
     if family == "numbers" or symbol in COMPARISONS:
@@ -251,10 +259,8 @@ def unary(path: Path, symbol: str) -> None:
             path.again_with(bool, operand)
     elif isinstance(operand, Complex) and symbol in complexes.UNARY:
         path.delegate(complexes.UNARY[symbol], operand)
-    elif not _is_number(operand):
+    elif not _is_number(operand) or is_scalar(operand):
         path.call_method(operand, _UNARY[symbol])
-    elif isinstance(operand, Number) and operand.numpy_type:
-        path.push(numpy_scalars.unary(path, symbol, operand))
     else:
         path.push(operators.unary(path, symbol, operand))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from pymr._compiler.arrays import float_errors
 from pymr._compiler.frontend import (
     attributes,
     closures,
@@ -30,8 +31,6 @@ from pymr._compiler.types import fields, iterators, operators, optionals, unpack
 _PLAIN_WORDS = {
     "DELETE_ATTR": "deletes an attribute",
     "LOAD_BUILD_CLASS": "defines a class",
-    "BEFORE_WITH": "has a `with` statement",
-    "LOAD_SPECIAL": "has a `with` statement",
 }
 # A loop over a tuple is not unrolled beyond this many instructions, if it need not be.
 _MOST_UNROLLED = 80
@@ -256,5 +255,6 @@ HANDLERS: dict[str, Callable[[Path, Any], object]] = {
     "match_mapping": patterns.match_mapping,
     "match_keys": patterns.match_keys,
     "match_class": patterns.match_class,
+    "use_manager": float_errors.use_manager,
     "unsupported": _unsupported,
 }

@@ -182,7 +182,7 @@ IN_LOOPS = "in loops"
 # These stay even when nothing uses their result.
 EFFECTS = frozenset(
     {"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect", "set", "owe"}
-    | {"twist", "keep_alive"}
+    | {"twist", "keep_alive", "guard_silence", "guard_loop"}
 )
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset(

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
+from pymr._compiler.ir.float_checks import gather_float_checks
 from pymr._compiler.ir.nodes import (
     EFFECTS,
     IN_LOOPS,
@@ -17,6 +18,7 @@ from pymr._compiler.ir.nodes import (
 )
 from pymr._compiler.ir.numbering import drop_repeats
 from pymr._compiler.ir.squares import bracket_squares
+from pymr._compiler.ir.thresholds import estimate_thresholds
 
 Arrivals = dict[Node, list[Node]]
 
@@ -36,6 +38,8 @@ def simplify(entry: Block, is_a_routine: bool = False) -> list[Block]:
     if bracket_squares(blocks):
         drop_repeats(blocks)
         blocks = ordered_blocks(entry)
+        _drop_unused(blocks)
+    if estimate_thresholds(blocks) | gather_float_checks(blocks):
         _drop_unused(blocks)
     return blocks
 

@@ -184,7 +184,7 @@ class _Brackets:
         return is_certain, self.estimate(root)
 
 
-def _recipe(steps: list[Node]) -> tuple[Recipe, list[Node]]:
+def recipe_of(steps: list[Node]) -> tuple[Recipe, list[Node]]:
     """It is made of copies, which later passes leave alone. The list has its real inputs."""
     operands = dict.fromkeys(arg for step in steps for arg in step.args)
     inputs = [arg for arg in operands if arg not in steps and not arg.is_constant]
@@ -224,7 +224,7 @@ def bracket_squares(blocks: list[Block]) -> bool:
             is_a_root = node in doubts.bracketed and node in doubts.needed
             if is_a_root and any(map(_is_square, steps := doubts.steps(node))):
                 verdict = _Brackets(Builder(block), steps, doubts.bracketed).verdict(node)
-                changes.append((node, verdict, *_recipe(steps)))
+                changes.append((node, verdict, *recipe_of(steps)))
             block.nodes.append(node)
     for node, verdict, recipe, inputs in changes:
         node.op, node.args, node.detail = "recomputed", (*verdict, *inputs), recipe

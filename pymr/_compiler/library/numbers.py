@@ -32,12 +32,12 @@ def plain_int(n: Any) -> int:
 
 
 def rounded(number: Any, ndigits: Any = None) -> Any:
+    if isinstance(number, (np.floating, np.integer)):
+        return int(np.round(number)) if ndigits is None else np.round(number, plain_int(ndigits))
     if ndigits is None:
         return int(rint(number)) if isinstance(number, float) else plain_int(number)
     if type(number) is float:
         return _round_float(number, plain_int(ndigits))
-    if type(number) is np.float64:
-        return _round_as_numpy(number, plain_int(ndigits))
     return _round_int(plain_int(number), plain_int(ndigits))
 
 
@@ -53,14 +53,6 @@ def _round_float(x: float, digits: int) -> float:
     magnitude = abs(_nearest_whole(scaled, fma(x, scale, -scaled))) / scale
     # A larger number has no digits to lose.
     return choose(abs(scaled) < 2.0**53, math.copysign(magnitude, choose(x == x, x, 0.0)), x)
-
-
-def _round_as_numpy(x: Any, digits: int) -> Any:
-    """NumPy ignores the error of scaling."""
-    scale = _EXACT_POWERS_OF_TEN[abs(digits)]
-    if digits < 0:
-        return np.float64(rint(x / scale)) * scale
-    return np.float64(rint(x * scale)) / scale
 
 
 def _nearest_whole(x: float, error: float) -> float:
@@ -165,6 +157,8 @@ def _number(x: Any) -> Any:
 def _divmod(x: Any, y: Any, /) -> Any:
     if type(x) is timedelta and type(y) is timedelta:
         return x // y, x % y
+    if isinstance(x, np.ndarray) or isinstance(y, np.ndarray):
+        return np.divmod(x, y)
     return _number(x) // _number(y), x % y
 
 

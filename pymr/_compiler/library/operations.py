@@ -17,14 +17,10 @@ def _index(path: Path, n: Value, /) -> Value:
     return Number(n.node if n.node.kind is Kind.UNSIGNED else as_index(path, n))
 
 
-def int_power(base: Any, exponent: Any) -> Any:
+def int_power(base: int, exponent: int) -> Any:
     if exponent < 0:
-        if type(base) is not int or type(exponent) is not int:
-            raise ValueError
         return float(base) ** float(exponent)
-    # This has the result's type, which may be NumPy's.
-    result = base * 0 + exponent * 0 + 1
-    base = base * result
+    result = 1
     while exponent > 1:
         if exponent & 1:
             result *= base

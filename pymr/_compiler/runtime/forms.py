@@ -61,10 +61,10 @@ def _builder(name: str) -> Callable[..., Any]:
         from pymr._compiler.backend.scalar import Scalar
 
         return Scalar
-    from pymr._compiler.backend import lanes, skipping
+    from pymr._compiler.backend import finite, lanes, skipping
 
     builders = {"lockstep": lanes.Lockstep, "refill": lanes.Refill, "skipping": skipping.Skipping}
-    return builders[name]
+    return finite.Finite if name == "finite" else builders[name]
 
 
 def vector_forms(program: Program) -> list[str]:
@@ -72,16 +72,15 @@ def vector_forms(program: Program) -> list[str]:
     from pymr._compiler.backend.loops import Structure
     from pymr._compiler.backend.skipping import search_steps
 
-    if (
-        "call_c" in program.operations
-        or program.log_constants
-        or program.borrows_generators
-        or sum(len(block.nodes) for block in program.blocks) > _MOST_NODES
-    ):
+    if "call_c" in program.operations or program.log_constants or program.borrows_generators:
         return []
+    # Only the checks inside a fused loop are left as "is_silent".
+    last = ["finite"] if "is_silent" in program.operations else []
+    if sum(len(block.nodes) for block in program.blocks) > _MOST_NODES:
+        return last
     structure = Structure(program.blocks)
     if not structure.is_reducible:
-        return []
+        return last
     names = ["skipping"] if any(search_steps(structure, loop) for loop in structure.loops) else []
     if program.operations.isdisjoint(NEEDS_ONE_ITEM):
         per_item = _depends_on_the_item(program.blocks)
@@ -93,7 +92,7 @@ def vector_forms(program: Program) -> list[str]:
             if isinstance(block.exit, Branch)
         )
         names += ["refill", "lockstep"] if diverges else ["lockstep"]
-    return names
+    return names + last
 
 
 def _depends_on_the_item(blocks: list[Block]) -> set[Node]:

@@ -75,7 +75,7 @@ class Kernel:
     def is_quick(self) -> bool:
         """Whether an item takes only nanoseconds."""
         return not self.program.has_loops and self.program.operations.isdisjoint(
-            {"call_c", "libm", "runtime", "query", "make", "borrow"}
+            {"call_c", "libm", "numpy_loop", "runtime", "query", "make", "borrow"}
         )
 
 

@@ -49,6 +49,7 @@ def read_instructions(code: CodeType) -> tuple[list[Instruction], dict[int, Hand
         handler = Handler(index_at_offset[entry.target], entry.depth, entry.lasti)
         stop = index_at_offset.get(entry.end, len(instructions))
         handlers |= dict.fromkeys(range(index_at_offset[entry.start], stop), handler)
+    handlers = _without_those_of_with(instructions, handlers)
     instructions = [
         step._replace(arg=index_at_offset[step.arg]) if step.op in JUMPS else step
         for step in instructions
@@ -56,6 +57,21 @@ def read_instructions(code: CodeType) -> tuple[list[Instruction], dict[int, Hand
     if shared := {*code.co_cellvars, *code.co_freevars}:
         instructions = _with_cells_told_apart(instructions, handlers, shared)
     return instructions, handlers
+
+
+def _without_those_of_with(
+    steps: list[Instruction], handlers: dict[int, Handler]
+) -> dict[int, Handler]:
+    """The only manager that compiles, `np.errstate`, is left by being dropped from the stack."""
+    of_with = {i - 1 for i, step in enumerate(steps) if step[:2] == _EXIT_WITH_AN_EXCEPTION}
+
+    def next_handler(handler: Handler | None) -> Handler | None:
+        while handler and handler.target in of_with:
+            tidying = handlers[handler.target]
+            handler = handlers.get(tidying.target)
+        return handler
+
+    return {index: found for index, each in handlers.items() if (found := next_handler(each))}
 
 
 def _with_cells_told_apart(
@@ -132,6 +148,7 @@ SLOTS_AT_THE_END = {"for_iter": 0, "send": 1} if VERSION == (3, 11) else {"for_i
 
 _POP = ("pop", None)
 _NULL = ("push_null", None)
+_EXIT_WITH_AN_EXCEPTION = ("unsupported", "WITH_EXCEPT_START")
 _IS_NONE = [("load_const", None), ("is", False)]
 
 _IGNORED = frozenset(
@@ -213,6 +230,8 @@ _FIXED: dict[str, Steps] = {
     "LIST_TO_TUPLE": [("list_to_tuple", None)],
     "DELETE_SUBSCR": [("delete_subscript", None), _POP],
     "GET_LEN": [("copy", 1), ("length", None)],
+    "BEFORE_WITH": [("copy", 1), ("use_manager", None), _NULL, ("call", 0)],
+    "LOAD_SPECIAL": [("use_manager", None), _NULL],
     "END_SEND": [("swap", 2), _POP],
     "FORMAT_SIMPLE": [("load_const", ""), ("format", None)],
     "FORMAT_WITH_SPEC": [("format", None)],

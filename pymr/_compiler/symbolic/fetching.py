@@ -197,10 +197,6 @@ def fetch_identity(generator: object, _: None) -> int:
     return id(generator)
 
 
-def fetch_underflow_mode(_: object, __: None) -> str:
-    return np.geterr()["under"]
-
-
 def fetch_recursion_limit(_: object, __: None) -> int:
     return sys.getrecursionlimit()
 

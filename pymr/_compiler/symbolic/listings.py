@@ -22,7 +22,9 @@ class Listing:
         self.instructions, handlers = read_instructions(code)
         steps = self.instructions
         self.handlers = handlers
-        self.has_handlers = any(step.op == "start_handling" for step in steps)
+        self.has_handlers = any(
+            steps[each.target].op == "start_handling" for each in handlers.values()
+        )
         # The other handlers only tidy up after a comprehension or a generator.
         self.in_a_try = frozenset(index for index in handlers if self._is_in_a_try(index))
         successors = [self._successors(index) for index in range(len(steps))]

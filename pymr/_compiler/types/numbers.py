@@ -15,7 +15,7 @@ from pymr._compiler.symbolic.values import (
     constant_text,
     number,
 )
-from pymr._compiler.types import numpy_scalars, parsing
+from pymr._compiler.types import parsing
 from pymr._compiler.types.operators import as_float, as_int
 from pymr._compiler.types.protocols import is_in_python, require
 
@@ -35,16 +35,16 @@ def field(path: Path, owner: Value, name: str) -> Value | None:
 
 @rule(abs)
 def _abs(path: Path, x: Value, /) -> Value | None:
-    if not isinstance(x, Number):
+    if not isinstance(x, Number) or x.numpy_type:
         path.call_method(x, "__abs__")
         return None
     if x.node.kind is Kind.UNSIGNED:
         return x
     if x.node.kind is Kind.FLOAT:
-        return numpy_scalars.with_type_of(path, x, path.emit("fabs", x.node))
+        return Number(path.emit("fabs", x.node))
     node = as_int(path, x)
     size = path.select(path.emit("<", node, 0), path.emit("checked_sub", 0, node), node)
-    return numpy_scalars.with_type_of(path, x, size)
+    return Number(size)
 
 
 def _is_converted(path: Path, x: Value, kind: type, *names: str) -> bool:

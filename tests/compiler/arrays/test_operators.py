@@ -1,0 +1,62 @@
+import pytest
+
+from tests.compiler.arrays.edges import check
+
+ARITHMETIC = "x + y | x - y | x * y | x / y | x // y | x % y | x < y | x == y | -x | abs(x)"
+
+
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ("array d", "array d"),
+        ("scalar d", "python d"),
+        ("python d", "array l"),
+        ("small f", "scalar f"),
+        ("array b", "python l"),
+        ("scalar B", "scalar h"),
+        ("array l", "array L"),
+    ],
+)
+def test_only_what_warns_leaves_native_code(x, y):
+    check(ARITHMETIC, x, y)
+
+
+@pytest.mark.parametrize("form", ["scalar", "array"])
+@pytest.mark.parametrize("code", "ilL")
+def test_integers_wrap_in_arrays_and_warn_as_scalars(form, code):
+    bits = "x << y | x >> y | x & ~y | x ** 3 | x ** y"
+    check(f"x + y | x - y | x * y | x // y | x % y | {bits}", f"{form} {code}", f"scalar {code}")
+
+
+@pytest.mark.parametrize("form", ["scalar", "small", "array"])
+def test_an_error_inside_a_chain_is_not_lost(form):
+    chains = "(x * y + x) * 0.5 - y | 1 / (x * y) | (x - y) * 0 > 1 | np.minimum(x + y, 1)"
+    check(chains, f"{form} d", "scalar d")
+
+
+@pytest.mark.parametrize("base", ["array d", "array f", "array l", "scalar d", "scalar l"])
+def test_powers_take_this_numpys_short_cuts(base):
+    # Some versions of NumPy have short cuts in the operator alone.
+    special = [f"x ** y of {base}"]
+    powers = "x ** 2 | x ** 2.0 | x ** 0.5 | x ** -1.0 | x ** 1.5 | x ** y | 2.0 ** x"
+    check(powers, base, "python l", may_leave=special)
+
+
+@pytest.mark.parametrize(("x", "y"), [("array f", "array d"), ("small l", "scalar d")])
+def test_in_place_operators_cast_only_within_a_kind(x, y):
+    check("z = x.copy(); z += y; z | z = x.copy(); z *= y; z | z = x.copy(); z **= 2; z", x, y)
+
+
+def test_an_in_place_operand_may_overlap():
+    check(
+        "z = x + np.arange(19); z[1:] += z[:-1]; z"
+        " | z = x + np.arange(19); z -= z[::-1]; z"
+        " | z = x + np.arange(19); w = z; z *= y; w",
+        "array l",
+        "scalar l",
+    )
+
+
+def test_lists_and_tuples_become_arrays():
+    sequences = "x + [1, 2] | (0.5, 2) * x | [1, 2] + y | [1, 2] == x | np.exp([y, 1])"
+    check(sequences, "small i", "scalar d")
