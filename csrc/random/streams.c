@@ -33,15 +33,22 @@ void pymr_twister_reseed_legacy(pymr_generator *generator, const pymr_stream *st
     pymr_seed_in_series(generator, PYMR_SERIES_LEGACY, stream->position, legacy_seed, stream);
 }
 
-void pymr_reseed_foreign(const pymr_foreign_twister *twisters, size_t count, uint64_t position) {
-    for (const pymr_foreign_twister *twister = twisters; twister < twisters + count; twister++) {
+void pymr_reseed_foreign(const pymr_foreign_generator *generators, size_t count,
+                         uint64_t position) {
+    for (const pymr_foreign_generator *each = generators; each < generators + count; each++) {
         pymr_generator seeded;
         pymr_generator_clear(&seeded);
-        pymr_stream stream = {twister->stream.seed, position, twister->stream.number};
-        twister->reseed(&seeded, &stream);
-        memcpy(twister->key, seeded.key, sizeof seeded.key);
-        *twister->position = PYMR_TWISTER_WORDS;
-        if (twister->has_gauss)
-            *twister->has_gauss = 0;
+        each->reseed(&seeded, &(pymr_stream){each->stream.seed, position, each->stream.number});
+        if (each->position) {
+            memcpy(each->words, seeded.key, sizeof seeded.key);
+            *each->position = PYMR_TWISTER_WORDS;
+        } else {
+            const pymr_generator_head *head = &seeded.head;
+            uint64_t words[] = {head->state_low, head->state_high, head->increment_low,
+                                head->increment_high};
+            memcpy(each->words, words, sizeof words);
+        }
+        if (each->cache)
+            memset(each->cache, 0, sizeof(uint64_t));
     }
 }

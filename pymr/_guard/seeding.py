@@ -11,7 +11,7 @@ from pymr._guard import generators
 from pymr._guard.reach import Reach
 from pymr._io.chunks import Chunk
 from pymr._jobs.options import whole_number
-from pymr._native.twisters import ForeignTwisters
+from pymr._native.foreign_generators import ForeignGenerators
 
 
 class ItemSeeder:
@@ -51,9 +51,9 @@ class ItemSeeder:
 
     def before_each(self, items: Iterator[Any], chunk: Chunk) -> Iterator[Any]:
         seeded = self.generators()
-        twisters = ForeignTwisters(seeded, self.seed)
+        in_place = ForeignGenerators(seeded, self.seed)
         for index, item in enumerate(items):
-            twisters.reseed(position := chunk.position(index))
-            for number in twisters.others:
+            in_place.reseed(position := chunk.position(index))
+            for number in in_place.others:
                 self._reseed(seeded[number], position, number)
             yield item

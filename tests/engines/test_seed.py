@@ -83,7 +83,7 @@ def python_stream(*label):
 @pytest.mark.parametrize("seed", [0, 7, 10**123, 10**300])
 def test_a_seed_gives_the_draws_that_it_always_has(seed):
     def normals(_):
-        return random.gauss(), np.random.normal(), generator.random()
+        return random.gauss(), np.random.normal(), generator.random(dtype="f4")
 
     def words(*label):
         return np.frombuffer(entropy(*label), "<u4")
@@ -92,7 +92,7 @@ def test_a_seed_gives_the_draws_that_it_always_has(seed):
         (
             python_stream(seed, position, 0).gauss(),
             np.random.RandomState(words(seed, position, 1)).normal(),
-            np.random.default_rng(words(seed, position, 2)).random(),
+            np.random.default_rng(words(seed, position, 2)).random(dtype="f4"),
         )
         for position in range(120)
     ]

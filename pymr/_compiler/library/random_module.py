@@ -21,7 +21,7 @@ from pymr._compiler.types import rngs, texts
 from pymr._compiler.types.iterators import NOTHING
 from pymr._compiler.types.operators import as_index, as_int
 from pymr._compiler.types.protocols import is_in_c, require
-from pymr._native.twisters import is_plain_random, read_random, write_random
+from pymr._native.foreign_generators import is_plain_random, read_random, write_random
 
 _SEED_INT = RuntimeFunction("pymr_twister_seed_int")
 _SEED_TEXT = RuntimeFunction("pymr_twister_seed_text")

@@ -1,12 +1,13 @@
-"""Python's and NumPy's twisters where they lie, which is far quicker than through their methods.
+"""Reaches the state of Python's and NumPy's generators where it lies, for speed.
 
-Neither library promises its layout, so each address is first checked against the public state.
+Neither library promises its layout, so each offset is found by setting the state of a probe.
 """
 
 import functools
+import operator
 import random
 import struct
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,12 +16,13 @@ from pymr._native._core import ffi, lib
 _KEY_BYTES = 4 * lib.PYMR_TWISTER_WORDS
 _INTS = ffi.typeof("int *")
 _INT_BYTES = ffi.sizeof("int")
-# An int that says whether a normal is cached, and then that normal.
-_GAUSS = struct.Struct("id")
+_MARK = 0x5EED5EED
 
 
-def _bytes_at(address: int, size: int) -> bytes:
-    return bytes(ffi.buffer(ffi.cast("char *", address), size))
+def _find(probe: object, expected: bytes) -> int:
+    """Their offset within the object, or -1."""
+    memory = ffi.buffer(ffi.cast("char *", id(probe)), type(probe).__basicsize__)
+    return bytes(memory).find(expected)
 
 
 @functools.cache
@@ -28,7 +30,7 @@ def _python_offset() -> int:
     """Within a Random, of its position, which its key follows. -1 if it is not so."""
     *key, position = (probe := random.Random(0)).getstate()[1]
     expected = np.array([position, *key], np.uint32).tobytes()
-    return _bytes_at(id(probe), random.Random.__basicsize__).find(expected)
+    return _find(probe, expected)
 
 
 def is_plain_random(generator: Any) -> bool:
@@ -55,48 +57,54 @@ def write_random(generator: Any, state: Any) -> None:
     generator.gauss_next = head.gauss if head.has_gauss else None
 
 
-def _in_python(generator: random.Random) -> dict[str, Any]:
-    first = id(generator) + _python_offset()
-    return {"reseed": "pymr_twister_reseed", "position": first, "key": first + _INT_BYTES}
+class _Place(NamedTuple):
+    """The addresses of a `pymr_foreign_generator`, and the name of its function."""
+
+    reseed: str
+    words: int
+    position: int
+    cache: int
 
 
 @functools.cache
-def _gauss_offset() -> int:
-    """Within a RandomState, or -1."""
-    probe, marks = np.random.RandomState(0), (0x5EED, 0.123456789)
-    state: Any = (*probe.get_state()[:3], *marks)  # type: ignore[index]
-    probe.set_state(state)
-    return _bytes_at(id(probe), type(probe).__basicsize__).find(_GAUSS.pack(*marks))
+def _legacy_offsets() -> tuple[int, int]:
+    """Of the key within an MT19937, and of the cached normal's flag within a RandomState."""
+    probe: Any = np.random.RandomState(0)
+    name, key, position, _, _ = probe.get_state()
+    probe.set_state((name, key, position, _MARK, 0.125))
+    words = key.tobytes() + struct.pack("i", position)
+    return _find(probe._bit_generator, words), _find(probe, struct.pack("id", _MARK, 0.125))
 
 
-def _in_numpy(generator: Any) -> dict[str, Any] | None:
-    bits = generator._bit_generator
-    if type(bits) is not np.random.MT19937 or _gauss_offset() < 0:
-        return None
-    state = bits.state["state"]
-    expected = state["key"].tobytes() + struct.pack("i", state["pos"])
-    if (offset := _bytes_at(id(bits), type(bits).__basicsize__).find(expected)) < 0:
-        return None
-    return {
-        "reseed": "pymr_twister_reseed_legacy",
-        "key": id(bits) + offset,
-        "position": id(bits) + offset + _KEY_BYTES,
-        "has_gauss": id(generator) + _gauss_offset(),
-    }
+@functools.cache
+def _pcg_offsets() -> tuple[int, int]:
+    """Within a PCG64: of its state and increment, and of its spare half word."""
+    probe: Any = np.random.PCG64(0)
+    probe.state = state = probe.state | {"has_uint32": 1, "uinteger": _MARK}
+    words = b"".join(state["state"][name].to_bytes(16, "little") for name in ("state", "inc"))
+    return _find(probe, words), _find(probe, struct.pack("iI", 1, _MARK))
 
 
-def _place_of(generator: Any) -> dict[str, Any] | None:
+def _place_of(generator: Any, bits: Any) -> _Place | None:
+    kinds = type(generator), type(bits)
     if is_plain_random(generator):
-        return _in_python(generator)
-    return _in_numpy(generator) if type(generator) is np.random.RandomState else None
+        position = id(generator) + _python_offset()
+        return _Place("pymr_twister_reseed", position + _INT_BYTES, position, 0)
+    if kinds == (np.random.RandomState, np.random.MT19937) and -1 not in _legacy_offsets():
+        key, cache = map(operator.add, (id(bits), id(generator)), _legacy_offsets())
+        return _Place("pymr_twister_reseed_legacy", key, key + _KEY_BYTES, cache)
+    if kinds == (np.random.Generator, np.random.PCG64) and -1 not in _pcg_offsets():
+        words, cache = (id(bits) + offset for offset in _pcg_offsets())
+        return _Place("pymr_pcg_reseed", words, 0, cache)
+    return None
 
 
-class ForeignTwisters:
+class ForeignGenerators:
     """For as many of `generators` as it can seed. Their streams are numbered in that order."""
 
     def __init__(self, generators: list[Any], seed: int) -> None:
-        places = {number: _place_of(each) for number, each in enumerate(generators)}
         bits = [getattr(each, "_bit_generator", each) for each in generators]
+        places = dict(enumerate(map(_place_of, generators, bits)))
         # Where two have one bit generator, the order in which they are seeded matters.
         are_apart = len(set(map(id, bits))) == len(bits)
         found = {number: place for number, place in places.items() if place and are_apart}
@@ -106,13 +114,11 @@ class ForeignTwisters:
         ]
         self._digits = ffi.new("char[]", b"%d" % seed)
         self._memory = bits, generators
-        self._rows = ffi.new("pymr_foreign_twister[]", len(found))
+        self._rows = ffi.new("pymr_foreign_generator[]", len(found))
         for row, (number, place) in zip(self._rows, found.items(), strict=True):
-            row.reseed = ffi.addressof(lib, place["reseed"])
+            row.reseed = ffi.addressof(lib, place.reseed)
             row.stream.seed, row.stream.number = self._digits, number
-            row.key = ffi.cast("uint32_t *", place["key"])
-            row.position = ffi.cast(_INTS, place["position"])
-            row.has_gauss = ffi.cast(_INTS, place.get("has_gauss", 0))
+            row.words, row.position, row.cache = (ffi.cast(_INTS, each) for each in place[1:])
 
     def reseed(self, position: int) -> None:
         lib.pymr_reseed_foreign(self._rows, len(self._rows), position)
