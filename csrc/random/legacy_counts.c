@@ -64,7 +64,7 @@ static double stirling_error(double x) {
 }
 
 /* Whether `height` is within the probability of `count`, as a share of the mode's. */
-static bool is_under_binomial(double n, double p, double mode, double count, double height) {
+PYMR_INLINE bool is_under_binomial(double n, double p, double mode, double count, double height) {
     double q = 1 - p, variance = n * p * q, distance = fabs(count - mode);
     if (distance <= 20 || distance >= variance / 2 - 1) {
         double odds = p / q, scaled = odds * (n + 1), share = 1;
@@ -90,7 +90,7 @@ static bool is_under_binomial(double n, double p, double mode, double count, dou
 static double tail_rate(double slope) { return slope * (1 + slope / 2); }
 
 /* Kachitvichyanukul and Schmeiser's BTPE, 1988. Its hat is a triangle, parallelograms and tails. */
-static double binomial_by_rejection(void *bits, double n, double p) {
+PYMR_INLINE double binomial_by_rejection(void *bits, double n, double p) {
     double q = 1 - p, peak = n * p + p, mode = floor(peak), middle = mode + 0.5;
     double triangle = floor(2.195 * sqrt(n * p * q) - 4.6 * q) + 0.5;
     double left = middle - triangle, right = middle + triangle, lift = 0.134 + 20.5 / (15.3 + mode);
@@ -121,10 +121,15 @@ static double binomial_by_rejection(void *bits, double n, double p) {
     }
 }
 
+PYMR_INLINE void binomial_body(void *bits, double n, double p, double *count) {
+    *count = p * n <= 30 ? binomial_by_inversion(bits, n, p) : binomial_by_rejection(bits, n, p);
+}
+/* The newer instruction sets have one for `floor`. */
+PYMR_SPECIALIZE(binomial, (void *bits, double n, double p, double *count), (bits, n, p, count))
+
 int64_t pymr_legacy_binomial(void *bits, double p, int64_t trials, void *unused) {
     (void)unused;
-    double n = (double)trials, rarer = p <= 0.5 ? p : 1 - p;
-    double count =
-        (rarer * n <= 30 ? binomial_by_inversion : binomial_by_rejection)(bits, n, rarer);
-    return (int64_t)(p <= 0.5 ? count : n - count);
+    double count;
+    binomial(bits, (double)trials, p <= 0.5 ? p : 1 - p, &count);
+    return p <= 0.5 ? (int64_t)count : trials - (int64_t)count;
 }
