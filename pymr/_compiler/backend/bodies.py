@@ -7,6 +7,7 @@ from pymr._compiler.backend.loops import Loop, Structure
 from pymr._compiler.backend.machine_types import TYPES, WORD
 from pymr._compiler.backend.objects import CALLS_LEFT, STACK_LIMIT, ObjectLowering, Thread
 from pymr._compiler.backend.ranges import Ranges, most_trips
+from pymr._compiler.backend.summing import PairwiseSum
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import Block, Branch, Jump, Node, Return, Routine, latches
 from pymr._compiler.symbolic.program import Program
@@ -42,6 +43,9 @@ class Body(ObjectLowering):
         if node not in self.values:
             self.values[node] = super().value(node)
         return self.values[node]
+
+    def _sum_terms(self, node: Node, count: Any, *outside: Any) -> Any:
+        return PairwiseSum(self, node.detail, outside).of(count)
 
     def finish(self, end: Return, args: list[Any]) -> None:
         raise NotImplementedError

@@ -182,11 +182,12 @@ IN_LOOPS = "in loops"
 # These stay even when nothing uses their result.
 EFFECTS = frozenset(
     {"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect", "set", "owe"}
-    | {"twist", "keep_alive", "guard_silence", "guard_loop"}
+    | {"twist", "keep_alive", "guard_silence", "guard_loop", "sum_terms"}
 )
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset(
     {"new", "make", "runtime", "room", "store", "reserve", "spend", "call", "call_c", "query"}
+    | {"sum_terms"}
     | {"borrow", "twist"}
 )
 
