@@ -103,7 +103,7 @@ def test_a_small_result_leaves_the_kernel_its_vector_forms():
     def f(x):
         y = np.array([x, 1.0, 2.0])
         for _ in range(50):
-            y = np.array([y[1], y[2], y[0] + 0.1 * y[1]])
+            y = y + 0.1 * y
         return y, x
 
     chunk = Chunk.whole(([0.5, 1.5],))
