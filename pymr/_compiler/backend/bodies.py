@@ -53,9 +53,8 @@ class Body(ObjectLowering):
     def go_round(self, latch: Block, args: list[Any]) -> list[Any]:
         """At the end of a trip round a loop. Gives the parameters for the next trip."""
         loop = self.structure.loop_of[latch]
-        if not (loop.header.is_paid_for or self._is_short(loop)) or latch.successors != (
-            loop.header,
-        ):
+        is_paid_for = loop.header is not None and loop.header.is_paid_for
+        if not (is_paid_for or self._is_short(loop)) or latch.successors != (loop.header,):
             self.frame.count_trip(self.weight(loop))
         return args
 

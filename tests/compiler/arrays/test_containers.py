@@ -100,6 +100,7 @@ def test_what_would_hash_compare_or_show_an_array():
         a = np.ones(20); v = a[1:]; copy.deepcopy([a, a, v, v])
         sorted([np.full(1 + n % 2, -k) for k in range(3)])
         sorted([(1, np.full(1 + n % 2, -k)) for k in range(3)])
+        max([np.ones(1), np.full(1, n)])
         {np.ones(n): 1}
         {(1, np.ones(n))}
         np.ones(n) in {1: 2}
