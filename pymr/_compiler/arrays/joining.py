@@ -86,7 +86,7 @@ def joined(path: Path, pieces: Sequence[ArrayValue], axis: int) -> ArrayValue:
     sources = [(piece, at) for piece in ready for at in range(piece.sizes[axis].detail)]
 
     def element(b: Builder, at: Indices) -> Node:
-        piece, index = sources[at[axis].detail]
+        piece, index = sources[int(at[axis].detail)]
         return piece.element(b, with_item(at, axis, constant(index)))
 
     return tabulate(path, extents, dtype, element)

@@ -1,6 +1,5 @@
 """How a rule says which of NumPy's functions it stands for, and reads their constant arguments."""
 
-import functools
 from collections.abc import Callable
 from types import MethodType
 from typing import Any, TypeVar
@@ -47,9 +46,9 @@ def numpy_targets(*names: str) -> list[Any]:
     """
     found = []
     for name in names:
-        target = functools.reduce(
-            lambda owner, part: getattr(owner, part, None), name.split("."), np
-        )
+        target: Any = np
+        for part in name.split("."):
+            target = getattr(target, part, None)
         is_renamed = type(target) in _UNNAMED and target.__name__ != name.rpartition(".")[2]
         found += [target] * (is_numpys(target) and not is_renamed)
     return found

@@ -1,7 +1,6 @@
 """New arrays of the elements of one: rolled, repeated, padded, or with one left out."""
 
 import itertools
-from dataclasses import replace
 
 from pymr._compiler.arrays import memory, views
 from pymr._compiler.arrays.casts import as_element
@@ -93,7 +92,7 @@ def _repeat(path: Path, a: Value, /, repeats: Value) -> Value:
     array = flat(path, operand_of(path, a))
     extents = array.extents[0], _count(path, repeats)
     table = tabulate(path, extents, array.dtype, lambda b, at: array.element(b, at[:1]))
-    return replace(views.reshaped(path, table, (extent_of(table.count(path)),)), is_view=False)
+    return views.as_one_axis(path, table)
 
 
 @numpy_rule("tile")

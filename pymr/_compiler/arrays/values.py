@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -162,7 +163,7 @@ class Array(ArrayValue):
 
     def widened(self, path: Path) -> "Array":
         """All its extents are nodes, so its words are the owner, start, sizes and strides."""
-        return Array(*(vars(self) | {"extents": self.sizes}).values())
+        return replace(self, extents=self.sizes)
 
 
 @value_class

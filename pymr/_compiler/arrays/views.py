@@ -48,7 +48,8 @@ def _span(path: Path, part: Slice, extent: Extent) -> tuple[Node, Extent, Node]:
     if all(bound is None or bound.is_constant for bound in bounds) and count.is_constant:
         if not step.detail:
             raise RaisesError(ValueError)
-        chosen = range(count.detail)[slice(*(bound and bound.detail for bound in bounds))]
+        low, high, stride = (bound.detail if bound else None for bound in bounds)
+        chosen = range(count.detail)[low:high:stride]
         start, stride = (chosen.start, chosen.step) if chosen else (0, 1)
         return constant(start), extent_of(len(chosen)), constant(stride)
     if step is constant(1):
@@ -222,12 +223,15 @@ def _reshape(path: Path, a: Value, /, *shape: Value) -> Value:
     return reshaped(path, array, tuple(extents))
 
 
+def as_one_axis(path: Path, made: ArrayValue) -> ArrayValue:
+    """For a new array that nothing else has seen, so that this is no view."""
+    flat = reshaped(path, made, (extent_of(made.count(path)),))
+    assert isinstance(flat, Array | Small)
+    return replace(flat, is_view=False)
+
+
 def flattened(path: Path, array: ArrayValue) -> ArrayValue:
-    """A copy with one axis."""
-    extents = (extent_of(array.count(path)),)
-    copy = tabulate(path, array.extents, array.dtype, array.element)
-    flat = reshaped(path, copy, extents)
-    return replace(flat, is_view=False)  # type: ignore[type-var]
+    return as_one_axis(path, tabulate(path, array.extents, array.dtype, array.element))
 
 
 @numpy_rule("ndarray.flatten")
