@@ -18,9 +18,9 @@ class Commits:
     """An effect that raises is its item's error, and nothing is committed after that."""
 
     def __init__(self, job: Job, batch: "Batch", items: Chunk) -> None:
-        assert batch.log
+        assert batch.effects
         self._job = job
-        self._batch, self._log = batch, batch.log
+        self._batch, self._log = batch, batch.effects
         self._items = items
         self.error: Exception | None = None
         # How many items have such an error for their result.

@@ -99,9 +99,11 @@ class CompiledStep:
     def _fitting_in_memory(self, count: int) -> int:
         if self._bound.keeps_seeded_states and not self._account.keeps_order:
             count = min(count, _SEEDINGS_FOR_A_THREAD * self._repairs.threads.count)
-        if self._bound.program.log_constants is None:
+        program = self._bound.program
+        if program.log_constants is None and not program.delayed_stores:
             return count
         threads, logged = self._repairs.threads.count, self._account.standing.logged_bytes
+        logged = program.result_size if program.delayed_stores else logged
         fitting = max(threads, int(threads * BYTES_FOR_A_THREAD / (logged + _LOGGED_FOR_AN_ITEM)))
         return count if count < 1.5 * fitting else fitting
 

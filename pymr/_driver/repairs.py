@@ -68,13 +68,12 @@ class Repairs:
         self._settled = self._finished = self._reported = self._tested = 0
         self._error: BaseException | None = None
         self._end: int | None = None
-        has_effects = self._bound.program.has_effects
-        self._commits = commits = Commits(self._job, batch, onward) if has_effects else None
+        self._commits = commits = Commits(self._job, batch, onward) if batch.effects else None
         count, interpreted, failed = len(batch), account.interpreted, account.failed
         # None once the interpreter has had the generators.
         self._lending = batch.lending
         threads = Threads(1) if batch.lending and account.keeps_order else self.threads
-        if batch.run(threads, lambda: self._poll(pastime), onward):
+        if batch.run(threads, lambda: self._poll(pastime), onward, self._end_among):
             may_stop_short = batch.log or batch.lending
             self._finished = batch.first_pending(self._finished) if may_stop_short else count
             self._settle_the_rest()
@@ -122,13 +121,16 @@ class Repairs:
 
     def _needed(self, stop: int) -> int:
         """`stop`, or less if a result before it ends the job."""
-        if self._tests_truth and self._end is None:
-            self._batch.hand_back_unclear_truths(self._tested, stop)
-            if self._job.ends_at_truth:
-                first = self._batch.first_true(self._tested, stop)
-                self._end = first + 1 if first < stop else None
-            self._tested = stop
+        if self._end is None:
+            self._end, self._tested = self._end_among(self._tested, stop), stop
         return stop if self._end is None else self._end
+
+    def _end_among(self, start: int, stop: int) -> int | None:
+        """One past the first of these finished items whose result ends the job."""
+        if self._tests_truth:
+            self._batch.hand_back_unclear_truths(start, stop)
+        first = self._batch.first_true(start, stop) if self._job.ends_at_truth else stop
+        return first + 1 if first < stop else None
 
     def _advance(self, settled: int) -> None:
         lending = self._lending if settled > self._settled else None
@@ -254,6 +256,9 @@ class Repairs:
             self._advance(int(indices[done]) if done < len(indices) else stop)
         if self._error is None and not account.is_spoiled:
             self._judge(account.judge_bailing)
+            if self._bound.program.keeps_a_journal:
+                # Each item that bails out costs a round.
+                self._judge(account.judge_speed)
 
     def _judge(self, verdict: Callable[[int, Chunk], None]) -> None:
         account = self._account

@@ -107,6 +107,24 @@ class LoanTable:
         self._table.launch += 1
         self._table.is_in_order = is_in_order
 
+    def checkpoint(self) -> Callable[[], None]:
+        """Gives a way to forget all that is drawn from now on, apart from any conflict."""
+        table = self._table
+        counts = table.end, table.seeded_count
+        arrays = (
+            self._rows,
+            self._seedings,
+            *(each for each in self._memory if type(each) is not np.ndarray),
+        )
+        saved = [(buffer, buffer[:]) for buffer in map(ffi.buffer, arrays)]
+
+        def restore() -> None:
+            table.end, table.seeded_count = counts
+            for buffer, contents in saved:
+                buffer[:] = contents
+
+        return restore
+
     def can_settle(self, stop: int) -> bool:
         return bool(lib.pymr_loans_can_settle(self._table, stop))
 

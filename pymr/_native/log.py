@@ -56,6 +56,11 @@ class Log:
     def share_among(self, threads: int) -> None:
         self._log.budget, self._log.assured = _OVERRUN * BYTES_FOR_A_THREAD * threads, threads
 
+    def forget(self, start: int, stop: int, assured: int) -> None:
+        """These items will run again, and those below `assured` however full it then is."""
+        self._items[start:stop] = 0
+        self._log.assured = max(self._log.assured, assured)
+
     @property
     def size(self) -> int:
         return int(self._log.bytes)

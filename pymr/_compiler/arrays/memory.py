@@ -45,7 +45,7 @@ def in_memory(path: Path, array: ArrayValue) -> Array:
     """Only to be read, and only by the rule in progress."""
     if isinstance(array, Small):
         return fill(path, on_the_stack(path, array.extents, array.dtype), array.element)
-    return held(path, array)
+    return held(path, array).claimed(path)
 
 
 def held(path: Path, array: ArrayValue) -> Array:
@@ -62,9 +62,11 @@ def writable(path: Path, array: ArrayValue) -> Array:
     """Every change to an array goes through what this gives."""
     settle_the_stack(path)
     target = held(path, array)
-    if target.is_borrowed:
+    if not target.is_borrowed:
+        return target
+    if not path.translation.heap.effects.are_allowed:
         raise UnsupportedError("changes an array that it did not make")
-    return target
+    return target.starting_at(path.emit("writable", target.start))
 
 
 def described(b: Builder, array: Array) -> Node:
@@ -107,11 +109,12 @@ def assign(path: Path, target: Array, source: Operand) -> None:
         return broadcast_element(b, ready, indices)
 
     def directly() -> None:
-        fill(path, target, element)
+        whole = _claimed(path, ready)
+        fill(path, target.claimed(path), lambda b, at: broadcast_element(b, whole, at))
 
     def by_way_of_a_copy() -> None:
         copy = fill(path, new_array(path, target.extents, target.dtype), element)
-        fill(path, target, copy.element)
+        fill(path, target.claimed(path), copy.element)
 
     if is_tiny(target.extents):
         items: dict[Indices, Node] = {}
@@ -121,22 +124,49 @@ def assign(path: Path, target: Array, source: Operand) -> None:
         branch(path, may_overlap(path, target, ready), by_way_of_a_copy, directly)
 
 
+def _claimed(b: Builder, source: Operand) -> Operand:
+    if isinstance(source, Formula):
+        operands = tuple(_claimed(b, each) for each in source.operands)
+        return Formula(*(vars(source) | {"operands": operands}).values())
+    return source.claimed(b) if isinstance(source, Array) else source
+
+
 def may_overlap(b: Builder, target: Array, source: Operand, even_in_step: bool = False) -> Node:
     """Whether the source may read an element of the target, other than the one that it gives."""
     result = NO
     for array in _arrays_in(source):
         is_in_step = not even_in_step and _place(array) == _place(target)
-        if is_in_step or array.is_borrowed != target.is_borrowed or array.dtype != target.dtype:
+        if is_in_step or array.is_borrowed != target.is_borrowed:
             continue
-        if array.is_borrowed or array.owner is target.owner:
+        if array.is_borrowed:
+            (low, high), (first, last) = _bounds(b, array), _bounds(b, target)
+            is_shared = b.emit("and", b.emit("<", low, last), b.emit("<", first, high))
+        elif array.dtype != target.dtype:
+            continue
+        elif array.owner is target.owner:
             return constant(True)
-        is_shared = b.emit("==", array.owner, target.owner)
+        else:
+            is_shared = b.emit("==", array.owner, target.owner)
         result = is_shared if result is NO else b.emit("or", result, is_shared)
     return result
 
 
 def _place(array: Array) -> tuple[object, ...]:
-    return array.start, array.extents, array.strides
+    start = array.start
+    while start.op in ("writable", "claim"):
+        start = start.args[0]
+    return start, array.extents, array.strides, array.dtype
+
+
+def _bounds(b: Builder, array: Array) -> tuple[Node, Node]:
+    """The lowest address of its memory, and one past the highest."""
+    low, high = array.start, b.emit("add", array.start, array.dtype.itemsize)
+    for size, stride in zip(array.sizes, array.strides, strict=True):
+        reach = b.emit("mul", b.emit("sub", size, 1), stride)
+        goes_back = b.emit("<", reach, 0)
+        low = b.emit("add", low, b.select(goes_back, reach, 0))
+        high = b.emit("add", high, b.select(goes_back, 0, reach))
+    return low, high
 
 
 def _arrays_in(operand: Operand) -> Iterator[Array]:

@@ -93,9 +93,11 @@ def _sort_in_place(
     array = array_of(path, a)
     along, is_stable = axis_of(path, axis, array.ndim), _is_stable(path, kind, stable)
     target = memory.writable(path, array)
-    if target.is_borrowed:
-        raise UnsupportedError("sorts an array that it did not make")
-    _run(path, _SORT, is_stable, along, target)
+    # Another thread may store into a borrowed one, and a sort could then run off its end.
+    own = memory.copied(path, target) if target.is_borrowed else target
+    _run(path, _SORT, is_stable, along, own)
+    if own is not target:
+        memory.assign(path, target, own)
     return NONE
 
 

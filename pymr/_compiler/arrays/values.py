@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pymr._compiler.arrays.looping import MOST_UNROLLED, Extent, Extents, Indices, for_each, times
-from pymr._compiler.ir.nodes import Builder, Node, RuntimeFunction, constant
+from pymr._compiler.ir.nodes import BORROWED, Builder, Node, RuntimeFunction, constant
 from pymr._compiler.symbolic.heap import Heap, Holder
 from pymr._compiler.symbolic.paths import Path, Then
 from pymr._compiler.symbolic.values import (
@@ -113,10 +113,23 @@ class Array(ArrayValue):
 
     @property
     def region(self) -> str:
-        return "tables" if self.is_borrowed else f"arrays of {self.dtype.name}"
+        return BORROWED if self.is_borrowed else f"arrays of {self.dtype.name}"
 
     def address(self, b: Builder) -> Node:
-        """Of its first element. It must not be held while anything is made."""
+        """Of its first element, for C. It must not be held while anything is made."""
+        return self.claimed(b)._base(b)
+
+    def claimed(self, b: Builder) -> "Array":
+        """For what goes over every element. `ir/marking.py` says why."""
+        if not self.is_borrowed:
+            return self
+        layout = self.dtype.itemsize, self.ndim, *self.sizes, *self.strides
+        return self.starting_at(b.emit("claim", self.start, *layout))
+
+    def starting_at(self, start: Node) -> "Array":
+        return Array(*(vars(self) | {"start": start}).values())
+
+    def _base(self, b: Builder) -> Node:
         if not self.is_borrowed:
             b.keep_alive(self.owner)
         return self.start
@@ -127,11 +140,11 @@ class Array(ArrayValue):
 
     def element(self, b: Builder, indices: Indices) -> Node:
         offset, detail = self.offset(b, indices), (self.dtype, self.region)
-        return b.emit("load", self.address(b), offset, kind=kind_for(self.dtype), detail=detail)
+        return b.emit("load", self._base(b), offset, kind=kind_for(self.dtype), detail=detail)
 
     def store(self, b: Builder, indices: Indices, node: Node) -> None:
         """Only for what `memory.writable` gives. The value is of this dtype already."""
-        b.store(self.address(b), self.offset(b, indices), node, self.region, self.dtype)
+        b.store(self._base(b), self.offset(b, indices), node, self.region, self.dtype)
 
     def view(self, start: Node, extents: Extents, strides: tuple[Node, ...]) -> "Array":
         is_packed = strides[-1] is constant(self.dtype.itemsize)

@@ -5,7 +5,8 @@ from typing import Any
 from pymr._compiler.backend.frame import FunctionFrame
 from pymr._compiler.backend.loops import Loop, Structure
 from pymr._compiler.backend.machine_types import TYPES, WORD
-from pymr._compiler.backend.objects import CALLS_LEFT, STACK_LIMIT, ObjectLowering, Thread
+from pymr._compiler.backend.marks import MarkLowering
+from pymr._compiler.backend.objects import CALLS_LEFT, STACK_LIMIT, Thread
 from pymr._compiler.backend.ranges import Ranges, most_trips
 from pymr._compiler.backend.summing import PairwiseSum
 from pymr._compiler.ir.context import Signature
@@ -17,7 +18,7 @@ _SHORT_LOOP = 256
 _TRIPS_PER_CALL = 16
 
 
-class Body(ObjectLowering):
+class Body(MarkLowering):
     def __init__(
         self, frame: FunctionFrame, blocks: list[Block], functions: dict[Routine, Any]
     ) -> None:

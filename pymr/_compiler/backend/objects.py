@@ -15,7 +15,7 @@ from pymr._native import objects
 _CAPACITY = objects.offset("pymr_list", "capacity")
 _PAIR = llvm.LiteralStructType([WORD, WORD])
 # The words that a kernel shares with its routines.
-CALLS_LEFT, STACK_LIMIT = 0, 1
+CALLS_LEFT, STACK_LIMIT, WRITER = range(3)
 
 
 class Thread(NamedTuple):

@@ -7,7 +7,7 @@ from llvmlite import ir as llvm
 from pymr._compiler.backend.bodies import Body, RoutineBody
 from pymr._compiler.backend.frame import TRIPS_PER_POLL, KernelFrame
 from pymr._compiler.backend.machine_types import BIT, BYTE, WORD
-from pymr._compiler.backend.objects import CALLS_LEFT, STACK_LIMIT, Thread, declare
+from pymr._compiler.backend.objects import CALLS_LEFT, STACK_LIMIT, WRITER, Thread, declare
 from pymr._compiler.ir import context
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.ir.nodes import Node, Return
@@ -35,6 +35,7 @@ class Scalar(Body):
         self._next_item = frame.new_block("next")
         self._arguments: list[list[Any]] = []
         self._index: Any = None
+        self._has_writer: Any = BIT(1)
 
     def module(self) -> Any:
         frame, b, program = self.frame, self.b, self.program
@@ -92,11 +93,16 @@ class Scalar(Body):
         if self._logs:
             log = self.b.load(frame.word_address(context.LOG_WORD), typ=WORD)
             frame.call("pymr_log_open", _NOTHING, [heap, self._logger, log])
-        shared = frame.words(2)
+        shared = frame.words(3)
         self.b.store(WORD(TRIPS_PER_POLL), frame.at(shared, WORD(CALLS_LEFT), WORD))
         if self.program.routines:
             limit = frame.call("pymr_stack_limit", WORD, [])
             self.b.store(limit, frame.at(shared, WORD(STACK_LIMIT), WORD))
+        if self.program.keeps_a_journal:
+            journal = self.b.load(frame.word_address(context.JOURNAL_WORD), typ=WORD)
+            writer = frame.call("pymr_journal_join", WORD, [journal])
+            self._has_writer = self.b.icmp_unsigned("!=", writer, WORD(0))
+            self.b.store(writer, frame.at(shared, WORD(WRITER), WORD))
         self.thread = Thread(heap, shared, WORD(0))
 
     def _start_item(self) -> None:
@@ -108,6 +114,8 @@ class Scalar(Body):
         if any(source.has_gaps for source in inputs):
             tag = self.b.load(self._tag(), typ=BYTE)
             self.guard(self.b.icmp_unsigned("!=", tag, BYTE(context.BAILED)))
+        if self.program.keeps_a_journal:
+            self.guard(self._has_writer)
         self._arguments = [self.read_input(number, self._index) for number in range(len(inputs))]
         if self._has_heap:
             self.guard(self.b.icmp_unsigned("!=", self.thread.heap, WORD(0)))

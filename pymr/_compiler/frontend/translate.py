@@ -21,6 +21,8 @@ from pymr._compiler.frontend.operands import takes_care_of_unions
 from pymr._compiler.frontend.routines import Routines
 from pymr._compiler.frontend.unions import Union, blend, int_or_float, or_none
 from pymr._compiler.ir.context import Signature
+from pymr._compiler.ir.delaying import delay_stores
+from pymr._compiler.ir.marking import add_marks
 from pymr._compiler.ir.nodes import Bail, Block
 from pymr._compiler.ir.roots import add_roots
 from pymr._compiler.ir.simplify import simplify
@@ -297,6 +299,9 @@ class _Translation:
         program.blocks = simplify(entry)
         results.drop_unused_layouts(program)
         program.routines = self._routines.called_from(program.blocks)
+        program.stores = add_marks(program.blocks, program.routines)
+        if program.stores and signature.may_delay_stores and not program.log_constants:
+            program.delayed_stores = delay_stores(program.blocks, program.routines)
         add_roots(program.blocks, program.routines)
         copies = {
             place: heap.copies[place].slot for place in program.variables if place in heap.copies

@@ -18,9 +18,11 @@ KEPT_WORD = 3
 LOG_WORD = 4
 # The `pymr_loans`, if it uses generators that outlive an item.
 LOANS_WORD = 5
+# The `pymr_journal`, if it stores into Python's arrays.
+JOURNAL_WORD = 6
 # Each input has two: an array's address and any buffer or owner, or a range's start and step.
 # The program's variables follow the inputs.
-FIRST_COLUMN_WORD = 6
+FIRST_COLUMN_WORD = 7
 
 # Any other tag is one more than the index of the result's layout.
 PENDING = 0
@@ -90,3 +92,5 @@ class Signature(NamedTuple):
     allows_effects: bool = False
     # Whether the caller uses nothing but the truth of a result.
     tests_truth: bool = False
+    # Whether stores into Python's arrays may be left to the caller.
+    may_delay_stores: bool = True

@@ -177,17 +177,20 @@ def latches(blocks: list[Block]) -> set[Block]:
 COMPARISONS = frozenset({"<", "<=", "==", "!=", ">", ">="})
 _RESULT_KINDS = dict.fromkeys(COMPARISONS, Kind.BOOL) | {"to_int": Kind.INT, "to_float": Kind.FLOAT}
 
+# The region of the elements of Python's own arrays.
+BORROWED = "borrowed"
+
 # The detail of an operation that is dropped unless an item may come to it again and again.
 IN_LOOPS = "in loops"
 # These stay even when nothing uses their result.
 EFFECTS = frozenset(
     {"guard", "call_c", "call", "runtime", "store", "reserve", "spend", "collect", "set", "owe"}
-    | {"twist", "keep_alive", "guard_silence", "guard_loop", "sum_terms"}
+    | {"twist", "keep_alive", "guard_silence", "guard_loop", "sum_terms", "claim"}
 )
 # The operations that have no vector form.
 NEEDS_ONE_ITEM = frozenset(
     {"new", "make", "runtime", "room", "store", "reserve", "spend", "call", "call_c", "query"}
-    | {"sum_terms"}
+    | {"sum_terms", "claim"}
     | {"borrow", "twist"}
 )
 

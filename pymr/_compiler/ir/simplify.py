@@ -44,6 +44,11 @@ def simplify(entry: Block, is_a_routine: bool = False) -> list[Block]:
     return blocks
 
 
+def drop_needless_params(blocks: list[Block]) -> None:
+    _drop_unchanging_params(blocks)
+    _drop_unused(blocks)
+
+
 def _expand_what_was_put_off(blocks: list[Block]) -> None:
     """Many of these turn out to be constants, which decide a branch or a guard."""
     results: dict[Node, Node] = {}
@@ -84,10 +89,10 @@ def _merge_straight_lines(blocks: list[Block]) -> None:
                 passed[param] = passed.get(arg, arg)
             block.nodes += end.target.nodes
             block.exit, end.target.exit, end.target.nodes = end.target.exit, Bail(), []
-    _replace_args(blocks, passed)
+    replace_args(blocks, passed)
 
 
-def _replace_args(blocks: list[Block], replacements: dict[Node, Node]) -> None:
+def replace_args(blocks: list[Block], replacements: dict[Node, Node]) -> None:
     for block in blocks if replacements else ():
         for node in block.nodes:
             if not replacements.keys().isdisjoint(node.args):
@@ -120,7 +125,7 @@ def _drop_unchanging_params(blocks: list[Block]) -> None:
             source = sources.pop() if len(sources) == 1 else param
             changed |= only.get(param) is not source
             only[param] = source
-    _replace_args(blocks, {param: node for param, node in only.items() if node is not param})
+    replace_args(blocks, {param: node for param, node in only.items() if node is not param})
 
 
 def _drop_what_only_loops_need(blocks: list[Block], is_a_routine: bool) -> None:

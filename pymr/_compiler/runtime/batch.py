@@ -47,6 +47,8 @@ class Batch:
         # Set if it has states of generators to give back.
         self.lending = run.lending if run.lending and run.lending.has_states else None
         self.give_back_draws = run.give_back_draws
+        # What is left for the caller to commit.
+        self.effects = run.log if kernel.program.has_effects else run.delayed_stores
         self._tags, self._values, self._context = run.tags, run.values, run.context
         self.patches: list[tuple[NDArray[np.intp], list[Any]]] = []
         self.has_handed_back = False
@@ -137,6 +139,11 @@ class Batch:
 
     def _boxed(self, start: int, stop: int, *onto: list[Any]) -> list[Any]:
         codes, size = tuple(each.code for each in self._program.layouts), self._program.result_size
+        if len(codes) == 1 and codes[0][:1] == b"k" and self._constants[codes[0][1]] is None:
+            # As from a function that is called for its effects.
+            results = onto[0] if onto else []
+            results += [None] * len(self._tags[start:stop])
+            return results
         values = self._values[start * size : stop * size]
         return _lists.box(values, size, self._tags[start:stop], codes, self._constants, *onto)
 

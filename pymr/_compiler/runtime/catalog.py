@@ -31,6 +31,19 @@ class Catalog:
         go_on: Callable[[], bool] | None = None,
     ) -> BoundKernel:
         """The kernel for `function` as it is now, and for such items as `chunk` has."""
+        bound = self._bind(function, signature, chunk, go_on)
+        if bound.destinations is None:
+            return bound
+        refusal, is_in_order = bound.destinations.terms(bound.kernel.signature, chunk)
+        if refusal:
+            return bound.refused(refusal)
+        if is_in_order and bound.program.delayed_stores:
+            return self.bind(function, signature._replace(may_delay_stores=False), chunk, go_on)
+        return bound
+
+    def _bind(
+        self, function: object, signature: Signature, chunk: Chunk, go_on: Callable[[], bool] | None
+    ) -> BoundKernel:
         for kernel in self._kernels:
             captured = (
                 retrace(kernel.program.captures, function)
@@ -92,8 +105,7 @@ class Catalog:
         if bound.reads_what_it_changes:
             return self._translate(function, signature._replace(allows_effects=False), chunk, go_on)
         if not bound.fits_its_captures:
-            program = program.refused(_MISFIT)
-            return BoundKernel(Kernel(program, signature), function, captured)
+            return BoundKernel(Kernel(program.refused(_MISFIT), signature), function, captured)
         bound.kernel.is_choosy = bool(examples) and bound.takes(examples)
         bound.kernel.schema = reading.schema
         bound.kernel.looks_left *= sum(map(bool, missed)) < _MOST_WIDENINGS

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pymr._columns.access import Column
+from pymr._compiler.runtime.destinations import Destinations
 from pymr._compiler.symbolic.fetching import Elements
 from pymr._compiler.symbolic.layouts import KEPT
 from pymr._compiler.symbolic.program import Program
@@ -28,6 +29,7 @@ class Bindings(NamedTuple):
     appended: list[Any]
     generators: list[Any]
     seeder: Seeder | None
+    destinations: Destinations | None
 
 
 def constants_of(program: Program, captured: list[Any]) -> tuple[object, ...]:

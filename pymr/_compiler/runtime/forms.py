@@ -72,7 +72,8 @@ def vector_forms(program: Program) -> list[str]:
     from pymr._compiler.backend.loops import Structure
     from pymr._compiler.backend.skipping import search_steps
 
-    if "call_c" in program.operations or program.log_constants or program.borrows_generators:
+    has_state = program.log_constants or program.borrows_generators or program.keeps_a_journal
+    if has_state or "call_c" in program.operations:
         return []
     # Only the checks inside a fused loop are left as "is_silent".
     last = ["finite"] if "is_silent" in program.operations else []

@@ -7,12 +7,14 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pymr._base.forks import cached_property
 from pymr._compiler.ir.context import Origin, Signature
 from pymr._compiler.runtime import aliases, copying, lending
 from pymr._compiler.runtime.batch import Batch
 from pymr._compiler.runtime.copying import Bindings
+from pymr._compiler.runtime.destinations import Destinations
 from pymr._compiler.runtime.inputs import items_from
 from pymr._compiler.runtime.tuning import Tuner
 from pymr._compiler.symbolic.captures import retrace
@@ -89,6 +91,10 @@ class BoundKernel:
         self._function = function
         self._captured = captured
         self._copies = copying.copy_captures(kernel.program, captured)
+        self.destinations: Destinations | None = None
+        if kernel.program.stores and self._copies:
+            arena = self._copies[0]
+            self.destinations = Destinations(kernel.program, captured, arena, kernel.is_quick)
         self._state: list[object] | None = None
         self._seconds_checking = self._started = 0.0
 
@@ -109,6 +115,11 @@ class BoundKernel:
     def reads_what_it_changes(self) -> bool:
         copies = self._copies
         return copies is not None and aliases.in_captures(self.program, self._captured, copies[0])
+
+    def refused(self, reason: str) -> "BoundKernel":
+        """One that takes no item."""
+        kernel = Kernel(self.program.refused(reason), self.kernel.signature)
+        return BoundKernel(kernel, self._function, self._captured)
 
     def takes(self, examples: dict[Origin, list[Any]]) -> bool:
         """Whether most of these items fit the layouts that its inputs are copied into."""
@@ -145,7 +156,7 @@ class BoundKernel:
     def release(self) -> None:
         """A buffer cannot be resized while a view of it is alive."""
         self._captured.clear()
-        self._copies = None
+        self._copies = self.destinations = None
 
     def batch(self, chunk: Chunk) -> Batch:
         return Batch(self.kernel, chunk, self._bindings())
@@ -160,7 +171,9 @@ class BoundKernel:
         constants = copying.constants_of(self.program, captured)
         generators = [captured[place] for place in self.program.generators]
         viewed = copying.viewed_arrays(self.program, captured)
-        return Bindings(words, constants, arena, viewed, appended, generators, self.seeder)
+        return Bindings(
+            words, constants, arena, viewed, appended, generators, self.seeder, self.destinations
+        )
 
     def is_current(self) -> bool:
         """Whether all that it reads is as it was at `remember`."""
@@ -187,10 +200,15 @@ class BoundKernel:
         tables += copies[0].arrays if copies else ()
         return [
             *(_as_word(captured[place]) for place in numbers),
-            *((table.shape, pool.checksum(np.ascontiguousarray(table))) for table in tables),
+            *map(self._state_of_table, tables),
             *map(id, copying.constants_of(program, captured)),
             copies and copies[0].checksum,
         ]
+
+    def _state_of_table(self, table: NDArray[Any]) -> object:
+        if self.destinations and self.destinations.may_change(table):
+            return pool.address(table), table.shape, table.strides, table.flags.num
+        return table.shape, pool.checksum(np.ascontiguousarray(table))
 
 
 def _as_word(number: Any) -> int:

@@ -3,6 +3,8 @@
 import math
 import weakref
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from time import perf_counter
 from typing import Any, Protocol
 
@@ -13,13 +15,16 @@ from pymr._compiler.ir import context
 from pymr._compiler.ir.context import Signature
 from pymr._compiler.runtime import aliases, inputs
 from pymr._compiler.runtime.copying import Bindings, copy_items
+from pymr._compiler.runtime.destinations import Destinations
 from pymr._compiler.runtime.forms import Form, Spans
 from pymr._compiler.runtime.lending import Lending
+from pymr._compiler.runtime.rounds import Needed, Rounds
 from pymr._compiler.runtime.tuning import Tuner
 from pymr._compiler.symbolic.layouts import KEPT
 from pymr._compiler.symbolic.program import Program
 from pymr._io.chunks import Chunk
 from pymr._native import _lists, objects, pool
+from pymr._native.delayed import DelayedStores
 from pymr._native.log import Log
 
 _ALONE = pool.Threads(1)
@@ -60,7 +65,7 @@ class Run:
         places, has_effects = kernel.program.log_constants, kernel.program.has_effects
         self.log = Log(len(chunk), bindings.constants, places, has_effects) if places else None
         log = self.log.address if self.log else 0
-        words = [pool.address(self.tags), pool.address(self.values), 0, 0, log, 0]
+        words = [pool.address(self.tags), pool.address(self.values), 0, 0, log, 0, 0]
         copied = kernel.program.copied_inputs
         self._arena = arena = copied and _lists.Arena(bindings.constants, bindings.arena)
         for index, source in enumerate(kernel.signature.inputs):
@@ -79,6 +84,10 @@ class Run:
             self.lending = Lending(kernel.program, bindings, arena, chunk)
             words[context.LOANS_WORD] = self.lending.address
         self.context = pool.words(words + bindings.words)
+        self.delayed_stores: DelayedStores | None = None
+        self._rounds: Rounds | None = None
+        if bindings.destinations:
+            self._prepare_to_store(bindings.destinations)
         has_gaps = any(source.has_gaps for source in kernel.signature.inputs)
         # Which items the kernel does not take, if there are any.
         self.strays: NDArray[np.bool_] | None = None
@@ -91,8 +100,23 @@ class Run:
         self._moved_at, self._patience = 0.0, _STALL_SECONDS
         self._redone = 0
         self._onward = chunk
+        self._is_alone = True
 
-    def run(self, threads: pool.Threads, poll: Callable[[], bool], onward: Chunk) -> bool:
+    def _prepare_to_store(self, destinations: Destinations) -> None:
+        program, pace = self._kernel.program, destinations.pace
+        refusal, is_in_order = destinations.terms(self._kernel.signature, self._chunk, self._arena)
+        if refusal or (is_in_order and program.delayed_stores):
+            # Only an item that is copied can show this so late, and the kernel skips any of those.
+            self.tags.fill(context.BAILED)
+        if dtypes := program.delayed_stores:
+            self.delayed_stores = DelayedStores(self.values, program.result_size, dtypes)
+        else:
+            pace.is_in_order |= is_in_order
+            self._rounds = Rounds(self.tags, self.context, self.log, self.lending, pace)
+
+    def run(
+        self, threads: pool.Threads, poll: Callable[[], bool], onward: Chunk, needed: Needed
+    ) -> bool:
         """False if `poll` stopped it. `onward` has its items, and those of the batches to come.
 
         A log that fills up leaves some items pending.
@@ -101,6 +125,7 @@ class Run:
         self._onward = onward
         if count < _TOO_FEW_TO_SHARE and self._kernel.is_quick:
             threads = _ALONE
+        self._is_alone = threads.count == 1
         if self.log:
             self.log.share_among(threads.count)
         tuner.start(self, is_a_new_job=self._chunk.position(0) == 0)
@@ -125,7 +150,12 @@ class Run:
                 account()
             return is_stopped or tuner.form is not form
 
-        while not self._launch(form := tuner.form, range(self._finished, count), threads, watch):
+        def launch(form: Form) -> bool:
+            if self._rounds:
+                return self._rounds.run(partial(self._launch, form), threads, watch, needed)
+            return self._launch(form, range(self._finished, count), threads, watch)
+
+        while not launch(form := tuner.form):
             if is_stopped:
                 return False
         self._finished = self.first_pending(self._finished) if self.lending else count
@@ -137,8 +167,9 @@ class Run:
     def try_out(self, deadline: float) -> bool:
         """On one thread, and with no bearing on the choice of form. False if time ran out."""
         items, scalar = range(len(self.tags)), self._kernel.tuner.scalar
-        self._launch(scalar, items, _ALONE, lambda: perf_counter() > deadline)
-        return self.first_pending(0) == len(items)
+        with self._rounds.undoing(1) if self._rounds else nullcontext():
+            self._launch(scalar, items, _ALONE, lambda: perf_counter() > deadline)
+        return pool.find_tag(self.context, context.PENDING, 0, len(items)) == len(items)
 
     def give_back_draws(self, stop: int) -> None:
         """Leave Python's generators as the items before `stop`, which are finished, have."""
@@ -157,7 +188,8 @@ class Run:
 
     def first_pending(self, start: int) -> int:
         """The lowest index, from `start`, that the kernel has not finished."""
-        return pool.find_tag(self.context, context.PENDING, start, len(self.tags))
+        stop = self._rounds.kept if self._rounds else len(self.tags)
+        return pool.find_tag(self.context, context.PENDING, start, stop)
 
     def input_spans(self) -> Spans:
         sources = enumerate(self._kernel.signature.inputs)
@@ -185,7 +217,7 @@ class Run:
             unit = max(1, fair // form.lanes) * form.lanes
         scalar = self._kernel.tuner.scalar.entry
         if self.lending:
-            self.lending.will_launch(is_in_order=threads.count == 1)
+            self.lending.will_launch(self._is_alone)
         is_done, redone = threads.run_kernel(form.entry, scalar, self.context, items, unit, poll)
         self._redone += redone
         return is_done

@@ -4,10 +4,13 @@ import linecache
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from pymr._base.forks import cached_property
 from pymr._compiler.ir.context import Input
+from pymr._compiler.ir.marking import Stores
 from pymr._compiler.ir.nodes import Block, Node, Return, Routine, latches
 from pymr._compiler.symbolic.captures import Capture
 from pymr._compiler.symbolic.descriptions import Descriptions
@@ -60,6 +63,13 @@ class Program:
     gives_arrays: bool = False
     # The places of the captured lists that it appends to.
     appended: set[int] = field(default_factory=set)
+    # Which of Python's arrays it stores into, and the dtype of each store if the caller makes them.
+    stores: Stores | None = None
+    delayed_stores: list[np.dtype[Any]] = field(default_factory=list)
+
+    @property
+    def keeps_a_journal(self) -> bool:
+        return self.stores is not None and not self.delayed_stores
 
     def _all_blocks(self) -> Iterator[Block]:
         yield from self.blocks
@@ -95,7 +105,7 @@ class Program:
     @cached_property
     def is_pure(self) -> bool:
         """Whether an item that bails out is free of side effects in the interpreter too."""
-        return self.is_foreseen and not self.has_effects and not self.borrows_generators
+        return self.is_foreseen and not (self.has_effects or self.borrows_generators or self.stores)
 
     @cached_property
     def is_foreseen(self) -> bool:
@@ -106,7 +116,7 @@ class Program:
     @cached_property
     def result_size(self) -> int:
         """Bytes for each item's result."""
-        if len(self.layouts) == 1 and self.layouts[0].stored == "bool":
+        if len(self.layouts) == 1 and self.layouts[0].stored == "bool" and not self.delayed_stores:
             return 1
         exits = (block.exit for block in self.blocks)
         return 8 * max(1, *(len(end.args) for end in exits if isinstance(end, Return)))
