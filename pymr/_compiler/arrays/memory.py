@@ -37,7 +37,8 @@ def on_the_stack(path: Path, extents: tuple[int, ...], dtype: DType) -> Array:
     """Room for a few elements, which is overwritten when the same code runs again."""
     size = -(-dtype.itemsize * math.prod(extents) // WORD) * WORD
     strides = c_strides(path, extents, dtype.itemsize)
-    room = path.emit("room", max(WORD, size))
+    # With a gap after it, since the loops of NumPy 2.0.0 take neighbours to overlap.
+    room = path.emit("room", size + WORD)
     return Array(constant(UNKNOWN_OWNER), room, extents, strides, dtype, True, False, False)
 
 

@@ -55,7 +55,8 @@ def binary(
         raise unsupported(symbol, left, right)
     x, y = operand_of(path, left), operand_of(path, right)
     if symbol == "**" and not isinstance(y, ArrayValue):
-        return _power(path, x, y, target)
+        power: Value = _power(path, x, y, target)
+        return power
     are_scalars = not (isinstance(x, ArrayValue) or isinstance(y, ArrayValue))
     result: Value = ufuncs.apply(
         path, _BINARY[symbol][1], x, y, target=target, reports_wraps=are_scalars

@@ -19,12 +19,15 @@ from pymr._compiler.arrays.operands import (
 from pymr._compiler.arrays.values import Array, ArrayValue, DType, array_of, is_one
 from pymr._compiler.ir.nodes import Builder, Node, constant
 from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import primitive, replaces
 from pymr._compiler.symbolic.values import (
     NONE,
+    Known,
     Number,
     Tuple,
     UnsupportedError,
     Value,
+    number,
     unsupported,
 )
 
@@ -158,6 +161,19 @@ def call(
         raise UnsupportedError(f"calls `{ufunc.__name__}` with `where`")
     _masked(path, ufunc, inputs, target, where)
     return outputs[0]
+
+
+@primitive
+def _takes_two(path: Path, ufunc: Known, /) -> Value:
+    return number(ufunc.target.nin == 2 and not ufunc.target.signature)
+
+
+@replaces(np.ufunc.outer)
+def _outer(ufunc: Any, a: Any, b: Any, /) -> Any:
+    left, right = np.asarray(a), np.asarray(b)
+    if right.ndim != 1 or not _takes_two(ufunc):
+        raise TypeError
+    return ufunc(left[..., None], right)
 
 
 for _name, _ufunc in list(vars(np).items()):

@@ -170,6 +170,9 @@ def _attempts(path: Path, symbol: str, is_in_place: bool, left: Value, right: Va
     is_built_on = family not in (str, bytes, tuple, list, deque) and _family(right) is not None
     if symbol in COMPARISONS or takes_any_iterable or is_familiar or is_a_template or is_built_on:
         return attempts
+    if numpy_operators.is_numpys(left):
+        # NumPy's arithmetic takes any object, and hands it Python's numbers.
+        return attempts
     # A built-in's arithmetic does not know the user's types, and joining sequences comes last.
     return sorted(attempts, key=lambda attempt: is_in_c(attempt.items[0]))
 

@@ -21,10 +21,12 @@ from pymr._compiler.symbolic.rules import replaces
 from pymr._compiler.types.protocols import require
 
 _FACTORIALS = tuple(math.factorial(n) for n in range(21))
+# NumPy's integers have no `__floor__`, so they are rounded as floats too.
+_THROUGH_FLOATS = (float, np.floating, np.integer)
 
 
 def _index(n: Any) -> int:
-    return word(n) if type(n) is np.int64 else plain_int(n)
+    return word(n) if isinstance(n, np.integer) else plain_int(n)
 
 
 def _count(n: Any) -> int:
@@ -34,11 +36,11 @@ def _count(n: Any) -> int:
 
 
 def floor(x: Any, /) -> int:
-    return int(round_down(x)) if isinstance(x, float) else plain_int(x)
+    return int(round_down(real(x))) if isinstance(x, _THROUGH_FLOATS) else plain_int(x)
 
 
 def ceil(x: Any, /) -> int:
-    return int(-round_down(-real(x))) if isinstance(x, float) else plain_int(x)
+    return int(-round_down(-real(x))) if isinstance(x, _THROUGH_FLOATS) else plain_int(x)
 
 
 def trunc(x: Any, /) -> int:

@@ -163,7 +163,7 @@ def _divmod(x: Any, y: Any, /) -> Any:
 
 
 def is_whole(x: Any, /) -> bool:
-    if not isinstance(x, float):
+    if not isinstance(x, (float, np.floating)):
         raise TypeError
     return real(x) - round_down(x) == 0.0
 
@@ -174,5 +174,5 @@ replaces(pow)(power)
 replaces(sum)(compensated_sum if sys.version_info >= (3, 12) else plain_sum)
 replaces(int.bit_length)(lambda n, /: 64 - leading_zeros(abs(plain_int(n))))
 replaces(int.bit_count)(lambda n, /: popcount(abs(plain_int(n))))
-replaces(float.is_integer)(is_whole)
+replaces(float.is_integer, np.float32.is_integer, np.float64.is_integer)(is_whole)
 replaces("builtins.int.is_integer")(lambda n, /: is_whole(real(plain_int(n))))

@@ -38,3 +38,4 @@ def test_rounding_and_closeness_take_numpys_steps(x):
 @pytest.mark.parametrize("x", ["scalar f", "scalar i"])
 def test_scalars_work_with_pythons_own_functions(x):
     check("float(x) | math.atan(x) | round(x, 1) | x.item() | x.real | x.itemsize", x)
+    check("math.floor(x) | math.ceil(x)", x, may_leave=["e+38"])

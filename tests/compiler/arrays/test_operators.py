@@ -1,6 +1,7 @@
 import pytest
 
 from tests.compiler.arrays.edges import check
+from tests.compiler.cases import check_exact
 
 ARITHMETIC = "x + y | x - y | x * y | x / y | x // y | x % y | x < y | x == y | -x | abs(x)"
 
@@ -60,3 +61,12 @@ def test_an_in_place_operand_may_overlap():
 def test_lists_and_tuples_become_arrays():
     sequences = "x + [1, 2] | (0.5, 2) * x | [1, 2] + y | [1, 2] == x | np.exp([y, 1])"
     check(sequences, "small i", "scalar d")
+
+
+def test_a_reflected_method_is_handed_a_python_number():
+    module = """
+    import numpy as np
+    class Scaled:
+        def __rmul__(self, factor): return type(factor) is float
+    """
+    check_exact("np.float64(n) * Scaled()", module)

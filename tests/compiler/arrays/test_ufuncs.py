@@ -37,6 +37,7 @@ def test_a_loop_sees_the_strides_that_numpy_would_give_it():
         bits(np.exp(A[n::-1])), bits(np.exp(A[::-3] + n)), bits(np.log(A[n::2]))
         bits(np.exp(M[:, n:])), bits(np.exp(M.T)), bits(np.exp(M[::-1]))
         bits(np.power(M, M[n])), bits(np.hypot(M[:, n, None], M[0]))
+        bits(np.subtract.outer(M[n], A[:5])), bits(np.power.outer(M[:2], [n, 0.5]))
         z = A + n; np.exp(z, out=z); np.log(A[:300], out=z[::2]); bits(z)
         z = np.ones(600); np.divide(n, A // 1, out=z, where=A >= 1); bits(z)
         """,
