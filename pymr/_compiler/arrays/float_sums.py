@@ -96,6 +96,9 @@ def sum_floats(path: Path, groups: Groups, dtype: DType, centres: Reduced | None
         is_buffered = not order or groups.array.dtype != dtype
         fused = functools.partial(_fused, groups, floats, term, _BUFFER if is_buffered else INT_MAX)
         if _is_in_runs(groups) and _can_fuse(groups, term):
+            # The loads inside a term cannot be marked one by one.
+            for operand in filter(None, (groups.array, centres)):
+                memory.claimed(path, operand)
             return groups.each(path, dtype, fused)
     how = order | _SINGLES * (dtype.itemsize == 4) | _DEVIATIONS * (centres is not None)
     return _in_c(path, groups.in_memory(path), dtype, how, centres)

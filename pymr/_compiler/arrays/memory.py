@@ -110,7 +110,7 @@ def assign(path: Path, target: Array, source: Operand) -> None:
         return broadcast_element(b, ready, indices)
 
     def directly() -> None:
-        whole = _claimed(path, ready)
+        whole = claimed(path, ready)
         fill(path, target.claimed(path), lambda b, at: broadcast_element(b, whole, at))
 
     def by_way_of_a_copy() -> None:
@@ -125,9 +125,10 @@ def assign(path: Path, target: Array, source: Operand) -> None:
         branch(path, may_overlap(path, target, ready), by_way_of_a_copy, directly)
 
 
-def _claimed(b: Builder, source: Operand) -> Operand:
+def claimed(b: Builder, source: Operand) -> Operand:
+    """For what reads every element of it."""
     if isinstance(source, Formula):
-        operands = tuple(_claimed(b, each) for each in source.operands)
+        operands = tuple(claimed(b, each) for each in source.operands)
         return Formula(*(vars(source) | {"operands": operands}).values())
     return source.claimed(b) if isinstance(source, Array) else source
 

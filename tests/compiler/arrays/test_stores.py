@@ -246,6 +246,15 @@ def products_of_earlier_rows():
     return f, table
 
 
+def sums_of_earlier_rows():
+    table = np.ones((N, 40))
+
+    def f(i):
+        table[i, 0] = np.sum(table[i - 1] * 2) % 7
+
+    return f, table
+
+
 def through_a_list():
     a, b = np.ones(N), np.ones(N)
 
@@ -266,6 +275,7 @@ def through_a_list():
         shared_cells,
         overlapping_views,
         products_of_earlier_rows,
+        sums_of_earlier_rows,
         through_a_list,
     ],
 )
