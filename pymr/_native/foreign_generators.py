@@ -14,7 +14,8 @@ import numpy as np
 from pymr._native._core import ffi, lib
 
 _KEY_BYTES = 4 * lib.PYMR_TWISTER_WORDS
-_INTS = ffi.typeof("int *")
+_INTS, _HALVES, _WORDS = map(ffi.typeof, ("int *", "uint32_t *", "uint64_t *"))
+_CACHED_NORMAL = struct.Struct("id")
 _INT_BYTES = ffi.sizeof("int")
 _MARK = 0x5EED5EED
 
@@ -73,7 +74,7 @@ def _legacy_offsets() -> tuple[int, int]:
     name, key, position, _, _ = probe.get_state()
     probe.set_state((name, key, position, _MARK, 0.125))
     words = key.tobytes() + struct.pack("i", position)
-    return _find(probe._bit_generator, words), _find(probe, struct.pack("id", _MARK, 0.125))
+    return _find(probe._bit_generator, words), _find(probe, _CACHED_NORMAL.pack(_MARK, 0.125))
 
 
 @functools.cache
@@ -85,15 +86,62 @@ def _pcg_offsets() -> tuple[int, int]:
     return _find(probe, words), _find(probe, struct.pack("iI", 1, _MARK))
 
 
+def is_plain_pcg(generator: Any) -> bool:
+    kinds = type(generator), type(getattr(generator, "_bit_generator", None))
+    return kinds == (np.random.Generator, np.random.PCG64) and -1 not in _pcg_offsets()
+
+
+def _pcg_fields(generator: Any) -> tuple[Any, Any]:
+    start, (words, half) = id(generator._bit_generator), _pcg_offsets()
+    return ffi.cast(_WORDS, start + words), ffi.cast(_HALVES, start + half)
+
+
+def read_pcg(generator: Any, state: Any) -> None:
+    (words, half), head = _pcg_fields(generator), state.head
+    head.state_low, head.state_high, head.increment_low, head.increment_high = ffi.unpack(words, 4)
+    head.has_uint32, head.uinteger = half[0] != 0, half[1]
+
+
+def write_pcg(generator: Any, state: Any) -> None:
+    """No draw changes the increment."""
+    (words, half), head = _pcg_fields(generator), state.head
+    words[0], words[1] = head.state_low, head.state_high
+    half[0], half[1] = head.has_uint32, head.uinteger
+
+
+def is_plain_legacy(generator: Any) -> bool:
+    kinds = type(generator), type(getattr(generator, "_bit_generator", None))
+    return kinds == (np.random.RandomState, np.random.MT19937) and -1 not in _legacy_offsets()
+
+
+def _legacy_fields(generator: Any) -> tuple[Any, Any]:
+    key, cache = _legacy_offsets()
+    words = ffi.cast(_INTS, id(generator._bit_generator) + key)
+    return words, ffi.buffer(ffi.cast(_INTS, id(generator) + cache), _CACHED_NORMAL.size)
+
+
+def read_legacy(generator: Any, state: Any) -> None:
+    (words, cache), head = _legacy_fields(generator), state.head
+    ffi.memmove(state.key, words, _KEY_BYTES)
+    has_gauss, head.gauss = _CACHED_NORMAL.unpack(cache)
+    head.position, head.has_gauss = words[lib.PYMR_TWISTER_WORDS], has_gauss != 0
+
+
+def write_legacy(generator: Any, state: Any) -> None:
+    (words, cache), head = _legacy_fields(generator), state.head
+    ffi.memmove(words, state.key, _KEY_BYTES)
+    words[lib.PYMR_TWISTER_WORDS] = head.position
+    _CACHED_NORMAL.pack_into(cache, 0, head.has_gauss, head.gauss)
+
+
 def _place_of(generator: Any, bits: Any) -> _Place | None:
-    kinds = type(generator), type(bits)
     if is_plain_random(generator):
         position = id(generator) + _python_offset()
         return _Place("pymr_twister_reseed", position + _INT_BYTES, position, 0)
-    if kinds == (np.random.RandomState, np.random.MT19937) and -1 not in _legacy_offsets():
+    if is_plain_legacy(generator):
         key, cache = map(operator.add, (id(bits), id(generator)), _legacy_offsets())
         return _Place("pymr_twister_reseed_legacy", key, key + _KEY_BYTES, cache)
-    if kinds == (np.random.Generator, np.random.PCG64) and -1 not in _pcg_offsets():
+    if is_plain_pcg(generator):
         words, cache = (id(bits) + offset for offset in _pcg_offsets())
         return _Place("pymr_pcg_reseed", words, 0, cache)
     return None

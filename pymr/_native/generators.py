@@ -37,10 +37,6 @@ class Loan(NamedTuple):
     stream: int | None
 
 
-def twister_key(state: Any) -> list[int]:
-    return ffi.unpack(state.key, lib.PYMR_TWISTER_WORDS)  # type: ignore[no-any-return]
-
-
 def contents(loan: Loan) -> bytes:
     """Of its state, as Python has it now."""
     state = ffi.new(_STATE)

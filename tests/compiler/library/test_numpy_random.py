@@ -6,6 +6,7 @@ import pytest
 import pymr
 from benchmarks.exactness import fingerprint
 from pymr._compiler.library.numpy_random import samplers, table
+from pymr._guard.generators import get_state
 from tests.compiler.cases import check_exact, check_native
 
 MODULE = """
@@ -171,7 +172,7 @@ def mixed_draws(rng):
 
 
 def states(rngs):
-    return repr([getattr(r, "get_state", lambda r=r: r.bit_generator.state)() for r in rngs])
+    return fingerprint([get_state(rng) for rng in rngs])
 
 
 @pytest.mark.parametrize("kind", [np.random.default_rng, np.random.RandomState])

@@ -16,9 +16,9 @@ from numpy.random._pcg64 import PCG64
 from numpy.random.mtrand import RandomState
 from numpy.typing import NDArray
 
-from pymr._compiler.library.numpy_random.states import PCG
 from pymr._compiler.symbolic.values import UnsupportedError
 from pymr._native import distributions, objects, pool
+from pymr._native.foreign_generators import is_plain_pcg, read_pcg
 
 DRAWS, SEED = 48, 1
 WEIGHTS = np.arange(1, 9) / 36
@@ -44,8 +44,10 @@ def agree(is_legacy: bool, ours: Trial, theirs: Trial) -> bool:
     generator, state = fresh(is_legacy), objects.new("pymr_generator *")
     if is_legacy:
         distributions.run("pymr_twister_seed_word", state, SEED)
+    elif is_plain_pcg(generator):
+        read_pcg(generator, state)
     else:
-        PCG.read(generator, state)
+        return False
     are_equal = np.array_equal(ours(state), theirs(generator))
     following = output(state, "pymr_numpy_fill_fractions", float, 1, is_legacy)
     return are_equal and following[0] == generator.random()
