@@ -42,3 +42,17 @@ def pairs():
 def test_squares_are_the_c_librarys_wherever_they_go(form, pairs, monkeypatch):
     monkeypatch.setenv("PYMR_FORM", form)
     assert check_against_interpreter(USES, pairs) > 0.8 * len(pairs)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", ["scalar", "finite", "lockstep"])
+def test_a_sum_of_numpys_squares_warns_where_it_overflows(form, monkeypatch):
+    monkeypatch.setenv("PYMR_FORM", form)
+    source = """
+import numpy as np
+
+def f(x, y):
+    return bool(np.float64(x) ** 2 + np.float64(y) ** 2 < 2)
+"""
+    xs = [1.0, 1e150, 1.2e154, 2.0**512, math.nextafter(2.0**512, 0), math.inf, math.nan]
+    assert check_against_interpreter(source, [(x, y) for x in xs for y in xs]) > 0

@@ -20,17 +20,17 @@ from pymr._compiler.symbolic.program import Program
 class Finite(Scalar):
     def __init__(self, program: Program, signature: Signature, spans: dict[int, Span]) -> None:
         super().__init__(program, signature)
-        self._needed: set[Node] = set()
+        self._implied: set[Node] = set()
         for block in program.blocks:
             checks = [node for node in block.nodes if node.op == "is_silent"]
             ends = set(ends_of_chains([check.args[0] for check in checks]))
-            self._needed.update(check for check in checks if check.args[0] in ends)
+            self._implied.update(check for check in checks if check.args[0] not in ends)
 
     def guard_either(self, quick: Any, precise: Callable[[], Any]) -> None:
         self.guard(quick)
 
     def _is_silent(self, node: Node, *values: Any) -> Any:
-        if node not in self._needed:
+        if node in self._implied:
             return BIT(1)
         return self.b.fcmp_ordered("<", self.intrinsic("fabs", values[0]), self.double(math.inf))
 

@@ -26,7 +26,7 @@ _MOST_STEPS = 64
 
 _ORDERINGS = frozenset({"<", "<=", ">", ">="})
 _ARITHMETIC = frozenset({"add", "sub", "mul", "div", "neg", "sqrt", "fabs"})
-_LOGIC = COMPARISONS | {"and", "or", "xor", "bitcast"}
+_LOGIC = COMPARISONS | {"and", "or", "xor", "bitcast", "is_silent"}
 
 
 class Recipe(NamedTuple):
@@ -106,6 +106,8 @@ class _Doubts:
     def _keeps_brackets(self, node: Node, doubtful: list[Node]) -> bool:
         if node.op == "or":
             return not self.bracketed.isdisjoint(doubtful)
+        if node.op == "is_silent":
+            return node.args[0].op in _ARITHMETIC and self.bracketed.issuperset(doubtful)
         if _checks_for_overflow(node):
             return self.bracketed.issuperset(self.doubtful(node.args[0]))
         is_monotonic = node.op in ("libm", "add", "sub", "neg", "sqrt") or abs(_factor(node)) > 0
@@ -137,9 +139,9 @@ class _Brackets:
         if op == "libm":
             return self._of_a_square(node.args[0])
         if _checks_for_overflow(node) and node.args[0] in self._steps:
-            ends = self.of(node.args[0].args[0])
-            fits = [b.emit("<", b.emit("fabs", end), node.args[1]) for end in ends]
-            return b.emit("and", *fits), constant(False)
+            return self._is_smaller(node.args[0].args[0], node.args[1]), constant(False)
+        if op == "is_silent":
+            return self._is_smaller(node.args[0], constant(_HUGE)), constant(False)
         operands = [self.of(arg) for arg in node.args]
         x, y = operands[0], operands[-1]
         if op == "or":
@@ -157,6 +159,10 @@ class _Brackets:
         size = b.emit("fabs", x)
         margin = b.emit("mul", size, b.emit("fma", size, _RELATIVE_ERROR, _UNDERFLOW_MARGIN))
         return b.emit("fma", x, x, b.emit("neg", margin)), b.emit("fma", x, x, margin)
+
+    def _is_smaller(self, node: Node, limit: Node) -> Node:
+        b = self._b
+        return b.emit("and", *(b.emit("<", b.emit("fabs", end), limit) for end in self.of(node)))
 
     def _is_less(self, x: tuple[Node, Node], y: tuple[Node, Node]) -> Node:
         """The second comparison is only to notice a NaN."""
@@ -196,12 +202,16 @@ def recipe_of(steps: list[Node]) -> tuple[Recipe, list[Node]]:
     return Recipe(made[: len(inputs)], made[len(inputs) :]), inputs
 
 
-def _guard_bases_instead(blocks: list[Block]) -> None:
-    """It is harmless to bail out of the few squares that only come near to overflowing."""
+def _check_without_pow(blocks: list[Block]) -> None:
+    """`x * x` is infinite, or a NaN, just where `pow` is. Coming near to that may bail out too."""
     for block in blocks:
         nodes, block.nodes = block.nodes, []
         b = Builder(block)
         for node in nodes:
+            if node.op == "is_silent":
+                node.args = tuple(
+                    b.emit("mul", x.args[0], x.args[0]) if _is_square(x) else x for x in node.args
+                )
             is_a_check = node.op == "guard" and _checks_for_overflow(node.args[0])
             if is_a_check and _is_square(square := node.args[0].args[0].args[0]):
                 b.guard(b.emit("<", b.emit("fabs", square.args[0]), math.sqrt(_HUGE / 2)))
@@ -215,7 +225,7 @@ def bracket_squares(blocks: list[Block]) -> bool:
         return False
     if not _pow_is_nearly_exact():
         return False
-    _guard_bases_instead(blocks)
+    _check_without_pow(blocks)
     doubts = _Doubts(blocks)
     changes = []
     for block in blocks:

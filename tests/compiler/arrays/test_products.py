@@ -63,7 +63,7 @@ def test_norms_along_an_axis_and_outer_products():
     norm(V[n:], 1), norm(V[n:], 2), norm(V[n:], np.inf), np.outer(POINTS[n], V[:n]).tolist()
     norm(POINTS - POINTS[n], axis=1).tolist(), norm(M[n:], axis=0, keepdims=True).tolist()
     """
-    check_exact(table, ARRAYS)
+    check_native(table, ARRAYS)
 
 
 def test_systems_of_equations():
