@@ -3,7 +3,6 @@
 import enum
 import functools
 import inspect
-import operator
 from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
@@ -11,21 +10,19 @@ from typing import Any
 import numpy as np
 
 from pymr._compiler.arrays.formulas import settle_the_stack
-from pymr._compiler.frontend import exceptions
+from pymr._compiler.frontend import conversions, exceptions
 from pymr._compiler.frontend.routines import Routines, calls_in_progress
 from pymr._compiler.symbolic import fetching, listings, rules
 from pymr._compiler.symbolic.captures import is_singular
 from pymr._compiler.symbolic.frames import Frame
 from pymr._compiler.symbolic.paths import ConvertFirstError, Path
-from pymr._compiler.symbolic.values import Keywords, Known, Library, Tuple, UnsupportedError, Value
+from pymr._compiler.symbolic.values import Keywords, Known, Library, UnsupportedError, Value
 from pymr._compiler.types import instances, texts
 from pymr._compiler.types.arguments import bind
 from pymr._compiler.types.functions import Generator
 from pymr._compiler.types.protocols import spread_tuple
 
 _NEVER_FOLLOWED = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-# It stands among the arguments for one that is being converted.
-_HOLE = Known(type("Hole", (), {}))
 _DEEPEST_INLINING = 50
 # Of one built-in inside itself, as when comparing lists of lists.
 _DEEPEST_NESTING = 3
@@ -71,11 +68,7 @@ def _apply(
     try:
         result = rule(path, *args, **keywords)
     except ConvertFirstError as wanted:
-        given = Tuple((*args, *keywords.values()))
-        if (holed := _substituted(given, wanted.argument, _HOLE)) is given:
-            raise
-        path.then(_call_again, Tuple((Library(target), Library(tuple(keywords)), holed)))
-        path.delegate(wanted.convert, wanted.argument, *wanted.more)
+        conversions.call_after(path, wanted, target, args, keywords)
         return
     except TypeError as error:
         if error.__traceback__ and error.__traceback__.tb_next:
@@ -84,25 +77,6 @@ def _apply(
     if isinstance(result, texts.Text) and not keywords and _is_a_method_of_text(target):
         texts.derive(path, result, target, *args)
     path.give(result)
-
-
-def _substituted(value: Value, old: Value, new: Value) -> Value:
-    if value is old or (old is _HOLE and value == old):
-        return new
-    if not isinstance(value, Tuple):
-        return value
-    items = tuple(_substituted(item, old, new) for item in value.items)
-    return value if all(map(operator.is_, items, value.items)) else Tuple(items, value.kind)
-
-
-@rules.primitive
-def _call_again(path: Path, call: Tuple, converted: Value, /) -> None:
-    callee, names, holed = call.items
-    given = _substituted(holed, _HOLE, converted)
-    assert isinstance(callee, Known) and isinstance(names, Known) and isinstance(given, Tuple)
-    split = len(given.items) - len(names.target)
-    keywords = dict(zip(names.target, given.items[split:], strict=True))
-    call_known(path, callee, list(given.items[:split]), keywords)
 
 
 def _is_a_method_of_text(target: Any) -> bool:

@@ -25,6 +25,7 @@ def test_sequences_become_arrays_of_their_common_type():
         np.array([np.float32(n), 2]), np.asarray(range(n + 1)), np.array([1, *range(n)])
         np.array(F), F.copy(), np.asarray(V, dtype=np.int16), np.ascontiguousarray(M.T)
         C[n % 3].tolist(), V[:n].tolist()
+        np.mean([P[k] for k in range(n + 1)], axis=0)
     """)
 
 
