@@ -105,6 +105,8 @@ def fitted(path: Path, source: Operand, extents: Extents) -> Operand:
 def assign(path: Path, target: Array, source: Operand) -> None:
     """`target[...] = source`, where the target is writable and the source has its dtype."""
     ready = fitted(path, source, target.extents)
+    if isinstance(ready, Array) and target.ndim == 1:
+        _require_a_faithful_copy(path, target, ready)
 
     def element(b: Builder, indices: Indices) -> Node:
         return broadcast_element(b, ready, indices)
@@ -125,6 +127,22 @@ def assign(path: Path, target: Array, source: Operand) -> None:
         branch(path, may_overlap(path, target, ready), by_way_of_a_copy, directly)
 
 
+def _require_a_faithful_copy(b: Builder, target: Array, source: Array) -> None:
+    """NumPy copies along one axis in place unless the strides are opposed, so where they are
+    unequal it may read what it has just stored.
+    """
+    own, other = target.strides[0], source.strides[0]
+    if own is not other and may_overlap(b, target, source) is not NO:
+        is_opposed = b.emit("<", b.emit("mul", own, other), 0)
+        is_safe = b.emit("or", is_opposed, b.emit("==", own, other))
+        b.guard(b.emit("or", is_safe, b.negate(_bounds_meet(b, target, source))))
+
+
+def require_apart(b: Builder, target: Array, other: Array) -> None:
+    if may_overlap(b, target, other, even_in_step=True) is not NO:
+        b.guard(b.negate(_bounds_meet(b, target, other)))
+
+
 def claimed(b: Builder, source: Operand) -> Operand:
     """For what reads every element of it."""
     if isinstance(source, Formula):
@@ -141,8 +159,7 @@ def may_overlap(b: Builder, target: Array, source: Operand, even_in_step: bool =
         if is_in_step or array.is_borrowed != target.is_borrowed:
             continue
         if array.is_borrowed:
-            (low, high), (first, last) = _bounds(b, array), _bounds(b, target)
-            is_shared = b.emit("and", b.emit("<", low, last), b.emit("<", first, high))
+            is_shared = _bounds_meet(b, array, target)
         elif array.dtype != target.dtype:
             continue
         elif array.owner is target.owner:
@@ -158,6 +175,11 @@ def _place(array: Array) -> tuple[object, ...]:
     while start.op in ("writable", "claim"):
         start = start.args[0]
     return start, array.extents, array.strides, array.dtype
+
+
+def _bounds_meet(b: Builder, one: Array, other: Array) -> Node:
+    (low, high), (first, last) = _bounds(b, one), _bounds(b, other)
+    return b.emit("and", b.emit("<", low, last), b.emit("<", first, high))
 
 
 def _bounds(b: Builder, array: Array) -> tuple[Node, Node]:

@@ -18,6 +18,7 @@ from pymr._compiler.arrays.values import (
     Array,
     ArrayValue,
     DType,
+    Formula,
     broadcast_element,
     fill,
     new_array,
@@ -226,6 +227,10 @@ def take(path: Path, array: ArrayValue, parts: Sequence[Value]) -> ArrayValue:
 
 def put(path: Path, target: Array, parts: Sequence[Value], source: Operand) -> None:
     """The source has the target's dtype."""
+    # Whether NumPy first copies what overlaps the target depends on its version.
+    for each in (*parts, source):
+        if isinstance(each, Array):
+            memory.require_apart(path, target, each)
     if (
         isinstance(source, Number)
         and not target.is_borrowed
@@ -251,7 +256,7 @@ def put(path: Path, target: Array, parts: Sequence[Value], source: Operand) -> N
 
 def _apart(path: Path, target: Array, value: V) -> V | Array:
     """A copy, if the stores might change it."""
-    if isinstance(value, ArrayValue) and memory.may_overlap(path, target, value, True) is not NO:
+    if isinstance(value, Formula) and memory.may_overlap(path, target, value, True) is not NO:
         path.guard(path.negate(formulas.is_fortran(path, value.extents, value)))
         return memory.copied(path, value)
     return value

@@ -22,10 +22,22 @@ def test_assignments_are_right_where_views_overlap():
     check_native("""
         a = np.arange(30); a[n:] = a[: 30 - n]; a
         a = np.arange(30.0); a[:] = a[::-1]; a[:3] = a[1:4]; a
-        a = np.arange(25).reshape(5, 5); a[...] = a.T; a[n % 5] = a[:, 0]; a
-        a = np.array([(k * 7 + n) % 20 for k in range(20)]); a[a] = a[::-1]; a
+        a = np.arange(25).reshape(5, 5); a[...] = a.T; a[n % 5] = a[::-1, 0]; a
+        a = np.array([(k * 7 + n) % 20 for k in range(20)]); a[a.copy()] = a[::-1] * 1; a
         a = np.ones((n + 2, 3), np.int8); a[0] = [1, 2, 3]; a[[1], 1] = 7.9; a[:, [2, 2]] = (4, 5); a
         a = M.copy(); a[np.array(C[0, 0], bool)] = n; a[np.array(F, bool)] = 2; a[1].fill(3); a
+    """)
+
+
+def test_an_assignment_reads_what_it_has_just_stored_where_numpy_does():
+    check_exact("""
+        a = np.arange(137) + n; a[::2] = a[:69]; a
+        a = np.arange(7) + n; a[::2] = a[:4]; a
+        a = np.arange(36).reshape(6, 6); a[n % 6] = a[:, 1]; a[:, 4] = a[n % 6]; a
+        a = np.arange(30) + n; a[np.arange(30) > 4] = a[:25]; a
+        a = np.arange(30) + n; a[np.arange(5, 30)] = a[:25]; a
+        a = np.arange(30) % 3 > 0; a[a[::-1]] = False; a
+        a = (np.arange(30) + n) % 30; a[a] = 3; a[a] = a[::-1]; a
     """)
 
 
