@@ -75,16 +75,24 @@ static inline double add(double a, double b, bool is_single) {
                         : block_##T(data, count, stride, false, 0);                                \
     }                                                                                              \
                                                                                                    \
-    static void add_row_##T(T *restrict out, const T *centres, int64_t out_stride,                 \
-                            const char *data, int64_t count, int64_t stride) {                     \
+    PYMR_INLINE void add_row_##T##_body(T *restrict out, const T *centres, int64_t out_stride,     \
+                                        const char *data, int64_t count, int64_t stride) {         \
         if (stride != sizeof(T) || out_stride != 1)                                                \
             for (int64_t i = 0; i < count; i++)                                                    \
                 out[i * out_stride] +=                                                             \
                     term_##T(data + i * stride, centres, centres ? centres[i * out_stride] : 0);   \
+        else if (centres)                                                                          \
+            for (int64_t i = 0; i < count; i++)                                                    \
+                out[i] += term_##T(data + i * (int64_t)sizeof(T), true, centres[i]);               \
         else                                                                                       \
             for (int64_t i = 0; i < count; i++)                                                    \
-                out[i] += term_##T(data + i * stride, centres, centres ? centres[i] : 0);          \
+                out[i] += term_##T(data + i * (int64_t)sizeof(T), false, 0);                       \
     }                                                                                              \
+                                                                                                   \
+    PYMR_SPECIALIZE(add_row_##T,                                                                   \
+                    (T *restrict out, const T *centres, int64_t out_stride, const char *data,      \
+                     int64_t count, int64_t stride),                                               \
+                    (out, centres, out_stride, data, count, stride))                               \
                                                                                                    \
     static void cast_##T(T *restrict room, const char *data, int64_t count, int64_t stride,        \
                          pymr_type type) {                                                         \

@@ -35,7 +35,9 @@ def fold(path: Path, groups: Groups, how: Fold) -> Reduced:
 
         return how.run(b, groups.extents, element, start(b, group))
 
-    if groups.is_tiny or not groups.runs_across:
+    # Its groups are then likely to be the runs in memory.
+    is_transposed = isinstance(groups.array, Array) and not groups.array.is_packed
+    if groups.is_tiny or not groups.runs_across or (is_transposed and how.in_c):
         return groups.each(path, how.dtype, of_group)
     groups.require_c_order_of_result(path)
     results = fill(path, new_array(path, groups.result_extents, how.dtype), start)
