@@ -18,7 +18,7 @@ from tests.compiler.typed import oracle as typed_oracle
 from tests.compiler.typed.oracle import Tally
 from tests.compiler.typed.programs import text_program
 
-FORMS = ["scalar", "lockstep", "refill", "skipping"]
+FORMS = ["scalar", "lockstep", "refill", "skipping", "finite"]
 ITEMS_PER_SCALAR_PROGRAM = 2000
 ITEMS_PER_TEXT_PROGRAM = 1500
 HUNG_SECONDS = 120
