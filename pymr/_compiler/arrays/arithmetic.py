@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pymr._compiler.arrays import casts, float_errors
-from pymr._compiler.arrays.float_errors import DIVIDE, INVALID, OVER
+from pymr._compiler.arrays.float_errors import DIVIDE, INVALID, OVER, UNDER
 from pymr._compiler.arrays.values import DType
 from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
 from pymr._compiler.types import operators
@@ -205,7 +205,10 @@ class Floats(Elements):
         return self.b.emit("round_to_single", result) if self.dtype.itemsize == 4 else result
 
     def _checked(self, op: str, *operands: Node) -> Node:
-        return float_errors.checked(self.b, self.errors, self._rounded(op, *operands), *operands)
+        result = self._rounded(op, *operands)
+        if op in ("mul", "div"):
+            float_errors.without_underflow(self.b, self.errors, self.dtype, result, *operands)
+        return float_errors.checked(self.b, self.errors & ~UNDER, result, *operands)
 
     def add(self, x: Node, y: Node) -> Node:
         return self._checked("add", x, y)
@@ -221,6 +224,7 @@ class Floats(Elements):
         if bool(errors & DIVIDE) == bool(errors & OVER):
             return self._checked("div", x, y)
         result = self._rounded("div", x, y)
+        errors = float_errors.without_underflow(b, errors, self.dtype, result, x, y)
         tests = (float_errors.is_silent(b, errors, cause, result, x, y) for cause in (DIVIDE, OVER))
         b.guard(b.select(b.emit("==", y, 0.0), *tests))
         return result

@@ -63,7 +63,10 @@ def cast(b: Builder, node: Node, dtype: DType, errors: int = float_errors.USUAL)
         # Rounding twice would be wrong.
         double = operators.exact_float(b, Number(node))
         single = b.emit("round_to_single", double)
-        return float_errors.checked(b, errors, single, double) if node is double else single
+        if node is not double:
+            return single
+        errors = float_errors.without_underflow(b, errors, dtype, single, double)
+        return float_errors.checked(b, errors, single, double)
     if node.kind is Kind.FLOAT:
         return from_word(b, _truncated(b, node, dtype), dtype)
     return from_word(b, wrapped(b, as_word(b, node), dtype), dtype)

@@ -1,5 +1,7 @@
 """The floating-point errors that NumPy reports. An item that meets one of them bails out."""
 
+from typing import Any
+
 import numpy as np
 
 from pymr._compiler.ir.float_checks import Tolerance
@@ -68,6 +70,19 @@ def checked(b: Builder, errors: int, result: Node, *operands: Node) -> Node:
     """`result`, guarded against being an infinity or a NaN that its operands do not explain."""
     b.guard(is_silent(b, errors, OVER, result, *operands))
     return result
+
+
+def without_underflow(
+    b: Builder, errors: int, dtype: np.dtype[Any], result: Node, *operands: Node
+) -> int:
+    """Guards a product or a quotient, if that is watched. Gives the errors that are left."""
+    if errors & UNDER:
+        is_exact = b.negate(b.emit("<=", b.emit("fabs", result), float(np.finfo(dtype).tiny)))
+        for size in (b.emit("fabs", operand) for operand in operands):
+            is_extreme = b.emit("or", b.emit("==", size, 0.0), b.emit("==", size, np.inf))
+            is_exact = b.emit("or", is_exact, is_extreme)
+        b.guard(is_exact)
+    return errors & ~UNDER
 
 
 def quiet(b: Builder, errors: int, x: Node) -> Node:

@@ -108,6 +108,7 @@ def natural(path: Path, exponent: Operand) -> Operand:
 def by_libm(dtype: DType, errors: int, b: Builder, x: Node, y: Node) -> Node:
     """As `**` of two scalars is, where one of them has the result's type."""
     result = b.emit("libm", x, y, detail="pow" if dtype.itemsize == 8 else "powf")
+    errors = float_errors.without_underflow(b, errors, dtype, result, x, y)
     causes = float_errors.OVER | float_errors.DIVIDE
     b.guard(float_errors.is_silent(b, errors, causes, result, x, y))
     return result

@@ -118,3 +118,10 @@ def test_a_kernel_follows_the_callers_errstate():
 def test_the_form_for_finite_floats_leaves_the_others_to_the_scalar_one(monkeypatch):
     monkeypatch.setenv("PYMR_FORM", "finite")
     check("1 / (x * y) + x | z = x.copy(); z -= y; z", "array d", "scalar d")
+
+
+@pytest.mark.parametrize("x", ["array f", "scalar d"])
+def test_underflow_is_reported_where_it_is_watched(x):
+    extremes = ["e-324", "e-45", "e+308", "e+38"]
+    with np.errstate(all="raise"):
+        check("x * y | x / y - y | x ** 3 | np.exp(-x) | np.float32(x)", x, x, may_leave=extremes)
