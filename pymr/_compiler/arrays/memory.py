@@ -147,7 +147,7 @@ def claimed(b: Builder, source: Operand) -> Operand:
     """For what reads every element of it."""
     if isinstance(source, Formula):
         operands = tuple(claimed(b, each) for each in source.operands)
-        return Formula(*(vars(source) | {"operands": operands}).values())
+        return Formula(source.compute, operands, source.extents, source.dtype, source.is_fortran)
     return source.claimed(b) if isinstance(source, Array) else source
 
 

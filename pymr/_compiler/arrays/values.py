@@ -127,7 +127,8 @@ class Array(ArrayValue):
         return self.starting_at(b.emit("claim", self.start, *layout))
 
     def starting_at(self, start: Node) -> "Array":
-        return Array(*(vars(self) | {"start": start}).values())
+        fields: dict[str, Any] = vars(self) | {"start": start}
+        return Array(*fields.values())
 
     def _base(self, b: Builder) -> Node:
         if not self.is_borrowed:
