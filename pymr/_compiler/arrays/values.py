@@ -123,8 +123,9 @@ class Array(ArrayValue):
         """For what goes over every element. `ir/marking.py` says why."""
         if not self.is_borrowed:
             return self
-        layout = self.dtype.itemsize, self.ndim, *self.sizes, *self.strides
-        return self.starting_at(b.emit("claim", self.start, *layout))
+        layout = *self.sizes, *self.strides
+        start = b.emit("claim", self.start, self.dtype.itemsize, self.ndim, *layout)
+        return self.starting_at(start)
 
     def starting_at(self, start: Node) -> "Array":
         fields: dict[str, Any] = vars(self) | {"start": start}
