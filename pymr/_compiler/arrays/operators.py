@@ -67,7 +67,9 @@ def binary(
 def _power(path: Path, base: Any, exponent: Any, target: Array | None) -> Any:
     dtype = require_held(ufuncs.resolved(np.power, (base, exponent))[-1])
     is_scalar = not isinstance(base, ArrayValue)
-    if is_scalar and dtype.kind == "f" and dtype.type in (base.python_type, exponent.python_type):
+    kinds = base.python_type, exponent.python_type
+    # A scalar's own arithmetic leaves promotion to the ufunc, and a bool has none.
+    if is_scalar and dtype.kind == "f" and dtype.type in kinds and kinds[0] is not np.bool_:
         compute = functools.partial(powers.by_libm, dtype, float_errors.watched(path))
         return elementwise(
             path, compute, dtype, *(coerced(path, x, dtype) for x in (base, exponent))

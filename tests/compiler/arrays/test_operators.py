@@ -43,6 +43,10 @@ def test_powers_take_this_numpys_short_cuts(base):
     check(powers, base, "python l", may_leave=special)
 
 
+def test_a_power_of_a_bool_is_the_ufuncs():
+    check("x ** y", "scalar ?", "scalar f")
+
+
 @pytest.mark.parametrize(("x", "y"), [("array f", "array d"), ("small l", "scalar d")])
 def test_in_place_operators_cast_only_within_a_kind(x, y):
     check("z = x.copy(); z += y; z | z = x.copy(); z *= y; z | z = x.copy(); z **= 2; z", x, y)
