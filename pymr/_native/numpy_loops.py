@@ -23,7 +23,8 @@ class Loop:
     def __init__(self, ufunc: Any, inputs: Sequence[np.dtype[Any]]) -> None:
         dtypes, self._capsule = ufunc._resolve_dtypes_and_context((*inputs, *[None] * ufunc.nout))
         ufunc._get_strided_loop(self._capsule)
-        self.name = ufunc.__name__ if vars(np).get(ufunc.__name__) is ufunc else ""
+        name: str = ufunc.__name__
+        self.name = name if vars(np).get(name) is ufunc else ""
         self.inputs = len(inputs)
         self.dtypes: tuple[np.dtype[Any], ...] = dtypes
         self.address: int = capsule_contents(self._capsule, _CAPSULE)
