@@ -55,7 +55,8 @@ def state_of(value):
 
 
 def loop(made, f, columns, tally):
-    if made.seed is not None:
+    # Given an array, `map` gives one.
+    if made.seed is not None or isinstance(columns[0], np.ndarray):
         return pymr.serial.map(f, *columns, seed=made.seed, on_error=made.on_error)
     rows = zip(*columns, strict=True)
     return [f(*row) if made.on_error == "raise" else interpret(f, row) for row in rows]
