@@ -78,6 +78,8 @@ def is_fortran(path: Path, extents: Extents, *operands: Operand) -> Node:
     """
     if sum(not is_one(extent) for extent in extents) < 2:
         return NO
+    if len(operands) == 1 and isinstance(operands[0], Array):
+        _require_no_repeats(path, operands[0])
     is_for = is_against = NO
     has_a_packed_one = False
     for operand in operands:
@@ -104,6 +106,14 @@ def is_fortran(path: Path, extents: Extents, *operands: Operand) -> Node:
             return is_for
     path.guard(path.negate(is_for))
     return NO
+
+
+def _require_no_repeats(b: Builder, array: Array) -> None:
+    """A copy puts an axis whose stride is 0 innermost, whereas a ufunc leaves it where it is."""
+    for size, stride in zip(array.sizes[:-1], array.strides[:-1], strict=True):
+        if not stride.is_constant or not stride.detail:
+            is_trivial = b.emit("or", b.emit("==", size, 1), b.emit("==", array.count(b), 0))
+            b.guard(b.emit("or", b.emit("!=", stride, 0), is_trivial))
 
 
 def _either(b: Builder, left: Node, right: Node) -> Node:

@@ -38,3 +38,15 @@ def test_what_numpy_refuses_is_refused():
         np.arange(1, 5, n - 2), np.linspace(0, 1, n)
         np.array([2**63 + n]), np.full(2, -n, dtype=np.uint8)
     """)
+
+
+def test_a_copy_of_repeated_rows_is_laid_out_as_numpy_lays_it_out():
+    check_exact(
+        """
+        (ROWS * 2).sum()
+        np.array(ROWS).sum()
+        np.sort(ROWS, axis=0).sum()
+        ROWS.astype(np.float32).sum()
+        """,
+        "ROWS = np.broadcast_to(np.sin(V), (23, 40))",
+    )
