@@ -11,7 +11,7 @@ from pymr._compiler.arrays.casts import as_dtype, as_element
 from pymr._compiler.arrays.creation import arange, chosen_dtype, copy_of, dtype_for
 from pymr._compiler.arrays.formulas import Operand, same_extent
 from pymr._compiler.arrays.looping import Indices
-from pymr._compiler.arrays.naming import dtype_of, numpy_rule
+from pymr._compiler.arrays.naming import dtype_of, fixed_number, numpy_rule, require_c_order
 from pymr._compiler.arrays.values import (
     Array,
     ArrayValue,
@@ -42,6 +42,8 @@ from pymr._compiler.types.buffers import Buffer
 from pymr._compiler.types.operators import as_int
 from pymr._compiler.types.protocols import require
 from pymr._compiler.types.sequences import item_at
+
+_TRUE = number(True)
 
 
 def from_any(path: Path, value: Value, dtype: DType | None = None) -> ArrayValue:
@@ -161,16 +163,46 @@ def _room_for(path: Path, count: Value, row: Operand, model: Number, /) -> Value
 
 
 @numpy_rule("array")
-def _array(path: Path, object: Value, dtype: Value = NONE) -> Value:
+def _array(
+    path: Path,
+    object: Value,
+    dtype: Value = NONE,
+    *,
+    copy: Value = _TRUE,
+    order: Value | None = None,
+) -> Value:
+    require_c_order(path, order)
+    if copy == NONE or not fixed_number(path, copy, "a `copy`"):
+        return _asarray(path, object, dtype, order, copy=copy)
     array = from_any(path, object, dtype_of(path, dtype))
-    return copy_of(path, array) if as_array(path, object) else array
+    if not as_array(path, object):
+        return array
+    return (
+        tabulate(path, array.extents, array.dtype, array.element) if order else copy_of(path, array)
+    )
 
 
-@numpy_rule("asarray", "asanyarray")
-def _asarray(path: Path, a: Value, dtype: Value = NONE) -> Value:
+@numpy_rule("asarray")
+def _asarray(
+    path: Path, a: Value, dtype: Value = NONE, order: Value | None = None, *, copy: Value = NONE
+) -> Value:
+    require_c_order(path, order)
+    if copy != NONE and fixed_number(path, copy, "a `copy`"):
+        return _array(path, a, dtype, order=order)
     if a.python_type is np.memmap:
         raise UnsupportedError("makes an array of a memmap")
-    return from_any(path, a, dtype_of(path, dtype))
+    array, given = from_any(path, a, dtype_of(path, dtype)), as_array(path, a)
+    if copy != NONE and (given is None or given.dtype != array.dtype):
+        raise UnsupportedError("forbids a copy that it needs")
+    if order and isinstance(given, Array):
+        path.guard(is_contiguous(path, given))
+    return array
+
+
+@numpy_rule("asanyarray")
+def _asanyarray(path: Path, a: Value, dtype: Value = NONE) -> Value:
+    """Not every version of NumPy gives it a `copy`."""
+    return _asarray(path, a, dtype)
 
 
 @numpy_rule("ascontiguousarray")

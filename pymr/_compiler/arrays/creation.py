@@ -1,15 +1,17 @@
 """New arrays: constant, evenly spaced, or copied from another array."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
 
-from pymr._compiler.arrays import formulas
+from pymr._compiler.arrays import float_errors, formulas
 from pymr._compiler.arrays.casts import as_element, cast
 from pymr._compiler.arrays.looping import Extents, Indices
-from pymr._compiler.arrays.naming import dtype_of, fixed_number, fuses, numpy_rule
+from pymr._compiler.arrays.naming import dtype_of, fixed_number, fuses, numpy_rule, require_c_order
 from pymr._compiler.arrays.values import (
     NO,
+    Array,
     ArrayValue,
     DType,
     array_of,
@@ -67,19 +69,28 @@ def _constant(
 
 
 def _filled_with(value: Value | None) -> tuple[Callable[..., Value], Callable[..., Value]]:
-    def make(path: Path, shape: Value, dtype: Value = NONE) -> Value:
+    def make(path: Path, shape: Value, dtype: Value = NONE, order: Value | None = None) -> Value:
+        require_c_order(path, order)
         return _constant(path, extents_in(path, shape), chosen_dtype(path, dtype, FLOAT), value)
 
-    def make_like(path: Path, a: Value, /, dtype: Value = NONE) -> Value:
-        return _like(path, a, value, dtype)
+    def make_like(path: Path, a: Value, /, dtype: Value = NONE, *, shape: Value = NONE) -> Value:
+        return _like(path, a, value, dtype, shape)
 
     return make, make_like
 
 
-def _like(path: Path, a: Value, value: Value | None, dtype: Value) -> Value:
+def _like(path: Path, a: Value, value: Value | None, dtype: Value, shape: Value) -> Value:
     model = array_of(path, a)
     is_fortran = formulas.is_fortran(path, model.extents, model)
-    return _constant(path, model.extents, chosen_dtype(path, dtype, model.dtype), value, is_fortran)
+    chosen = chosen_dtype(path, dtype, model.dtype)
+    if shape == NONE:
+        return _constant(path, model.extents, chosen, value, is_fortran)
+    extents = extents_in(path, shape)
+    if len(extents) == model.ndim > 1 and isinstance(model, Array):
+        # Otherwise the model's strides might order the axes.
+        for outer, inner in itertools.pairwise(model.strides):
+            path.guard(path.emit("and", path.emit(">=", outer, inner), path.emit(">", inner, 0)))
+    return _constant(path, extents, chosen, value)
 
 
 for _name, _value in (("zeros", number(0)), ("ones", number(1)), ("empty", None)):
@@ -88,14 +99,19 @@ for _name, _value in (("zeros", number(0)), ("ones", number(1)), ("empty", None)
 
 
 @numpy_rule("full")
-def _full(path: Path, shape: Value, fill_value: Value, dtype: Value = NONE) -> Value:
+def _full(
+    path: Path, shape: Value, fill_value: Value, dtype: Value = NONE, order: Value | None = None
+) -> Value:
+    require_c_order(path, order)
     chosen = chosen_dtype(path, dtype, dtype_for(fill_value))
     return _constant(path, extents_in(path, shape), chosen, fill_value)
 
 
 @numpy_rule("full_like")
-def _full_like(path: Path, a: Value, fill_value: Value, dtype: Value = NONE) -> Value:
-    return _like(path, a, fill_value, dtype)
+def _full_like(
+    path: Path, a: Value, fill_value: Value, dtype: Value = NONE, *, shape: Value = NONE
+) -> Value:
+    return _like(path, a, fill_value, dtype, shape)
 
 
 @numpy_rule("eye")
@@ -130,8 +146,18 @@ def _is_a_word(value: Value) -> bool:
 
 @numpy_rule("arange")
 def arange(
-    path: Path, first: Value, /, stop: Value = NONE, step: Value = NONE, dtype: Value = NONE
+    path: Path,
+    first: Value | None = None,
+    /,
+    stop: Value = NONE,
+    step: Value = NONE,
+    dtype: Value = NONE,
+    *,
+    start: Value | None = None,
 ) -> ArrayValue:
+    if (first and start) or (not first and stop == NONE):
+        raise UnsupportedError("calls `arange` with these arguments")
+    first = first or start or number(0)
     start, end = (number(0), first) if stop == NONE else (first, stop)
     bounds = start, end, number(1) if step == NONE else step
     if not all(map(_is_a_word, bounds)):
@@ -178,7 +204,13 @@ def arange(
 
 @numpy_rule("linspace")
 def _linspace(
-    path: Path, start: Value, stop: Value, num: Value | None = None, endpoint: Value | None = None
+    path: Path,
+    start: Value,
+    stop: Value,
+    num: Value | None = None,
+    endpoint: Value | None = None,
+    *,
+    dtype: Value = NONE,
 ) -> Value:
     if not (_is_a_word(start) and _is_a_word(stop)):
         raise unsupported("np.linspace", start, stop)
@@ -198,11 +230,14 @@ def _linspace(
     for end in (low, high):
         path.guard(path.within(end, -1e300, 1e300))
 
+    chosen, errors = chosen_dtype(path, dtype, FLOAT), float_errors.watched(path)
+
     def element(b: Builder, at: Indices) -> Node:
         point = b.emit("add", b.emit("mul", as_float(b, Number(at[0])), step), low)
-        return b.select(b.emit("==", at[0], gaps), high, point) if has_the_end else point
+        point = b.select(b.emit("==", at[0], gaps), high, point) if has_the_end else point
+        return cast(b, b.emit("floor", point) if chosen.kind in "iu" else point, chosen, errors)
 
-    return tabulate(path, (count,), FLOAT, element)
+    return tabulate(path, (count,), chosen, element)
 
 
 # ---- Copies ----
@@ -226,6 +261,7 @@ def _copy(path: Path, a: Value, /) -> Value:
 
 @numpy_rule("ndarray.copy")
 @fuses
-def _copy_in_c_order(path: Path, a: Value, /) -> Value:
+def _copy_in_c_order(path: Path, a: Value, /, order: Value | None = None) -> Value:
+    require_c_order(path, order)
     array = array_of(path, a)
     return tabulate(path, array.extents, array.dtype, array.element)

@@ -12,6 +12,7 @@ from pymr._compiler.arrays.values import (
     ArrayValue,
     DType,
     Formula,
+    ReadOnly,
     Small,
     broadcast_element,
     c_strides,
@@ -61,6 +62,8 @@ def held(path: Path, array: ArrayValue) -> Array:
 
 def writable(path: Path, array: ArrayValue) -> Array:
     """Every change to an array goes through what this gives."""
+    if isinstance(array, ReadOnly):
+        raise UnsupportedError("changes a read-only view")
     settle_the_stack(path)
     target = held(path, array)
     if not target.is_borrowed:

@@ -33,6 +33,8 @@ def is_numpys(target: object) -> bool:
     """Whether it is a function or a class of NumPy's."""
     if type(target) in _UNNAMED:
         return True
+    if type(target) is type:
+        return target.__module__.partition(".")[0] == "numpy"
     function = target.__func__ if type(target) is MethodType else target
     if is_cython_function(type(function)):
         return str(function.__module__).startswith("numpy.")
@@ -78,6 +80,12 @@ def axis_of(path: Path, value: Value, ndim: int) -> int:
     if type(axis) is not int or not -ndim <= axis < ndim:
         raise UnsupportedError("has an axis that is out of range")
     return axis % ndim
+
+
+def require_c_order(path: Path, order: Value | None) -> None:
+    """For an `order=` argument, where that order is the default."""
+    if order and path.translation.recorder.fixed_string(order) != "C":
+        raise UnsupportedError("asks for an order other than C's")
 
 
 def dtype_of(path: Path, value: Value) -> DType | None:

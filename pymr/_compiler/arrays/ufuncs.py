@@ -22,6 +22,7 @@ from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import primitive, replaces
 from pymr._compiler.symbolic.values import (
     NONE,
+    Complex,
     Known,
     Number,
     Tuple,
@@ -116,6 +117,16 @@ def _by_numpys_loop(
     return loop_calls.call(path, loop, operands, traits, target)
 
 
+def _modulus(path: Path, z: Complex) -> Number:
+    """NumPy's loop does not always round as `abs` does."""
+    loop = numpy_loops.find(np.absolute, np.dtype(complex))
+    given, result = (memory.on_the_stack(path, (size,), np.dtype(float)) for size in (2, 1))
+    for index, part in enumerate((z.real, z.imag)):
+        given.store(path, (constant(index),), part)
+    numpy_loops.call(path, loop, [given.address(path), result.address(path)], [1], [0, 0])
+    return result.scalar(path, (constant(0),))
+
+
 def _masked(
     path: Path, ufunc: np.ufunc, inputs: Sequence[Value], target: Array, where: Value
 ) -> None:
@@ -152,6 +163,13 @@ def call(
     outputs = [] if outputs == [NONE] else outputs
     if len(inputs) < ufunc.nin or len(outputs) > (ufunc.nout == 1) or ufunc.signature:
         raise UnsupportedError(f"calls `{ufunc.__name__}` with these arguments")
+    if (
+        ufunc is np.absolute
+        and isinstance(args[0], Complex)
+        and not (outputs or where)
+        and dtype == NONE
+    ):
+        return _modulus(path, args[0])
     inputs = tuple(operand_of(path, each) for each in inputs)
     target = memory.writable(path, array_of(path, outputs[0])) if outputs else None
     if where is None:

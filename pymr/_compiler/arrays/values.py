@@ -129,7 +129,7 @@ class Array(ArrayValue):
 
     def starting_at(self, start: Node) -> "Array":
         fields: dict[str, Any] = vars(self) | {"start": start}
-        return Array(*fields.values())
+        return type(self)(*fields.values())
 
     def _base(self, b: Builder) -> Node:
         if not self.is_borrowed:
@@ -150,7 +150,7 @@ class Array(ArrayValue):
 
     def view(self, start: Node, extents: Extents, strides: tuple[Node, ...]) -> "Array":
         is_packed = strides[-1] is constant(self.dtype.itemsize)
-        return Array(
+        return type(self)(
             self.owner, start, extents, strides, self.dtype, is_packed, self.is_borrowed, True
         )
 
@@ -179,6 +179,16 @@ class Array(ArrayValue):
     def widened(self, path: Path) -> "Array":
         """All its extents are nodes, so its words are the owner, start, sizes and strides."""
         return replace(self, extents=self.sizes)
+
+
+class ReadOnly(Array):
+    """A view that NumPy would refuse to change. It can be stored, but not returned."""
+
+    def shape(self) -> Shape:
+        return Value.shape(self)
+
+    def describe(self) -> str:
+        return "read-only view"
 
 
 @value_class

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from types import EllipsisType
 
+import numpy as np
+
 from pymr._compiler.arrays import memory
 from pymr._compiler.arrays.looping import Extent, Extents, times
-from pymr._compiler.arrays.naming import axis_of, numpy_rule
+from pymr._compiler.arrays.naming import axis_of, numpy_rule, require_c_order
 from pymr._compiler.arrays.values import (
     PROPERTIES,
     Array,
@@ -39,6 +41,14 @@ WHOLE = Slice((NONE, NONE, NONE))
 
 def is_position(index: Value) -> bool:
     return is_integer(index) and index.python_type.__name__ != "bool"
+
+
+def offset_of(path: Path, k: Value) -> Node:
+    """Of a diagonal."""
+    if k.python_type not in (int, np.int64):
+        raise UnsupportedError(f"uses a {k.describe()} as an offset")
+    path.guard(path.within(offset := as_index(path, k), -(2**30), 2**30))
+    return offset
 
 
 def _span(path: Path, part: Slice, extent: Extent) -> tuple[Node, Extent, Node]:
@@ -202,7 +212,8 @@ def reshaped(path: Path, array: ArrayValue, extents: Extents) -> ArrayValue:
 
 
 @numpy_rule("reshape", "ndarray.reshape")
-def _reshape(path: Path, a: Value, /, *shape: Value) -> Value:
+def _reshape(path: Path, a: Value, /, *shape: Value, order: Value | None = None) -> Value:
+    require_c_order(path, order)
     array, extents = array_of(path, a), list(extents_in(path, *shape))
     free = next((at for at, extent in enumerate(extents) if extent is constant(-1)), None)
     count, rest = array.count(path), constant(1)
@@ -235,12 +246,14 @@ def flattened(path: Path, array: ArrayValue) -> ArrayValue:
 
 
 @numpy_rule("ndarray.flatten")
-def _flatten(path: Path, a: Value, /) -> Value:
+def _flatten(path: Path, a: Value, /, order: Value | None = None) -> Value:
+    require_c_order(path, order)
     return flattened(path, array_of(path, a))
 
 
 @numpy_rule("ravel", "ndarray.ravel")
-def _ravel(path: Path, a: Value, /) -> Value | None:
+def _ravel(path: Path, a: Value, /, order: Value | None = None) -> Value | None:
+    require_c_order(path, order)
     array = array_of(path, a)
     if isinstance(array, Array) and not (is_whole := is_contiguous(path, array)).is_constant:
         path.either(path.negate(is_whole), lambda case: case.give(flattened(case, array)))

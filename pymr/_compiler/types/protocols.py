@@ -101,7 +101,7 @@ def _is_not_empty(x: Any) -> bool:
 
 @rule(len)
 def _len(path: Path, x: Value, /) -> Value | None:
-    method = path.method(x.python_type, "__len__")
+    method = x.own_method("__len__") or path.method(x.python_type, "__len__")
     if method is None:
         raise RaisesError(TypeError)
     if is_in_c(method) and (form := _as_collection(path, x)):

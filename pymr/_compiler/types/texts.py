@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pymr._compiler.ir.nodes import Kind, Node, Operand, RuntimeFunction, constant
+from pymr._compiler.ir.nodes import Builder, Kind, Node, Operand, RuntimeFunction, constant
 from pymr._compiler.symbolic.heap import Heap, Holder, Object, stand_in
 from pymr._compiler.symbolic.paths import Path, RaisesError, Then
 from pymr._compiler.symbolic.rules import copies, forms, primitive
@@ -65,12 +65,12 @@ class Text(Object, Sequence):
             return constant(self.kind is str and bool(self.span.detail & WIDE))
         return path.emit("!=", path.emit("and", self.span, WIDE), 0)
 
-    def address(self, path: Path) -> Node:
+    def address(self, path: Builder) -> Node:
         """Of its first byte. It must not be held while anything is made."""
         start = path.emit("unsigned_shr", self.span, 32)
         return path.emit("add", path.load(self.header, _BYTES, "buffers"), start)
 
-    def byte(self, path: Path, offset: Operand) -> Node:
+    def byte(self, path: Builder, offset: Operand) -> Node:
         return path.emit("load", self.address(path), offset, detail=(_BYTE, "tables"))
 
     def view(self, path: Path, start: Operand, stop: Operand) -> "Text":

@@ -119,6 +119,28 @@ EXPRESSIONS = {
         np.convolve($vector, $vector) ;; np.convolve($vector, $vector, mode='same')
         np.convolve($vector, $vector[:3], 'valid') ;; np.cross($vector[:3], $vector[-3:])
     """),
+    "matrices": pieces("""
+        np.diag($vector, $k) ;; np.diag($matrix) * 2 ;; $matrix.diagonal($k).$method()
+        np.triu($matrix, $k) ;; np.tril($matrix) ;; $matrix[np.triu_indices($M, $k)]
+        np.cov($matrix) ;; np.cov($matrix, rowvar=False, ddof=$count) ;; np.cov($vector, $vector)
+        np.corrcoef($matrix) ;; np.corrcoef($vector, $same[::-1]) ;; np.diagonal($matrix)
+        np.lib.stride_tricks.sliding_window_view($vector, $count).$method(axis=$axis)
+        np.lib.stride_tricks.sliding_window_view($array, 2, $axis).$method(axis=$axis)
+        np.lib.stride_tricks.sliding_window_view($vector, 3) @ $vector[:3]
+    """),
+    "helpers": pieces("""
+        np.size($operand) ;; np.shape($operand) ;; np.ndim($operand) ;; $array.real
+        $array[:$count].squeeze() ;; np.atleast_1d($operand) ;; np.atleast_2d($operand)
+        np.argwhere($array) ;; np.unravel_index(i, $array.shape) ;; $array.flat[$k]
+        list($array.flat) ;; list(np.ndenumerate($array)) ;; np.fromiter($vector, $dtype)
+        np.digitize($operand, np.sort($vector)) ;; np.isin($array, $array)
+        np.insert($array, $k, $operand) ;; np.array_split($array, $count, $axis)[-1]
+        np.polyval($vector[:3], $operand) ;; np.gradient($vector, $operand)
+        np.gradient($matrix)[$k] ;; np.gradient($array, $number, axis=$axis)
+        np.logspace(0, $number, $N) ;; np.linspace(x, $number, $N, dtype=$dtype)
+        np.array($array, order='C') ;; np.ones_like($array, shape=$shape)
+        np.abs(complex(x, $number))
+    """),
     "ordering": pieces("""
         np.sort($array) ;; np.sort($array, axis=$axis) ;; np.argsort($array) ;; $array.argsort()
         np.argsort($array, kind='stable') ;; np.median($array) ;; np.median($array[$slice])
@@ -145,6 +167,8 @@ CHANGES = pieces(r"""
     $new = [$own, $array]\n$new[i % 2][$k] = $number ;; $new = {'a': $own}\n$new['a'] *= 2
     $new = Holder($own).double() ;; $new = $own + Holder($same).double()
     $new = $own * 2 + Holder($same).double() ;; $new = $own is $array
+    np.fill_diagonal($own, $value) ;; np.add.at($own, $integers % 2, $operand)
+    np.add.at($own, [0, -1, 0], $number) ;; $new = np.diagonal($own)\n$new[0] = 1
 """)
 
 CONTROL = pieces(r"""
