@@ -87,7 +87,7 @@ class _Trips(MaskedFlow):
     def emit_node(self, group: Group, node: Node) -> None:
         if node.op == "load":
             group.values[node] = group.spread(self._scalar.value(node))
-        else:
+        elif node.op != "keep_alive":
             group.emit(node)
 
     def jump(self, group: Group, end: Jump, args: list[Any], is_alone: bool) -> None:

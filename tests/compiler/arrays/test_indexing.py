@@ -70,3 +70,8 @@ def test_a_bad_index_raises_as_in_the_loop():
         a = np.zeros(3, np.uint8); a[0] = 200 - 40 * n; a[1] = np.float64(60 * n); a
         V[:6].reshape(n, -1), M[True], bool(V[:n])
     """)
+
+
+def test_a_loop_that_only_keeps_an_array_alive_may_skip_trips(monkeypatch):
+    monkeypatch.setenv("PYMR_FORM", "skipping")
+    check_native("a = np.cumprod(V); unused = np.array_equal(D, a); n", "D = np.ones((40, 3))")
