@@ -24,6 +24,7 @@ PROBES = 4
 ATTEMPTS = 12
 HOLE = re.compile(r"\$([a-z]+|N|M)")
 NAME = re.compile(r"\w+")
+COMPARISON = re.compile(r" [<>] |[<>=!]= |less|equal")
 NUMBERS = (bool, int, float, np.bool_, np.integer, np.float32, np.float64)
 FLAVOURS = ["positive", "positive", "signed", "signed", "tied", "awkward"]
 USUAL_LAYOUTS = ["packed"] * 12 + ["reversed", "stepped", "transposed", "padded"] * 3
@@ -39,6 +40,14 @@ POLICIES += [
 
 def is_array(value):
     return type(value) is np.ndarray and value.ndim > 0 and value.dtype.name in templates.DTYPES
+
+
+def may_crash_numpy(text, variables):
+    """NumPy 2.0 crashes comparing a strided matrix with an int that its dtype cannot hold."""
+    if np.lib.NumpyVersion(np.__version__) >= "2.4.0" or not COMPARISON.search(text):
+        return False
+    arrays = filter(is_array, map(variables.get, NAME.findall(text)))
+    return any(a.dtype.kind in "iu" and a.ndim > 1 and not a.flags.forc for a in arrays)
 
 
 KINDS = {
@@ -197,6 +206,8 @@ class Writer:
                 text = self.nested(kind, depth + 1)
             else:
                 text = self.rng.choice(self.variables * 2 + self.inputs)
+            if may_crash_numpy(text, self.probes[0]):
+                continue
             try:
                 value = eval(text, self.probes[0])
             except Exception:
@@ -228,6 +239,8 @@ class Writer:
             try:
                 statement = self.fill(self.rng.choice(choices))
             except UnsuitableError:
+                continue
+            if may_crash_numpy(statement, self.probes[0]):
                 continue
             probes, failed = self.failures(statement)
             name = f"v{len(self.body)}"

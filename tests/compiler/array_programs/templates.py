@@ -158,7 +158,8 @@ CHANGES = pieces(r"""
     $own[1:] = $same[:-1] ;; $own[:] = $same[::-1] ;; $own $op= $same.T ;; $own $op= $same[0]
     $own[1:-1] = $same[2:] $op $same[:-2] ;; $own[::2] = $same[: (len($same) + 1) // 2]
     $own[np.arange(len($same)) > 0] = $same[:-1] ;; $own[np.arange(1, len($same))] = $same[:-1]
-    $own[$same[::-1]] = $literal ;; $own[::2] $op= $same[: (len($same) + 1) // 2]
+    $new = $array > 0\n$new[$new[::-1]] = $literal
+    $own[::2] $op= $same[: (len($same) + 1) // 2]
     $own[0], $same[-1] = $same[-1], $same[0] ;; $own.fill($number) ;; $own.sort()
     $own[$slice].sort() ;; np.$binary($own, $operand, out=$same) ;; np.$unary($array, out=$own)
     np.$unary($own[::-1], out=$same) ;; $new = np.empty($shape, $dtype)\n$new[...] = $operand
