@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy import asarray
 
 from pymr._compiler.arrays import folds
 from pymr._compiler.arrays.casts import as_dtype
+from pymr._compiler.arrays.converting import from_any
 from pymr._compiler.arrays.float_sums import sum_floats
 from pymr._compiler.arrays.folds import BOOL, INT
 from pymr._compiler.arrays.formulas import elementwise
@@ -20,7 +20,7 @@ from pymr._compiler.arrays.values import ArrayValue, DType, Formula, as_array
 from pymr._compiler.ir.nodes import Builder, Node
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import rule
-from pymr._compiler.symbolic.values import NONE, Known, Number, UnsupportedError, Value, number
+from pymr._compiler.symbolic.values import NONE, Number, UnsupportedError, Value, number
 from pymr._compiler.types.operators import as_float
 from pymr._compiler.types.protocols import spread_tuple
 
@@ -31,10 +31,6 @@ _COUNTS_AS_NUMPY = hasattr(np.count_nonzero(()), "dtype")
 _NO, _ZERO = number(False), number(0)
 
 Rule = Callable[..., Value | None]
-
-
-def _on_array(function: Any, a: Any, /, *args: Any, **keywords: Any) -> Any:
-    return function(asarray(a), *args, **keywords)
 
 
 def array_rule(*names: str) -> Callable[[Rule], Rule]:
@@ -50,11 +46,9 @@ def array_rule(*names: str) -> Callable[[Rule], Rule]:
 
 def _taking_lists(target: Any, function: Rule) -> Rule:
     def apply(path: Path, a: Value, /, *args: Value, **keywords: Value) -> Value | None:
-        if (array := as_array(path, a)) is None:
-            if a.python_type not in SEQUENCES:
-                raise UnsupportedError(f"calls `{target.__name__}` on a {a.describe()}")
-            path.delegate(_on_array, Known(target), a, *args, **keywords)
-            return None
+        array = from_any(path, a) if a.python_type in SEQUENCES else as_array(path, a)
+        if array is None:
+            raise UnsupportedError(f"calls `{target.__name__}` on a {a.describe()}")
         return called(target.__name__, function, path, array, *args, **keywords)
 
     return apply

@@ -1,10 +1,10 @@
 """Running totals and differences, and the `reduce` and `accumulate` of a ufunc."""
 
 import numpy as np
-from numpy import asarray
 
 from pymr._compiler.arrays import folds, formulas, memory, reductions, views
 from pymr._compiler.arrays.casts import as_dtype
+from pymr._compiler.arrays.converting import from_any
 from pymr._compiler.arrays.folds import BOOL
 from pymr._compiler.arrays.groups import Groups
 from pymr._compiler.arrays.looping import Indices, for_each
@@ -15,7 +15,6 @@ from pymr._compiler.arrays.values import (
     NO,
     ArrayValue,
     Formula,
-    array_of,
     is_tiny,
     new_array,
     tabulate,
@@ -136,20 +135,10 @@ def _method(name: str, rules: dict[str, Rule]) -> Rule:
         is_known = called in rules and ufunc.target in numpy_targets(called)
         if not is_known or (axis == NONE and name == "accumulate"):
             raise UnsupportedError(f"calls `{called}.{name}`")
-        if a.python_type in reductions.SEQUENCES:
-            path.delegate(_on_array, ufunc, Known(getattr(np.ufunc, name)), a, axis, **others)
-            return None
-        return reductions.called(
-            f"{called}.{name}", rules[called], path, array_of(path, a), axis, **others
-        )
+        array = from_any(path, a)
+        return reductions.called(f"{called}.{name}", rules[called], path, array, axis, **others)
 
     return apply
-
-
-def _on_array(
-    ufunc: np.ufunc, method: Rule, a: object, axis: object, /, **others: object
-) -> object:
-    return method(ufunc, asarray(a), axis, **others)
 
 
 rule(np.ufunc.reduce)(fuses(_method("reduce", _REDUCE)))

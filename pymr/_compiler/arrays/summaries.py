@@ -1,10 +1,9 @@
 """NumPy's functions that are made of a reduction and a little arithmetic."""
 
-import math
 from typing import Any
 
 import numpy as np
-from numpy import asarray, diff, isfinite, less_equal, subtract
+from numpy import asarray, diff, subtract
 
 from pymr._compiler.arrays import reductions
 from pymr._compiler.arrays.naming import numpy_targets
@@ -77,21 +76,3 @@ def _trapezoid(y: Any, x: Any = None, dx: Any = 1.0) -> Any:
 def _array_equal(a1: Any, a2: Any) -> bool:
     one, other = asarray(a1), asarray(a2)
     return bool(one.shape == other.shape and (one == other).all())
-
-
-def _numeric(a: Any) -> Any:
-    return a if isinstance(a, (int, float, np.generic)) else asarray(a)
-
-
-@replaces(*numpy_targets("isclose"))
-def _isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Any:
-    require(type(rtol) in (int, float) and type(atol) in (int, float))
-    require(math.isfinite(rtol) and math.isfinite(atol))
-    x, y = _numeric(a), _numeric(b) * 1.0
-    return (less_equal(abs(x - y), atol + rtol * abs(y)) & isfinite(y)) | (x == y)
-
-
-@replaces(*numpy_targets("allclose"))
-def _allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> bool:
-    close = _isclose(a, b, rtol, atol)
-    return bool(close.all() if isinstance(close, np.ndarray) else close)

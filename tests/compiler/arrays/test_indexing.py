@@ -3,7 +3,8 @@ from tests.compiler.arrays.support import check_exact, check_native
 
 def test_slices_and_other_views_show_the_right_elements():
     check_native("""
-        V[n : n + 5][::-1], V[-n::3], V[30 : n : -(n + 1)], M[:, n % 7], C[..., 1], C[1, None, :, n:]
+        V[n : n + 5][::-1], V[-n::3], V[30 : n : -(n + 1)], M[:, n % 7], C[..., 1]
+        C[1, None, :, n:]
         M.T[1:3], F[n % 5, 2], C.transpose(2, 0, 1)[1], np.flip(M, 1), C.reshape(-1, 6)[n]
         M.ravel(), F.ravel(), F.flatten(), V[::2].reshape(4, 5), np.expand_dims(V, 0).shape
         x, y, z = P[n]; x, z, len(P), P.size, P.ndim, P.nbytes, [row[0] for row in M], 3.0 in P[1]
@@ -24,7 +25,8 @@ def test_assignments_are_right_where_views_overlap():
         a = np.arange(30.0); a[:] = a[::-1]; a[:3] = a[1:4]; a
         a = np.arange(25).reshape(5, 5); a[...] = a.T; a[n % 5] = a[::-1, 0]; a
         a = np.array([(k * 7 + n) % 20 for k in range(20)]); a[a.copy()] = a[::-1] * 1; a
-        a = np.ones((n + 2, 3), np.int8); a[0] = [1, 2, 3]; a[[1], 1] = 7.9; a[:, [2, 2]] = (4, 5); a
+        a = np.ones((n + 2, 3), np.int8); a[0] = [1, 2, 3]; a[[1], 1] = 7.9; a
+        a = np.ones((n + 2, 3), np.int8); a[:, [2, 2]] = (4, 5); a
         a = M.copy(); a[np.array(C[0, 0], bool)] = n; a[np.array(F, bool)] = 2; a[1].fill(3); a
     """)
 
@@ -44,7 +46,7 @@ def test_an_assignment_reads_what_it_has_just_stored_where_numpy_does():
 def test_a_small_array_is_one_object_under_all_its_names():
     check_native("""
         a = np.zeros(3); b = a; b[1] = n; a
-        a = np.array([1, 2, 3, 4]); b = a[1:3]; c = a.reshape(2, 2); b[0] = n; c[1, 1] = 9; a.tolist()
+        a = np.arange(1, 5); b = a[1:3]; c = a.reshape(2, 2); b[0] = n; c[1, 1] = 9; a.tolist()
         a = np.ones(2); b = np.zeros(2); c = a if n % 2 else b; c[0] = 5; a[0], b[0]
         a = np.ones(2); kept = [a]; kept[0][1] = n; a[1]
         a = np.ones(2); b = a.copy(); b[0] = n; a[0], b[0]
