@@ -218,8 +218,8 @@ static bool well_formed(layout_check *check, int depth) {
     case 'k':
         return check->code < check->end && *check->code++ < check->constants;
     case 'n':
-        return check->code < check->end && *check->code++ < check->constants &&
-               well_formed(check, depth + 1);
+        return check->end - check->code >= 2 && *check->code++ < check->constants &&
+               memchr("iufb", *check->code, 4) && well_formed(check, depth);
     case 't':
         if (check->code == check->end)
             return false;
@@ -302,10 +302,8 @@ static PyObject *box_layout(box_cursor *cursor) {
     }
     case 'n': {
         PyObject *type = PyTuple_GetItem(cursor->constants, *cursor->code++);
-        PyObject *number = box_layout(cursor);
-        PyObject *scalar = number ? PyObject_CallFunctionObjArgs(type, number, NULL) : NULL;
-        Py_XDECREF(number);
-        return scalar;
+        cursor->code++;
+        return pymr_new_scalar(type, take_word(cursor));
     }
     case 'a': {
         const uint8_t *code = cursor->code;
@@ -320,7 +318,7 @@ static PyObject *box_layout(box_cursor *cursor) {
         PyObject *tuple = PyTuple_New(length);
         bool holds_only_numbers = length > 0;
         for (Py_ssize_t i = 0; tuple && i < length; i++) {
-            holds_only_numbers &= strchr("ifbucd", *cursor->code) != NULL;
+            holds_only_numbers &= strchr("ifbucdn", *cursor->code) != NULL;
             PyObject *member = box_layout(cursor);
             if (!member || PyTuple_SetItem(tuple, i, member) < 0)
                 Py_CLEAR(tuple);

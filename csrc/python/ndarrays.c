@@ -10,6 +10,7 @@ typedef struct {
     /* It takes over the reference to the dtype, as the next does that to the base. */
     pymr_ndarray *(*new_array)(PyTypeObject *, pymr_dtype *, int ndim, const Py_ssize_t *sizes,
                                const Py_ssize_t *strides, void *data, int flags, PyObject *);
+    PyObject *(*new_scalar)(void *data, pymr_dtype *, PyObject *base);
     int (*set_base)(pymr_ndarray *, PyObject *base);
     PyObject *(*set_allocator)(PyObject *capsule);
     PyObject *block_allocator;
@@ -86,6 +87,7 @@ static bool load_numpy(void) {
     if (!(numpy.block_allocator = PyCapsule_New(&block_allocator, "mem_handler", NULL)))
         return false;
     numpy.dtype_of_class = ENTRY(dtype_of_class, 58);
+    numpy.new_scalar = ENTRY(new_scalar, 60);
     numpy.new_array = ENTRY(new_array, 94);
     numpy.set_base = ENTRY(set_base, 282);
     numpy.set_allocator = ENTRY(set_allocator, 304);
@@ -172,17 +174,18 @@ PyObject *pymr_new_view(PyObject *element_class, PyObject *owner,
 }
 
 static void narrow(const pymr_dtype *dtype, char *element, const char *word) {
-    uint64_t bits = pymr_word(word);
+    /* A bool is one byte of its word, and the others may not be there. */
+    uint64_t bits = dtype->kind == 'b' ? *word != 0 : pymr_word(word);
     if (dtype->item_size == 8)
         memcpy(element, &bits, 8);
     else if (dtype->kind == 'f')
-        *(float *)element = (float)pymr_double(word);
+        memcpy(element, &(float){(float)pymr_double(word)}, 4);
     else if (dtype->item_size == 4)
-        *(uint32_t *)element = (uint32_t)bits;
+        memcpy(element, &(uint32_t){(uint32_t)bits}, 4);
     else if (dtype->item_size == 2)
-        *(uint16_t *)element = (uint16_t)bits;
+        memcpy(element, &(uint16_t){(uint16_t)bits}, 2);
     else
-        *element = dtype->kind == 'b' ? *word != 0 : (char)bits;
+        *element = (char)bits;
 }
 
 PyObject *pymr_new_small_array(PyObject *element_class, int ndim, const uint8_t *sizes,
@@ -196,4 +199,19 @@ PyObject *pymr_new_small_array(PyObject *element_class, int ndim, const uint8_t 
     for (Py_ssize_t i = 0; array && i < count; i++, *words += PYMR_WORD)
         narrow(array->dtype, array->data + i * array->dtype->item_size, *words);
     return (PyObject *)array;
+}
+
+PyObject *pymr_new_scalar(PyObject *element_class, const char *word) {
+    /* Finding the dtype costs more than the scalar does. NumPy's own dtypes are never freed. */
+    static pymr_dtype *latest;
+    pymr_dtype *dtype = __atomic_load_n(&latest, __ATOMIC_RELAXED);
+    if (!dtype || dtype->element_class != element_class) {
+        if (!(dtype = dtype_of(element_class)))
+            return NULL;
+        __atomic_store_n(&latest, dtype, __ATOMIC_RELAXED);
+        Py_DECREF((PyObject *)dtype);
+    }
+    _Alignas(PYMR_WORD) char element[PYMR_WORD];
+    narrow(dtype, element, word);
+    return numpy.new_scalar(element, dtype, NULL);
 }

@@ -41,5 +41,6 @@ PyObject *pymr_new_view(PyObject *element_class, PyObject *owner,
 /* From a word for each element, as compiled code holds a scalar. It moves `words` past them. */
 PyObject *pymr_new_small_array(PyObject *element_class, int ndim, const uint8_t *sizes,
                                const char **words);
+PyObject *pymr_new_scalar(PyObject *element_class, const char *word);
 
 #endif

@@ -230,12 +230,10 @@ static PyObject *build(reader *read) {
     case PYMR_KEPT_COMPLEX:
         read->next += 2;
         return PyComplex_FromDoubles(pymr_double(read->next - 2), pymr_double(read->next - 1));
-    case PYMR_KEPT_NUMPY: {
-        PyObject *cls = constant_at(read, head.constant), *number = cls ? build(read) : NULL;
-        PyObject *scalar = number ? PyObject_CallFunctionObjArgs(cls, number, NULL) : NULL;
-        Py_XDECREF(number);
-        return scalar;
-    }
+    case PYMR_KEPT_NUMPY:
+        /* Past the number's own head. */
+        read->next += 2;
+        return pymr_new_scalar(constant_at(read, head.constant), (const char *)(read->next - 1));
     case PYMR_KEPT_CONSTANT:
         return Py_XNewRef(constant_at(read, head.constant));
     case PYMR_KEPT_ORIGIN:

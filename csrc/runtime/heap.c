@@ -82,7 +82,7 @@ bool pymr_next_chunk(pymr_heap *heap) {
     return true;
 }
 
-void *pymr_take_large(pymr_heap *heap, size_t bytes) {
+static void *take_large(pymr_heap *heap, size_t bytes, bool is_untouched) {
     if (bytes > PYMR_MOST_BYTES)
         return NULL;
     unsigned size_class = pymr_size_class(bytes);
@@ -90,13 +90,20 @@ void *pymr_take_large(pymr_heap *heap, size_t bytes) {
     if (heap->footprint + size > heap->limit)
         return NULL;
     large *block = heap->spare[size_class];
-    bool is_mapped = block && block->is_mapped;
+    bool is_mapped = is_untouched || (block && block->is_mapped);
     if (block) {
         heap->spare[size_class] = block->next;
         heap->spare_bytes -= size;
-    } else if (!(block = obtain(heap, sizeof *block + size, &is_mapped))) {
-        return NULL;
     }
+    if (is_untouched) {
+        if (block)
+            free_large(block);
+        block = pymr_map_pages(sizeof *block + size);
+    } else if (!block) {
+        block = obtain(heap, sizeof *block + size, &is_mapped);
+    }
+    if (!block)
+        return NULL;
     *block = (large){heap->large, &heap->large, size_class, is_mapped};
     if (block->next)
         block->next->link = &block->next;
@@ -105,6 +112,10 @@ void *pymr_take_large(pymr_heap *heap, size_t bytes) {
     pymr_charge(heap, size);
     return block->bytes;
 }
+
+void *pymr_take_large(pymr_heap *heap, size_t bytes) { return take_large(heap, bytes, false); }
+
+void *pymr_take_untouched(pymr_heap *heap, size_t bytes) { return take_large(heap, bytes, true); }
 
 void pymr_give_large(pymr_heap *heap, void *bytes) {
     large *block = (large *)((char *)bytes - offsetof(large, bytes));

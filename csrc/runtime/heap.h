@@ -71,6 +71,8 @@ static inline size_t pymr_class_size(unsigned size_class) {
 }
 
 void *pymr_take_large(pymr_heap *heap, size_t bytes);
+/* A large block that is all zeros, straight from the system. */
+void *pymr_take_untouched(pymr_heap *heap, size_t bytes);
 void pymr_give_large(pymr_heap *heap, void *block);
 bool pymr_next_chunk(pymr_heap *heap);
 

@@ -95,6 +95,8 @@ class Repairs:
         self._settle(indices, int(indices[-1]) + 1 if len(indices) else stop)
         self._report(self._settled - self._reported)
         self._reported = self._settled
+        if self._bound.program.calls_numpy and self._error is None:
+            self._judge(self._account.judge_speed)
         may_continue = self._job.may_continue
         if self.is_cut_short or self._settled == self._end or (may_continue and not may_continue()):
             return True

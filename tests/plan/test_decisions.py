@@ -110,6 +110,14 @@ def test_a_kernel_that_is_slower_than_the_interpreter_is_dropped_at_the_second_s
     assert "slower" in run.log.not_compiled
 
 
+def test_a_kernel_that_numpy_beats_is_dropped_in_the_middle_of_its_batch():
+    f = define("import numpy as np\ndef f(k): return np.sin(np.arange(20_000 + k)).sum()")
+    for engine in ("native", "serial"):
+        Simulation(f, range(4), MS, how={"engine": engine})
+    run = Simulation(f, range(1000), MS, tick=1.0)
+    assert "slower" in run.log.not_compiled and 0 < run.native < 1000
+
+
 def test_one_pause_is_one_strike_however_many_batches_follow(cube):
     run = Simulation(cube, range(100), MS, how={"engine": "native"})
     bound = next(step.bound for step in run.steps if isinstance(step, RunKernel))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pymr._compiler.arrays.formulas import settle_the_stack
+from pymr._compiler.arrays.naming import is_numpys
 from pymr._compiler.frontend import conversions, exceptions
 from pymr._compiler.frontend.routines import Routines, calls_in_progress
 from pymr._compiler.symbolic import fetching, listings, rules
@@ -47,6 +48,7 @@ def call_known(path: Path, callee: Known, args: list[Value], keywords: Keywords)
         args and issubclass(args[0].python_type, target.__objclass__)
     ):
         raise UnsupportedError(f"calls `{target.__qualname__}` on another type")
+    path.translation.calls_numpy |= is_numpys(target)
     if key in rules.RULES:
         _apply(path, rules.RULES[key], target, args, keywords)
     elif key in rules.REPLACEMENTS:

@@ -5,6 +5,7 @@ import numpy as np
 from pymr._compiler.arrays.naming import is_numpys
 from pymr._compiler.frontend.stars import fixed_items
 from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.slots import Undecided
 from pymr._compiler.symbolic.values import (
     NONE,
     NULL,
@@ -48,6 +49,8 @@ def _is_for_numpy(path: Path) -> bool:
     if frame.listing.instructions[frame.position].op == "swap":
         return False
     for value in reversed(frame.stack):
+        if isinstance(value, Undecided):
+            return False
         if not (
             value is NULL or isinstance(value, Number | Tuple) or value.python_type is np.ndarray
         ):

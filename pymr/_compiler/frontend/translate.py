@@ -136,6 +136,7 @@ class _Translation:
     ) -> None:
         self.recorder = recorder
         self.heap = Heap(recorder, reading, self._poll)
+        self.calls_numpy = False
         self._go_on = go_on
         self._routines = Routines()
         self._tests_truth = False
@@ -295,7 +296,7 @@ class _Translation:
         program.stops += dict.fromkeys(map(self._placed, heap.finish()))
         program.has_blind_spots = heap.has_blind_spots or self._has_unseen_handlers()
         program.has_blind_spots |= self._has_unseen_json(signature)
-        program.gives_arrays = heap.gives_arrays
+        program.gives_arrays, program.calls_numpy = heap.gives_arrays, self.calls_numpy
         program.blocks = simplify(entry)
         results.drop_unused_layouts(program)
         program.routines = self._routines.called_from(program.blocks)

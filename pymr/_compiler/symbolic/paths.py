@@ -39,6 +39,7 @@ class Translation(Protocol):
 
     recorder: Recorder
     heap: "Heap"
+    calls_numpy: bool
 
     def queue(self, path: "Path") -> None: ...
 

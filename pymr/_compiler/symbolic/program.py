@@ -61,6 +61,8 @@ class Program:
     depends_on_its_use: bool = False
     # Whether it gives out arrays that it has made, which may be of any size.
     gives_arrays: bool = False
+    # Whether it calls NumPy, which on large arrays may be as quick in the interpreter.
+    calls_numpy: bool = False
     # The places of the captured lists that it appends to.
     appended: set[int] = field(default_factory=set)
     # Which of Python's arrays it stores into, and the dtype of each store if the caller makes them.

@@ -174,7 +174,11 @@ class Number(Value):
 
     def shape(self) -> Shape:
         plain = shape_of(self.node)
-        return Shape("NUMPY", Known(self.numpy_type), (plain,)) if self.numpy_type else plain
+        if self.numpy_type is None:
+            return plain
+        # The scalar is made from the word's bits.
+        assert self.node.kind.python_type is kind_for(np.dtype(self.numpy_type)).python_type
+        return Shape("NUMPY", Known(self.numpy_type), (plain,))
 
 
 @value_class
