@@ -102,7 +102,7 @@ $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 
 STRICT = -std=gnu11 -pthread -ffp-contract=off -fno-math-errno -Icsrc \
 	-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
-FOLDERS = $(addprefix csrc/,pool pointers columns text runtime strings random)
+FOLDERS = $(addprefix csrc/,pool pointers columns text runtime strings arrays random)
 SOURCES = $(wildcard $(FOLDERS:=/*.c))
 HEADERS = $(wildcard csrc/*.h $(FOLDERS:=/*.h))
 TESTS = $(wildcard tests/c/*.c)
