@@ -13,6 +13,14 @@ from setuptools.command.build_ext import build_ext
 
 CORE = "pymr._native._core"
 CSRC = Path("csrc")
+
+
+def marked(folder: str) -> list[str]:
+    """Its headers that have a region for cffi. The others are private to its C files."""
+    headers = sorted(CSRC.glob(f"{folder}/*.h"))
+    return [f"{folder}/{h.name}" for h in headers if b"/* cdef: begin" in h.read_bytes()]
+
+
 BOUND_HEADERS = (
     "pymr_pool.h",
     "pymr_pointers.h",
@@ -27,9 +35,9 @@ BOUND_HEADERS = (
     "columns/codebook.h",
     "runtime/wide.h",
     "random/generator.h",
-    *(f"random/{h.name}" for h in sorted(CSRC.glob("random/*.h")) if h.name != "generator.h"),
-    *(f"strings/{path.name}" for path in sorted(CSRC.glob("strings/*.h"))),
-    *(f"arrays/{path.name}" for path in sorted(CSRC.glob("arrays/*.h"))),
+    *(name for name in marked("random") if name != "random/generator.h"),
+    *marked("strings"),
+    *marked("arrays"),
 )
 CORE_FOLDERS = ("pool", "pointers", "columns", "text", "runtime", "strings", "arrays", "random")
 # The boundary builds objects too, but runs no kernels, so it has no pool.
