@@ -196,7 +196,10 @@ def is_contiguous(b: Builder, array: Array) -> Node:
         )
         if stride is not step and not is_one(extent)
     ]
-    return functools.reduce(functools.partial(b.emit, "and"), tests) if tests else constant(True)
+    if not tests:
+        return constant(True)
+    is_empty = b.emit("==", array.count(b), 0)
+    return b.emit("or", functools.reduce(functools.partial(b.emit, "and"), tests), is_empty)
 
 
 def reshaped(path: Path, array: ArrayValue, extents: Extents) -> ArrayValue:

@@ -77,3 +77,8 @@ def test_a_bad_index_raises_as_in_the_loop():
 def test_a_loop_that_only_keeps_an_array_alive_may_skip_trips(monkeypatch):
     monkeypatch.setenv("PYMR_FORM", "skipping")
     check_native("a = np.cumprod(V); unused = np.array_equal(D, a); n", "D = np.ones((40, 3))")
+
+
+def test_an_empty_array_is_contiguous_whatever_its_strides():
+    check_exact("a = M[:n, ::2]; np.ascontiguousarray(a) is a")
+    check_native("a = M[: n // 9, ::2]; np.asarray(a, order='C').shape")
