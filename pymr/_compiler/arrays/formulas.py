@@ -17,8 +17,7 @@ from pymr._compiler.arrays.values import (
 )
 from pymr._compiler.ir.nodes import Builder, Node, constant
 from pymr._compiler.symbolic.paths import Path, RaisesError
-from pymr._compiler.symbolic.values import Number, Value
-from pymr._compiler.types.functions import Method
+from pymr._compiler.symbolic.values import Number
 
 Operand = ArrayValue | Number
 
@@ -130,18 +129,3 @@ def _spacings(b: Builder, array: Array) -> Iterator[Node]:
 
 def _is_closer(b: Builder, one: Node, other: Node, symbol: str = "<") -> Node:
     return b.emit("and", b.emit("!=", one, 0), b.emit(symbol, one, other))
-
-
-def settled(path: Path, value: Value) -> Value:
-    """`value`, with any formula in it computed."""
-    if type(value) is Formula:
-        return value.computed(path)
-    if type(value) is Method and type(value.receiver) is Formula:
-        return Method(value.function, value.receiver.computed(path))
-    return value
-
-
-def settle_the_stack(path: Path) -> None:
-    """Before anything that may change what a formula reads."""
-    if path.translation.heap.has_formulas and path.frames:
-        path.frame.stack[:] = [settled(path, value) for value in path.frame.stack]

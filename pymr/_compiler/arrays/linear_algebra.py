@@ -43,7 +43,7 @@ def _cross_product(a: Any, b: Any) -> Any:
 
 @numpy_rule("cross")
 def _cross(path: Path, a: Value, b: Value) -> None:
-    left, right = (formulas.settled(path, each) for each in products.in_common(path, a, b))
+    left, right = (each.settled(path) for each in products.in_common(path, a, b))
     if any(isinstance(each, ArrayValue) and each.ndim > 1 for each in (left, right)):
         raise UnsupportedError("crosses arrays of vectors")
     path.delegate(_cross_product, left, right)
@@ -98,9 +98,7 @@ def _norm(
         and (axis != NONE or (array.ndim == 1 and not keeps_axes))
     ):
         along = number(0 if axis == NONE else axis_of(path, axis, array.ndim))
-        path.delegate(
-            _VECTOR_NORMS[power], formulas.settled(path, array), along, number(keeps_axes)
-        )
+        path.delegate(_VECTOR_NORMS[power], array.settled(path), along, number(keeps_axes))
     else:
         raise UnsupportedError("takes a norm of that order")
 

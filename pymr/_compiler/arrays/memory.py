@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from pymr._compiler.arrays.formulas import Operand, same_extent, settle_the_stack
+from pymr._compiler.arrays.formulas import Operand, same_extent
 from pymr._compiler.arrays.looping import Extents, Indices, branch, for_each
 from pymr._compiler.arrays.values import (
     NO,
@@ -64,7 +64,7 @@ def writable(path: Path, array: ArrayValue) -> Array:
     """Every change to an array goes through what this gives."""
     if isinstance(array, ReadOnly):
         raise UnsupportedError("changes a read-only view")
-    settle_the_stack(path)
+    path.settle_the_stack()
     target = held(path, array)
     if not target.is_borrowed:
         return target

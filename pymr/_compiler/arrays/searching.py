@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pymr._compiler.arrays import formulas
 from pymr._compiler.arrays.casts import as_dtype, as_element
 from pymr._compiler.arrays.converting import from_any
 from pymr._compiler.arrays.creation import dtype_for
@@ -118,4 +117,4 @@ def _searchsorted(path: Path, a: Value, v: Value, side: Value | None = None) -> 
         path.delegate(method.for_one, array, key, is_right)
     else:
         cast = as_dtype(path, keys, np.result_type(array.dtype, keys.dtype))
-        path.delegate(method.for_many, array, formulas.settled(path, cast), is_right)
+        path.delegate(method.for_many, array, cast.settled(path), is_right)

@@ -266,6 +266,9 @@ class Formula(ArrayValue):
     def shared(self, path: Path) -> Array:
         return self.computed(path)
 
+    def settled(self, path: Path) -> Array:
+        return self.computed(path)
+
     def widened(self, path: Path) -> Array:
         return self.computed(path).widened(path)
 

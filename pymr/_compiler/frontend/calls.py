@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from pymr._compiler.arrays.formulas import settle_the_stack
 from pymr._compiler.arrays.naming import is_numpys
 from pymr._compiler.frontend import conversions, exceptions
 from pymr._compiler.frontend.routines import Routines, calls_in_progress
@@ -144,7 +143,7 @@ def _call_function(path: Path, function: Known, args: list[Value], keywords: Key
 
 
 def enter(path: Path, frame: Frame, routines: Routines) -> None:
-    settle_the_stack(path)
+    path.settle_the_stack()
     listing = frame.listing
     if listing.code.co_flags & _NEVER_FOLLOWED or len(path.frames) > _DEEPEST_INLINING:
         raise UnsupportedError(f"calls `{listing.code.co_name}`, which cannot be followed")

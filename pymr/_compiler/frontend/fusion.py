@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from pymr._compiler.arrays.formulas import settle_the_stack, settled
 from pymr._compiler.arrays.naming import FUSING
 from pymr._compiler.arrays.values import Formula
 from pymr._compiler.symbolic.captures import is_singular
@@ -32,9 +31,9 @@ def before(path: Path, op: str, arg: Any) -> None:
     if op in _TAKE_NONE or not any(map(_has_a_formula, stack)):
         return
     if (count := _taken_whole(path, op, arg)) is None:
-        settle_the_stack(path)
+        path.settle_the_stack()
     elif count:
-        stack[-count:] = [settled(path, value) for value in stack[-count:]]
+        stack[-count:] = [value.settled(path) for value in stack[-count:]]
 
 
 def _has_a_formula(value: Value) -> bool:

@@ -119,7 +119,14 @@ class Path(Builder):
 
     # ---- Calls ----
 
+    def settle_the_stack(self) -> None:
+        """Before anything that may change what an array formula reads."""
+        if self.translation.heap.has_formulas and self.frames:
+            self.frame.stack[:] = [value.settled(self) for value in self.frame.stack]
+
     def start(self, frame: Frame) -> None:
+        # A store in the callee will settle only its own stack.
+        self.settle_the_stack()
         frame.activation = Activation()
         self.frames.append(frame)
 

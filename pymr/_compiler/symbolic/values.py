@@ -111,6 +111,10 @@ class Value:
         """The form in which it can have two names. Only an iterator needs another."""
         return self
 
+    def settled(self, path: "Path") -> "Value":
+        """The form that no later store can alter. Only an array formula needs another."""
+        return self
+
     def attribute(self, path: "Path", name: str) -> "Value | None":
         """Like a rule: None means that it has given the result."""
         return path.translation.class_attribute(path, self, name)

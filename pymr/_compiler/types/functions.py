@@ -58,6 +58,10 @@ class Method(Value):
         receiver = self.receiver.shared(path)
         return self if receiver is self.receiver else Method(self.function, receiver)
 
+    def settled(self, path: Path) -> Value:
+        receiver = self.receiver.settled(path)
+        return self if receiver is self.receiver else Method(self.function, receiver)
+
 
 class Generator(Cursor):
     """A suspended frame, which is never changed: resuming it takes a copy."""

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.compiler.arrays.edges import check
+from tests.compiler.arrays.support import check_native
 from tests.compiler.cases import check_exact
 
 ARITHMETIC = "x + y | x - y | x * y | x / y | x // y | x % y | x < y | x == y | -x | abs(x)"
@@ -74,3 +75,28 @@ def test_a_reflected_method_is_handed_a_python_number():
         def __rmul__(self, factor): return type(factor) is float
     """
     check_exact("np.float64(n) * Scaled()", module)
+
+
+def test_an_operand_is_computed_before_a_special_method_changes_what_it_reads():
+    check_native(
+        """
+        a = V * n; (a + 1) + Meddler(a).count
+        a = V * n; meddler = Meddler(a); (a + 1) * (meddler + 1), (a - 1) * (2 + meddler)
+        a = V * n; meddler = Meddler(a); (a + 1) * (meddler == 1), (a / 2) * len(str(meddler))
+        """,
+        """
+class Meddler:
+    def __init__(self, array):
+        self.array = array
+        self.count = self + 1
+
+    def __add__(self, other):
+        self.array[0] += 100
+        return 2
+
+    __radd__ = __eq__ = __add__
+
+    def __str__(self):
+        return str(self + 1)
+""",
+    )
