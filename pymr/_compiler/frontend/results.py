@@ -4,8 +4,9 @@ from pymr._compiler.arrays.results import as_storage, as_words
 from pymr._compiler.frontend.unions import Union
 from pymr._compiler.ir.nodes import Return, RuntimeFunction
 from pymr._compiler.symbolic import layouts
-from pymr._compiler.symbolic.effects import as_returned, check_array_classes, keep_apart, pass_out
+from pymr._compiler.symbolic.effects import as_returned, keep_apart, pass_out
 from pymr._compiler.symbolic.heap import unreturnable
+from pymr._compiler.symbolic.memory_maps import check_array_classes
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Program, Stop
 from pymr._compiler.symbolic.values import (

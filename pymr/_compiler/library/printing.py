@@ -120,8 +120,7 @@ def _log_print(path: Path, /, *args: Value, **keywords: Value) -> Value:
     shown = effects.as_returned(path, Tuple((*args, keywords.get("flush", NONE))))
     assert isinstance(shown, Tuple)
     shapes = [each.shape() for each in shown.items]
-    effects.refuse_if(
-        path,
+    path.refuse_if(
         lambda: any(map(_has_own_text, within(shapes, _slots))),
         "prints an object that makes its own text",
     )

@@ -1,11 +1,11 @@
 """What an item does outside itself goes in the log, which `csrc/runtime/log.h` describes."""
 
-from collections.abc import Callable
 from typing import Any
 
-from pymr._compiler.ir.nodes import Builder, Node, RuntimeFunction, constant
-from pymr._compiler.symbolic.descriptions import ARRAY_CODES, within
-from pymr._compiler.symbolic.heap import own_slots, unreturnable
+from pymr._compiler.ir.nodes import Builder, Node, RuntimeFunction
+from pymr._compiler.symbolic.descriptions import within
+from pymr._compiler.symbolic.heap import unreturnable
+from pymr._compiler.symbolic.memory_maps import check_array_classes
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.program import Stop
 from pymr._compiler.symbolic.rules import primitive
@@ -25,7 +25,6 @@ from pymr._native import objects
 _PAIR = RuntimeFunction("pymr_log_pair")
 _EFFECT = RuntimeFunction("pymr_log_effect")
 _AT_MOST_LATE = RuntimeFunction("pymr_log_has_at_most_late")
-_ARRAYS = (*ARRAY_CODES, "ELEMENTS")
 _APPEND, _WRITE, _CALL = (objects.constant(f"PYMR_LOG_{n}") for n in ("APPEND", "WRITE", "CALL"))
 
 
@@ -127,25 +126,6 @@ def check_may_call(path: Path, name: str) -> None:
         raise UnsupportedError(f"calls `{name}`")
     if path.may_catch:
         raise UnsupportedError(f"calls `{name}` inside a `try`")
-
-
-def refuse_if(path: Path, is_refused: Callable[[], bool], reason: str) -> None:
-    """Asked once every type is known."""
-    stop = path.stop_here(reason)
-    path.translation.heap.late_stops.append(lambda: stop if is_refused() else None)
-    path.later(lambda b: b.guard(constant(not is_refused())))
-
-
-def check_array_classes(path: Path, given: Shape) -> None:
-    """What is made from a memory map is one too, or is not, as each of NumPy's functions likes."""
-    heap = path.translation.heap
-
-    def is_refused() -> bool:
-        shapes = within([given], own_slots)
-        return heap.reads_a_memory_map and any(each.code in _ARRAYS for each in shapes)
-
-    if any(each.holder or each.code in _ARRAYS for each in within([given], lambda _: [])):
-        refuse_if(path, is_refused, "gives out an array, and reads a `memmap`")
 
 
 def _is_made(shape: Shape) -> bool:

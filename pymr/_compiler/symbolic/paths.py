@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from pymr._compiler.ir.nodes import Block, Branch, Builder, Node
+from pymr._compiler.ir.nodes import Block, Branch, Builder, Node, constant
 from pymr._compiler.symbolic import listings
 from pymr._compiler.symbolic.bytecode import SLOTS_AT_THE_END
 from pymr._compiler.symbolic.captures import Recorder
@@ -116,6 +116,12 @@ class Path(Builder):
             )
         line = frame.listing.instructions[max(0, frame.position - 1)].line
         return Stop(frame.listing.code, line, reason)
+
+    def refuse_if(self, is_refused: Callable[[], bool], reason: str) -> None:
+        """Asked once every type is known."""
+        stop = self.stop_here(reason)
+        self.translation.heap.late_stops.append(lambda: stop if is_refused() else None)
+        self.later(lambda b: b.guard(constant(not is_refused())))
 
     # ---- Calls ----
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from pymr._compiler.symbolic import listings
 from pymr._compiler.symbolic.fetching import MISSING, fetch_in_class
+from pymr._compiler.symbolic.memory_maps import ask_class
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import (
     DESCRIPTORS,
@@ -189,7 +190,7 @@ def bound(path: Path, found: Value, instance: Value, name: str) -> Value | None:
         path.delegate(REPLACEMENTS[getter], instance)
         return None
     if kind is GetSetDescriptorType and name == "__class__":
-        return Known(instance.python_type)
+        return ask_class(path, instance, Known)
     raise UnsupportedError(f"reads `.{name}` of a {instance.describe()}")
 
 
@@ -204,7 +205,7 @@ def class_attribute(path: Path, owner: Value, name: str) -> Value | None:
     kind = owner.python_type
     if found := path.method(kind, name):
         return bound(path, found, owner, name)
-    is_sure = has_every_attribute(kind) and not path.method(kind, "__getattr__")
+    is_sure = ask_class(path, owner, has_every_attribute) and not path.method(kind, "__getattr__")
     if not (is_sure and path.may_catch):
         raise UnsupportedError(f"reads `.{name}` of a {owner.describe()}")
     raise RaisesError(AttributeError)

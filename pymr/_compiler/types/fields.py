@@ -4,6 +4,7 @@ import dataclasses
 from types import MemberDescriptorType
 from typing import Any
 
+from pymr._compiler.symbolic.memory_maps import ask_class
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import is_built_in, primitive, replaces, rule
 from pymr._compiler.symbolic.values import (
@@ -90,7 +91,7 @@ def _hasattr(path: Path, owner: Value, key: Value, /) -> Value | None:
         return number(False)
     found = path.method(kind, name)
     if (found and classes.is_method(found.python_type)) or (
-        not found and is_built_in(kind) and classes.has_every_attribute(kind)
+        not found and is_built_in(kind) and ask_class(path, owner, classes.has_every_attribute)
     ):
         return number(found is not None)
     path.delegate(_has_attribute, owner, key)

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from types import FunctionType, GeneratorType, MethodType, UnionType
 from typing import Any
 
+import numpy as np
+
 from pymr._compiler.ir.nodes import Builder, Kind, Node, constant
 from pymr._compiler.symbolic.captures import is_singular
 from pymr._compiler.symbolic.heap import ORIGIN, Object, Opaque
+from pymr._compiler.symbolic.memory_maps import ask_class
 from pymr._compiler.symbolic.paths import Path, RaisesError
 from pymr._compiler.symbolic.rules import DESCRIPTORS, primitive, rule
 from pymr._compiler.symbolic.values import (
@@ -132,9 +135,11 @@ def _hides_its_class(x: Value) -> bool:
 def _type(path: Path, x: Value, /) -> Value:
     # The library may also call it as the user's own function, as in `map(type, xs)`.
     frame = path.frame
-    if _hides_its_class(x) and (frame.is_users or "type" not in frame.listing.code.co_names):
+    if not frame.is_users and "type" in frame.listing.code.co_names:
+        return Known(x.python_type)
+    if _hides_its_class(x):
         raise unsupported("type", x)
-    return Known(x.python_type)
+    return ask_class(path, x, Known)
 
 
 def classes_in(path: Path, classes: Value) -> list[type]:
@@ -179,7 +184,7 @@ def is_instance(path: Path, x: Value, classes: Value) -> bool:
             raise unsupported("isinstance", x)
     if path.method(x.python_type, "__class__") != path.method(object, "__class__"):
         raise unsupported("isinstance", x)
-    return is_subclass(path, x.python_type, classes)
+    return ask_class(path, x, lambda kind: is_subclass(path, kind, classes))
 
 
 rule(isinstance)(lambda path, x, classes, /: number(is_instance(path, x, classes)))
@@ -201,6 +206,8 @@ rule(callable)(lambda path, x, /: number(is_callable(path, x)))
 
 def identical(path: Path, left: Value, right: Value) -> Node:
     if left.python_type is not right.python_type:
+        if {left.python_type, right.python_type} == {np.ndarray, np.memmap}:
+            raise unsupported("is", left, right)
         return constant(False)
     if is_kind(left, Kind.BOOL) and is_kind(right, Kind.BOOL):
         if None not in (fixed := (constant_number(left), constant_number(right))):

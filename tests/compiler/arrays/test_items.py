@@ -101,6 +101,23 @@ def test_what_is_made_from_a_memory_map_keeps_its_class(tmp_path):
     check_like_the_loop(lambda i: i and mapped[i].copy(), range(3), is_native=False)
 
 
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda a, whole: isinstance(a, np.memmap),
+        lambda a, whole: type(a) is np.ndarray,
+        lambda a, whole: a.__class__ is np.ndarray,
+        lambda a, whole: hasattr(a, "filename"),
+        lambda a, whole: getattr(a, "offset", -1),
+        lambda a, whole: [a, whole][len(a) % 19] is whole,
+    ],
+)
+def test_a_row_of_a_memory_map_is_not_taken_for_a_plain_array(ask, tmp_path):
+    mapped = np.memmap(tmp_path / "rows", float, "w+", shape=(3, 20))
+    check_like_the_loop(lambda i: i and ask(mapped[i], mapped), range(3), is_native=False)
+    check_like_the_loop(lambda i: isinstance(mapped[i], np.ndarray), range(3))
+
+
 def test_a_generator_that_refills_one_array():
     def refilled(count):
         buffer = np.zeros(20)
