@@ -1,4 +1,4 @@
-"""Elementwise choices: `where`, `clip` and `nan_to_num`."""
+"""Elementwise choices: `where`, `select`, `clip` and `nan_to_num`."""
 
 import math
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from pymr._compiler.arrays import arithmetic, memory, ufuncs
 from pymr._compiler.arrays.casts import as_element, coerced, own_dtype
 from pymr._compiler.arrays.formulas import elementwise
+from pymr._compiler.arrays.joining import in_c_order
 from pymr._compiler.arrays.naming import fuses, numpy_rule
 from pymr._compiler.arrays.operands import (
     as_numpys,
@@ -19,6 +20,9 @@ from pymr._compiler.arrays.values import ArrayValue, array_of
 from pymr._compiler.ir.nodes import Builder, Node
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.values import NONE, Number, UnsupportedError, Value, number
+from pymr._compiler.types.protocols import spread_tuple
+
+_ZERO = number(0)
 
 
 @numpy_rule("where")
@@ -33,6 +37,31 @@ def _where(path: Path, condition: Value, /, *choices: Value) -> Value | None:
     dtype = require_held(common_dtype(*values))
     operands = coerced(path, mask, np.dtype(bool)), *(coerced(path, x, dtype) for x in values)
     return elementwise(path, Builder.select, dtype, *operands)
+
+
+@numpy_rule("select")
+def _select(path: Path, condlist: Value, choicelist: Value, default: Value = _ZERO) -> Value:
+    conditions, choices = spread_tuple(path, condlist), spread_tuple(path, choicelist)
+    if not conditions or not choices or len(conditions) != len(choices):
+        raise UnsupportedError("calls `select` without two short lists of one length")
+    masks = [array_of(path, each) for each in conditions]
+    values = [
+        each if isinstance(each, Number) else array_of(path, each) for each in (*choices, default)
+    ]
+    if any(mask.dtype != bool for mask in masks):
+        raise UnsupportedError("calls `select` with a condition that is not of bools")
+    dtype = require_held(common_dtype(*values))
+
+    def element(b: Builder, *nodes: Node) -> Node:
+        chosen = nodes[-1]
+        for at in reversed(range(len(masks))):
+            chosen = b.select(nodes[at], nodes[len(masks) + at], chosen)
+        return chosen
+
+    result = elementwise(path, element, dtype, *masks, *(coerced(path, x, dtype) for x in values))
+    assert isinstance(result, ArrayValue)
+    # NumPy's is in C order, whatever the order of the operands.
+    return in_c_order(path, result)
 
 
 def _clip_below(x: Any, low: Any) -> Any:

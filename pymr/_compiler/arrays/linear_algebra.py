@@ -1,4 +1,4 @@
-"""`outer`, `cross`, and `norm`, `solve`, `inv` and `det` of `np.linalg`."""
+"""`outer`, `cross`, and `matrix_power`, `norm`, `solve`, `inv` and `det` of `np.linalg`."""
 
 import math
 from typing import Any
@@ -12,11 +12,12 @@ from pymr._compiler.arrays.converting import from_any
 from pymr._compiler.arrays.creation import FLOAT
 from pymr._compiler.arrays.formulas import same_extent
 from pymr._compiler.arrays.looping import spend, times
-from pymr._compiler.arrays.naming import axis_of, fixed_number, fuses, numpy_rule
+from pymr._compiler.arrays.naming import axis_of, fixed_number, fuses, numpy_rule, numpy_targets
 from pymr._compiler.arrays.values import NO, Array, ArrayValue, Small, extent_of, tabulate
 from pymr._compiler.arrays.views import reshaped
 from pymr._compiler.ir.nodes import constant
 from pymr._compiler.symbolic.paths import Path
+from pymr._compiler.symbolic.rules import replaces
 from pymr._compiler.symbolic.values import NONE, UnsupportedError, Value, number
 from pymr._compiler.types.protocols import require
 
@@ -47,6 +48,23 @@ def _cross(path: Path, a: Value, b: Value) -> None:
     if any(isinstance(each, ArrayValue) and each.ndim > 1 for each in (left, right)):
         raise UnsupportedError("crosses arrays of vectors")
     path.delegate(_cross_product, left, right)
+
+
+@replaces(*numpy_targets("linalg.matrix_power"))
+def _matrix_power(a: Any, n: Any) -> Any:
+    """The products are NumPy's, in its order."""
+    square = np.asarray(a)
+    require(square.ndim == 2 and square.shape[0] == square.shape[1] and type(n) is int and n > 0)
+    if n == 3:
+        return square @ square @ square
+    while n % 2 == 0:
+        square, n = square @ square, n // 2
+    result = square
+    while n > 1:
+        square, n = square @ square, n // 2
+        if n % 2:
+            result = result @ square
+    return result
 
 
 # ---- Norms ----

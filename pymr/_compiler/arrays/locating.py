@@ -41,6 +41,33 @@ def _unravel_index(path: Path, indices: Value, shape: Value) -> Value:
     return Tuple(tuple(reversed(places)))
 
 
+@replaces(*numpy_targets("ix_"))
+def _ix(rows: Any, columns: Any, /) -> Any:
+    return _as_indices(rows).reshape(-1, 1), _as_indices(columns).reshape(1, -1)
+
+
+def _as_indices(given: Any) -> Any:
+    line = asarray(given)
+    require(line.ndim == 1 and len(line) > 0)
+    return nonzero(line)[0] if _is_a_mask(line) else line
+
+
+@primitive
+def _is_a_mask(path: Path, a: Value, /) -> Value:
+    return number(array_of(path, a).dtype.kind == "b")
+
+
+@replaces(*numpy_targets("take_along_axis"))
+def _take_along_axis(arr: Any, indices: Any, axis: Any) -> Any:
+    require(type(arr) is type(indices) is np.ndarray and type(axis) is int)
+    require(_can_index(indices) and indices.ndim == arr.ndim <= 2 and -arr.ndim <= axis < arr.ndim)
+    if arr.ndim == 1:
+        return arr[indices]
+    if axis % 2:
+        return arr[np.arange(len(arr)).reshape(-1, 1), indices]
+    return arr[indices, np.arange(arr.shape[1]).reshape(1, -1)]
+
+
 @replaces(*numpy_targets("digitize"))
 def _digitize(x: Any, bins: Any, right: Any = False) -> Any:
     edges = asarray(bins)

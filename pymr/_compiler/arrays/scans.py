@@ -4,9 +4,10 @@ import numpy as np
 
 from pymr._compiler.arrays import folds, formulas, memory, reductions, views
 from pymr._compiler.arrays.casts import as_dtype
-from pymr._compiler.arrays.converting import from_any
+from pymr._compiler.arrays.converting import from_any, operand_of
 from pymr._compiler.arrays.folds import BOOL
 from pymr._compiler.arrays.groups import Groups
+from pymr._compiler.arrays.joining import flat, joined
 from pymr._compiler.arrays.looping import Indices, for_each
 from pymr._compiler.arrays.naming import axis_of, fixed_number, fuses, numpy_targets
 from pymr._compiler.arrays.reductions import Rule, array_rule, total_dtype
@@ -70,10 +71,23 @@ _running_product = array_rule("cumprod")(_running("multiply"))
 
 
 @array_rule("diff")
-def _diff(path: Path, array: ArrayValue, /, n: Value = _ONE, axis: Value = _LAST) -> Value:
+def _diff(
+    path: Path,
+    array: ArrayValue,
+    /,
+    n: Value = _ONE,
+    axis: Value = _LAST,
+    prepend: Value | None = None,
+    append: Value | None = None,
+) -> Value:
     order, along = fixed_number(path, n, "an `n`"), axis_of(path, axis, array.ndim)
     if type(order) is not int or not 0 < order < 8:
         raise UnsupportedError("takes differences of an order that is not from 1 to 7")
+    if prepend or append:
+        pieces = [operand_of(path, each) for each in (prepend, array, append) if each]
+        if any(isinstance(each, ArrayValue) and each.ndim > 1 for each in pieces):
+            raise UnsupportedError("adds ends to the differences of an array with several axes")
+        array = joined(path, [flat(path, each) for each in pieces], 0)
     how = by_ufunc(path, "logical_xor" if array.dtype == BOOL else "subtract", array.dtype)
     for _ in range(order):
         whole = memory.held(path, array) if isinstance(array, Formula) else array

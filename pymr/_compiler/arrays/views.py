@@ -5,12 +5,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from types import EllipsisType
+from typing import Any
 
 import numpy as np
 
 from pymr._compiler.arrays import memory
 from pymr._compiler.arrays.looping import Extent, Extents, times
-from pymr._compiler.arrays.naming import axis_of, numpy_rule, require_c_order
+from pymr._compiler.arrays.naming import axis_of, numpy_rule, numpy_targets, require_c_order
 from pymr._compiler.arrays.values import (
     PROPERTIES,
     Array,
@@ -24,6 +25,7 @@ from pymr._compiler.arrays.values import (
 )
 from pymr._compiler.ir.nodes import Builder, Node, constant
 from pymr._compiler.symbolic.paths import Path, RaisesError
+from pymr._compiler.symbolic.rules import replaces
 from pymr._compiler.symbolic.values import (
     NONE,
     Number,
@@ -34,7 +36,7 @@ from pymr._compiler.symbolic.values import (
 )
 from pymr._compiler.types import sequences
 from pymr._compiler.types.operators import as_index
-from pymr._compiler.types.protocols import spread_tuple
+from pymr._compiler.types.protocols import require, spread_tuple
 
 WHOLE = Slice((NONE, NONE, NONE))
 
@@ -170,11 +172,30 @@ def _swapaxes(path: Path, a: Value, axis1: Value, axis2: Value, /) -> Value:
     return permuted(path, array, order)
 
 
+@numpy_rule("moveaxis")
+def _moveaxis(path: Path, a: Value, source: Value, destination: Value) -> Value:
+    array = array_of(path, a)
+    order = list(range(array.ndim))
+    moved = order.pop(axis_of(path, source, array.ndim))
+    order.insert(axis_of(path, destination, array.ndim), moved)
+    return permuted(path, array, order)
+
+
 @numpy_rule("flip")
 def _flip(path: Path, m: Value, axis: Value = NONE) -> Value:
     array, backward = array_of(path, m), Slice((NONE, NONE, Number(constant(-1))))
     axes = range(array.ndim) if axis == NONE else [axis_of(path, axis, array.ndim)]
     return sliced(path, array, [backward if at in axes else WHOLE for at in range(array.ndim)])
+
+
+@replaces(*numpy_targets("rot90"))
+def _rot90(m: Any, k: Any = 1) -> Any:
+    array = np.asarray(m)
+    require(type(k) is int)
+    turns = k % 4
+    if turns % 2 == 0:
+        return array[::-1, ::-1] if turns else array[:, :]
+    return (array[:, ::-1] if turns == 1 else array[::-1]).swapaxes(0, 1)
 
 
 # ---- Other shapes ----

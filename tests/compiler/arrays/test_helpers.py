@@ -85,3 +85,33 @@ def test_read_only_views_are_never_changed():
         a = np.diag(M * n) if n % 2 else V * n; a[0] = 1; a.sum()
     """
     check_exact(table, WINDOWS)
+
+
+def test_arrays_as_sets():
+    check_native("""
+        np.union1d(V[:n], C[0]), np.intersect1d(C * n, [2, 4, 9]), np.setdiff1d(M, np.arange(n))
+    """)
+
+
+def test_axes_are_moved_and_turned():
+    check_native("np.moveaxis(C * n, 0, -1), np.moveaxis(C, 2, 1), np.rot90(M, n), np.rot90(C, -n)")
+
+
+def test_elements_are_chosen_by_conditions_and_by_lines_of_indices():
+    check_native("""
+        np.select([V < 0, V < n], [V * 2, 1]), np.select([M > n], [M[0].astype("f4")], np.nan)
+        M[np.ix_([3, 1], [n % 7, 2])], M[np.ix_(M[:, 0] > 1, range(1 + n % 7))]
+        np.take_along_axis(M, np.argsort(M * n), -1), np.take_along_axis(P, C[0, :2, :3] % 9, 0)
+    """)
+    check_exact("np.select([C < 9], [C.astype('i1')], 50 * n), np.select([F > n], [F]).strides")
+
+
+def test_differences_with_ends_added():
+    check_native("""
+        np.diff(V * n, prepend=0), np.diff(V > n, append=False), np.diff(C[0, 0], 2, 0, 0.5, [n])
+    """)
+
+
+def test_a_power_of_a_matrix_multiplies_in_numpys_order():
+    check_native("[np.linalg.matrix_power(M[:, :5] / 7, k) for k in (n + 1, 3 * n + 2)]")
+    check_exact("np.linalg.matrix_power(M[:, :5], n - 3)")
