@@ -21,6 +21,9 @@ from pymr._compiler.symbolic.values import Number
 
 Operand = ArrayValue | Number
 
+# From this size on, an operator of NumPy's may put its result in an operand that has no name.
+_LEAST_REUSED_BYTES = 256 * 1024
+
 
 def elementwise(
     path: Path, compute: Callable[..., Node], dtype: DType, *operands: Operand
@@ -100,11 +103,26 @@ def is_fortran(path: Path, extents: Extents, *operands: Operand) -> Node:
     if is_for is NO:
         return NO
     if len(extents) == 2:
+        _require_no_reuse(path, path.emit("and", is_for, is_against), operands)
         is_for = path.emit("and", is_for, path.negate(is_against))
         if not has_a_packed_one:
             return is_for
     path.guard(path.negate(is_for))
     return NO
+
+
+def _require_no_reuse(b: Builder, orders_differ: Node, operands: tuple[Operand, ...]) -> None:
+    """The result would have that operand's order, which need not be C's."""
+    for operand in operands:
+        if isinstance(operand, Formula):
+            is_transposed = operand.is_fortran
+        elif isinstance(operand, Array) and not (operand.is_view or operand.is_borrowed):
+            is_transposed = b.emit("<", operand.strides[0], operand.strides[-1])
+        else:
+            continue
+        if is_transposed is not NO:
+            is_large = b.emit(">=", operand.count(b), _LEAST_REUSED_BYTES // operand.dtype.itemsize)
+            b.guard(b.negate(b.emit("and", orders_differ, b.emit("and", is_transposed, is_large))))
 
 
 def _require_no_repeats(b: Builder, array: Array) -> None:

@@ -1,3 +1,5 @@
+import textwrap
+
 from tests.compiler import cases
 
 MODULE = """
@@ -12,8 +14,8 @@ P = np.arange(30.0).reshape(10, 3)
 
 
 def check_native(table, module=""):
-    cases.check_native(table, MODULE + module)
+    cases.check_native(table, MODULE + textwrap.dedent(module))
 
 
 def check_exact(table, module=""):
-    cases.check_exact(table, MODULE + module)
+    cases.check_exact(table, MODULE + textwrap.dedent(module))

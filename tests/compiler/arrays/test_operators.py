@@ -1,8 +1,7 @@
 import pytest
 
 from tests.compiler.arrays.edges import check
-from tests.compiler.arrays.support import check_native
-from tests.compiler.cases import check_exact
+from tests.compiler.arrays.support import check_exact, check_native
 
 ARITHMETIC = "x + y | x - y | x * y | x / y | x // y | x % y | x < y | x == y | -x | abs(x)"
 
@@ -85,18 +84,30 @@ def test_an_operand_is_computed_before_a_special_method_changes_what_it_reads():
         a = V * n; meddler = Meddler(a); (a + 1) * (meddler == 1), (a / 2) * len(str(meddler))
         """,
         """
-class Meddler:
-    def __init__(self, array):
-        self.array = array
-        self.count = self + 1
+        class Meddler:
+            def __init__(self, array):
+                self.array = array
+                self.count = self + 1
 
-    def __add__(self, other):
-        self.array[0] += 100
-        return 2
+            def __add__(self, other):
+                self.array[0] += 100
+                return 2
 
-    __radd__ = __eq__ = __add__
+            __radd__ = __eq__ = __add__
 
-    def __str__(self):
-        return str(self + 1)
-""",
+            def __str__(self):
+                return str(self + 1)
+        """,
     )
+
+
+def test_a_large_temporary_gives_its_order_to_the_result():
+    module = "B = np.random.default_rng(0).normal(size=(200, 200))\nS = B[:50, :50]\n"
+    check_exact(
+        """
+        (B.T * n + B).sum(0), (B + B.T * n).sum(1), (B - B.T * n).sum(0)
+        (np.sort(B.T * n) + B).sum(0)
+        """,
+        module,
+    )
+    check_native("(S.T * n + S).sum(0), (B * n + B.T).sum(0), (B.T * n + B.T).sum(0)", module)
