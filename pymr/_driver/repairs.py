@@ -77,7 +77,9 @@ class Repairs:
             may_stop_short = batch.log or batch.lending
             self._finished = batch.first_pending(self._finished) if may_stop_short else count
             self._settle_the_rest()
-        account.keeps_order |= bool(batch.lending and batch.lending.has_conflict)
+        if batch.lending:
+            account.keeps_order |= batch.lending.has_conflict
+            account.is_spoiled |= batch.lending.is_outdated
         if self._settled < count:
             batch.truncate(self._settled)
         self._report(self._settled - self._reported)
@@ -136,8 +138,9 @@ class Repairs:
 
     def _advance(self, settled: int) -> None:
         lending = self._lending if settled > self._settled else None
-        if lending and lending.is_outdated:
-            self._account.is_spoiled = self.is_cut_short = True
+        # A round is checked before it is kept. After that, its items must not run again.
+        if lending and not self._bound.program.keeps_a_journal and lending.check_is_outdated():
+            self.is_cut_short = True
             return
         if commits := self._commits:
             settled = commits.up_to(settled)

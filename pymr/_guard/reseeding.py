@@ -8,10 +8,11 @@ import dis
 import functools
 import random
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
-from pymr._guard import generators
+from pymr._guard import generators, origins
 from pymr._guard.code import closure_values
+from pymr._guard.reach import Reach
 from pymr._jobs.job import Job
 
 # These neither branch nor call, but for the operators of the seed itself.
@@ -20,12 +21,23 @@ _STRAIGHT = (
     *("POP_TOP", "LOAD_", "STORE_FAST", "STORE_DEREF", "UNPACK_SEQUENCE", "BINARY_", "BUILD_"),
 )
 
+# Special methods that none of those can call.
+_NO_OPERATORS = ("__init__", "__post_init__", "__call__", "__enter__", "__exit__")
+_RANDOM_MODULES = ("random", "numpy.random")
+
 Names = tuple[str, ...]
 
 
+class _Call(NamedTuple):
+    # `a.b.c()` is ("a", "b", "c").
+    callee: Names
+    # Those that have been read by then.
+    attributes: Names
+
+
 @functools.lru_cache(maxsize=256)
-def _opening_calls(code: CodeType) -> list[Names]:
-    """What it calls, in order, until it may do anything else. `a.b.c()` is ("a", "b", "c")."""
+def _opening_calls(code: CodeType) -> list[_Call]:
+    """What it calls, in order, until it may do anything else."""
     bytecode: Any = dis.Bytecode(code)
     # After a handler has caught what seeding raised, the generator is as it was.
     end = min((entry.start for entry in bytecode.exception_entries), default=len(code.co_code))
@@ -43,7 +55,8 @@ def _opening_calls(code: CodeType) -> list[Names]:
             )
             if not (is_named and {"ATTR", "METHOD"}.issuperset(kinds[1:])):
                 break
-            calls.append(tuple(s.argval for s in loads))
+            read = (s.argval for s in steps[:index] if s.opname == "LOAD_ATTR")
+            calls.append(_Call(tuple(s.argval for s in loads), tuple(read)))
         elif not step.opname.startswith(_STRAIGHT):
             break
     return calls
@@ -66,20 +79,39 @@ def _seeded_by(callee: Any) -> Any:
     return numpy[0] if numpy and is_numpys and type(callee) is not FunctionType else None
 
 
-def seeded_first(job: Job) -> list[Any]:
+def _seedings(job: Job) -> list[tuple[Any, _Call]]:
     f: Any = job.f
     while isinstance(f, functools.partial | MethodType):
         f = f.func if isinstance(f, functools.partial) else f.__func__
     if type(f) is not FunctionType or job.seeder or job.also_calls:
         return []
     found = []
-    for names in _opening_calls(f.__code__):
-        if (callee := _callee(f, names)) is int:
+    for call in _opening_calls(f.__code__):
+        if (callee := _callee(f, call.callee)) is int:
             continue
         if (generator := _seeded_by(callee)) is None:
             break
-        found.append(generator)
+        found.append((generator, call))
     return found
+
+
+def seeded_first(job: Job) -> list[Any]:
+    return [generator for generator, _ in _seedings(job)]
+
+
+def may_draw_for_its_seed(job: Job, reach: Reach) -> bool:
+    """Whether a property or an operator of a class there may draw before the seeding is done."""
+    attributes = {name for _, call in _seedings(job) for name in call.attributes}
+    kinds = [each for each in reach.objects.values() if issubclass(type(each), type)]
+    hidden = Reach(defers_large=True)
+    for kind in filter(origins.is_own_class, kinds):
+        for name, member in vars(kind).items():
+            is_operator = name[:2] == "__" and name not in _NO_OPERATORS
+            is_property = name in attributes and hasattr(type(member), "__get__")
+            if is_property or (is_operator and type(member) is FunctionType):
+                hidden.add(name, member)
+    modules = {each.__name__ for each in hidden.objects.values() if type(each) is ModuleType}
+    return bool(hidden.generators or (modules | hidden.names).intersection(_RANDOM_MODULES))
 
 
 class Endings:

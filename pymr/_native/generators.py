@@ -37,7 +37,7 @@ class Loan(NamedTuple):
     stream: int | None
 
 
-def contents(loan: Loan) -> bytes:
+def _contents(loan: Loan) -> bytes:
     """Of its state, as Python has it now."""
     state = ffi.new(_STATE)
     loan.kind.read(loan.generator, state)
@@ -45,8 +45,8 @@ def contents(loan: Loan) -> bytes:
 
 
 class LoanTable:
-    def __init__(self, loans: list[Loan], count: int, room_to_seed: int) -> None:
-        """For `count` items, which may seed so many states of their own."""
+    def __init__(self, loans: list[Loan], count: int, room_to_seed: int, watched: set[int]) -> None:
+        """For `count` items, which may seed so many states of their own. `watched` has ids."""
         self._loans = loans = sorted(loans, key=lambda loan: id(loan.generator))
         self._lent = [number for number, loan in enumerate(loans) if loan.stream is None]
         self._rows = ffi.new("pymr_loan[]", len(loans))
@@ -60,6 +60,12 @@ class LoanTable:
         table.seedings, table.seeded_room = self._seedings, room_to_seed
         table.seeded = ffi.cast(_STATE, pool.address(self._seeded))
         self.address = objects.address(table)
+        # The items before this one have had their draws given back.
+        self.settled = 0
+        self._watched = [loans[n] for n in self._lent if id(loans[n].generator) in watched]
+        self._expected = list(map(_contents, self._watched))
+        # Whether something else has been seen to draw meanwhile, as another thread may.
+        self.is_outdated = False
 
     def _fill(self, row: Any, loan: Loan) -> None:
         generator, kind, row.is_shared, stream = loan
@@ -120,6 +126,13 @@ class LoanTable:
                 buffer[:] = contents
 
         return restore
+
+    def check_is_outdated(self) -> bool:
+        self.is_outdated |= list(map(_contents, self._watched)) != self._expected
+        return self.is_outdated
+
+    def has_settled(self, stop: int) -> None:
+        self.settled, self._expected = stop, list(map(_contents, self._watched))
 
     def can_settle(self, stop: int) -> bool:
         return bool(lib.pymr_loans_can_settle(self._table, stop))

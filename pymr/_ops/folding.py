@@ -1,20 +1,22 @@
 """Reduces items to one value."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from typing import Any, Unpack
 
-from pymr._base.runs import recorded
+from pymr._base.runs import as_a_step, recorded
 from pymr._columns.containers import few_items
 from pymr._driver.fold import fold
 from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
 from pymr._jobs.options import How, Options
 from pymr._native import pointers
 from pymr._ops.jobs import as_read_by, seeder_for
+from pymr._ops.mapping import imap
 from pymr._reducing import shortcuts
-from pymr._reducing.by_function import Accumulating
+from pymr._reducing.by_function import Accumulating, may_draw
 from pymr._reducing.reducers import Reducers, is_named
-from pymr._reducing.ungrouped import Summarizing
+from pymr._reducing.ungrouped import Skipped, Summarizing, fuse
 
 
 @recorded(input_at=1)
@@ -50,6 +52,9 @@ def reduce(
     before = [] if initial is NO_INITIAL else [initial]
     if f is test is None and (answer := _directly(op, xs, before, associative, options)):
         return answer[0]
+    runs_code = f or test or isinstance(xs, Iterator)
+    if runs_code and not (is_named(op) or associative or seeder) and may_draw(op):
+        return _in_turns(op, xs, f, test, before, how)
     xs = xs if f is None else as_read_by(xs, f, test)
     reducing: Any
     if is_named(op):
@@ -58,6 +63,14 @@ def reduce(
         reducing = Accumulating(op, f, test, before, associative, options)
     reducing.seed_with(seeder)
     return reducing.answer(fold(reducing, (xs,), options), xs)
+
+
+def _in_turns(op: Any, xs: Any, f: Any, test: Any, before: list[Any], how: How) -> Any:
+    """The items may draw from the generator that `op` does, so it is their consumer."""
+    if f is test is None:
+        f, how = (lambda x: x), {**how, "engine": "serial"}
+    with closing(as_a_step(imap)(fuse(f, test) if test else f, xs, **how)) as values:
+        return functools.reduce(op, (each for each in values if each is not Skipped), *before)
 
 
 def _directly(

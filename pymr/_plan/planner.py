@@ -16,7 +16,7 @@ from pymr._plan.clock import REAL_CLOCK, Clock
 from pymr._plan.compiling import CompilePolicy
 from pymr._plan.reading import ReadingPolicy
 from pymr._plan.step import HandOver, Interpret, PassThrough, Retreat, RunKernel, Step
-from pymr._plan.turns import IN_ORDER, Turns
+from pymr._plan.turns import IN_ORDER, ONE_AT_A_TIME, Turns
 
 if TYPE_CHECKING:
     from pymr._plan.leaving import LeavePolicy
@@ -124,7 +124,7 @@ class Planner:
         watchdog, is_deciding = None, False
         if chunk.is_loaded and not source.holds_iterators:
             items = source.expected_items
-            may_leave = self.may_leave and not source.is_lockstep
+            may_leave = self.may_leave and not (source.is_lockstep or self.turns.is_one_at_a_time)
             if compiling := self._compiling:
                 if kernel := compiling.next_step(chunk, items, may_leave and self._is_few(items)):
                     return kernel
@@ -229,6 +229,8 @@ class Planner:
             return ""
         if obstacle := self.source.obstacle:
             return f"it takes items one at a time, because {obstacle}"
+        if self.turns.is_one_at_a_time:
+            return ONE_AT_A_TIME
         if self._leaving:
             return self._leaving.reason
         is_cheap = self.log.seconds_interpreted > 0.1 and (self.log.items or 0) > FEW_ITEMS

@@ -14,6 +14,10 @@ IN_ORDER = (
     "its items draw from one generator, so they run in order on one core;"
     " pass seed= to give each item its own stream"
 )
+ONE_AT_A_TIME = (
+    "it takes items one at a time, since its consumer may draw between them;"
+    " pass seed= to give each item its own stream"
+)
 # What it costs to start a kernel again, and to lend it the generators.
 _STEP_SECONDS = 300e-6
 _FEW_STEPS = 16
@@ -44,16 +48,14 @@ class Turns:
             from pymr._plan.footprint import Footprint
 
             footprint = Footprint(job.f)
-            found = footprint.generators + ([] if footprint.is_complete else _shared_generators())
-            self._watched = self._not_seeded_first(found)
+            self._watched = footprint.generators + (
+                [] if footprint.is_complete else _shared_generators()
+            )
+        if self._watched:
+            from pymr._guard.reseeding import seeded_first
 
-    def _not_seeded_first(self, generators: list[Any]) -> list[Any]:
-        if not generators:
-            return []
-        from pymr._guard.reseeding import seeded_first
-        from pymr._plan.draws import without
-
-        return without(generators, seeded_first(self._job))
+            # Workers would take such items before any was seen to draw.
+            self.is_one_at_a_time = bool(seeded_first(job))
 
     @property
     def needs_the_interpreter(self) -> bool:
@@ -86,13 +88,13 @@ class Turns:
             return ""
         if self.is_in_a_worker and self._job.seeder is None:
             return "it draws from a generator that belongs to the caller"
-        if self._is_awaited and self._not_seeded_first(bound.shared_generators):
+        if self._is_awaited and bound.shared_generators:
             self.is_one_at_a_time = True
         cost = self._job.record.seconds_per_item
         if is_forced or cost is None:
             return ""
         if self.needs_the_interpreter:
-            return "it takes items one at a time, since its consumer may draw between them"
+            return ONE_AT_A_TIME
         if (self._interrupted - _FEW_STEPS) * _STEP_SECONDS > self._native * cost:
             return "too many items leave compiled code while they share a random generator"
         return ""

@@ -57,6 +57,13 @@ class Accumulating(Fold[Any]):
         return total[0]
 
 
+def may_draw(op: Op) -> bool:
+    """Whether it reaches a random generator, so that it matters when it is called."""
+    from pymr._plan.footprint import Footprint
+
+    return bool(Footprint(op).generators)
+
+
 def as_reducer(op: Op, options: Options) -> Reducer:
     """For groups whose values are all in memory."""
 

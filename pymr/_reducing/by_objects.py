@@ -17,7 +17,7 @@ from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._native._lists import pair_filer
 from pymr._reducing import by_codes
-from pymr._reducing.by_function import Op, fold_segments
+from pymr._reducing.by_function import Op, fold_segments, may_draw
 from pymr._reducing.reducers import Reducers
 from pymr._reducing.runs import Runs
 from pymr._reducing.summary import KEPT, Summary
@@ -66,7 +66,8 @@ class Combiner:
     def shorten(self, entries: Entries, is_from_the_start: bool, longest: int = _LONG) -> None:
         op = self.op
         if not isinstance(op, Reducers):
-            for values in entries.values() if self.associative or is_from_the_start else ():
+            may_fold = self.associative or (is_from_the_start and not may_draw(op))
+            for values in entries.values() if may_fold else ():
                 if len(values) > 1:
                     values[:] = [functools.reduce(op, values)]
         elif not op.needs & KEPT:

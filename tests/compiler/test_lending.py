@@ -7,9 +7,11 @@ import random
 import signal
 from random import gauss
 
+import numpy as np
 import pytest
 
 import pymr
+from pymr._compiler.runtime.running import Run
 
 OWN = random.Random()
 NATIVE = {"engine": "native", "workers": 2}
@@ -191,3 +193,77 @@ def test_an_interrupt_leaves_the_draws_of_the_finished_items():
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, before)
     assert random.getstate() == after_five
+
+
+def seeded_roll(n):
+    random.seed(n)
+    return random.random()
+
+
+@pytest.mark.parametrize("engine", ["auto", "native"])
+def test_imap_leaves_each_items_seeding_for_its_consumer(engine):
+    def consume(how):
+        results = itertools.islice(how.imap(seeded_roll, range(700), engine=engine), 200)
+        return [(result, n > 150 and random.random()) for n, result in enumerate(results)]
+
+    assert outcome(lambda: consume(pymr)) == outcome(lambda: consume(pymr.serial))
+
+
+def either(a, b):
+    return a if random.random() < 0.9 else b
+
+
+def test_a_reducer_that_draws_takes_turns_with_the_items():
+    def fold_draws(how):
+        return how.reduce(either, (random.random() for _ in range(3000)))
+
+    check("reduce", either, range(300), map=lambda n: n + random.random(), where=lambda n: n % 3)
+    check("reduce", either, range(300), -1, where=lambda _: random.random() < 0.5)
+    assert outcome(lambda: fold_draws(pymr.serial)) == outcome(lambda: fold_draws(pymr))
+    assert pymr.last_run().items == 3000
+
+
+def test_a_reducer_that_draws_waits_for_all_of_a_mappers_pairs():
+    def rolls(n):
+        return [(frozenset({n % 3}), random.random())] * 1000
+
+    found = outcome(lambda: pymr.map_reduce(rolls, either, range(200)))
+    assert found == outcome(lambda: pymr.serial.map_reduce(rolls, either, range(200)))
+
+
+@pytest.mark.parametrize("fault", ["encoding", "closed", "sep"])
+@pytest.mark.parametrize("on_error", ["raise", "return"])
+def test_a_print_that_raises_ends_its_items_draws_and_stores(fault, on_error):
+    def run(how, **options):
+        out, file = np.zeros(99), io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+        text, sep = "é" if fault == "encoding" else "e", 1 if fault == "sep" else " "
+        if fault == "closed":
+            file.close()
+
+        def f(n):
+            first = random.random()
+            if n == 33:
+                print(text, n, sep=sep, file=file)
+            out[n] = first + random.random()
+
+        with contextlib.suppress(ValueError, TypeError):
+            how.map(f, range(99), on_error=on_error, **options)
+        return out.tolist()
+
+    assert outcome(lambda: run(pymr, **NATIVE)) == outcome(lambda: run(pymr.serial))
+
+
+def test_another_threads_draw_does_not_repeat_a_store(monkeypatch):
+    counts, launch = np.zeros(40), Run._launch
+
+    def count(n):
+        for _ in range(20):
+            counts[n] += random.random() < 2
+
+    def launch_beside_a_draw(*args):
+        random.random()
+        return launch(*args)
+
+    monkeypatch.setattr(Run, "_launch", launch_beside_a_draw)
+    pymr.map(count, range(40), **NATIVE)
+    assert counts.tolist() == [20] * 40

@@ -1,6 +1,7 @@
 """A function that begins by seeding a shared generator may go to workers."""
 
 import contextlib
+import functools
 import os
 import random
 
@@ -57,3 +58,46 @@ def seeds_the_other(i):
 @pytest.mark.parametrize("f", [seeds_sometimes, seeds_from_a_draw, seeds_the_other])
 def test_one_that_may_draw_first_gets_the_loops_draws(f):
     assert with_next_draws(lambda: run(f)) == with_next_draws(lambda: list(map(f, ITEMS)))
+
+
+class Dice:
+    def __getitem__(self, _):
+        return random.randrange(1000)
+
+
+class Task:
+    def __init__(self, number):
+        self.number = number
+
+    @property
+    def fixed(self):
+        return self.number + 1
+
+    @property
+    def drawn(self):
+        return np.random.randint(1000)
+
+
+def test_a_seed_whose_operators_draw_gets_the_loops_draws():
+    dice, tasks = Dice(), list(map(Task, ITEMS))
+
+    def by_operator(i):
+        random.seed(dice[i])
+        return burn(random.random())
+
+    def by_property(task):
+        np.random.seed(task.drawn)
+        return burn(np.random.rand())
+
+    for f in (by_operator, by_property):
+        found = with_next_draws(functools.partial(run, f, tasks))
+        assert found == with_next_draws(functools.partial(pymr.serial.map, f, tasks))
+
+
+def test_a_seed_from_a_property_that_does_not_draw_goes_to_workers():
+    def f(task):
+        np.random.seed(task.fixed)
+        return burn(np.random.rand()), os.getpid()
+
+    tasks = list(map(Task, ITEMS))
+    assert from_workers(run(f, tasks)) == [f(task)[0] for task in tasks]

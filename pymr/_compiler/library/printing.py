@@ -1,5 +1,6 @@
 """`print` and `write`, whose arguments are logged for the real ones to be called with."""
 
+import codecs
 import io
 from types import BuiltinMethodType
 from typing import Any
@@ -22,7 +23,8 @@ from pymr._compiler.types import text_builders, texts
 
 _FILES = (io.TextIOWrapper, io.StringIO)
 _BUFFERS = (io.BufferedWriter, io.BufferedRandom)
-_PLAIN = (str, int, float, bool, type(None))
+_NUMBERS = (int, float, bool, type(None))
+_PLAIN = (str, *_NUMBERS)
 _MOST_JOINED = 8
 
 
@@ -41,10 +43,36 @@ def _fetch_is_plain(file: Any, _: None) -> bool:
     )
 
 
+def _fetch_is_writable(file: Any, _: None) -> bool:
+    try:
+        return bool(not file.closed and file.writable())
+    except ValueError:
+        return False
+
+
+def _fetch_takes_any_text(file: Any, _: None) -> bool:
+    return codecs.lookup(file.encoding or "utf-8").name.startswith("utf")
+
+
 def _check_file(path: Path, file: Value) -> None:
-    """The `write` of any other might change what the kernel has read."""
-    if not (isinstance(file, Known) and path.translation.recorder.fact(file, _fetch_is_plain)):
+    """The `write` of any other might change what the kernel has read, or is sure to raise."""
+    recorder = path.translation.recorder
+    if not (isinstance(file, Known) and recorder.fact(file, _fetch_is_plain)):
         raise UnsupportedError(f"writes to a {file.describe()} that may run code of its own")
+    if not recorder.fact(file, _fetch_is_writable):
+        raise UnsupportedError("writes to a file that is not open for writing")
+
+
+def _check_encoding(path: Path, file: Value) -> None:
+    """A logged write raises too late to stop the stores and the draws that follow it."""
+    assert isinstance(file, Known)
+    if not path.translation.recorder.fact(file, _fetch_takes_any_text):
+        raise UnsupportedError("writes text that its file may be unable to encode")
+
+
+def _file_among(path: Path, keywords: dict[str, Value]) -> Value:
+    file = keywords.get("file", NONE)
+    return _standard_output(path) if file == NONE else file
 
 
 def _may_be_joined(text: str) -> bool:
@@ -79,9 +107,11 @@ def _standard_output(path: Path) -> Value:
 def _print(path: Path, /, *args: Value, **keywords: Value) -> Value | None:
     """A line of plain values is put together here, on every core."""
     effects.check_may_call(path, "print")
-    file = keywords.get("file", NONE)
-    _check_file(path, file := _standard_output(path) if file == NONE else file)
+    _check_file(path, file := _file_among(path, keywords))
     sep, end = keywords.get("sep", Known(" ")), keywords.get("end", Known("\n"))
+    takes_them = {"sep", "end", "file", "flush"}.issuperset(keywords)
+    if not (takes_them and {str, type(None)}.issuperset((sep.python_type, end.python_type))):
+        raise UnsupportedError("calls `print` with these arguments")
     is_plain = {"sep", "end", "file"}.issuperset(keywords) and file.python_type in _FILES
     is_plain &= sep.python_type is end.python_type is str and len(args) <= _MOST_JOINED
     if not (is_plain and all(a.python_type in _PLAIN for a in args)):
@@ -95,7 +125,6 @@ def _print_plainly(args: Any, sep: str, end: str, file: Any) -> None:
     if _may_be_joined(line):
         effects.log_write(file, line)
     else:
-        # If one of them cannot be encoded, those before it are still written.
         _log_print(*args, sep=sep, end=end, file=file)
 
 
@@ -117,6 +146,8 @@ def _with_last(others: Any, sep: str, last: Any) -> Any:
 
 @primitive
 def _log_print(path: Path, /, *args: Value, **keywords: Value) -> Value:
+    if not all(each.python_type in _NUMBERS for each in args) or {"sep", "end"} & set(keywords):
+        _check_encoding(path, _file_among(path, keywords))
     shown = effects.as_returned(path, Tuple((*args, keywords.get("flush", NONE))))
     assert isinstance(shown, Tuple)
     shapes = [each.shape() for each in shown.items]
@@ -153,5 +184,6 @@ def _written(file: Any, text: str) -> int:
 
 @primitive
 def _log_wide_write(path: Path, file: Value, text: Value, /) -> Value:
+    _check_encoding(path, file)
     effects.log_call(path, Known(write), (file, text), {})
     return NONE

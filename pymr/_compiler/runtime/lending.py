@@ -9,7 +9,7 @@ from pymr._compiler.runtime.copying import Bindings
 from pymr._compiler.symbolic.program import Program
 from pymr._compiler.types import rngs
 from pymr._io.chunks import Chunk
-from pymr._native.generators import Loan, LoanTable, contents
+from pymr._native.generators import Loan, LoanTable
 
 _SEEDED_BY_AN_ITEM = 2
 # For the items that begin again when the form changes.
@@ -51,27 +51,9 @@ class Lending(LoanTable):
         shared = sum(loan.is_shared and loan.stream is None for loan in loans)
         seedings = min(len(chunk), _MOST_SEEDINGS) + _SPARE_SEEDINGS
         room = program.seeds_generators * min(shared, _SEEDED_BY_AN_ITEM) * seedings
-        super().__init__(loans, len(chunk), room)
+        super().__init__(loans, len(chunk), room, set(map(id, bindings.generators)))
         if bindings.seeder:
             positions = chunk.positions[chunk.start : chunk.stop]
             if isinstance(positions, range):
                 positions = np.arange(positions.start, positions.stop, positions.step)
             self.seed_streams(bindings.seeder.seed, np.array(positions, np.int64))
-        # The items before this one have had their draws given back.
-        self.settled = 0
-        named = set(map(id, bindings.generators))
-        self._watched = [
-            each for each in loans if id(each.generator) in named and each.stream is None
-        ]
-        self._expected = self._contents()
-
-    def _contents(self) -> list[bytes]:
-        return list(map(contents, self._watched))
-
-    @property
-    def is_outdated(self) -> bool:
-        """Whether something else has drawn meanwhile, as another thread may."""
-        return self._contents() != self._expected
-
-    def has_settled(self, stop: int) -> None:
-        self.settled, self._expected = stop, self._contents()

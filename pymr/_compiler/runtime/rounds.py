@@ -138,7 +138,8 @@ class Rounds:
         end = self._end(items, needed)
         if is_done:
             end = self._first(context.PENDING, start, end)
-        if is_done and end == stop and not has_clash:
+        self._is_stuck = self._loans is not None and self._loans.check_is_outdated()
+        if is_done and end == stop and not (has_clash or self._is_stuck):
             pace.has_kept(len(items), threads.count, perf_counter() - started, journal)
             journal.keep()
             self.kept = stop
@@ -157,7 +158,7 @@ class Rounds:
         elif is_full and journal.grow():
             pass
         elif end < stop:
-            self._is_stuck = end == start and not has_bailed
+            self._is_stuck |= end == start and not has_bailed
             self._tags[end] = context.BAILED if has_bailed else context.PENDING
             pace.has_failed_after(end - start, threads.count)
         return not is_stopped

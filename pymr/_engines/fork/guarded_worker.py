@@ -17,7 +17,17 @@ from pymr._engines.fork.conduct import Conduct, Recalled, Terms
 from pymr._engines.fork.messages import Answer, Board, Receipt
 from pymr._engines.fork.spool import Spool
 from pymr._engines.fork.worker import ForkedWorker
-from pymr._guard import caches, effects, hidden, obstacles, origins, traces, unaudited, watch
+from pymr._guard import (
+    caches,
+    effects,
+    hidden,
+    obstacles,
+    origins,
+    reseeding,
+    traces,
+    unaudited,
+    watch,
+)
 from pymr._guard.descriptors import Decoys
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.paths import Ledger
@@ -121,6 +131,10 @@ class Speculator(ForkedWorker):
         items = watch.of_any_items(chunk, defers_large=is_inherited)
         if items.resource:
             return _handed_back(Obstacle(items.resource), left_trace=False)
+        if self._own.unwatched_generators and any(
+            reseeding.may_draw_for_its_seed(self._task.job, each) for each in (self._own, items)
+        ):
+            return _handed_back(Obstacle("it may draw to make its seed"), left_trace=False)
         items.put_barriers_on(items.large)
         modules = len(sys.modules)
         self._conduct.start(chunk.position(0))
