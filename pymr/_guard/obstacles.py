@@ -22,6 +22,8 @@ class Obstacle(NamedTuple):
     spoils_later: bool = False
     # Whether an effect was held back, which later workers had better be allowed.
     is_effect: bool = False
+    # Whether a later call of the function would meet it too.
+    is_lasting: bool = False
 
     def __str__(self) -> str:
         return f"{self.reason}. {self.advice}" if self.advice else self.reason

@@ -89,6 +89,9 @@ class LeavePolicy:
         check = self._check = self._check or self._start_check(sample, items)
         if check is None:
             return None
+        if not check.is_ready and check.items_wanted:
+            sample = chunk.first(check.items_wanted)
+            return Interpret(items=len(sample), observation=check.next_round(sample))
         if not check.is_ready or suspected_cost:
             return Interpret(_CHECK_SECONDS, len(sample), observation=check.next_round(sample))
         return self._to_forks(check, chunk, cost, items)
@@ -186,6 +189,8 @@ class LeavePolicy:
         """Workers have stopped before the end of the job."""
         setback, loss = retreat.setback, max(0.0, -retreat.gain)
         self._retreats += 1
+        if setback.is_lasting:
+            self._record.known.obstacle = setback
         # The first is often for something that a function sets up once.
         is_excused = self._retreats == 1 and loss < _EXCUSABLE_SECONDS and retreat.items
         self._stay(setback, 0 if is_excused else _PENANCE * loss)

@@ -33,6 +33,8 @@ from pymr._plan.observation import Observation
 _FORK_UNSAFE = frozenset({"duckdb", "jax", "jaxlib", "polars", "tensorflow", "torch"})
 # Writes wait their turn for this many items, where the job has four times as many.
 _CAREFUL_ITEMS = 32
+# On fewer threads BLAS may round otherwise, and a third of the results or so then show it.
+_ITEMS_TO_SHOW_ROUNDING = 32
 _LEAST_CHECK_SECONDS = 0.0005
 _WORTH_TIMING_SECONDS = 0.002
 
@@ -50,6 +52,8 @@ class Known:
         self.has_finished = False
         # The size of the arrays that it passed with. Larger ones may wake a library's threads.
         self.array_bytes = -1
+        # What a probe has found with arrays of that size, and would be slow to find again.
+        self.obstacle: Obstacle | None = None
         # What it costs to pass an item through a worker, as a share of that item's own `cost`.
         self.shipping = self.cost = 0.0
 
@@ -66,6 +70,8 @@ class SafetyCheck:
         self.known: Known = job.record.known
         self.has_effects = self.is_ready = False
         self.seconds = self.check_seconds = 0.0
+        # How many items the next round must have, if that matters.
+        self.items_wanted = 0
         self._job = job
         self._clock = clock
         self._budget = budget
@@ -107,6 +113,8 @@ class SafetyCheck:
             own.changed()
             self.check_seconds += self._clock.wall() - started
         self._array_bytes = own.array_bytes + self._items.array_bytes // max(1, len(sample))
+        if self.known.obstacle and self._array_bytes >= self.known.array_bytes:
+            return self.known.obstacle
         is_familiar = self.known.has_passed and self._array_bytes <= self.known.array_bytes
         # An item without effects can be taken back, so the workers can find out for themselves.
         self.is_ready = is_familiar and (self._is_dear or not self.has_effects) and not self.write
@@ -175,7 +183,11 @@ class SafetyCheck:
         self.is_ready = self._rounds > 1 or not (
             needs_second or seconds < shipping.NEGLIGIBLE_SECONDS
         )
-        self._plan_probe(seen, outcome, seconds)
+        had_threads = bool(self.items_wanted) or seen.has_driven_threads(seconds)
+        if had_threads and not self.has_effects and outcome.done < _ITEMS_TO_SHOW_ROUNDING:
+            self.items_wanted, self.is_ready = _ITEMS_TO_SHOW_ROUNDING, False
+        else:
+            self._plan_probe(outcome, had_threads)
 
     def _change(self, seen: Observation, is_first_item: bool) -> Obstacle | None:
         own = self.state.own
@@ -247,8 +259,8 @@ class SafetyCheck:
             self.known.shipping, self.known.cost = seconds / computing, computing / outcome.done
         return None
 
-    def _plan_probe(self, seen: Observation, outcome: Outcome, seconds: float) -> None:
-        own, had_threads = self.state.own, seen.has_driven_threads(seconds)
+    def _plan_probe(self, outcome: Outcome, had_threads: bool) -> None:
+        own = self.state.own
         is_suspect = watch.may_run_unknown_code(own) and (watch.calls_c(own) or not self._is_dear)
         if (had_threads or is_suspect) and not self.has_effects:
             items = outcome.chunk.first(outcome.done)

@@ -3,6 +3,7 @@
 import sys
 import textwrap
 
+import numpy as np
 import pytest
 
 from tests.support import run_script
@@ -141,3 +142,12 @@ def test_a_fork_can_use_its_share_of_blas_and_openmp_after_the_parent_has():
             libraries.find()
             in_a_fork(child)
     """)
+
+
+def test_auto_keeps_the_bits_of_products_that_blas_shares_out():
+    matrix = np.random.default_rng(4).random((300, 300))
+
+    def one_cell(k):
+        return ((matrix + k) @ matrix)[7, 11]
+
+    assert pymr.map(one_cell, range(200), workers=2) == list(map(one_cell, range(200)))

@@ -185,7 +185,7 @@ class Speculator(ForkedWorker):
         """Checks that compute something a second time."""
         probe, self.probe = self.probe, None
         if probe and (reason := self._quietly(lambda: self._difference(probe))):
-            return Obstacle(reason, spoils_later=True, is_final=True)
+            return Obstacle(reason, spoils_later=True, is_final=True, is_lasting=probe.had_threads)
         started = perf_counter()
         if not self._checks_caches or started < self._next_cache_check:
             return None
