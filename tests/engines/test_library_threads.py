@@ -6,6 +6,7 @@ import textwrap
 import numpy as np
 import pytest
 
+import pymr
 from tests.support import run_script
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Accelerate has no thread limit")
