@@ -9,8 +9,9 @@ import pymr
 from benchmarks.exactness import fingerprint
 from benchmarks.science.jobs import Job
 
-# pymr is called until it has had this long, and at least twice after the first call.
-WARM_SECONDS = 0.3
+# Each contender is called for this long, and at least twice after the first call. pymr compiles a
+# vector form only when a function has run for as long as that takes, which may be two seconds.
+WARM_SECONDS = 3
 
 
 class Call(NamedTuple):
