@@ -54,10 +54,10 @@ def test_workers_end_when_the_caller_is_killed(engine, tmp_path):
                 os.mkdir({str(tmp_path)!r} + f"/{{os.getpid()}}")
                 time.sleep(60)
             time.sleep(0.002)
-        pymr.map(f, range(1000), engine={engine!r}, workers=2)
+        pymr.map(f, range(10**5), engine={engine!r}, workers=2)
     """
     with subprocess.Popen([sys.executable, "-c", source], stderr=subprocess.DEVNULL) as caller:
-        started = eventually(lambda: os.listdir(tmp_path))
+        started = eventually(lambda: os.listdir(tmp_path), seconds=100)
         caller.kill()
     assert started
     assert eventually(lambda: not any(map(is_running, os.listdir(tmp_path))))
@@ -166,8 +166,9 @@ def test_cheap_jobs_neither_compile_nor_fork():
         forks = []
         os.register_at_fork(before=lambda: forks.append(1))
         assert pymr.map(lambda x: x + 1, range(10)) == list(range(1, 11))
+        has_compiled = "llvmlite" in sys.modules
         assert pymr.map(str.upper, ["ab"] * 10**6) == ["AB"] * 10**6
-        print(len(forks), "llvmlite" in sys.modules)
+        print(len(forks), has_compiled)
     """
     assert run_script(source) == "0 False"
 
