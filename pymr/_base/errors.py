@@ -1,6 +1,10 @@
 """pymr's own exceptions and warning, and the note that it adds to the user's."""
 
+import os
 import re
+import sys
+import warnings
+from typing import Any
 
 _NOTE = "pymr: raised for the item"
 
@@ -41,6 +45,16 @@ class PerformanceWarning(RuntimeWarning):
     __module__ = "pymr"
 
 
+def warn(message: str, category: type[Warning]) -> None:
+    """At the user's own line."""
+    package = os.path.dirname(os.path.dirname(__file__)) + os.sep
+    frame: Any = sys._getframe()
+    level = 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
 def note_position(error: BaseException, position: int) -> BaseException:
     # Not add_note: a frozen exception refuses it, and one that is raised again would collect more.
     without_position(error)
@@ -54,6 +68,12 @@ def note_place(error: BaseException, place: str) -> None:
     for index, note in enumerate(notes):
         if str(note).startswith(_NOTE):
             notes[index] = f"{note}, from {place}"
+
+
+def whereabouts(error: BaseException) -> str:
+    """What its note says, as "at index 3"."""
+    notes = map(str, vars(error).get("__notes__", []))
+    return "".join(note.removeprefix(f"{_NOTE} ") for note in notes if note.startswith(_NOTE))
 
 
 def shift_lines(error: BaseException, path: str, lines: int) -> None:

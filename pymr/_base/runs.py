@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar
 
+from pymr._base.errors import warn, whereabouts
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PLACES = {
@@ -56,6 +58,8 @@ class RunLog:
     workers = 1
     not_compiled = not_parallel = one_thread = advice = ""
     has_warned = False
+    # It has the text and the place of that item's error.
+    first_skipped: BaseException | None = None
 
     def count(self, items: int, native: int = 0, failed: int = 0) -> None:
         self.items = (self.items or 0) + items
@@ -66,6 +70,14 @@ class RunLog:
         """For items that a source has dealt with by itself."""
         self.count(items, items)
         self.threads_in_the_core = threads
+
+    def warn_of_skipped(self) -> None:
+        if (first := self.first_skipped) is not None:
+            items = f"{self.failed:,} of {self.items or 0:,} items"
+            warn(
+                f"pymr skipped {items}. The first, {whereabouts(first)}, raised {first}",
+                RuntimeWarning,
+            )
 
     def summary(self) -> Run:
         items, native = self.items or 0, self.native
@@ -124,6 +136,7 @@ def recorded(input_at: int | None) -> Callable[[F], F]:
                 if log.items is None and input_at is not None:
                     xs = args[input_at] if input_at < len(args) else keywords[name]
                     log.items = len(xs) if isinstance(xs, Sized) else None
+                log.warn_of_skipped()
                 return result
             finally:
                 log.seconds = perf_counter() - started

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pymr._base.errors import note_position
 from pymr._io.chunks import Chunk
+from pymr._jobs.failures import Failures
 from pymr._jobs.job import Job, Outcome
 
 if TYPE_CHECKING:
@@ -23,8 +24,7 @@ class Commits:
         self._batch, self._log = batch, batch.effects
         self._items = items
         self.error: Exception | None = None
-        # How many items have such an error for their result.
-        self.failed = 0
+        self.failures = Failures()
 
     def up_to(self, stop: int) -> int:
         """Gives `stop`, or the index of the item that has failed."""
@@ -34,13 +34,14 @@ class Commits:
                 log.commit(stop)
             except Exception as error:
                 index = min(log.committed, stop - 1)
-                if self._job.keeps_errors:
-                    self._batch.patch(np.array([index]), [error])
-                    self.failed += 1
+                policy = self._job.policy
+                if policy.goes_on:
+                    self._batch.patch(np.array([index]), [] if policy.skips else [error])
+                    self.failures.add(self._items.position(index), error)
                 else:
                     self.error = error
                     note_position(error, self._items.position(index))
-                log.skip_to(index + self._job.keeps_errors)
+                log.skip_to(index + policy.goes_on)
         return stop if self.error is None else log.committed
 
     def repaired(

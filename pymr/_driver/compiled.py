@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from pymr._driver.progress import Report
 from pymr._driver.repairs import Repair, Repairs
 from pymr._io.chunks import Chunk
+from pymr._jobs import alarm
 from pymr._jobs.job import Outcome
 from pymr._native.log import BYTES_FOR_A_THREAD
 from pymr._native.pool import Threads
 from pymr._plan.planner import Planner
+from pymr._plan.stalls import Stalls
 from pymr._plan.step import RunKernel
 
 if TYPE_CHECKING:
@@ -40,6 +42,7 @@ class CompiledStep:
         self._planner = planner
         self._now = planner.clock.wall
         self._step = step
+        self._report = report
         self._bound, self._account = step.bound, step.account
         self._repairs = Repairs(planner, step, repair, report)
         job = planner.job
@@ -59,19 +62,37 @@ class CompiledStep:
             if not in_batches:
                 chunk = chunk.first(self._fitting_in_memory(self._fitting_arrays(len(chunk))))
             self._size = self._first_size(chunk) if in_batches else len(chunk)
-            finished = self._run(chunk)
-            self._box_the_last()
+            stalls = self._planner.stalls
+            finished = self._run_in_time(chunk, stalls) if stalls else self._run(chunk)
         finally:
             self._account.close()
             self._bound.release()
         self._planner.after_a_kernel(self._step, self._now() - started)
         return finished
 
+    def _run_in_time(self, chunk: Chunk, stalls: Stalls) -> list[Outcome]:
+        if not stalls.has_a_suspect and len(chunk) > 1:
+            finished = self._run(chunk)
+            stalls.has_a_suspect = self._repairs.has_stalled
+            if finished[0].done or not stalls.has_a_suspect:
+                return finished
+        job, item = self._planner.job, chunk.first(1)
+        with stalls.timing_one_item():
+            for _ in range(1 + job.policy.retries):
+                finished = self._run(item)
+                if not self._repairs.has_stalled:
+                    return finished
+        self._report(1)
+        return [job.replay(item, [(None, alarm.overran(stalls.timeout))])]
+
     def _run(self, rest: Chunk) -> list[Outcome]:
+        self._next = None
         finished: list[Outcome] = []
         while True:
             started, self._boundary = self._now(), 0.0
             batch, self._next = self._next or self._loaded(rest), None
+            if self._planner.stalls:
+                self._planner.stalls.start()
             count, interpreted = len(batch), self._repairs.unforeseen
             outcome, rest = self._repairs.run(batch, rest, self._while_computing)
             if batch.log:
@@ -84,6 +105,7 @@ class CompiledStep:
             self._account.judge_speed(self._account.settled, rest)
             is_over = outcome.done < count or outcome.error is not None or not len(rest)
             if is_over or self._repairs.is_cut_short or self._account.is_dropped:
+                self._box_the_last()
                 return finished
             self._resize(count, self._now() - started)
 
@@ -148,7 +170,7 @@ class CompiledStep:
             outcome.results.box_onto(whole.results)
             whole.done += outcome.done
             whole.native += outcome.native
-            whole.failed += outcome.failed
+            whole.failures.extend(outcome.failures)
             whole.error = outcome.error
             start, stop = whole.chunk.start, outcome.chunk.stop
             whole.chunk = Chunk(outcome.chunk.columns, start, stop, outcome.chunk.positions)

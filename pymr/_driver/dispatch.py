@@ -3,11 +3,13 @@
 from collections.abc import Generator
 from time import perf_counter
 
+from pymr._driver import recovery
 from pymr._driver.progress import Report
 from pymr._engines.base import Engine, Reply, Task
 from pymr._engines.transcript import Player
 from pymr._guard.reseeding import take_up
 from pymr._io.chunks import Chunk
+from pymr._jobs.failures import Failures
 from pymr._jobs.job import Outcome
 from pymr._plan import advice
 from pymr._plan.chunk_sizes import ChunkSizes
@@ -21,8 +23,10 @@ _WAIT_SECONDS = 0.05
 class Slot:
     """A chunk that is waiting, running, or has its reply."""
 
-    def __init__(self, chunk: Chunk) -> None:
+    def __init__(self, chunk: Chunk, tries: int | None = None) -> None:
         self.chunk = chunk
+        # As for `Engine.submit`.
+        self.tries = tries
         self.is_started = self.is_the_callers = False
         self.reply: Reply | None = None
 
@@ -110,7 +114,7 @@ class Dispatch:
     def _submit(self, engine: Engine, slot: Slot, seconds: float) -> None:
         slot.is_started = True
         self._running[id(slot.chunk)] = slot
-        engine.submit(slot.chunk, seconds)
+        engine.submit(slot.chunk, seconds, slot.tries)
 
     def _chunk_size(self, items_left: int) -> int:
         return self._sizes.next(self._seconds_per_item, items_left, self._items_done, self._seconds)
@@ -137,10 +141,15 @@ class Dispatch:
     def _split(self, index: int, count: int) -> None:
         slot = self._slots[index]
         if count < len(slot.chunk):
-            self._slots.insert(index + 1, Slot(slot.chunk.after(count)))
+            self._slots.insert(index + 1, Slot(slot.chunk.after(count), slot.tries and 0))
             slot.chunk = slot.chunk.first(count)
 
     def _accept(self, slot: Slot, reply: Reply) -> None:
+        loss = reply.loss
+        # Workers that keep dying before any item has begun would go on doing so.
+        if loss and (slot.tries is None or loss.entries or loss.position is not None):
+            self._recover(slot, reply)
+            return
         is_short = reply.done < len(slot.chunk)
         self._has_gaps |= is_short or reply.error is not None
         if not (reply.done or reply.error is not None or reply.setback):
@@ -157,6 +166,16 @@ class Dispatch:
             if not self._placement.may_compile:
                 self._record.seconds_per_item = self._seconds_per_item
 
+    def _recover(self, lost: Slot, reply: Reply) -> None:
+        slots = []
+        for piece in recovery.pieces(self._task.job, lost.chunk, reply, lost.tries):
+            slots.append(slot := Slot(piece.chunk, piece.tries))
+            if piece.reply:
+                slot.is_started, slot.reply = True, piece.reply
+                self._report(piece.reply.done)
+        index = self._slots.index(lost)
+        self._slots[index : index + 1], self._has_gaps = slots, True
+
     def _take_finished(self, ordered: bool) -> Slot | None:
         for index, slot in enumerate(self._slots):
             if slot.reply is not None and (index == 0 or not slot.is_in_the_way):
@@ -172,7 +191,7 @@ class Dispatch:
         take_up(reply.generator_states)
         self._note_time(reply)
         outcome = Outcome(slot.chunk, reply.done, reply.results, reply.error)
-        outcome.native, outcome.failed = reply.native, reply.failed
+        outcome.native, outcome.failures = reply.native, reply.failures or Failures()
         return outcome
 
     def _note_time(self, reply: Reply) -> None:

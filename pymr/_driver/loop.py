@@ -18,13 +18,16 @@ from pymr._driver.detaching import detached
 from pymr._driver.progress import Report
 from pymr._io.chunks import Chunk
 from pymr._io.source import Source
+from pymr._jobs import alarm
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._plan.planner import Planner
 from pymr._plan.step import HandOver, Interpret, PassThrough, RunKernel, Speculate, ToWorkers
 
 if TYPE_CHECKING:
+    from pymr._compiler.runtime.kernel import Kernel
     from pymr._driver.dispatch import Dispatch
+    from pymr._jobs.attempts import Witness
 
 # Errors are yielded, since a generator cannot raise the user's StopIteration.
 Outcomes = Generator[Outcome, None, None]
@@ -85,7 +88,7 @@ def drive(planner: Planner, ordered: bool = True, report: Report = int) -> Outco
         for outcome in steps:
             # Repairs are counted with the batch that they belong to.
             if not planner.tried:
-                _count(outcome, planner.log)
+                _count(outcome, planner)
             yield outcome
             if outcome.error is not None:
                 break
@@ -94,8 +97,14 @@ def drive(planner: Planner, ordered: bool = True, report: Report = int) -> Outco
     planner.report()
 
 
-def _count(outcome: Outcome, log: RunLog) -> None:
-    log.count(outcome.done, outcome.native, outcome.failed)
+def _count(outcome: Outcome, planner: Planner) -> None:
+    log, failures, source = planner.log, outcome.failures, planner.source
+    log.count(outcome.done, outcome.native, len(failures.positions))
+    if failures.positions and planner.job.policy.skips and log.first_skipped is None:
+        log.first_skipped = note_position(Exception(failures.first), failures.positions[0])
+        if source.knows_places:
+            (index,) = outcome.chunk.indices_of(failures.positions[:1]).tolist()
+            note_place(log.first_skipped, source.place(outcome.chunk, index))
     if outcome.error is not None:
         is_an_items = outcome.done < len(outcome.chunk)
         log.count(is_an_items, failed=not isinstance(outcome.error, EarlyStop))
@@ -154,7 +163,7 @@ def _pass_through(planner: Planner, passing: PassThrough) -> Outcomes:
 
     def on_error(error: Exception, position: int) -> Exception:
         log.count(0, failed=1)
-        if job.keeps_errors:
+        if job.policy.goes_on:
             return error
         raise note_position(error, position)
 
@@ -182,7 +191,7 @@ def _interpret(planner: Planner, step: Interpret, chunk: Chunk, report: Report) 
     return outcome
 
 
-def _repair(job: Job, items: Chunk, like: Planner, kernel: object, has_strays: bool) -> Outcome:
+def _repair(job: Job, items: Chunk, like: Planner, kernel: "Kernel", has_strays: bool) -> Outcome:
     """Items that bailed out are a job of their own, for workers or a kernel of their type."""
     planner = Planner(
         job,
@@ -192,14 +201,18 @@ def _repair(job: Job, items: Chunk, like: Planner, kernel: object, has_strays: b
         may_compile=has_strays,
         may_leave=like.may_leave,
         is_in_a_worker=like.turns.is_in_a_worker,
+        # What a kernel has foreseen is Python's own work, which an alarm interrupts.
+        needs_isolation=not (kernel.program.is_foreseen and alarm.is_possible()),
         tried=(*like.tried, kernel),
         clock=like.clock,
     )
     finished = list(drive(planner))
     results = joined([outcome.results for outcome in finished])
-    repaired = Outcome(items, len(results), results, finished[-1].error if finished else None)
-    repaired.native = sum(outcome.native for outcome in finished)
-    repaired.failed = sum(outcome.failed for outcome in finished)
+    repaired = Outcome(items, 0, results, finished[-1].error if finished else None)
+    for outcome in finished:
+        repaired.done += outcome.done
+        repaired.native += outcome.native
+        repaired.failures.extend(outcome.failures)
     return repaired
 
 
@@ -212,9 +225,17 @@ class Task:
         self._may_compile = may_compile
 
     def __call__(
-        self, chunk: Chunk, seconds: float, may_continue: Callable[[], bool] | None
+        self,
+        chunk: Chunk,
+        seconds: float,
+        may_continue: Callable[[], bool] | None,
+        witness: "Witness | None",
     ) -> Outcome:
-        job = self.job.as_long_as(may_continue) if may_continue else self.job
+        job = self.job
+        if may_continue:
+            job = job.varied(
+                may_continue=may_continue, witness=None if job.is_vectorized else witness
+            )
         source = Source(chunk)
         # The caller has seen to that.
         source.is_detached = True
@@ -223,7 +244,7 @@ class Task:
             source,
             self._options,
             RunLog(),
-            may_compile=self._may_compile,
+            may_compile=self._may_compile and not (witness and witness.is_careful),
             may_leave=False,
             is_in_a_worker=True,
             first_slice=seconds,

@@ -7,6 +7,7 @@ from pymr._driver import loop
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Use
 from pymr._io.source import Source
+from pymr._jobs.failures import FailurePolicy
 from pymr._jobs.job import Job, Outcome, Seeder
 from pymr._jobs.options import Options
 
@@ -29,8 +30,9 @@ class Fold(Generic[Part]):
     # Whether those machines each take a share of the keys.
     is_shared_out = False
 
-    def seed_with(self, seeder: Seeder | None) -> None:
+    def prepare(self, policy: FailurePolicy, seeder: Seeder | None) -> None:
         """Before it is run."""
+        self.job.policy = policy
         if seeder and not self.job.is_thread_safe:
             # A cluster's workers do not know where their pieces stand in the input.
             self.job.seeder, self.merges_anywhere = seeder, False

@@ -16,6 +16,7 @@ from pymr._driver.commits import Commits
 from pymr._driver.detaching import detached
 from pymr._driver.progress import Report
 from pymr._io.chunks import Chunk
+from pymr._jobs.failures import Failures
 from pymr._jobs.job import Job, Outcome
 from pymr._native.pool import Threads
 from pymr._plan.planner import Planner
@@ -23,9 +24,10 @@ from pymr._plan.step import RunKernel
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.batch import Batch
+    from pymr._compiler.runtime.kernel import Kernel
     from pymr._plan.footprint import Footprint
 
-Repair = Callable[[Job, Chunk, Planner, object, bool], Outcome]
+Repair = Callable[[Job, Chunk, Planner, "Kernel", bool], Outcome]
 # Given a batch, how many of its items are settled, and its items with those that follow.
 Pastime = Callable[["Batch", int, Chunk], None]
 
@@ -59,7 +61,7 @@ class Repairs:
         self._harmless_shapes: dict[object, bool] = {}
         # How many repairs may have had an effect.
         self.unforeseen = 0
-        self.is_cut_short = False
+        self.is_cut_short = self.has_stalled = False
 
     def run(self, batch: "Batch", onward: Chunk, pastime: Pastime) -> tuple[Outcome, Chunk]:
         """Also gives what is left of `onward`."""
@@ -67,9 +69,10 @@ class Repairs:
         # The items below `_settled` have their results; the kernel is past those below `_finished`.
         self._settled = self._finished = self._reported = self._tested = 0
         self._error: BaseException | None = None
+        self.has_stalled = False
         self._end: int | None = None
         self._commits = commits = Commits(self._job, batch, onward) if batch.effects else None
-        count, interpreted, failed = len(batch), account.interpreted, account.failed
+        count, interpreted, self._failures = len(batch), account.interpreted, Failures()
         # None once the interpreter has had the generators.
         self._lending = batch.lending
         threads = Threads(1) if batch.lending and account.keeps_order else self.threads
@@ -84,14 +87,18 @@ class Repairs:
             batch.truncate(self._settled)
         self._report(self._settled - self._reported)
         chunk = self._onward if count == len(onward) else self._onward.first(count)
-        outcome = self._job.finish(Outcome(chunk, self._settled, batch, self._error))
+        outcome = Outcome(chunk, self._settled, batch, self._error)
+        outcome.failures = self._failures
+        if commits:
+            outcome.failures.extend(commits.failures)
+        outcome = self._job.finish(outcome)
         outcome.native = min(outcome.done, self._settled - (account.interpreted - interpreted))
-        outcome.failed = account.failed - failed + (commits.failed if commits else 0)
         del self._batch, self._commits, self._lending
         return outcome, self._onward.after(self._settled)
 
     def _poll(self, pastime: Pastime) -> bool:
         self._finished = self._batch.first_pending(self._finished)
+        is_stalled = self._planner.stalls and self._planner.stalls.is_stalled(self._finished)
         stop = self._needed(self._finished)
         indices = self._batch.bailed(self._settled, stop, _REPAIRS_AT_ONCE)
         self._settle(indices, int(indices[-1]) + 1 if len(indices) else stop)
@@ -101,6 +108,9 @@ class Repairs:
             self._judge(self._account.judge_speed)
         may_continue = self._job.may_continue
         if self.is_cut_short or self._settled == self._end or (may_continue and not may_continue()):
+            return True
+        if is_stalled and self._settled == self._finished:
+            self.has_stalled = True
             return True
         if self._lending and self._lending.end == self._settled < len(self._batch):
             return True
@@ -244,11 +254,15 @@ class Repairs:
         repaired = (
             self._commits.repaired(job, items, indices, repair) if self._commits else repair()
         )
-        done = repaired.done
-        self._batch.patch(indices, repaired.results)
+        done, failures = repaired.done, repaired.failures
+        skipped = items.indices_of(failures.positions) if failures and job.policy.skips else None
+        self._batch.patch(
+            indices if skipped is None else np.delete(indices, skipped), repaired.results
+        )
+        self._failures.extend(failures)
         self._error = repaired.error
         account.interpreted += done - repaired.native
-        account.failed += repaired.failed
+        account.failed += len(failures)
         account.is_spoiled = is_unspoiled is not None and not is_unspoiled()
         account.is_stale = footprint is not None and not footprint.is_unchanged()
         account.strays += len(self._batch.strays_among(indices[:done]))

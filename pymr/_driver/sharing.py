@@ -114,7 +114,7 @@ class SharedDispatch(SpeculativeDispatch):
         seconds = perf_counter() - started
         slot.is_started = slot.is_the_callers = True
         reply = Reply(outcome.done, outcome.results, outcome.error, (), seconds, seconds)
-        self._accept(slot, reply._replace(failed=outcome.failed))
+        self._accept(slot, reply._replace(failures=outcome.failures))
 
     def _slice_for(self, slot: Slot) -> float:
         """Workers should end at about the same time as the caller, so it looks more often then."""

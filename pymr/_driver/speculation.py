@@ -59,6 +59,8 @@ class SpeculativeDispatch(Dispatch):
 
     def _fill(self, engine: Engine) -> None:
         super()._fill(engine)
+        # Reading the next may change what it is to see, so that one needs a new worker.
+        self._takes_new_items &= not self._source.is_lockstep
         self._pass_the_turn()
 
     def _pass_the_turn(self) -> None:
@@ -68,6 +70,9 @@ class SpeculativeDispatch(Dispatch):
 
     def _accept(self, slot: Slot, reply: Reply) -> None:
         super()._accept(slot, reply)
+        if self._task.job.policy.timeout:
+            # However little they gain, only workers can be stopped for certain.
+            return
         if reply.setback and reply.done:
             self._wind_down(reply.setback)
         if reply.done and not slot.is_the_callers:
@@ -132,9 +137,7 @@ class SpeculativeDispatch(Dispatch):
         if reply.done or reply.error is not None or reply.setback is None:
             return super()._outcome(slot)
         self._recall(after=slot.chunk.position(0))
-        if any(
-            later.reply.left_trace if later.reply else later.is_started for later in self._slots
-        ):
+        if any(map(_cannot_go_back, self._slots)):
             return self._run_here(slot, reply.setback)
         self._report(-sum(later.reply.done for later in self._slots if later.reply))
         self._source.put_back([each.chunk for each in (slot, *self._slots)])
@@ -157,8 +160,15 @@ class SpeculativeDispatch(Dispatch):
 
     def _retreat(self) -> Retreat | None:
         known = self._record.known
+        if self._task.job.policy.timeout:
+            # No item was watched in the caller, so later calls have nothing to go by.
+            return self._setback and Retreat(self._setback, self._items_returned, 0.0)
         known.has_effects |= self._engine.has_traces
         if self._setback is None:
             known.has_finished = True
             return None
         return Retreat(self._setback, self._items_returned, self._seconds - self._elapsed)
+
+
+def _cannot_go_back(slot: Slot) -> bool:
+    return slot.reply.left_trace if slot.reply else slot.is_started or bool(slot.tries)

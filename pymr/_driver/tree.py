@@ -40,6 +40,8 @@ class _Partial(NamedTuple):
     error: bytes | None
     items: int = 0
     native: int = 0
+    failed: int = 0
+    first_skipped: BaseException | None = None
 
 
 def merge_on_cluster(how: Fold[Part], iterables: Sequence[Any], options: Options) -> Part:
@@ -80,7 +82,8 @@ def merge_on_cluster(how: Fold[Part], iterables: Sequence[Any], options: Options
     log = runs.current()
     log.engine, log.workers = "cluster", threads
     for partial in partials:
-        log.count(partial.items, partial.native)
+        log.count(partial.items, partial.native, partial.failed)
+        log.first_skipped = log.first_skipped or partial.first_skipped
         transcript.Player().replay(partial.events)
         if partial.error is not None:
             raise pickle.loads(partial.error)
@@ -152,7 +155,10 @@ def _fold_piece(job: bytes, data: bytes, number: int, ways: int) -> list[_Partia
             parts = list(map(_dumped_part, how.shares(total, number, ways)))
         except BaseException as raised:  # a SystemExit would end the worker
             error = _dumped_error(raised if isinstance(piece, Chunk) else piece.located(raised))
-    first = _Partial(parts[0], tuple(_portable(events)), error, log.items or 0, log.native)
+    if (skipped := log.first_skipped) and not isinstance(piece, Chunk):
+        skipped = piece.located(skipped)
+    counts = log.items or 0, log.native, log.failed
+    first = _Partial(parts[0], tuple(_portable(events)), error, *counts, skipped)
     return [first, *(_Partial(part, (), error) for part in parts[1:])]
 
 
@@ -188,8 +194,11 @@ def _merge(job: bytes, is_from_the_start: bool, *partials: _Partial) -> _Partial
             for part in parts:
                 total = how.merge(total, part, is_from_the_start)
             merged = _dumped_part(how.packed(total, is_from_the_start))
-        counts = sum(each.items for each in partials), sum(each.native for each in partials)
-        return _Partial(merged, tuple(events), None, *counts)
+        items, native, failed = map(
+            sum, zip(*((p.items, p.native, p.failed) for p in partials), strict=True)
+        )
+        skipped = next(filter(None, (each.first_skipped for each in partials)), None)
+        return _Partial(merged, tuple(events), None, items, native, failed, skipped)
     except BaseException as error:
         return _Partial(b"", tuple(events), _dumped_error(error))
 

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, Protocol
 
 from pymr._base.errors import lost_effect
 from pymr._engines import transcript
+from pymr._engines.journal import Loss, Writer
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.traces import seconds_blocked
 from pymr._io.chunks import Chunk
+from pymr._jobs.failures import Failures
 from pymr._jobs.job import Job, Outcome
 
 
@@ -19,7 +21,11 @@ class Task(Protocol):
     job: Job
 
     def __call__(
-        self, chunk: Chunk, seconds: float, may_continue: Callable[[], bool] | None
+        self,
+        chunk: Chunk,
+        seconds: float,
+        may_continue: Callable[[], bool] | None,
+        witness: Writer | None,
     ) -> Outcome: ...
 
 
@@ -33,7 +39,7 @@ class Reply(NamedTuple):
     seconds: float = 0.0
     busy_seconds: float = 0.0
     native: int = 0
-    failed: int = 0
+    failures: Failures | None = None
     # The time that went on checking it and on carrying it back.
     overhead: float = 0.0
     setback: Obstacle | None = None
@@ -41,6 +47,8 @@ class Reply(NamedTuple):
     left_trace: bool = False
     # Of the shared generators that its items have seeded.
     generator_states: tuple[tuple[int, Any], ...] = ()
+    # Set where `error` says that the worker has been lost, and the engine can go on.
+    loss: Loss | None = None
 
     @classmethod
     def stopped(cls) -> "Reply":
@@ -51,6 +59,13 @@ class Reply(NamedTuple):
     def failure(cls, error: BaseException, left_trace: bool = False) -> "Reply":
         """The fault is the engine's, and not an item's."""
         return cls(0, [], error, left_trace=left_trace)
+
+    @classmethod
+    def lost(cls, error: Exception, chunk: Chunk, loss: Loss | None) -> "Reply":
+        if loss is None or loss.position is None:
+            first, last = chunk.position(0), chunk.position(len(chunk) - 1)
+            error.add_note(f"pymr: it was running the items from index {first} to {last}")
+        return cls(0, [], error, left_trace=True, loss=loss)
 
     @classmethod
     def handed_back(cls, setback: Obstacle, left_trace: bool = False) -> "Reply":
@@ -69,7 +84,8 @@ class Engine(Protocol):
 
     workers: int
 
-    def submit(self, chunk: Chunk, seconds: float) -> None: ...
+    def submit(self, chunk: Chunk, seconds: float, tries: int | None = None) -> None:
+        """If the chunk has lost a worker, `tries` is how many its first item has had."""
 
     def collect(self, timeout: float) -> list[Finished]:
         """The chunks that have finished, or else those that finish first within `timeout`."""
@@ -85,12 +101,18 @@ def _busy_seconds() -> float:
 
 
 def perform(
-    task: Task, chunk: Chunk, seconds: float, may_continue: Callable[[], bool] | None
+    task: Task,
+    chunk: Chunk,
+    seconds: float,
+    may_continue: Callable[[], bool] | None,
+    writer: Writer | None = None,
 ) -> Reply:
     """`may_continue` is asked before each item."""
     started, busy = perf_counter(), _busy_seconds()
     with transcript.recording() as events:
-        outcome = task(chunk, seconds, may_continue)
+        if writer:
+            writer.events, may_continue = events, writer.while_it_has_room(may_continue)
+        outcome = task(chunk, seconds, may_continue, writer)
     return Reply(
         outcome.done,
         outcome.results,
@@ -99,5 +121,5 @@ def perform(
         seconds=perf_counter() - started,
         busy_seconds=_busy_seconds() - busy,
         native=outcome.native,
-        failed=outcome.failed,
+        failures=outcome.failures or None,
     )

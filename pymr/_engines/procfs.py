@@ -49,12 +49,6 @@ def is_sleeping(pid: int) -> bool:
     return False
 
 
-def children_of_this_thread() -> set[str]:
-    with contextlib.suppress(OSError), open("/proc/thread-self/children") as listing:
-        return set(listing.read().split())
-    return set()
-
-
 def has_children(pid: int) -> bool:
     with contextlib.suppress(OSError):
         return bool(Path(f"/proc/{pid}/task/{pid}/children").read_text())

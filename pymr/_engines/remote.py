@@ -73,7 +73,7 @@ class Remote:
         self._own = _fresh_processes(workers) if executor is None else None
         self._executor: Any = self._own or executor
 
-    def submit(self, chunk: Chunk, seconds: float) -> None:
+    def submit(self, chunk: Chunk, seconds: float, tries: int | None = None) -> None:
         try:
             data, objects = transport.dump_chunk(chunk, (self._captured,), Pickler)
         except pickle.PicklingError as error:

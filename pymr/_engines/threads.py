@@ -39,7 +39,7 @@ class ThreadWorkers:
             self._cleanup.enter_context(libraries.process_limited(share))
         _open.add(self)
 
-    def submit(self, chunk: Chunk, seconds: float) -> None:
+    def submit(self, chunk: Chunk, seconds: float, tries: int | None = None) -> None:
         # The context carries the caller's `decimal` and `np.errstate` settings.
         context = contextvars.copy_context()
         try:

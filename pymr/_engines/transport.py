@@ -86,17 +86,21 @@ def dumps(
     writer = pickler(file, tables, base)
     writer.dump(value)
     if has_changed and not all(map(_is_fixed, set(map(type, writer.used)))) and has_changed():
-        entries = (entry for table in tables for entry in table.items())
-        fixed = {key: x for key, x in entries if id(x) == key and _is_fixed(type(x))}
-        return dumps(value, (fixed,), base)
+        return dumps(value, only_fixed(tables), base)
     return file.getvalue()
+
+
+def only_fixed(tables: Tables) -> Tables:
+    """Without the objects that a worker could change."""
+    entries = (entry for table in tables for entry in table.items())
+    return ({key: x for key, x in entries if id(x) == key and _is_fixed(type(x))},)
 
 
 def _is_fixed(kind: type) -> bool:
     return role_of(kind) in _FIXED
 
 
-class _Unpickler(pickle.Unpickler):
+class Unpickler(pickle.Unpickler):
     def __init__(self, file: BinaryIO, find: Find) -> None:
         super().__init__(file)
         self.persistent_load = functools.partial(_resolve, find)  # type: ignore[method-assign]
@@ -124,7 +128,7 @@ def finder(tables: Tables, otherwise: Callable[[], Shared] = dict) -> Find:
 
 
 def load(file: BinaryIO, find: Find) -> Any:
-    return _Unpickler(file, find).load()
+    return Unpickler(file, find).load()
 
 
 def loads(data: bytes, find: Find) -> Any:
@@ -151,7 +155,7 @@ def dump_chunk(chunk: Chunk, tables: Tables, base: Any = pickle.Pickler) -> tupl
 
 def load_pair(file: BinaryIO, find: Find) -> tuple[Any, Any]:
     """A chunk or a job, and the objects in it."""
-    reader = _Unpickler(file, find)
+    reader = Unpickler(file, find)
     return reader.load(), reader.load()
 
 

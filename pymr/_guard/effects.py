@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -94,6 +95,12 @@ def _just(act: Act) -> Callable[..., list[Effect]]:
     return lambda *_: [Effect(act)]
 
 
+def _signal(pid: int, number: int) -> list[Effect]:
+    """A process that kills itself has crashed, which is no reason to try that in the caller."""
+    is_fatal = number in (signal.SIGKILL, signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS)
+    return [] if is_fatal and pid == os.getpid() else _just(Act.LAUNCH)()
+
+
 _EVENTS: dict[str, Callable[..., list[Effect]]] = {
     "open": _open,
     "pymr.look": lambda path, folder: _reads(path, folder, Act.LOOK),
@@ -115,9 +122,8 @@ _EVENTS: dict[str, Callable[..., list[Effect]]] = {
     **dict.fromkeys(["socket.connect", "socket.sendto", "socket.sendmsg"], _just(Act.CONNECT)),
     **dict.fromkeys(["http.client.send", "syslog.syslog"], _just(Act.CONNECT)),
     **dict.fromkeys(["subprocess.Popen", "os.system", "os.posix_spawn"], _just(Act.LAUNCH)),
-    **dict.fromkeys(
-        ["os.fork", "os.forkpty", "os.exec", "os.kill", "os.killpg"], _just(Act.LAUNCH)
-    ),
+    **dict.fromkeys(["os.fork", "os.forkpty", "os.exec", "os.killpg"], _just(Act.LAUNCH)),
+    "os.kill": _signal,
     **dict.fromkeys(["builtins.input", "builtins.breakpoint"], _just(Act.PROMPT)),
 }
 

@@ -44,6 +44,16 @@ class Chunk:
     def position(self, index: int) -> int:
         return int(self.positions[self.start + index])
 
+    def each_position(self) -> Iterator[int]:
+        return iterate(self.positions, self.start, self.stop)
+
+    def indices_of(self, positions: list[int]) -> NDArray[np.intp]:
+        """Of the items that stood there."""
+        own = self.positions[self.start : self.stop]
+        if isinstance(own, range):
+            return (np.array(positions, np.intp) - own.start) // own.step
+        return np.searchsorted(np.asarray(own), positions)
+
     def selected(self, indices: NDArray[np.intp]) -> "Chunk":
         picks = indices + self.start
         columns = tuple(pick(column, picks) for column in self.columns)

@@ -3,26 +3,33 @@
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from time import perf_counter
 from types import FunctionType, MethodType
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pymr._base.errors import EarlyStop, note_position
 from pymr._columns.access import pick
 from pymr._columns.packing import as_list, truth_mask
 from pymr._io.chunks import Abandoned, Chunk
+from pymr._jobs.failures import STRICT, FailurePolicy, Failures
 from pymr._jobs.history import Record, record_for
 from pymr._native._lists import Paced, drain
+
+if TYPE_CHECKING:
+    from pymr._jobs.attempts import Witness
+
+_UNSEEDED = nullcontext()
 
 
 class Outcome:
     """The results for the first `done` items of `chunk`. `error` is from the item after them."""
 
-    __slots__ = ("chunk", "done", "error", "failed", "native", "results")
+    __slots__ = ("chunk", "done", "error", "failures", "native", "results")
 
     def __init__(
         self, chunk: Chunk, done: int, results: Any, error: BaseException | None = None
@@ -31,8 +38,10 @@ class Outcome:
         self.done = done
         self.results = results
         self.error = error
-        # How many of the items a kernel finished, and how many have an exception for a result.
-        self.native = self.failed = 0
+        # How many of the items a kernel finished.
+        self.native = 0
+        # Each of these has an exception for its result or, if it is skipped, has none.
+        self.failures = Failures()
 
 
 class Seeder(Protocol):
@@ -44,6 +53,8 @@ class Seeder(Protocol):
         """Those that it seeds, in the order of their streams."""
 
     def borrowed(self) -> AbstractContextManager[None]: ...
+
+    def start_item(self, position: int) -> None: ...
 
     def before_each(self, items: Iterator[Any], chunk: Chunk) -> Iterator[Any]: ...
 
@@ -72,11 +83,15 @@ class Job:
     also_calls: object = None
     # What a kernel logs in place of a result: "pairs", or only their "keys".
     gathers = ""
+    # Whether `f` may give an iterator, which does the item's work as it is read.
+    gives_iterators = False
+    # Set in a worker whose death the job can outlive.
+    witness: "Witness | None" = None
 
     def __init__(
         self,
         f: Callable[..., Any],
-        keeps_errors: bool = False,
+        policy: FailurePolicy = STRICT,
         star: bool = False,
         *,
         convert: Callable[[Any], Any] | None = None,
@@ -88,7 +103,7 @@ class Job:
         record: Record | None = None,
     ) -> None:
         self.f = f
-        self.keeps_errors = keeps_errors
+        self.policy = policy
         self.star = star
         self.convert = convert
         # Whether the results are the items for which `f` is true.
@@ -105,6 +120,9 @@ class Job:
     @property
     def allows_effects(self) -> bool:
         """Whether a kernel may log them. It does not `convert`, which might end the job."""
+        if self.gathers and self.policy.skips:
+            # An effect may fail, and its item's pairs would be in the log already.
+            return False
         return self.convert in (None, operator.truth) or self.ends_at_truth
 
     @property
@@ -112,11 +130,22 @@ class Job:
         """Whether nothing else of a result is used."""
         return self.ends_at_truth or self.selects or self.convert is operator.truth
 
+    def varied(self, **traits: Any) -> Self:
+        job = object.__new__(type(self))
+        vars(job).update(vars(self), **traits)
+        return job
+
     def as_long_as(self, may_continue: Callable[[], bool]) -> Self:
         """A copy that asks this before each item."""
-        job = object.__new__(type(self))
-        vars(job).update(vars(self), may_continue=may_continue)
-        return job
+        return self.varied(may_continue=may_continue)
+
+    def replay(self, chunk: Chunk, endings: Iterable[tuple[object, Exception | None]]) -> Outcome:
+        """For items that have ended elsewhere, each with a result of `f` or an error."""
+        from pymr._jobs.attempts import replayer
+
+        alone = dict.fromkeys(("seeder", "may_continue", "witness"))
+        policy = FailurePolicy(self.policy.on_error)
+        return self.varied(f=replayer(endings), policy=policy, star=False, **alone).interpret(chunk)
 
     def __getstate__(self) -> dict[str, Any]:
         # Kernels and timings belong to one process.
@@ -130,7 +159,8 @@ class Job:
 
         An item that takes less than `credit` seconds uses none of the time.
         """
-        is_plain = not (self.star or self.selects or self.may_continue or self.seeder)
+        is_wrapped = self.witness or self.policy.wraps_calls
+        is_plain = not (self.star or self.selects or self.may_continue or self.seeder or is_wrapped)
         is_python = type(self.f) in (FunctionType, MethodType)
         is_quicker = is_python if chunk.is_loaded else not self.convert
         if is_plain and len(chunk.columns) == 1 and is_quicker:
@@ -138,16 +168,20 @@ class Job:
         arguments = chunk.iterators()
         if self.may_continue:
             arguments[0] = _while(self.may_continue, arguments[0])
-        if self.seeder is None:
-            return self._call_each(chunk, arguments, seconds, credit)
-        arguments[0] = self.seeder.before_each(arguments[0], chunk)
-        with self.seeder.borrowed():
-            return self._call_each(chunk, arguments, seconds, credit)
+        if self.seeder:
+            arguments[0] = self.seeder.before_each(arguments[0], chunk)
+        with self.seeder.borrowed() if self.seeder else _UNSEEDED:
+            if is_wrapped:
+                from pymr._jobs.attempts import attempted
+
+                with attempted(self, chunk, arguments) as calls:
+                    return self._call_each(chunk, calls, seconds, credit)
+            calls = (itertools.starmap if self.star else map)(self.f, *arguments)
+            return self._call_each(chunk, calls, seconds, credit)
 
     def _call_each(
-        self, chunk: Chunk, arguments: list[Iterator[Any]], seconds: float, credit: float
+        self, chunk: Chunk, calls: Iterator[Any], seconds: float, credit: float
     ) -> Outcome:
-        calls: Iterator[Any] = (itertools.starmap if self.star else map)(self.f, *arguments)
         if self.convert:
             calls = map(self.convert, calls)
         items = chunk.items() if self.selects else None
@@ -161,6 +195,8 @@ class Job:
                 chunk.ran_out(None)
             if error is None or not self._goes_on(outcome, error):
                 break
+            if items is not None:
+                next(items)
             seconds = deadline - perf_counter()
         return outcome
 
@@ -168,7 +204,7 @@ class Job:
         """The same for the commonest job. Python calls Python faster than C does."""
         f, items = self.f, Paced(chunk.unkept_items(), len(chunk), seconds, credit)
         results: list[Any] = []
-        outcome = Outcome(chunk, 0, results)
+        outcome, skipped = Outcome(chunk, 0, results), 0
         while True:
             try:
                 if convert := self.convert:
@@ -178,14 +214,15 @@ class Job:
                     for item in items:
                         results.append(f(item))
             except BaseException as error:
-                outcome.done = len(results)
+                outcome.done = len(results) + skipped
                 if items.taken == outcome.done:
                     # A signal handler raised it, between two items.
                     raise
                 if self._goes_on(outcome, error):
+                    skipped = outcome.done - len(results)
                     continue
                 return outcome
-            outcome.done = len(results)
+            outcome.done = len(results) + skipped
             if items.has_ended:
                 chunk.ran_out(items.take_error())
             return outcome
@@ -194,10 +231,12 @@ class Job:
         """Take in what the next item has raised."""
         if isinstance(error, Abandoned):
             return False
-        if isinstance(error, Exception) and self.keeps_errors:
-            outcome.results.append(error)
+        is_a_failure = isinstance(error, Exception) and not isinstance(error, EarlyStop)
+        if is_a_failure and self.policy.goes_on:
+            if not self.policy.skips:
+                outcome.results.append(error)
+            outcome.failures.add(outcome.chunk.position(outcome.done), error)
             outcome.done += 1
-            outcome.failed += 1
             return True
         if isinstance(error, Exception) and outcome.done < len(outcome.chunk):
             note_position(error, outcome.chunk.position(outcome.done))
@@ -206,24 +245,43 @@ class Job:
 
     def finish(self, outcome: Outcome) -> Outcome:
         """Bring a kernel's results, one for each item, into the form that `interpret` gives."""
+        chunk, skipped = outcome.chunk, self._leave_out_skipped(outcome)
         if self.selects:
-            chunk = outcome.chunk
-            kept = np.flatnonzero(truth_mask(outcome.results)) + chunk.start
+            kept = np.flatnonzero(with_gaps(truth_mask(outcome.results), skipped)) + chunk.start
             outcome.results = as_list(pick(chunk.columns[0], kept))  # type: ignore[arg-type]
         return outcome
 
+    def _leave_out_skipped(self, outcome: Outcome) -> Sequence[int]:
+        """Gives their indices."""
+        if not (outcome.failures and self.policy.skips) or isinstance(outcome.results, list):
+            return ()
+        indices = outcome.chunk.indices_of(outcome.failures.positions)
+        outcome.results.leave_out(indices)
+        return indices  # type: ignore[return-value]
+
     def for_repairs(self) -> "Job":
-        """A job that gives one result for each item, as a kernel does."""
-        return Job(
+        """A job that gives one result for each item that is not skipped, as a kernel does."""
+        return self._plain(operator.truth if self.selects else self.convert)
+
+    def _plain(self, convert: Callable[[Any], Any] | None) -> "Job":
+        """One that calls `f` just as this does, and has no results but what `convert` gives."""
+        job = Job(
             self.f,
-            self.keeps_errors,
+            self.policy,
             self.star,
-            convert=operator.truth if self.selects else self.convert,
+            convert=convert,
             is_thread_safe=self.is_thread_safe,
             seeder=self.seeder,
             may_continue=self.may_continue,
             record=self.record,
         )
+        job.witness, job.gives_iterators = self.witness, self.gives_iterators
+        return job
+
+
+def with_gaps(mask: NDArray[np.bool_], gaps: Sequence[int]) -> NDArray[np.bool_]:
+    """`mask`, stretched so that it is false at these indices."""
+    return np.insert(mask, np.subtract(gaps, np.arange(len(gaps))), False) if len(gaps) else mask
 
 
 def stop_if_true(result: object) -> bool:

@@ -1,15 +1,13 @@
 """The keyword arguments that every operation takes."""
 
 import operator
-from typing import Any, Literal, TypedDict
+from typing import Any, TypedDict
 
 from pymr._base import forks  # noqa: F401  Its hook must be in place before any late import.
 from pymr._base.modules import loaded
 from pymr._native import cores, pool
 
 ENGINE_NAMES = ("auto", "native", "serial", "threads", "fork", "processes")
-
-OnError = Literal["raise", "return"]
 
 
 class How(TypedDict, total=False):
@@ -81,9 +79,3 @@ def whole_number(name: str, value: Any, least: int = 1) -> int:
     if value < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     return operator.index(value)
-
-
-def keeps_errors(on_error: OnError) -> bool:
-    if on_error not in ("raise", "return"):
-        raise ValueError(f'on_error must be "raise" or "return", not {on_error!r}')
-    return on_error == "return"

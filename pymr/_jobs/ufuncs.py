@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pymr._columns.access import Column, as_array
 from pymr._columns.packing import ArrayPart
 from pymr._io.chunks import Chunk
+from pymr._jobs.failures import STRICT, FailurePolicy
 from pymr._jobs.job import Job, Outcome
 
 _BLOCK = 1 << 15
@@ -33,9 +34,9 @@ class UfuncJob(Job):
     is_vectorized = True
 
     def __init__(
-        self, f: Any, keeps_errors: bool = False, whole: Chunk | None = None, **traits: Any
+        self, f: Any, policy: FailurePolicy = STRICT, whole: Chunk | None = None, **traits: Any
     ) -> None:
-        super().__init__(f, keeps_errors, **traits)
+        super().__init__(f, policy, **traits)
         # Blocks write into one array, so that joining them copies nothing.
         self._whole = whole
         self._results: dict[np.dtype[Any], NDArray[Any]] = {}

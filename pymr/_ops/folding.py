@@ -8,6 +8,7 @@ from typing import Any, Unpack
 from pymr._base.runs import as_a_step, recorded
 from pymr._columns.containers import few_items
 from pymr._driver.fold import fold
+from pymr._jobs.failures import RaiseOrSkip, checked_policy
 from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
 from pymr._jobs.options import How, Options
 from pymr._native import pointers
@@ -29,6 +30,9 @@ def reduce(
     where: Callable[[Any], object] | None = None,
     associative: bool = False,
     ddof: int = 0,
+    on_error: RaiseOrSkip = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
@@ -46,26 +50,30 @@ def reduce(
     regrouped, and so run in parallel, only with `associative=True`. See also `reduce_by_key`.
     """
     options = Options(**how)
-    f = None if map is None else checked_function(map, "map")
+    policy = checked_policy(on_error, timeout, retries, options, can_return=False)
+    f = None if map is None else policy.stoppable(checked_function(map, "map"))
     test = None if where is None else checked_function(where, "where")
     seeder = seeder_for(f if test is None else (f, test), seed, options)
     before = [] if initial is NO_INITIAL else [initial]
-    if f is test is None and (answer := _directly(op, xs, before, associative, options)):
-        return answer[0]
+    if f is test is None:
+        if policy.wraps_calls:
+            raise ValueError("timeout= and retries= are for map= and where=, and there is neither")
+        if answer := _directly(op, xs, before, associative, options):
+            return answer[0]
     runs_code = f or test or isinstance(xs, Iterator)
     if runs_code and not (is_named(op) or associative or seeder) and may_draw(op):
-        return _in_turns(op, xs, f, test, before, how)
+        return _in_turns(op, xs, f, test, before, {**how, **policy._asdict()})
     xs = xs if f is None else as_read_by(xs, f, test)
     reducing: Any
     if is_named(op):
         reducing = Summarizing(Reducers(op, ddof=ddof), f, test, before, options.threads)
     else:
         reducing = Accumulating(op, f, test, before, associative, options)
-    reducing.seed_with(seeder)
+    reducing.prepare(policy, seeder)
     return reducing.answer(fold(reducing, (xs,), options), xs)
 
 
-def _in_turns(op: Any, xs: Any, f: Any, test: Any, before: list[Any], how: How) -> Any:
+def _in_turns(op: Any, xs: Any, f: Any, test: Any, before: list[Any], how: Any) -> Any:
     """The items may draw from the generator that `op` does, so it is their consumer."""
     if f is test is None:
         f, how = (lambda x: x), {**how, "engine": "serial"}

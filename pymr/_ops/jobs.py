@@ -5,6 +5,7 @@ from typing import Any
 
 from pymr._io.dataset import Dataset
 from pymr._io.source import Source
+from pymr._jobs.failures import STRICT, FailurePolicy
 from pymr._jobs.functions import check_signature
 from pymr._jobs.job import Job, Seeder
 from pymr._jobs.options import Options
@@ -12,16 +13,23 @@ from pymr._jobs.ufuncs import UfuncJob, is_blockwise
 from pymr._native.pointers import CFunction
 
 
-def make_job(f: Any, source: Source | None, kind: type[Job] = Job, **traits: Any) -> Job:
+def make_job(
+    f: Any,
+    source: Source | None,
+    policy: FailurePolicy = STRICT,
+    kind: type[Job] = Job,
+    **traits: Any,
+) -> Job:
     """`traits` are for `Job`. Without `source`, the results will not be kept together."""
     if type(f) is FunctionType:
-        return kind(f, **traits)
-    is_c, is_star = isinstance(f, CFunction), traits.get("star")
-    if is_blockwise(f) and not is_star:
-        return UfuncJob(f, whole=source.whole if source else None, **traits)
-    if is_c and source and not is_star:
+        return kind(f, policy, **traits)
+    is_star = traits.get("star")
+    if isinstance(f, CFunction) and source and not is_star:
         check_signature(f, source.rest.columns)
-    return kind(f, is_thread_safe=is_c, **traits)
+    f = policy.stoppable(f)
+    if is_blockwise(f) and not is_star:
+        return UfuncJob(f, policy, whole=source.whole if source else None, **traits)
+    return kind(f, policy, is_thread_safe=isinstance(f, CFunction), **traits)
 
 
 def as_read_by(xs: Any, *functions: object) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Unpack
 
 from pymr._base.runs import recorded
+from pymr._jobs.failures import RaiseOrSkip, checked_policy
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import How, Options
 from pymr._ops.jobs import as_read_by, seeder_for
@@ -43,6 +44,9 @@ def map_reduce(
     xs: Iterable[Any],
     *,
     associative: bool = False,
+    on_error: RaiseOrSkip = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Groups:
@@ -59,4 +63,5 @@ def map_reduce(
     """
     options, op = Options(**how), keyed_op(op, has_values=True)
     xs, f = as_read_by(xs, mapper), checked_function(mapper, "mapper")
-    return grouping.by_mapper(f, op, xs, associative, options, seeder_for(f, seed, options))
+    policy = checked_policy(on_error, timeout, retries, options, can_return=False)
+    return grouping.by_mapper(f, op, xs, associative, options, policy, seeder_for(f, seed, options))

@@ -3,7 +3,7 @@
 import itertools
 import operator
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from time import perf_counter
 from typing import Any, Literal, Protocol, TypeVar, Unpack, overload
 
@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 
 from pymr._base import runs
 from pymr._base.runs import recorded
+from pymr._columns.base import Container
 from pymr._columns.containers import container_of, in_container, result_container
-from pymr._columns.packing import ArrayPart, Part, as_list, joined, truth_mask
+from pymr._columns.packing import ArrayPart, as_list, joined, truth_mask
 from pymr._driver import loop
 from pymr._io.iterators import is_constant
 from pymr._io.opening import open_source, opener
 from pymr._io.source import Source
 from pymr._io.stream import Stream
+from pymr._jobs.failures import STRICT, FailurePolicy, OnError, RaiseOrSkip, checked_policy
 from pymr._jobs.functions import checked_function, is_pointer_map, map_in_c
-from pymr._jobs.job import Job
-from pymr._jobs.options import How, OnError, Options, keeps_errors
+from pymr._jobs.job import Job, Outcome, with_gaps
+from pymr._jobs.options import How, Options
 from pymr._native.pointers import CFunction, map_pointers
 from pymr._ops.jobs import as_read_by, make_job, seeder_for
 
@@ -43,13 +45,17 @@ class _PolarsOrArrow(Protocol):
     def __iter__(self) -> Iterator[Any]: ...
 
 
-class _Raising(How, total=False):
+class _Mapping(How, total=False):
+    timeout: float | None
+    retries: int
     seed: int | None
-    on_error: Literal["raise"]
 
 
-class _Either(How, total=False):
-    seed: int | None
+class _Raising(_Mapping, total=False):
+    on_error: RaiseOrSkip
+
+
+class _Either(_Mapping, total=False):
     on_error: OnError
 
 
@@ -82,8 +88,7 @@ def map(
     xs: Iterable[Any],
     *more: Iterable[Any],
     on_error: Literal["return"],
-    seed: int | None = None,
-    **how: Unpack[How],
+    **how: Unpack[_Mapping],
 ) -> list[R | Exception]: ...
 @recorded(input_at=1)
 def map(
@@ -91,6 +96,8 @@ def map(
     xs: Iterable[Any],
     *more: Iterable[Any],
     on_error: OnError = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
@@ -103,29 +110,49 @@ def map(
     A NumPy, pandas, Polars or Arrow column gives one of its kind.
     See also `imap`, `starmap` and `explain`.
     """
-    options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
+    options, f = Options(**how), checked_function(f)
+    policy = checked_policy(on_error, timeout, retries, options)
     if isinstance(f, CFunction) and is_pointer_map(f, (xs, *more)):
+        if policy.timeout:
+            raise ValueError("a function over pointers runs on threads, so timeout= cannot stop it")
         return map_pointers(f, xs, options.threads)
-    container = result_container(xs, keep)
+    container = result_container(xs, policy.returns)
     xs = as_read_by(xs, f)
-    parts = mapped(f, (xs, *more), options, seed, keeps_errors=keep, wants_objects=not container)
-    return in_container(container, parts)
+    finished = mapped(f, (xs, *more), options, policy, seed, wants_objects=not container)
+    return _gathered(container, finished, policy)
 
 
 def mapped(
-    f: Any, iterables: tuple[Any, ...], options: Options, seed: int | None = None, **traits: Any
-) -> list[Part]:
+    f: Any,
+    iterables: tuple[Any, ...],
+    options: Options,
+    policy: FailurePolicy = STRICT,
+    seed: int | None = None,
+    **traits: Any,
+) -> list[Outcome]:
     """`map`'s results, before they are put in a container. `traits` are for `Job`."""
     source = open_source(iterables, options.given_threads)
-    job = make_job(f, source, seeder=seeder_for(f, seed, options), **traits)
+    job = make_job(f, source, policy, seeder=seeder_for(f, seed, options), **traits)
+    f = job.f
     if isinstance(f, CFunction) and isinstance(source, Stream) and is_constant(source.first):
         source.allow_reading_ahead()
     is_all_in_hand = source.whole is not None and not source.failure
-    if isinstance(f, CFunction) and is_all_in_hand and not options.progress:
+    if isinstance(f, CFunction) and is_all_in_hand and not (options.progress or job.star):
         results = map_in_c(f, source.rest.columns[0], options.threads)
         if results is not None:
-            return [ArrayPart(results)]
-    return [outcome.results for outcome in loop.run(job, source, options)]
+            return [Outcome(source.rest, len(results), ArrayPart(results))]
+    return loop.run(job, source, options)
+
+
+def _gathered(container: Container | None, finished: list[Outcome], policy: FailurePolicy) -> Any:
+    if container and policy.skips and (skipped := _failed(finished)):
+        is_kept = with_gaps(np.ones(len(container.data) - len(skipped), bool), skipped)
+        container = container_of(container.filter(is_kept))
+    return in_container(container, [outcome.results for outcome in finished])
+
+
+def _failed(finished: list[Outcome]) -> list[int]:
+    return [position for outcome in finished for position in outcome.failures.positions]
 
 
 @recorded(input_at=1)
@@ -134,6 +161,8 @@ def starmap(
     rows: Iterable[Iterable[Any]],
     *,
     on_error: OnError = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
@@ -145,11 +174,11 @@ def starmap(
 
     See also `map`.
     """
-    options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
-    source, container = open_source((rows,), options.given_threads), result_container(rows, keep)
-    seeder, is_list = seeder_for(f, seed, options), not container
-    job = make_job(f, source, star=True, keeps_errors=keep, seeder=seeder, wants_objects=is_list)
-    return in_container(container, [outcome.results for outcome in loop.run(job, source, options)])
+    options, f = Options(**how), checked_function(f)
+    policy = checked_policy(on_error, timeout, retries, options)
+    container = result_container(rows, policy.returns)
+    finished = mapped(f, (rows,), options, policy, seed, star=True, wants_objects=not container)
+    return _gathered(container, finished, policy)
 
 
 @recorded(input_at=None)
@@ -159,6 +188,8 @@ def imap(
     *more: Iterable[Any],
     ordered: bool = True,
     on_error: OnError = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> "Results":
@@ -170,9 +201,9 @@ def imap(
 
     With `ordered=False`, results come as they are ready. Closing the iterator stops the work.
     """
-    options, f, keep = Options(**how), checked_function(f), keeps_errors(on_error)
-    seeder = seeder_for(f, seed, options)
-    job = make_job(f, None, keeps_errors=keep, seeder=seeder, wants_objects=True)
+    options, f = Options(**how), checked_function(f)
+    policy = checked_policy(on_error, timeout, retries, options)
+    job = make_job(f, None, policy, seeder=seeder_for(f, seed, options), wants_objects=True)
     open_lazily = opener((as_read_by(xs, f), *more), is_lazy=True, threads=options.given_threads)
     return Results.of(_parts(job, open_lazily, options, loop.Consumer(ordered), runs.current()))
 
@@ -200,7 +231,9 @@ def _parts(
     log: runs.RunLog,
 ) -> Generator[Iterable[Any], None, None]:
     resumed = perf_counter()
-    with closing(loop.outcomes(job, open_lazily(), options, True, log, consumer)) as outcomes:
+    outcomes = loop.outcomes(job, open_lazily(), options, True, log, consumer)
+    # Closing it early is an end like any other.
+    with suppress(GeneratorExit), closing(outcomes):
         for outcome in outcomes:
             log.seconds += perf_counter() - resumed
             if isinstance(outcome.results, Iterator):
@@ -214,6 +247,7 @@ def _parts(
             if outcome.error is not None:
                 raise outcome.error
             resumed = perf_counter()
+    log.warn_of_skipped()
 
 
 @recorded(input_at=1)
@@ -221,6 +255,9 @@ def filter(
     f: Callable[[Any], object] | None,
     xs: Iterable[Any],
     *,
+    on_error: RaiseOrSkip = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
@@ -233,11 +270,14 @@ def filter(
     A NumPy, pandas, Polars or Arrow column gives a selection from itself.
     """
     options, f = Options(**how), checked_function(bool if f is None else f)
+    policy = checked_policy(on_error, timeout, retries, options, can_return=False)
     source = open_source((xs,), options.given_threads)
     seeder = seeder_for(f, seed, options)
     if not (container := container_of(xs)):
-        job = make_job(f, source, seeder=seeder, selects=True)
+        job = make_job(f, source, policy, seeder=seeder, selects=True)
         return joined([outcome.results for outcome in loop.run(job, source, options)])
-    job = make_job(f, source, seeder=seeder, convert=operator.truth)
-    masks = [truth_mask(outcome.results) for outcome in loop.run(job, source, options)]
-    return container.filter(np.concatenate(masks) if masks else np.empty(0, bool))
+    job = make_job(f, source, policy, seeder=seeder, convert=operator.truth)
+    finished = loop.run(job, source, options)
+    masks = [truth_mask(outcome.results) for outcome in finished]
+    mask = np.concatenate(masks) if masks else np.empty(0, bool)
+    return container.filter(with_gaps(mask, _failed(finished)))

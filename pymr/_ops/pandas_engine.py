@@ -85,7 +85,7 @@ def _as_map_packs(array: Any, data: Any, is_skipped: Any) -> Any:
 
 @recorded(input_at=1)
 def _mapped(f: Callable[..., Any], items: Any) -> list[Part]:
-    return mapping.mapped(checked_function(f), (items,), Options())
+    return [each.results for each in mapping.mapped(checked_function(f), (items,), Options())]
 
 
 def _as_array(parts: list[Part]) -> Any:

@@ -104,7 +104,7 @@ def _first_where(where: Callable[[Any], object], xs: Any, options: Options) -> M
     if isinstance(xs, np.ndarray) and xs.ndim == 1 and xs.dtype.kind not in "biufc":
         xs = iter(xs)
     source = opener((xs,), is_lazy=True, threads=options.given_threads)()
-    job = make_job(where, None if is_blockwise(where) else source, SearchJob)
+    job = make_job(where, None if is_blockwise(where) else source, kind=SearchJob)
     with closing(loop.outcomes(job, source, options, is_lazy=True)) as outcomes:
         for outcome in outcomes:
             if job.is_vectorized and (truths := truth_mask(outcome.results)).any():

@@ -1,11 +1,6 @@
 """Tells the user when a long job could be faster."""
 
-import sys
-import warnings
-from pathlib import Path
-from typing import Any
-
-from pymr._base.errors import PerformanceWarning
+from pymr._base.errors import PerformanceWarning, warn
 from pymr._base.runs import RunLog
 
 LONG_JOB_SECONDS = 1.0
@@ -33,9 +28,4 @@ def warn_once(log: RunLog, message: str) -> None:
     if log.has_warned:
         return
     log.has_warned = True
-    package = str(Path(__file__).parent.parent) + "/"
-    frame: Any = sys._getframe()
-    level = 1
-    while frame.f_back and frame.f_code.co_filename.startswith(package):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, PerformanceWarning, stacklevel=level)
+    warn(message, PerformanceWarning)

@@ -116,6 +116,15 @@ class CompilePolicy:
                 return self._step(bound)
         return self._prepare_for_long_items(chunk)
 
+    def untimed_step(self, chunk: Chunk, items: int) -> RunKernel | None:
+        """A kernel, whatever it costs to make, unless it is known to do no good."""
+        self._items = items
+        bound = None if self._is_hopeless or self._is_resting else self._bind(chunk, _UNLIMITED)
+        if bound and not self._is_forced and has_lost_its_loops(bound):
+            self.reason, self._is_hopeless = f"it does not compile: {first_stop(bound)}", True
+            return None
+        return self._step(bound)
+
     def _steady_cost(self, items: int) -> float:
         """Of an item. One step may have been held up, as by collecting a translation's garbage."""
         earlier, cost = self._last_cost, self._record.seconds_per_item
@@ -251,6 +260,8 @@ class CompilePolicy:
                 return None
         if bound and bound.kernel.calls_off and not self._is_forced:
             bound.kernel.calls_off -= 1
+        elif bound and self._job.policy.timeout and "call_c" in bound.program.operations:
+            self.reason = "it calls C, which only a worker can be stopped in"
         elif bound and (objection := self._turns.objection_to(bound, self._is_forced)):
             self.reason = objection
         elif bound and bound.program.compiles and bound.kernel not in self._tried:

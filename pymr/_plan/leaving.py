@@ -107,7 +107,8 @@ class LeavePolicy:
             workers = items
         clearance = check.clearance(chunk.position(0), items)
         # Where the caller may be told to stop before any item, its share might never be done.
-        is_free = self._job.may_continue is None
+        # And an item that crashes would take the caller with it.
+        is_free = self._job.may_continue is None and not self._job.policy.outlives_workers
         joins_in = is_free and check.is_routine and self._is_short(cost, items)
         forks = placement.guarded_forks(workers, clearance, check.check_seconds, joins_in)
         return Share(forks) if joins_in else Speculate(forks)

@@ -9,6 +9,7 @@ from time import time_ns
 from types import CodeType, FrameType
 from typing import Any
 
+from pymr._base import subprocesses
 from pymr._engines import procfs, transcript
 from pymr._guard import descriptors, effects, obstacles, traces, unaudited
 from pymr._guard.effects import HARMLESS, Act, Effect
@@ -44,7 +45,7 @@ class Observation:
         self._modules = len(sys.modules)
         self._threads = threading.enumerate()
         self._offsets = descriptors.offsets()
-        self._children = procfs.children_of_this_thread()
+        self._children = subprocesses.children_of_this_thread()
         self._thread_seconds = self._native_thread_seconds()
         self._started = time_ns()
         self._hooks = contextlib.ExitStack()
@@ -137,7 +138,7 @@ class Observation:
     def _leftovers(self) -> Obstacle | None:
         if traces.leaves_a_thread(self._threads):
             return obstacles.LINGERING_THREAD
-        if self._has_launched and procfs.children_of_this_thread() - self._children:
+        if self._has_launched and subprocesses.children_of_this_thread() - self._children:
             return Obstacle("it leaves a process running")
         for descriptor, offset in descriptors.offsets().items():
             if self._offsets.get(descriptor, offset) != offset:

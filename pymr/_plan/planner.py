@@ -15,10 +15,12 @@ from pymr._plan.advice import LONG_JOB_SECONDS, TOO_CHEAP, TOO_SHORT, warn_once
 from pymr._plan.clock import REAL_CLOCK, Clock
 from pymr._plan.compiling import CompilePolicy
 from pymr._plan.reading import ReadingPolicy
+from pymr._plan.stalls import Stalls
 from pymr._plan.step import HandOver, Interpret, PassThrough, Retreat, RunKernel, Step
 from pymr._plan.turns import IN_ORDER, ONE_AT_A_TIME, Turns
 
 if TYPE_CHECKING:
+    from pymr._plan.isolating import IsolationPolicy
     from pymr._plan.leaving import LeavePolicy
 
 # The interpreter reports back after this long at first, and after twice as long each time.
@@ -52,6 +54,7 @@ class Planner:
         may_compile: bool = True,
         may_leave: bool = True,
         is_in_a_worker: bool = False,
+        needs_isolation: bool = True,
         tried: tuple[object, ...] = (),
         first_slice: float = FIRST_SLICE,
         clock: Clock = REAL_CLOCK,
@@ -62,7 +65,10 @@ class Planner:
         self.options = options
         self.log = log
         self.is_lazy = is_lazy
-        self.may_leave = may_leave and options.engine == "auto" and job.is_worth_moving
+        # Whether items go to workers so that they can be stopped, even if that is slower.
+        self._isolates = job.policy.timeout is not None and needs_isolation
+        is_free = options.engine == "auto" or (self._isolates and options.engine == "native")
+        self.may_leave = may_leave and is_free and job.is_worth_moving
         self.tried = tried
         self.clock = clock
         self.turns = Turns(job, is_in_a_worker, is_awaited)
@@ -70,6 +76,7 @@ class Planner:
         self.in_turn: Callable[[Chunk, float, float], Outcome] | None = None
         # For a kernel whose results are used as they come, and may be large arrays.
         self.arrays_at_once = 1
+        self.stalls = Stalls(job.policy.timeout) if job.policy.timeout else None
         self._record = job.record
         self._slice = first_slice
         self._window = job.window[0]
@@ -79,7 +86,7 @@ class Planner:
         self._suspected_cost: float | None = None
         self._reading: ReadingPolicy | None = None
         self._compiling: CompilePolicy | None = None
-        self._leaving: LeavePolicy | None = None
+        self._leaving: LeavePolicy | IsolationPolicy | None = None
         if isinstance(source, Stream):
             self._reading = ReadingPolicy(job, source, options, is_awaited)
         if may_compile and options.engine != "serial" and not job.is_vectorized:
@@ -90,7 +97,8 @@ class Planner:
         """Settles how the next items are read. Between two passes, an item is timed."""
         if self._reading:
             self._reading.before_step()
-        if not self._has_measured:
+        policy = self.job.policy
+        if not self._has_measured or policy.wraps_calls or policy.skips:
             return None
         passing = (self._reading and self._reading.pass_through()) or self._one_by_one()
         self._has_measured = passing is None
@@ -122,7 +130,10 @@ class Planner:
 
             return HandOver(named(self.options))
         watchdog, is_deciding = None, False
-        if chunk.is_loaded and not source.holds_iterators:
+        if self._isolates and self.may_leave and not source.holds_iterators:
+            if step := self._stoppable_step(chunk):
+                return step
+        elif chunk.is_loaded and not source.holds_iterators:
             items = source.expected_items
             may_leave = self.may_leave and not (source.is_lockstep or self.turns.is_one_at_a_time)
             if compiling := self._compiling:
@@ -143,6 +154,20 @@ class Planner:
         runs_on = seconds > FIRST_SLICE and not self.options.progress and not self.is_lazy
         credit = _TOO_QUICK_TO_MOVE if runs_on and not is_deciding else 0.0
         return Interpret(seconds, sys.maxsize, credit, watchdog)
+
+    def _stoppable_step(self, chunk: Chunk) -> Step | None:
+        """There is no trial to show what an item costs, so whatever compiles is compiled."""
+        from pymr._plan.isolating import IsolationPolicy
+
+        items = self.source.expected_items
+        if self._compiling and (kernel := self._compiling.untimed_step(chunk, items)):
+            return kernel
+        if self.source.obstacle:
+            return None
+        self._leaving = self._leaving or IsolationPolicy(
+            self.job, self.options, self.source, self.clock
+        )
+        return self._leaving.next_step(chunk, items, None)
 
     def _is_few(self, items: int) -> bool:
         """Whether workers could take the job only if its very first item is watched."""

@@ -29,6 +29,7 @@ class ReadingPolicy:
         )
         # Elsewhere, a job that is not the plain loop needs its items loaded.
         is_interpreted = options.engine in ("auto", "serial") and not job.is_vectorized
+        is_interpreted &= job.policy.timeout is None or options.engine == "serial"
         stream.is_live = stream.holds_iterators or (is_interpreted and not is_awaited)
         self._is_needed = not is_interpreted or job.is_thread_safe
         if is_awaited:

@@ -286,6 +286,20 @@ class SafetyCheck:
         )
         return Clearance(self.state, terms, self._probe, checks_caches=not self._is_dear)
 
+    def untried_clearance(self, position: int, items: int) -> Clearance:
+        """Where no item may run in the caller first.
+
+        Effects are allowed at once, unless the code shows a write that could not then be undone.
+        """
+        own = self.state.own
+        may_run_unknown_code = watch.may_run_unknown_code(own)
+        terms = Terms(
+            expects_effects=not self.write,
+            may_wait_unseen=may_run_unknown_code,
+            careful_until=position + min(_CAREFUL_ITEMS, items // 4),
+        )
+        return Clearance(self.state, terms, None, True, lacks_a_probe=may_run_unknown_code)
+
 
 def obstacle_in_sight(job: Job, sample: Chunk) -> Obstacle | None:
     """What would keep the job in the caller, as far as that shows without running it."""

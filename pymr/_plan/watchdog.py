@@ -16,6 +16,8 @@ from types import CodeType, FrameType
 from typing import Any
 
 from pymr._io.chunks import Abandoned, Chunk
+from pymr._jobs.alarm import Alarm
+from pymr._jobs.attempts import Attempts
 from pymr._jobs.job import Job
 
 # Of processor time, so that an item that waits is left in peace.
@@ -24,7 +26,7 @@ _LINES_IN_A_TICK = 50_000
 # What the compiler needs of the stack.
 _SPARE_FRAMES = 250
 _GENERATORS = 0x20 | 0x80 | 0x200
-_CALLERS = (Job._call_each.__code__, Job._call_on_one.__code__)
+_CALLERS = [each.__code__ for each in (Job._call_each, Job._call_on_one, Attempts.call, Alarm.call)]
 
 _timed: list["Watchdog"] = []
 

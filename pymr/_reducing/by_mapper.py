@@ -15,6 +15,7 @@ from pymr._columns import keys
 from pymr._columns.packing import as_list
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Use
+from pymr._jobs.failures import Failures
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._native._lists import pair_filer
@@ -206,7 +207,7 @@ class _LoggingJob(MapperJob):
 
     def for_repairs(self) -> Job:
         """Each item's result is its own entries."""
-        job = self._converting(self._combiner.filed)
+        job = self._plain(self._combiner.filed)
         job.also_calls = self.also_calls
         return job
 
@@ -231,6 +232,8 @@ class _LoggingJob(MapperJob):
             try:
                 self._combiner.file_all(entries, unfiled)
             except Exception as error:
+                if self.policy.skips:
+                    return self._without_unfiled(outcome, logged)
                 taken = len(pairs) - operator.length_hint(unfiled)
                 outcome.done = start + int(
                     log.pair_counts(stop)[start:].cumsum().searchsorted(taken)
@@ -238,4 +241,19 @@ class _LoggingJob(MapperJob):
                 outcome.error = note_position(error, outcome.chunk.position(outcome.done))
                 return self._combined(outcome, {}, 0)
             start, count = stop, count + len(pairs) + merge(repaired.get(stop, {}).items())
+        return self._combined(outcome, entries, count)
+
+    def _without_unfiled(self, outcome: Outcome, logged: Logged) -> Outcome:
+        """An item at a time, since some have a pair that cannot be filed."""
+        entries: Entries = {}
+        file, merge = self._combiner.filer(entries), pair_filer(entries, keys.one_nan, "m")
+        repaired, count = dict(zip(logged.indices, logged.filed, strict=True)), 0
+        failures = Failures()
+        for index in range(logged.count):
+            try:
+                count += file(logged.log.pairs(index, index + 1))
+            except Exception as error:
+                failures.add(outcome.chunk.position(index), error)
+            count += merge(repaired.get(index, {}).items())
+        outcome.failures.extend(failures)
         return self._combined(outcome, entries, count)

@@ -188,7 +188,7 @@ def _in_the_core(reducers: Reducers, lists: list[Any], options: Options) -> list
 class MapperJob(Job):
     """Pairs are filed as the mapper yields them, so that they never pile up."""
 
-    combines = True
+    combines = gives_iterators = True
     window = (1 << 18, 1 << 18)
     # Long chunks repeat more keys, and so leave less to send and merge.
     chunk_seconds = 0.1
@@ -205,16 +205,7 @@ class MapperJob(Job):
 
     def file(self, entries: Entries, chunk: Chunk, seconds: float, credit: float) -> Outcome:
         """The results are each item's number of pairs."""
-        return self._converting(self._combiner.filer(entries)).interpret(chunk, seconds, credit)
-
-    def _converting(self, convert: Callable[[Any], Any]) -> Job:
-        return Job(
-            self.f,
-            convert=convert,
-            seeder=self.seeder,
-            may_continue=self.may_continue,
-            record=self.record,
-        )
+        return self._plain(self._combiner.filer(entries)).interpret(chunk, seconds, credit)
 
     def _combined(self, outcome: Outcome, entries: Entries, pairs: int) -> Outcome:
         try:

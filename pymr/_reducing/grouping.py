@@ -8,6 +8,7 @@ from pymr._columns.keys import has_quick_codes
 from pymr._driver.fold import fold
 from pymr._io.dataset import Dataset
 from pymr._io.opening import marks_missing
+from pymr._jobs.failures import STRICT, FailurePolicy
 from pymr._jobs.job import Seeder
 from pymr._jobs.options import Options
 from pymr._native.pool import Threads
@@ -40,11 +41,12 @@ def by_mapper(
     xs: Any,
     associative: bool,
     options: Options,
+    policy: FailurePolicy = STRICT,
     seeder: Seeder | None = None,
 ) -> Groups:
     threads = Threads(1) if options.is_cluster else options.threads
     grouping = ByMapper(Combiner(op, associative), mapper, threads)
-    grouping.seed_with(seeder)
+    grouping.prepare(policy, seeder)
     return _groups(op, None, *grouping.columns(fold(grouping, (xs,), options), options))
 
 

@@ -99,7 +99,6 @@ class ValuesJob(Job):
         self.is_worth_moving = not (f is None and where is None)
         self.is_vectorized = is_ufunc or not self.is_worth_moving
         self.window = (128 if reducers and reducers.stop_early else _WINDOW, _WINDOW)
-        self._ufunc = UfuncJob(f, False, None) if is_ufunc else None
         self._is_fused = where is not None
         self._wanted = reducers.needs if reducers else None
         self._threads = threads
@@ -115,8 +114,9 @@ class ValuesJob(Job):
         if self.f is _itself and chunk.is_loaded:
             count, items = _first_items(chunk, only_counts=self._wanted == 0)
             return self._reduced(Outcome(chunk, count, None), items)
-        if self._ufunc and chunk.is_loaded:
-            return self.finish(self._ufunc.interpret(chunk.first(_RANGE_BLOCK), seconds))
+        if self.is_vectorized and chunk.is_loaded:
+            blockwise = UfuncJob(self.f, self.policy)
+            return self.finish(blockwise.interpret(chunk.first(_RANGE_BLOCK), seconds))
         return self.finish(super().interpret(chunk, seconds, credit))
 
     def finish(self, outcome: Outcome) -> Outcome:
@@ -124,8 +124,9 @@ class ValuesJob(Job):
         if self.ends_at_truth:
             first = outcome.done if isinstance(part, list) else part.first_true(0, outcome.done)
             if first < outcome.done:
-                outcome = Outcome(outcome.chunk, first, None, EarlyStop())
+                outcome.done, outcome.error, outcome.native = first, EarlyStop(), 0
             return self._reduced(outcome, [not self._deciding_truth])
+        self._leave_out_skipped(outcome)
         if not isinstance(part, list):
             if masked := self._is_fused and part.numbers_except(Skipped):
                 return self._reduced(outcome, *masked)

@@ -16,11 +16,13 @@ from pymr._columns.keys import one_nan
 from pymr._columns.missing import split_missing
 from pymr._io.dataset import Dataset, Use
 from pymr._io.opening import marks_missing
+from pymr._jobs.failures import STRICT, RaiseOrSkip, checked_policy
 from pymr._jobs.functions import NO_INITIAL, checked_function, pointer_op
 from pymr._jobs.options import How, Options
 from pymr._native.pointers import reduce_pointers
 from pymr._reducing.groups import Groups
-from pymr._serial.mapping import rows_of, seeded
+from pymr._serial.calling import Caller
+from pymr._serial.mapping import rows_of
 
 
 def _plain(values: list[Any]) -> list[Any]:
@@ -165,6 +167,9 @@ def reduce(
     where: Callable[[Any], object] | None = None,
     associative: bool = False,
     ddof: int = 0,
+    on_error: RaiseOrSkip = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
@@ -174,7 +179,7 @@ def reduce(
     >>> pymr.serial.reduce("sum", range(5))
     10
     """
-    Options(**how)
+    policy = checked_policy(on_error, timeout, retries, Options(**how), can_return=False)
     before = [] if initial is NO_INITIAL else [initial]
     if (function := pointer_op(op, xs, before)) and map is None and where is None:
         return reduce_pointers(function, xs, before, None)
@@ -184,10 +189,10 @@ def reduce(
         items = (x for x in _with_gaps(xs, names) if x is not _GAP)
     test = None if where is None else checked_function(where, "where")
     f = None if map is None else checked_function(map, "map")
-    if seed is not None:
+    if seed is not None or policy != STRICT:
         drawing = f if test is None else (f, test)
-        kept = seeded(lambda x: list(_values([x], f, test)), drawing, seed)
-        items = (value for x in items for value in kept(x))
+        call = Caller(lambda x: list(_values([x], f, test)), policy, seed, drawing)
+        items = (value for values in call.each((x,) for x in items) for value in values)
     else:
         items = _values(items, f, test)
     if not names:
@@ -264,6 +269,9 @@ def map_reduce(
     xs: Iterable[Any],
     *,
     associative: bool = False,
+    on_error: RaiseOrSkip = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Groups:
@@ -273,7 +281,17 @@ def map_reduce(
     >>> dict(pymr.serial.map_reduce(lambda n: [(n % 2, n)], "sum", range(5)))
     {0: 6, 1: 4}
     """
-    Options(**how)
+    policy = checked_policy(on_error, timeout, retries, Options(**how), can_return=False)
     f = checked_function(mapper, "mapper")
-    pairs = f if seed is None else seeded(lambda x: list(_checked_pairs(f(x))), f, seed)
-    return _grouped(op, (functools.partial(pairs, x) for (x,) in rows_of(xs)))
+    if seed is None and policy == STRICT:
+        return _grouped(op, (functools.partial(f, x) for (x,) in rows_of(xs)))
+
+    def pairs_of(item: Any) -> list[Any]:
+        pairs = list(_checked_pairs(f(item)))
+        # A key that cannot be hashed is its item's fault.
+        dict(pairs)
+        return pairs
+
+    return _grouped(
+        op, (pairs.copy for pairs in Caller(pairs_of, policy, seed, f).each(rows_of(xs)))
+    )

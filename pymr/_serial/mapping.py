@@ -1,55 +1,20 @@
 """`map` and its relatives as plain loops."""
 
 import copy
-import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Unpack
 
 import numpy as np
 
-from pymr._base.errors import note_position
 from pymr._columns.access import Column, iterate
+from pymr._columns.base import Container
 from pymr._columns.containers import container_of, in_container, ready_column, result_container
 from pymr._columns.packing import ArrayPart
+from pymr._jobs.failures import OnError, RaiseOrSkip, checked_policy
 from pymr._jobs.functions import check_signature, checked_function, is_pointer_map, map_in_c
-from pymr._jobs.options import How, OnError, Options, keeps_errors
+from pymr._jobs.options import How, Options
 from pymr._native.pointers import CFunction, map_pointers
-
-
-def seeded(f: Callable[[Any], Any], drawing: object, seed: int) -> Callable[[Any], Any]:
-    """`f`, with new streams at each call for the generators that `drawing` reaches."""
-    from pymr._guard.seeding import ItemSeeder
-
-    streams, positions = ItemSeeder(drawing, seed), itertools.count()
-
-    def call(item: Any) -> Any:
-        with streams.borrowed():
-            streams.start_item(next(positions))
-            return f(item)
-
-    return call
-
-
-class _Caller:
-    """Calls the function on one item after another."""
-
-    def __init__(self, f: Any, on_error: OnError, seed: int | None, how: How) -> None:
-        Options(**how)
-        self.f = checked_function(f)
-        self._keeps_errors = keeps_errors(on_error)
-        self._position = -1
-        self._seeded = None if seed is None else seeded(lambda args: self.f(*args), self.f, seed)
-
-    def __call__(self, args: Iterable[Any], convert: Callable[[Any], Any] | None = None) -> Any:
-        self._position += 1
-        try:
-            result = self._seeded(args) if self._seeded else self.f(*args)
-            return convert(result) if convert else result
-        except Exception as error:
-            if self._keeps_errors:
-                return error
-            note_position(error, self._position)
-            raise
+from pymr._serial.calling import SKIPPED, Caller
 
 
 def rows_of(*iterables: Any) -> Iterator[tuple[Any, ...]]:
@@ -75,6 +40,8 @@ def map(
     xs: Iterable[Any],
     *more: Iterable[Any],
     on_error: OnError = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
@@ -84,16 +51,25 @@ def map(
     >>> pymr.serial.map(abs, [-1, 2])
     [1, 2]
     """
-    call = _Caller(f, on_error, seed, how)
-    container = result_container(xs, keeps_errors(on_error))
-    if isinstance(call.f, CFunction):
-        if is_pointer_map(call.f, (xs, *more)):
-            return map_pointers(call.f, xs, None)
+    policy, f = checked_policy(on_error, timeout, retries, Options(**how)), checked_function(f)
+    call, container = Caller(f, policy, seed), result_container(xs, policy.returns)
+    if isinstance(f, CFunction):
+        if is_pointer_map(f, (xs, *more)):
+            return map_pointers(f, xs, None)
         if not more and (column := ready_column(xs)) is not None:
-            check_signature(call.f, (column,))
-            if (results := map_in_c(call.f, column, None)) is not None:
+            check_signature(f, (column,))
+            if not policy.timeout and (results := map_in_c(f, column, None)) is not None:
                 return in_container(container, [ArrayPart(results)])
-    return in_container(container, [[call(args) for args in rows_of(xs, *more)]])
+    return _gathered(container, [call(args) for args in rows_of(xs, *more)], call)
+
+
+def _gathered(container: Container | None, results: list[Any], call: Caller) -> Any:
+    call.warn_of_skipped()
+    if not call.skipped:
+        return in_container(container, [results])
+    if container:
+        container = container_of(container.filter(np.array([x is not SKIPPED for x in results])))
+    return in_container(container, [[x for x in results if x is not SKIPPED]])
 
 
 def starmap(
@@ -101,6 +77,8 @@ def starmap(
     rows: Iterable[Iterable[Any]],
     *,
     on_error: OnError = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
@@ -110,9 +88,10 @@ def starmap(
     >>> pymr.serial.starmap(pow, [(2, 3)])
     [8]
     """
-    call = _Caller(f, on_error, seed, how)
-    container = result_container(rows, keeps_errors(on_error))
-    return in_container(container, [[call(row) for (row,) in rows_of(rows)]])
+    policy = checked_policy(on_error, timeout, retries, Options(**how))
+    call = Caller(checked_function(f), policy, seed)
+    container = result_container(rows, policy.returns)
+    return _gathered(container, [call(row) for (row,) in rows_of(rows)], call)
 
 
 def imap(
@@ -121,6 +100,8 @@ def imap(
     *more: Iterable[Any],
     ordered: bool = True,
     on_error: OnError = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Generator[Any, None, None]:
@@ -130,14 +111,17 @@ def imap(
     >>> list(pymr.serial.imap(abs, [-1, 2]))
     [1, 2]
     """
-    call = _Caller(f, on_error, seed, how)
-    return (call(args) for args in rows_of(xs, *more))
+    policy = checked_policy(on_error, timeout, retries, Options(**how))
+    return Caller(checked_function(f), policy, seed).each(rows_of(xs, *more))
 
 
 def filter(
     f: Callable[[Any], object] | None,
     xs: Iterable[Any],
     *,
+    on_error: RaiseOrSkip = "raise",
+    timeout: float | None = None,
+    retries: int = 0,
     seed: int | None = None,
     **how: Unpack[How],
 ) -> Any:
@@ -147,7 +131,11 @@ def filter(
     >>> pymr.serial.filter(None, [0, 1, 2])
     [1, 2]
     """
-    call = _Caller(bool if f is None else f, "raise", seed, how)
+    policy = checked_policy(on_error, timeout, retries, Options(**how), can_return=False)
+    call = Caller(checked_function(bool if f is None else f), policy, seed)
     if container := container_of(xs):
-        return container.filter(np.array([call(args, bool) for args in rows_of(xs)], bool))
-    return [args[0] for args in rows_of(xs) if call(args, bool)]
+        kept = container.filter(np.array([call(args, bool) is True for args in rows_of(xs)], bool))
+    else:
+        kept = [args[0] for args in rows_of(xs) if call(args, bool) is True]
+    call.warn_of_skipped()
+    return kept

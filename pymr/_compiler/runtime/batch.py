@@ -137,6 +137,16 @@ class Batch:
         self._tags = self._tags[:count]
         self._values = self._values[: count * self._program.result_size]
 
+    def leave_out(self, indices: NDArray[np.intp]) -> None:
+        """These have bailed out, and have no patch."""
+        is_kept = np.ones(len(self), bool)
+        is_kept[indices] = False
+        if size := self._program.result_size:
+            self._values = self._values.view(f"V{size}")[is_kept].view(np.uint8)
+        self._tags = self._tags[is_kept]
+        self._objects = list(compress(self._objects, is_kept[: len(self._objects)].tolist()))
+        self.patches = [(at - indices.searchsorted(at), results) for at, results in self.patches]
+
     def _boxed(self, start: int, stop: int, *onto: list[Any]) -> list[Any]:
         codes, size = tuple(each.code for each in self._program.layouts), self._program.result_size
         if len(codes) == 1 and codes[0][:1] == b"k" and self._constants[codes[0][1]] is None:

@@ -12,6 +12,7 @@ import weakref
 from time import monotonic
 from typing import Any, BinaryIO, NamedTuple
 
+from pymr._base import subprocesses
 from pymr._base.errors import WorkerError
 from pymr._base.interrupts import pass_on_if_signalled, uninterrupted
 from pymr._engines import libraries, procfs, transport
@@ -19,9 +20,11 @@ from pymr._engines.base import Finished, Reply, Task
 from pymr._engines.fork.children import Child
 from pymr._engines.fork.messages import Board, Receipt, Request
 from pymr._engines.fork.worker import ForkedWorker
+from pymr._engines.journal import Journal
 from pymr._guard import watch
 from pymr._io.chunks import Chunk
 from pymr._io.source import Source
+from pymr._jobs import alarm
 
 _HEALTH_CHECK_SECONDS = 0.5
 
@@ -47,10 +50,11 @@ def _close_all() -> None:
 
 
 class Worker:
-    def __init__(self, child: Child, seat: int, inherited: Chunk | None) -> None:
-        self.child = child
-        self.inherited = inherited
-        self.seat = seat
+    def __init__(self, made_from: ForkedWorker) -> None:
+        self.child = Child(made_from.serve)
+        self.inherited = made_from.inherited
+        self.seat = made_from.seat
+        self.journal = made_from.journal
         self.chunk: Chunk | None = None
         # The chunk's objects, where it was pickled.
         self.sent: list[Any] | None = None
@@ -67,6 +71,9 @@ class Fork:
     def __init__(self, child: ForkedWorker, source: Source, workers: int, board: Board) -> None:
         self.workers = workers
         self._child = child
+        self._policy = child.task.job.policy
+        # Whether an item may have acted outside its process, and so must not run again.
+        self.has_traces = True
         self._inherits_items = source.whole is not None or source.is_eager
         self._board = board
         self._pool: list[Worker] = []
@@ -83,7 +90,7 @@ class Fork:
             libraries.find()
         return cls(ForkedWorker(task, share, own, board), source, workers, board)
 
-    def submit(self, chunk: Chunk, seconds: float) -> None:
+    def submit(self, chunk: Chunk, seconds: float, tries: int | None = None) -> None:
         span, body, sent = range(chunk.start, chunk.stop), b"", None
         try:
             if not self._inherits_items:
@@ -94,6 +101,9 @@ class Fork:
             self._refused.append(Finished(chunk, self._failure(error, may_have_run=False)))
             return
         worker.chunk, worker.sent = chunk, sent
+        if worker.journal:
+            is_wanted = self.has_traces or self._policy.timeout is not None
+            worker.journal.reset(chunk.position(0), is_wanted, tries)
         # A worker that has died is found when its reply is due.
         with contextlib.suppress(ConnectionError):
             worker.child.channel.send(Request(span if sent is None else None, seconds), body)
@@ -117,7 +127,8 @@ class Fork:
     def _start_worker(self) -> Worker:
         child = self._child
         child.seat = min(set(range(self.workers)) - {worker.seat for worker in self._pool})
-        self._pool.append(Worker(Child(child.serve), child.seat, child.inherited))
+        child.journal = Journal() if self._policy.outlives_workers else None
+        self._pool.append(Worker(child))
         return self._pool[-1]
 
     def _busy(self) -> list[Worker]:
@@ -135,6 +146,8 @@ class Fork:
             assert chunk is not None
             if worker in ready:
                 finished.append(Finished(chunk, self._receive(worker, chunk)))
+            elif worker.journal and worker.journal.is_overdue:
+                finished.append(Finished(chunk, self._on_overrun(worker, chunk)))
             elif is_check_due and (reply := self._check_health(worker, chunk)):
                 finished.append(Finished(chunk, reply))
         return finished
@@ -159,35 +172,52 @@ class Fork:
         return reply._replace(overhead=monotonic() - started + receipt.seconds - reply.seconds)
 
     def _load(self, chunk: Chunk, sent: list[Any] | None, ids: list[int], body: BinaryIO) -> Reply:
+        return transport.load(body, self._finder(chunk, sent, ids))  # type: ignore[no-any-return]
+
+    def _finder(self, chunk: Chunk, sent: list[Any] | None, ids: list[int]) -> transport.Find:
         @functools.cache
         def items() -> dict[int, Any]:
             if sent is None:
                 return watch.of_items(chunk, defers_large=True).objects
             return dict(zip(ids, sent, strict=True))
 
-        return transport.load(body, transport.finder(self._child.tables, items))  # type: ignore[no-any-return]
+        return transport.finder(self._child.tables, items)
 
     def _check_health(self, worker: Worker, chunk: Chunk) -> Reply | None:
         if not worker.child.is_running():
             # A process that it started may be holding its end of the channel open.
             return None if _with_messages([worker], 0) else self._on_death(worker, chunk)
+        if self._policy.timeout:
+            # Its own timer will end the wait.
+            return None
         worker.times_stuck = (worker.times_stuck + 1) * procfs.is_waiting_forever(worker.child.pid)
         return self._on_deadlock(worker, chunk) if worker.times_stuck >= 3 else None
 
     def _on_death(self, worker: Worker, chunk: Chunk) -> Reply:
         self._kill([worker])
         code = worker.child.exit_code
-        return _lost(
-            chunk, "a worker process died" + f" with exit code {code}" * (code is not None)
-        )
+        message = "a worker process died" + f" with exit code {code}" * (code is not None)
+        return self._lost(worker, chunk, WorkerError(message))
 
     def _on_deadlock(self, worker: Worker, chunk: Chunk) -> Reply:
         self._kill([worker])
-        return _lost(
-            chunk,
+        error = WorkerError(
             "a forked worker is deadlocked: it waits for a thread that only the caller has. "
-            'Pass engine="processes" or "threads".',
+            'Pass engine="processes" or "threads".'
         )
+        return Reply.lost(error, chunk, None)
+
+    def _on_overrun(self, worker: Worker, chunk: Chunk) -> Reply:
+        assert self._policy.timeout
+        if worker.child.is_running():
+            subprocesses.kill_family(worker.child.pid)
+        self._kill([worker])
+        return self._lost(worker, chunk, alarm.overran(self._policy.timeout))
+
+    def _lost(self, worker: Worker, chunk: Chunk, error: Exception) -> Reply:
+        find, journal = self._finder(chunk, None, []), worker.journal
+        loss = journal.loss(lambda file: transport.Unpickler(file, find)) if journal else None
+        return Reply.lost(error, chunk, loss)
 
     def close(self) -> None:
         # A lazy job's generator can be collected in a process that has inherited it.
@@ -210,13 +240,6 @@ class Fork:
         for worker in workers:
             worker.child.join()
             self._pool.remove(worker)
-
-
-def _lost(chunk: Chunk, message: str) -> Reply:
-    error = WorkerError(message)
-    first, last = chunk.position(0), chunk.position(len(chunk) - 1)
-    error.add_note(f"pymr: it was running the items from index {first} to {last}")
-    return Reply.failure(error, left_trace=True)
 
 
 def _with_messages(workers: list[Worker], timeout: float) -> list[Worker]:

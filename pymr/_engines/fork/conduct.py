@@ -14,6 +14,7 @@ from pymr._guard.effects import HARMLESS, Act, Effect
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.paths import Ledger
 from pymr._guard.traces import Counters
+from pymr._jobs import alarm
 
 # Appending is taken to be safe out of turn once this many files have each had one item's.
 _FILES_TO_TRUST_APPENDS = 32
@@ -175,8 +176,11 @@ class Conduct:
         return None
 
     def _wait_for_turn(self) -> None:
-        if self._board.frontier >= self._position:
-            return
+        if self._board.frontier < self._position:
+            with alarm.paused():
+                self._wait()
+
+    def _wait(self) -> None:
         self._has_acted = self.has_left_trace()
         nap, started = _FIRST_NAP, time.monotonic()
         leader = _Leader(self._board)

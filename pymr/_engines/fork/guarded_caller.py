@@ -46,7 +46,7 @@ class GuardedFork(Fork):
             spool.close(shows_the_rest=False)
             raise
         self._spools[worker.seat] = spool
-        self._child.probe = None
+        self._child.probe, self._child.lacks_a_probe = None, False
         return worker
 
     def _dump_chunk(self, chunk: Chunk) -> tuple[bytes, list[Any]]:

@@ -34,6 +34,7 @@ from pymr._guard.paths import Ledger
 from pymr._guard.reach import Reach
 from pymr._guard.watch import State
 from pymr._io.chunks import Chunk
+from pymr._jobs.failures import Failures
 
 # From using a decoy as a file, or reading into an array that is behind a barrier.
 _FORKS_ERRORS = (errno.EFAULT, errno.ESPIPE, errno.EMSGSIZE, errno.EBADF, errno.ENXIO)
@@ -60,6 +61,8 @@ class Clearance(NamedTuple):
     probe: Probe | None
     # Whether a worker can afford to call a cached function a second time.
     checks_caches: bool
+    # Whether no item has run in the caller, so that a worker must make its own probe.
+    lacks_a_probe: bool = False
 
 
 class Speculator(ForkedWorker):
@@ -72,7 +75,7 @@ class Speculator(ForkedWorker):
         ledger: Ledger,
     ) -> None:
         super().__init__(task, share, clearance.state.own, board)
-        self._state, self._terms, self.probe, self._checks_caches = clearance
+        self._state, self._terms, self.probe, self._checks_caches, self.lacks_a_probe = clearance
         self._ledger = ledger
         self._next_cache_check = 0.0
         self.tables = self._state.tables
@@ -146,7 +149,9 @@ class Speculator(ForkedWorker):
         if setback and self._has_written_shared_memory(items):
             left_trace = True
         if not (setback or left_trace):
-            setback = _suspect_error(reply) or self._rehearse(grown)
+            self._make_a_probe(chunk, reply)
+            has_barriers = bool(items.large or self._state.own.large)
+            setback = _suspect_error(reply, has_barriers) or self._rehearse(grown)
         self.spool.empty()
         if setback:
             return _handed_back(setback, left_trace)
@@ -154,6 +159,10 @@ class Speculator(ForkedWorker):
         return Answer(
             self._dump(reply, chunk, self._tables_for(items, received), grown), left_trace
         )
+
+    def _journal_pickler(self, file: Any, items: Reach) -> Any:
+        """Here, what both sides have stays as it was."""
+        return transport.pickler(file, self._tables_for(items, []))
 
     def _fault(self, items: Reach, left_trace: bool, modules: int) -> Obstacle | None:
         """Why the chunk's outcome is not the loop's."""
@@ -181,6 +190,12 @@ class Speculator(ForkedWorker):
     def _has_written_shared_memory(self, items: Reach) -> bool:
         return items.has_changed_shared_memory() or self._state.own.has_changed_shared_memory()
 
+    def _make_a_probe(self, chunk: Chunk, reply: Reply) -> None:
+        if self.lacks_a_probe and reply.done and reply.error is None and not reply.failures:
+            self.lacks_a_probe = False
+            if reply.seconds < _CHEAP_TO_REPEAT:
+                self.probe = Probe(chunk.first(reply.done), hidden.digests(reply.results), False)
+
     def _rehearse(self, grown: list[Any]) -> Obstacle | None:
         """Checks that compute something a second time."""
         probe, self.probe = self.probe, None
@@ -200,9 +215,7 @@ class Speculator(ForkedWorker):
         def run() -> object:
             self._is_in_a_chunk = True
             try:
-                return (
-                    self._task.job.as_long_as(self._may_start_item).interpret(probe.chunk).results
-                )
+                return self.task.job.as_long_as(self._may_start_item).interpret(probe.chunk).results
             finally:
                 self._is_in_a_chunk = False
 
@@ -238,13 +251,15 @@ def _handed_back(setback: Obstacle, left_trace: bool) -> Answer:
     return Answer(transport.dumps(Reply.handed_back(setback, left_trace), ()), left_trace)
 
 
-def _suspect_error(reply: Reply) -> Obstacle | None:
+def _suspect_error(reply: Reply, has_barriers: bool) -> Obstacle | None:
     """One that the fork may have caused. A library reports a failed call in its own terms."""
-    error = reply.error
-    is_a_librarys = origins.of_module(type(error).__module__) is origins.Origin.INSTALLED
-    is_worth_repeating = is_a_librarys and reply.seconds < _CHEAP_TO_REPEAT
-    errors = [error, *(reply.results if reply.failed else ())]
-    is_the_forks = any(isinstance(x, OSError) and x.errno in _FORKS_ERRORS for x in errors)
-    if is_worth_repeating or is_the_forks:
+    ending, others = Failures(), reply.failures or Failures()
+    if reply.error is not None:
+        ending.add(reply.done, reply.error)
+    # The job goes on past the others, and repeating them all would leave workers nothing to do.
+    doubted = ending.kinds | others.kinds if has_barriers else ending.kinds
+    is_a_librarys = any(origins.of_module(name) is origins.Origin.INSTALLED for name, _ in doubted)
+    is_the_forks = any(number in _FORKS_ERRORS for _, number in ending.kinds | others.kinds)
+    if (is_a_librarys and reply.seconds < _CHEAP_TO_REPEAT) or is_the_forks:
         return Obstacle("an item failed in a worker, perhaps for being in one")
     return None

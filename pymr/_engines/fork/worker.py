@@ -1,6 +1,7 @@
 """The life of a forked worker: it answers requests until it is killed."""
 
 import contextlib
+import functools
 import os
 import signal
 from time import perf_counter
@@ -13,6 +14,7 @@ from pymr._engines.fork.channel import Channel
 from pymr._engines.fork.children import flush_streams
 from pymr._engines.fork.conduct import Recalled
 from pymr._engines.fork.messages import Answer, Board, Receipt, Request
+from pymr._engines.journal import Journal
 from pymr._guard import descriptors, reseeding, watch
 from pymr._guard.reach import Reach
 from pymr._io.chunks import Chunk
@@ -24,7 +26,7 @@ class ForkedWorker:
     """It is made in the caller, and each child serves from its own copy."""
 
     def __init__(self, task: Task, share: int, own: Reach, board: Board) -> None:
-        self._task = task
+        self.task = task
         self._share = share
         self._own = own
         self._board = board
@@ -39,6 +41,7 @@ class ForkedWorker:
         # Set by the caller before each fork.
         self.seat = 0
         self.inherited: Chunk | None = None
+        self.journal: Journal | None = None
 
     def serve(self, channel: Channel, kept: list[int]) -> None:
         signal.signal(signal.SIGINT, self._on_interrupt)
@@ -89,19 +92,28 @@ class ForkedWorker:
             self._is_limited = True
             libraries.limit_in_fork(self._share)
         self._position = chunk.position(0)
-        reply = Reply.stopped()
+        reply, writer = Reply.stopped(), None
+        if self.journal and self.journal.is_on:
+            writer = self.journal.writer(lambda file: self._journal_pickler(file, items))
         self._endings.start()
         with contextlib.suppress(KeyboardInterrupt, Recalled):
             try:
                 self._is_in_a_chunk = True
                 if not self._is_to_stop():
-                    reply = perform(self._task, chunk, seconds, self._may_start_item)
+                    reply = perform(self.task, chunk, seconds, self._may_start_item, writer)
             finally:
                 self._is_in_a_chunk = False
         # Bytes written below the recorder would be lost when the worker is killed.
         flush_streams()
         has_run = reply.done or reply.error is not None
         return reply._replace(generator_states=self._endings.states()) if has_run else reply
+
+    def _journal_pickler(self, file: Any, items: Reach) -> Any:
+        return transport.pickler(file, self._fixed_tables)
+
+    @functools.cached_property
+    def _fixed_tables(self) -> transport.Tables:
+        return transport.only_fixed(self.tables)
 
     def _is_to_stop(self) -> bool:
         return self._board.is_to_stop(self._position)

@@ -1,0 +1,67 @@
+"""Where `auto` runs items that have a time limit: in workers, from the first, if they can be.
+
+Only a process can be stopped whatever it is doing, so no item is tried in the caller first. The
+workers check each chunk as ever, and what they hand back runs in the caller, under an alarm.
+"""
+
+import math
+
+from pymr._guard.obstacles import Obstacle
+from pymr._io.chunks import Chunk
+from pymr._io.source import Source
+from pymr._jobs import alarm
+from pymr._jobs.job import Job, Outcome
+from pymr._jobs.options import Options
+from pymr._plan import placement
+from pymr._plan.clock import Clock
+from pymr._plan.step import Interpret, Retreat, Speculate, Step
+
+# A function may set itself up this often, and once more for so many items that workers finish.
+_RETREATS, _ITEMS_TO_A_RETREAT = 3, 50
+
+
+class IsolationPolicy:
+    def __init__(self, job: Job, options: Options, source: Source, clock: Clock) -> None:
+        self._job = job
+        self._options = options
+        self._source = source
+        self._clock = clock
+        self._obstacle: Obstacle | None = None
+        self._retreats = self._returned = 0
+
+    @property
+    def reason(self) -> str:
+        """Why the job is in the caller."""
+        return str(self._obstacle or "")
+
+    def next_step(self, chunk: Chunk, items: int, suspected_cost: float | None) -> Step | None:
+        step = None if self._returned or self._obstacle else self._to_forks(chunk, items)
+        if step is None and self._obstacle:
+            alarm.check_possible(self._obstacle.reason)
+        return Interpret(items=self._returned) if self._returned else step
+
+    def _to_forks(self, chunk: Chunk, items: int) -> Speculate | None:
+        # Importing changes the process, so it comes before any snapshot.
+        import pymr._engines.fork.guarded_caller  # noqa: F401
+        from pymr._plan.safety import SafetyCheck
+
+        check = SafetyCheck(self._job, chunk.first(1), math.inf, False, self._clock)
+        if check.obstacle:
+            self._obstacle = check.obstacle
+            return None
+        clearance = check.untried_clearance(chunk.position(0), items)
+        workers = self._options.workers
+        return Speculate(placement.guarded_forks(workers, clearance, check.check_seconds, False))
+
+    def observe(self, step: Interpret, outcome: Outcome, seconds: float) -> None:
+        self._returned = max(0, self._returned - outcome.done)
+
+    def came_back(self, retreat: Retreat) -> None:
+        setback, done = retreat.setback, self._source.peek().position(0)
+        self._retreats += 1
+        is_habitual = self._retreats > _RETREATS + done // _ITEMS_TO_A_RETREAT
+        if setback.is_final or setback.is_effect or is_habitual:
+            self._obstacle = setback
+        else:
+            self._returned = retreat.items
+            alarm.check_possible(setback.reason)
