@@ -1,31 +1,36 @@
 """Fresh worker processes for one job, from loky, and how they are brought to an end.
 
-The caller and its workers share a small file, the `_Board`. To end a job, the caller marks it as
+The caller and its workers share a small file, the `Board`. To end a job, the caller marks it as
 over, so that no further item starts. Workers that are still busy after a grace period are sent
 SIGINT, so that their `finally` blocks run, and soon after that every worker is killed. Only the
 caller decides this: a worker ignores a SIGINT that comes from the terminal.
 """
 
+import functools
 import math
-import mmap
 import os
 import signal
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager, suppress
-from multiprocessing import reduction, resource_tracker
+from contextlib import ExitStack, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import wait
 from typing import Any
 
 import loky
-import psutil  # type: ignore[import-untyped, unused-ignore]
-from loky.process_executor import TerminatedWorkerError
 
+from pymr._base import subprocesses
+from pymr._base.errors import WorkerError
 from pymr._base.interrupts import uninterrupted
+from pymr._engines import fresh_worker, journal, transport
+from pymr._engines.base import Finished, Reply, Task
+from pymr._engines.fresh_worker import FINISHING, INTERRUPTING, Board, Inherited
+from pymr._engines.journal import Journal
+from pymr._engines.remote import Remote, Sent
+from pymr._jobs import alarm
 
 # How long the items in progress are given to finish, and then to clean up once interrupted.
 _GRACE_SECONDS = 0.25
@@ -34,87 +39,124 @@ _POLL_SECONDS = 0.002
 # How long loky is given to notice a dead worker by itself.
 _JAMMED_SECONDS = 0.5
 
-_RUNNING, _FINISHING, _INTERRUPTING = range(3)
 
+class _Seat:
+    """One worker. It has an executor to itself, since loky ends them all when one has died."""
 
-class _Board:
-    """The first byte is the job's stage. The byte at a worker's pid is set while it is busy."""
-
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
-        self.stage = mmap.mmap(descriptor, 1)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _inherited_board, (reduction.DupFd(self._descriptor),)
-
-    def mark(self, is_busy: bool) -> None:
-        os.pwrite(self._descriptor, bytes([is_busy]), os.getpid())
-
-    def is_busy(self, pid: int) -> bool:
-        return os.pread(self._descriptor, 1, pid) == b"\1"
-
-
-def _inherited_board(descriptor: Any) -> _Board:
-    return _Board(descriptor.detach())
-
-
-class Processes:
-    def __init__(self, workers: int) -> None:
-        self._owner = os.getpid()
-        self._workers = workers
-        self._executor: Any = None
-        self._processes: list[Any] = []
+    def __init__(self, board_descriptor: int, keeps_a_journal: bool) -> None:
+        self.future: Future[Any] | None = None
+        self.has_overrun = False
         self._died_at = math.inf
-        self._exit_codes: list[int | None] = []
-        self._closing = threading.RLock()
+        with tempfile.TemporaryFile() as file:
+            file.truncate(journal.SIZE)
+            self.journal = Journal(file.fileno()) if keeps_a_journal else None
+            shared = Inherited(Board, board_descriptor), Inherited(Journal, file.fileno())
+            self.executor = loky.ProcessPoolExecutor(
+                1,
+                initializer=fresh_worker.enlist,
+                initargs=(os.getpid(), shared[0], self.journal and shared[1]),
+            )
+            # The worker inherits the mask, which keeps Ctrl-C from it while it imports. Starting
+            # the tracker would clear it.
+            resource_tracker.ensure_running()
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            try:
+                self.executor._ensure_executor_running()
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        (self.process,) = self.executor._processes.values()
 
-    def submit(self, function: Callable[..., Any], *args: Any) -> "Future[Any]":
-        """`function` is also passed its `Worker`."""
-        if self._executor is None:
-            self._start()
-        return self._executor.submit(_call, function, *args)  # type: ignore[no-any-return]
-
-    @uninterrupted()
-    def _start(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._file.truncate(1)
-        self._board = _Board(self._file.fileno())
-        self._executor = loky.ProcessPoolExecutor(
-            self._workers, initializer=_enlist, initargs=(self._owner, self._board)
-        )
-        _open.add(self)
-        # Workers inherit the mask, which keeps Ctrl-C from them while they import. Starting the
-        # tracker would clear it.
-        resource_tracker.ensure_running()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            self._executor._ensure_executor_running()
-        finally:
-            self._processes = list(self._executor._processes.values())
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        # These run last to first, and loky has just added one that waits for every chunk.
-        threading._register_atexit(_close_all)  # type: ignore[attr-defined]
+    @property
+    def is_dead(self) -> bool:
+        return bool(wait([self.process.sentinel], 0))
 
     def check(self) -> None:
         """loky waits for ever for the rest of a reply, if a worker died while it was sending."""
-        if time.monotonic() > self._died_at + _JAMMED_SECONDS:
-            self._kill()
-        elif self._died_at == math.inf and self._dead():
+        if self.journal and self.journal.is_overdue and not self.is_dead:
+            self.has_overrun = True
+            self.kill()
+        elif time.monotonic() > self._died_at + _JAMMED_SECONDS:
+            self.kill()
+        elif self._died_at == math.inf and self.is_dead:
             self._died_at = time.monotonic()
 
-    def explain(self, error: BaseException) -> str | None:
-        """Which exit code lies behind one of loky's errors, if a worker's death does."""
-        is_a_death = isinstance(error, TerminatedWorkerError) or self._died_at < math.inf
-        if not (is_a_death and isinstance(error, BrokenExecutor)):
-            return None
-        self.close()
-        # The other workers were ended with SIGKILL, so any other code is that of the first to die.
-        code = min(self._exit_codes, key=lambda code: code in (None, -signal.SIGKILL), default=None)
-        return f"a worker process died with exit code {code}"
+    def kill(self) -> None:
+        """With the last writer gone, loky stops waiting for the rest of a reply."""
+        flags = self.executor._flags
+        with flags.shutdown_lock:
+            # From then on, loky's own thread closes it.
+            if not flags.shutdown:
+                self.executor._result_queue._writer.close()
+        if not self.is_dead:
+            subprocesses.kill_family(self.process.pid)
 
-    def _dead(self) -> list[Any]:
-        ended = wait([process.sentinel for process in self._processes], 0)
-        return [process for process in self._processes if process.sentinel in ended]
+    def release(self) -> None:
+        calls = self.executor._call_queue
+        self.kill()
+        self.executor.shutdown(kill_workers=True)
+        # Or the thread that feeds it would wait for ever to write the rest of a large chunk.
+        calls._reader.close()
+        self.process.join()
+
+
+class Processes(Remote):
+    def __init__(self, task: Task, workers: int, share: int) -> None:
+        super().__init__(task, workers, share, None)
+        self._policy = task.job.policy
+        self._owner = os.getpid()
+        self._seats: list[_Seat] = []
+        self._closing = threading.RLock()
+        self._cleanup = ExitStack()
+        self._file = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._file.truncate(1)
+        self._board = Board(self._file.fileno())
+        self._cleanup.enter_context(self._board.stage)
+        _open.add(self)
+
+    def _start(self, sent: Sent, with_job: bool) -> "Future[Any]":
+        seat = next((each for each in self._seats if each.future is None), None)
+        call = self._call(sent, with_job=seat is None)
+        seat = seat or self._add_seat()
+        if seat.journal:
+            seat.journal.reset(sent.chunk.position(0), True, sent.tries)
+        try:
+            seat.future = seat.executor.submit(fresh_worker.call, *call)
+        except BrokenExecutor as error:
+            seat.future = Future()
+            seat.future.set_exception(error)
+        return seat.future  # type: ignore[return-value]
+
+    @uninterrupted()
+    def _add_seat(self) -> _Seat:
+        self._seats.append(_Seat(self._file.fileno(), self._policy.outlives_workers))
+        _close_first_at_exit()
+        return self._seats[-1]
+
+    def collect(self, timeout: float) -> list[Finished]:
+        for seat in self._seats:
+            if seat.future and not seat.future.done():
+                seat.check()
+        return super().collect(timeout)
+
+    def _read(self, future: "Future[Any]", sent: Sent) -> Reply:
+        seat = next(each for each in self._seats if each.future is future)
+        error, seat.future = future.exception(), None
+        if not (isinstance(error, BrokenExecutor) or seat.has_overrun):
+            return super()._read(future, sent)
+        self._remove(seat)
+        died: Exception = WorkerError(
+            f"a worker process died with exit code {seat.process.exitcode}"
+        )
+        died.__cause__ = error
+        if seat.has_overrun and self._policy.timeout:
+            died = alarm.overran(self._policy.timeout)
+        reader = functools.partial(transport.Unpickler, find=self._captured.__getitem__)
+        return Reply.lost(died, sent.chunk, seat.journal.loss(reader) if seat.journal else None)
+
+    @uninterrupted()
+    def _remove(self, seat: _Seat) -> None:
+        self._seats.remove(seat)
+        seat.release()
 
     def close(self) -> None:
         # A lazy job's generator can be collected in a process that has inherited it.
@@ -130,18 +172,18 @@ class Processes:
 
     def _wind_down(self, is_urgent: bool) -> None:
         try:
-            self._board.stage[0] = _FINISHING
+            self._board.stage[0] = FINISHING
             self._wait_until_idle(0 if is_urgent else _GRACE_SECONDS)
         finally:
-            self._board.stage[0] = _INTERRUPTING
+            self._board.stage[0] = INTERRUPTING
             for pid in self._busy():
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGINT)
             self._wait_until_idle(_CLEANUP_SECONDS)
 
     def _busy(self) -> list[int]:
-        dead = self._dead()
-        return [p.pid for p in self._processes if p not in dead and self._board.is_busy(p.pid)]
+        living = [seat.process.pid for seat in self._seats if not seat.is_dead]
+        return [pid for pid in living if self._board.is_busy(pid)]
 
     def _wait_until_idle(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -151,90 +193,24 @@ class Processes:
     @uninterrupted()
     def _release(self) -> None:
         _open.discard(self)
-        calls = self._executor._call_queue
-        self._kill()
-        self._executor.shutdown(kill_workers=True)
-        # Or the thread that feeds it would wait for ever to write the rest of a large chunk.
-        calls._reader.close()
-        for process in self._processes:
-            process.join()
-        self._exit_codes = [process.exitcode for process in self._processes]
-        self._processes = []
-        self._board.stage.close()
-        self._file.close()
-
-    def _kill(self) -> None:
-        """With the last writer gone, loky stops waiting for the rest of a reply."""
-        flags = self._executor._flags
-        with flags.shutdown_lock:
-            # From then on, loky's own thread closes it.
-            if not flags.shutdown:
-                self._executor._result_queue._writer.close()
-        dead = self._dead()
-        for pid in (process.pid for process in self._processes if process not in dead):
-            with suppress(psutil.NoSuchProcess):
-                worker = psutil.Process(pid)
-                for process in [*worker.children(recursive=True), worker]:
-                    with suppress(psutil.NoSuchProcess):
-                        process.kill()
+        # They take a while to exit, and can do so together.
+        for seat in self._seats:
+            seat.kill()
+        while self._seats:
+            self._seats.pop().release()
+        self._cleanup.close()
 
 
 _open: set[Processes] = set()
 os.register_at_fork(after_in_child=_open.clear)
 
 
+@functools.cache
+def _close_first_at_exit() -> None:
+    """These hooks run last to first, and loky has just added one that waits for every chunk."""
+    threading._register_atexit(_close_all)  # type: ignore[attr-defined]
+
+
 def _close_all() -> None:
     for processes in list(_open):
         processes.close()
-
-
-# ---- In the worker ----
-
-
-class Worker:
-    def __init__(self, board: _Board) -> None:
-        self._board = board
-        self._may_interrupt = False
-
-    def may_continue(self) -> bool:
-        return self._board.stage[0] == _RUNNING
-
-    @contextmanager
-    def busy(self) -> Iterator[None]:
-        """The caller waits for this block, and may interrupt it."""
-        try:
-            self._may_interrupt = True
-            self._board.mark(True)
-            yield
-        finally:
-            self._may_interrupt = False
-            self._board.mark(False)
-
-    def on_sigint(self, *_: object) -> None:
-        # Only once, so that a second signal does not cut a `finally` block short.
-        if self._may_interrupt and self._board.stage[0] == _INTERRUPTING:
-            self._may_interrupt = False
-            raise KeyboardInterrupt
-
-
-_worker: Worker
-
-
-def _enlist(caller: int, board: _Board) -> None:
-    global _worker
-    _worker = Worker(board)
-    # loky would take a function's growing cache for a leak, and replace its worker with a warning.
-    loky.process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
-    threading.Thread(target=_exit_when_orphaned, args=(caller,), daemon=True).start()
-    signal.signal(signal.SIGINT, _worker.on_sigint)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-
-
-def _exit_when_orphaned(caller: int) -> None:
-    while os.getppid() == caller:
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def _call(function: Callable[..., Any], *args: Any) -> Any:
-    return function(*args, _worker)

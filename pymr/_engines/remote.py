@@ -23,7 +23,7 @@ from pymr._io.chunks import Chunk
 from pymr._jobs.job import Job
 
 if TYPE_CHECKING:
-    from pymr._engines.processes import Processes, Worker
+    from pymr._engines.fresh_worker import Worker
 
 _JOBS_KEPT_BY_A_WORKER = 2
 
@@ -38,11 +38,12 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(target)
 
 
-class _Sent(NamedTuple):
+class Sent(NamedTuple):
     chunk: Chunk
     objects: list[Any]
     pickled_chunk: bytes
     seconds: float
+    tries: int | None
 
 
 class _Answer(NamedTuple):
@@ -58,20 +59,24 @@ class _Loaded(NamedTuple):
     settings: Settings
     captured: transport.Shared
     state: Reach
+    # The caller's id for each captured object that cannot change.
+    fixed_ids: transport.Shared
+
+    def journal_pickler(self, file: Any) -> Any:
+        return transport.pickler(file, (self.fixed_ids,), Pickler)
 
 
 class Remote:
-    """Without an executor, it starts fresh worker processes."""
+    """A subclass that has its own `_start` needs no executor."""
 
     def __init__(self, task: Task, workers: int, share: int, executor: Executor | None) -> None:
         self.workers = workers
         self._token = uuid.uuid4().hex
         self._job, self._captured = dump_job((task, Settings(share)), task.job)
-        self._running: dict[Future[Any], _Sent] = {}
+        self._running: dict[Future[Any], Sent] = {}
         self._refused: list[Finished] = []
         self._chunks_sent = 0
-        self._own = _fresh_processes(workers) if executor is None else None
-        self._executor: Any = self._own or executor
+        self._executor: Any = executor
 
     def submit(self, chunk: Chunk, seconds: float, tries: int | None = None) -> None:
         try:
@@ -80,17 +85,20 @@ class Remote:
             self._refused.append(Finished(chunk, Reply.failure(error)))
             return
         self._chunks_sent += 1
-        self._send(_Sent(chunk, objects, data, seconds), self._chunks_sent <= self.workers)
+        self._send(Sent(chunk, objects, data, seconds, tries), self._chunks_sent <= self.workers)
 
-    def _send(self, sent: _Sent, with_job: bool) -> None:
-        job = self._job if with_job else None
+    def _send(self, sent: Sent, with_job: bool) -> None:
         try:
-            future = self._executor.submit(
-                _answer, self._token, job, sent.pickled_chunk, sent.seconds
-            )
-            self._running[future] = sent
+            self._running[self._start(sent, with_job)] = sent
         except BrokenExecutor as error:
             self._refused.append(Finished(sent.chunk, self._failure(error)))
+
+    def _start(self, sent: Sent, with_job: bool) -> "Future[Any]":
+        return self._executor.submit(*self._call(sent, with_job))  # type: ignore[no-any-return]
+
+    def _call(self, sent: Sent, with_job: bool) -> tuple[Any, ...]:
+        job = self._job if with_job else None
+        return _answer, self._token, job, sent.pickled_chunk, sent.seconds
 
     def collect(self, timeout: float) -> list[Finished]:
         replies, self._refused = self._refused, []
@@ -100,11 +108,9 @@ class Remote:
                 self._send(sent, with_job=True)
             else:
                 replies.append(Finished(sent.chunk, self._read(future, sent)))
-        if self._own and not replies:
-            self._own.check()
         return replies
 
-    def _read(self, future: "Future[Any]", sent: _Sent) -> Reply:
+    def _read(self, future: "Future[Any]", sent: Sent) -> Reply:
         if error := future.exception():
             return self._failure(error)
         ids, data = future.result()
@@ -112,22 +118,11 @@ class Remote:
         return transport.load_reply(data, sent.chunk, shared.__getitem__)
 
     def _failure(self, error: BaseException) -> Reply:
-        return Reply.failure(
-            as_worker_error(error, self._own.explain(error) if self._own else None)
-        )
+        return Reply.failure(as_worker_error(error))
 
     def close(self) -> None:
-        if self._own:
-            self._own.close()
-        else:
-            for future in self._running:
-                future.cancel()
-
-
-def _fresh_processes(workers: int) -> "Processes":
-    from pymr._engines.processes import Processes
-
-    return Processes(workers)
+        for future in self._running:
+            future.cancel()
 
 
 def dump_job(work: object, job: Job | None) -> tuple[bytes, transport.Shared]:
@@ -174,10 +169,11 @@ def _answer(
         # Only these objects count: a Dask worker itself draws from `random`, for one.
         state = Reach(watches_generators=task.job.seeder is None)
         state.add("a captured object", tuple(captured.values()))
-        loaded = _jobs[token] = _Loaded(task, settings, captured, state)
+        fixed = {id(each): key for key, each in captured.items() if transport.is_fixed(type(each))}
+        loaded = _jobs[token] = _Loaded(task, settings, captured, state, fixed)
         for old in list(_jobs)[:-_JOBS_KEPT_BY_A_WORKER]:
             _jobs.pop(old, None)
-    task, settings, captured, state = loaded
+    task, settings, captured, state, _ = loaded
     chunk, received = transport.load_pair(io.BytesIO(data), captured.__getitem__)
     items = watch.of_items(chunk)
     turn = nullcontext() if task.job.seeder is None else _generators
@@ -185,8 +181,10 @@ def _answer(
         if worker is None:
             reply = perform(task, chunk, seconds, None)
         else:
+            journal = worker.journal
+            writer = journal.writer(loaded.journal_pickler) if journal else None
             with worker.busy():
-                reply = perform(task, chunk, seconds, worker.may_continue)
+                reply = perform(task, chunk, seconds, worker.may_continue, writer)
     shared = [*captured.values(), *received]
     table = {id(each): each for each in shared}
 

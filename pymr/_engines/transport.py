@@ -85,7 +85,7 @@ def dumps(
     file = io.BytesIO()
     writer = pickler(file, tables, base)
     writer.dump(value)
-    if has_changed and not all(map(_is_fixed, set(map(type, writer.used)))) and has_changed():
+    if has_changed and not all(map(is_fixed, set(map(type, writer.used)))) and has_changed():
         return dumps(value, only_fixed(tables), base)
     return file.getvalue()
 
@@ -93,10 +93,10 @@ def dumps(
 def only_fixed(tables: Tables) -> Tables:
     """Without the objects that a worker could change."""
     entries = (entry for table in tables for entry in table.items())
-    return ({key: x for key, x in entries if id(x) == key and _is_fixed(type(x))},)
+    return ({key: x for key, x in entries if id(x) == key and is_fixed(type(x))},)
 
 
-def _is_fixed(kind: type) -> bool:
+def is_fixed(kind: type) -> bool:
     return role_of(kind) in _FIXED
 
 

@@ -67,13 +67,22 @@ def guarded_forks(
     )
 
 
-def _remote(options: Options, executor: Any = None) -> Placement:
+def _processes(options: Options) -> Placement:
+    from pymr._engines.processes import Processes
+
+    def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
+        return Processes(task, workers, share)
+
+    return Placement("processes", start, options.workers)
+
+
+def _remote(options: Options, executor: Any) -> Placement:
     from pymr._engines.remote import Remote
 
     def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
         return Remote(task, workers, share, executor)
 
-    return Placement("executor" if executor else "processes", start, _workers(options, executor))
+    return Placement("executor", start, _workers(options, executor))
 
 
 def _cluster(options: Options) -> Placement:
@@ -94,7 +103,7 @@ def _workers(options: Options, executor: object) -> int:
 _BY_NAME: dict[str, Callable[[Options], Placement]] = {
     "threads": threads,
     "fork": _forks,
-    "processes": _remote,
+    "processes": _processes,
 }
 
 

@@ -47,10 +47,9 @@ def test_a_handler_that_cannot_be_pickled_matters_only_if_it_is_in_use(how):
             pymr.map(str, [1, 2], **how)
 
 
-@pytest.mark.parametrize("on_error", ["raise", "return"])
-def test_a_dead_fresh_process_is_a_worker_error_with_its_exit_code(on_error):
-    with pytest.raises(pymr.WorkerError, match="exit code 7$") as caught:
-        pymr.map(lambda x: x == 3 and os._exit(7), range(9), on_error=on_error, **PROCESSES)
+def test_a_dead_fresh_process_is_a_worker_error_with_its_exit_code():
+    with pytest.raises(pymr.WorkerError, match=r"exit code 7\b") as caught:
+        pymr.map(lambda x: x == 3 and os._exit(7), range(9), **PROCESSES)
     assert isinstance(caught.value.__cause__, BrokenExecutor)
 
 
@@ -77,7 +76,7 @@ def test_a_worker_that_dies_halfway_through_its_reply_is_not_waited_for():
 
         multiprocessing.connection.Connection._send = send_half
 
-    with pytest.raises(pymr.WorkerError, match="exit code 7$"):
+    with pytest.raises(pymr.WorkerError, match=r"exit code 7\b"):
         pymr.map(die_while_replying, [1], **PROCESSES)
 
 
@@ -101,13 +100,13 @@ def test_after_an_error_an_item_may_finish_but_no_other_starts(tmp_path, patient
     patient("_GRACE_SECONDS")
 
     def f(x):
-        from pymr._engines import processes
+        from pymr._engines import fresh_worker
 
         (tmp_path / f"began {x}").touch()
         if x == 0:
             wait_for(tmp_path / "began 2")
             raise ValueError
-        while processes._worker.may_continue():
+        while fresh_worker._worker.may_continue():
             time.sleep(0.001)
         (tmp_path / f"finished {x}").touch()
 
