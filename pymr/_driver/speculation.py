@@ -15,7 +15,7 @@ from pymr._base.interrupts import pass_on_if_signalled
 from pymr._driver.dispatch import Dispatch, Slot
 from pymr._engines.base import Engine, Reply
 from pymr._engines.fork.guarded_caller import GuardedFork
-from pymr._guard import process
+from pymr._guard import obstacles, process
 from pymr._guard.obstacles import Obstacle
 from pymr._guard.snapshot import Snapshot, first_change
 from pymr._jobs.job import Outcome
@@ -72,6 +72,8 @@ class SpeculativeDispatch(Dispatch):
         super()._accept(slot, reply)
         if self._task.job.policy.timeout:
             # However little they gain, only workers can be stopped for certain.
+            if reply.setback == obstacles.NEEDS_EVERY_CORE:
+                self._wind_down(reply.setback)
             return
         if reply.setback and reply.done:
             self._wind_down(reply.setback)

@@ -19,6 +19,7 @@ from typing import Any
 from pymr._base.modules import loaded
 
 _OUTPUT = (1, 2)
+_INTERNET = (socket.AF_INET, socket.AF_INET6)
 
 
 def _open_descriptors() -> Iterator[tuple[int, int, int]]:
@@ -79,13 +80,23 @@ def _sockets() -> list[int]:
     return [descriptor for descriptor, kind, _ in _open_descriptors() if kind == stat.S_IFSOCK]
 
 
-def _is_tcp_connection(descriptor: int) -> bool:
+def _duplicate(descriptor: int) -> socket.socket:
     # With a default timeout, Python would otherwise make the user's socket non-blocking.
     kind = socket.SOCK_STREAM | getattr(socket, "SOCK_NONBLOCK", 0)
-    with contextlib.suppress(OSError), socket.socket(-1, kind, -1, os.dup(descriptor)) as found:
-        is_internet = found.family in (socket.AF_INET, socket.AF_INET6)
+    return socket.socket(-1, kind, -1, os.dup(descriptor))
+
+
+def _is_unused(descriptor: int) -> bool:
+    """An internet socket has no port until it binds, connects or sends."""
+    with contextlib.suppress(OSError), _duplicate(descriptor) as found:
+        return found.family in _INTERNET and not found.getsockname()[1]
+    return False
+
+
+def _is_tcp_connection(descriptor: int) -> bool:
+    with contextlib.suppress(OSError), _duplicate(descriptor) as found:
         is_stream = found.getsockopt(socket.SOL_SOCKET, socket.SO_TYPE) == socket.SOCK_STREAM
-        return is_internet and is_stream and bool(found.getpeername())
+        return found.family in _INTERNET and is_stream and bool(found.getpeername())
     return False
 
 
@@ -176,7 +187,7 @@ class Decoys:
         return self._input.was_read
 
     def has_opened_a_socket(self) -> bool:
-        return not self._sockets.issuperset(map(_file_of, _sockets()))
+        return not all(_file_of(each) in self._sockets or _is_unused(each) for each in _sockets())
 
     def file_read_from(self) -> str | None:
         for descriptor, offset in self._reopened.items():

@@ -64,3 +64,4 @@ TOO_SLOW_TO_WATCH = Obstacle(
     "checking what it reaches for side effects would take longer than workers could save",
     'Pass engine="fork" if it changes nothing',
 )
+NEEDS_EVERY_CORE = Obstacle("its library has threads of its own", advice="")

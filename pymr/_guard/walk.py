@@ -74,6 +74,12 @@ class Walk(Snapshot):
         # Objects that are watched through their holders, and that a result may refer to.
         self._parts: list[Any] = []
 
+    @property
+    def has_instances(self) -> bool:
+        """Of the user's classes or of a library's."""
+        kinds = set(map(type, self.objects.values()))
+        return bool(self.instances) or Role.FOREIGN in map(role_of, kinds)
+
     def add(self, name: str, root: object) -> None:
         self._roots.append((name, root))
         self._finish()

@@ -1,11 +1,13 @@
 """Where `auto` runs items that have a time limit: in workers, from the first, if they can be.
 
 Only a process can be stopped whatever it is doing, so no item is tried in the caller first. The
-workers check each chunk as ever, and what they hand back runs in the caller, under an alarm.
+workers check each chunk as ever, and what they hand back runs in the caller, under an alarm. If
+they have held back an effect, it takes the usual trial to show whether they may have it.
 """
 
 import math
 
+from pymr._guard import obstacles
 from pymr._guard.obstacles import Obstacle
 from pymr._io.chunks import Chunk
 from pymr._io.source import Source
@@ -14,6 +16,7 @@ from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._plan import placement
 from pymr._plan.clock import Clock
+from pymr._plan.leaving import LeavePolicy
 from pymr._plan.step import Interpret, Retreat, Speculate, Step
 
 # A function may set itself up this often, and once more for so many items that workers finish.
@@ -21,20 +24,26 @@ _RETREATS, _ITEMS_TO_A_RETREAT = 3, 50
 
 
 class IsolationPolicy:
-    def __init__(self, job: Job, options: Options, source: Source, clock: Clock) -> None:
+    def __init__(
+        self, job: Job, options: Options, is_lazy: bool, source: Source, clock: Clock
+    ) -> None:
         self._job = job
-        self._options = options
+        self._workers = options.workers
         self._source = source
         self._clock = clock
         self._obstacle: Obstacle | None = None
         self._retreats = self._returned = 0
+        self._trial = LeavePolicy(job, options, is_lazy, source, clock)
+        self._is_on_trial = False
 
     @property
     def reason(self) -> str:
         """Why the job is in the caller."""
-        return str(self._obstacle or "")
+        return self._trial.reason if self._is_on_trial else str(self._obstacle or "")
 
     def next_step(self, chunk: Chunk, items: int, suspected_cost: float | None) -> Step | None:
+        if self._is_on_trial:
+            return self._trial.next_step(chunk, items, None)
         step = None if self._returned or self._obstacle else self._to_forks(chunk, items)
         if step is None and self._obstacle:
             alarm.check_possible(self._obstacle.reason)
@@ -49,19 +58,28 @@ class IsolationPolicy:
         if check.obstacle:
             self._obstacle = check.obstacle
             return None
-        clearance = check.untried_clearance(chunk.position(0), items)
-        workers = self._options.workers
-        return Speculate(placement.guarded_forks(workers, clearance, check.check_seconds, False))
+        clearance = check.untried_clearance(chunk.position(0), items, alarm.is_possible())
+        forks = placement.guarded_forks(self._workers, clearance, check.check_seconds, False)
+        return Speculate(forks)
 
     def observe(self, step: Interpret, outcome: Outcome, seconds: float) -> None:
+        if self._is_on_trial:
+            self._trial.observe(step, outcome, seconds)
         self._returned = max(0, self._returned - outcome.done)
 
     def came_back(self, retreat: Retreat) -> None:
         setback, done = retreat.setback, self._source.peek().position(0)
+        if self._is_on_trial:
+            self._trial.came_back(retreat)
+            return
+        if setback == obstacles.NEEDS_EVERY_CORE:
+            self._workers = 1
+            return
+        alarm.check_possible(setback.reason)
         self._retreats += 1
-        is_habitual = self._retreats > _RETREATS + done // _ITEMS_TO_A_RETREAT
-        if setback.is_final or setback.is_effect or is_habitual:
+        if setback.is_final or self._retreats > _RETREATS + done // _ITEMS_TO_A_RETREAT:
             self._obstacle = setback
+        elif setback.is_effect:
+            self._is_on_trial = True
         else:
             self._returned = retreat.items
-            alarm.check_possible(setback.reason)

@@ -54,7 +54,9 @@ class LeavePolicy:
         self._check: SafetyCheck | None = None
         self._obstacle: Obstacle | None = None
         self._meter: GilMeter | None = None
-        self._may_suit_threads = has_all_items
+        # Only workers can be stopped for certain, however little else they gain.
+        self._isolates = job.policy.timeout is not None
+        self._may_suit_threads = has_all_items and not self._isolates
         # After a setback, nothing is tried until the job has run this long.
         self._retry_at = 0.0
         self._elapsed = 0.0
@@ -81,7 +83,7 @@ class LeavePolicy:
             return self._watch_returned(chunk.first(self._returned), items)
         if self._elapsed < self._retry_at:
             return None
-        if cost is not None and not self._payoff.is_positive(cost, items):
+        if not (cost is None or self._isolates or self._payoff.is_positive(cost, items)):
             return None
         if meter := self._gil_meter(chunk):
             return Interpret(_CHECK_SECONDS, meter=meter)

@@ -165,7 +165,7 @@ class Planner:
         if self.source.obstacle:
             return None
         self._leaving = self._leaving or IsolationPolicy(
-            self.job, self.options, self.source, self.clock
+            self.job, self.options, self.is_lazy, self.source, self.clock
         )
         return self._leaving.next_step(chunk, items, None)
 

@@ -286,19 +286,21 @@ class SafetyCheck:
         )
         return Clearance(self.state, terms, self._probe, checks_caches=not self._is_dear)
 
-    def untried_clearance(self, position: int, items: int) -> Clearance:
-        """Where no item may run in the caller first.
+    def untried_clearance(self, position: int, items: int, can_be_tried: bool) -> Clearance:
+        """Where no item has run in the caller.
 
-        Effects are allowed at once, unless the code shows a write that could not then be undone.
+        Effects are allowed at once, unless a change of state is likely, which could not then be
+        undone: the code shows a write, or it holds an object, as a session that takes cookies.
         """
         own = self.state.own
+        is_doubtful = self.write or (can_be_tried and own.has_instances)
         may_run_unknown_code = watch.may_run_unknown_code(own)
         terms = Terms(
-            expects_effects=not self.write,
+            expects_effects=not is_doubtful,
             may_wait_unseen=may_run_unknown_code,
             careful_until=position + min(_CAREFUL_ITEMS, items // 4),
         )
-        return Clearance(self.state, terms, None, True, lacks_a_probe=may_run_unknown_code)
+        return Clearance(self.state, terms, None, True, may_run_unknown_code, is_untried=True)
 
 
 def obstacle_in_sight(job: Job, sample: Chunk) -> Obstacle | None:

@@ -9,7 +9,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from pymr._base.modules import loaded
-from pymr._engines import transcript, transport
+from pymr._engines import procfs, transcript, transport
 from pymr._engines.base import Reply, Task
 from pymr._engines.fork import fidelity
 from pymr._engines.fork.channel import Channel
@@ -35,6 +35,7 @@ from pymr._guard.reach import Reach
 from pymr._guard.watch import State
 from pymr._io.chunks import Chunk
 from pymr._jobs.failures import Failures
+from pymr._native import cores
 
 # From using a decoy as a file, or reading into an array that is behind a barrier.
 _FORKS_ERRORS = (errno.EFAULT, errno.ESPIPE, errno.EMSGSIZE, errno.EBADF, errno.ENXIO)
@@ -61,8 +62,10 @@ class Clearance(NamedTuple):
     probe: Probe | None
     # Whether a worker can afford to call a cached function a second time.
     checks_caches: bool
-    # Whether no item has run in the caller, so that a worker must make its own probe.
+    # Whether a worker must make its own.
     lacks_a_probe: bool = False
+    # Whether no item has run in the caller, to show that BLAS gives its bits on fewer threads.
+    is_untried: bool = False
 
 
 class Speculator(ForkedWorker):
@@ -75,7 +78,11 @@ class Speculator(ForkedWorker):
         ledger: Ledger,
     ) -> None:
         super().__init__(task, share, clearance.state.own, board)
-        self._state, self._terms, self.probe, self._checks_caches, self.lacks_a_probe = clearance
+        self._state, self._terms, self.probe = clearance.state, clearance.terms, clearance.probe
+        self._checks_caches, self.lacks_a_probe = clearance.checks_caches, clearance.lacks_a_probe
+        if clearance.is_untried:
+            self._library_threads = sys.maxsize
+        self._may_crowd = clearance.is_untried and share < cores.usable()
         self._ledger = ledger
         self._next_cache_check = 0.0
         self.tables = self._state.tables
@@ -135,7 +142,7 @@ class Speculator(ForkedWorker):
         if items.resource:
             return _handed_back(Obstacle(items.resource), left_trace=False)
         if self._own.unwatched_generators and any(
-            reseeding.may_draw_for_its_seed(self._task.job, each) for each in (self._own, items)
+            reseeding.may_draw_for_its_seed(self.task.job, each) for each in (self._own, items)
         ):
             return _handed_back(Obstacle("it may draw to make its seed"), left_trace=False)
         items.put_barriers_on(items.large)
@@ -155,10 +162,16 @@ class Speculator(ForkedWorker):
         self.spool.empty()
         if setback:
             return _handed_back(setback, left_trace)
-        reply = reply._replace(setback=self._conduct.contention(), left_trace=left_trace)
+        reply = reply._replace(
+            setback=self._crowding() or self._conduct.contention(), left_trace=left_trace
+        )
         return Answer(
             self._dump(reply, chunk, self._tables_for(items, received), grown), left_trace
         )
+
+    def _crowding(self) -> Obstacle | None:
+        has_threads = self._may_crowd and self._is_limited and procfs.native_thread_seconds()
+        return obstacles.NEEDS_EVERY_CORE if has_threads else None
 
     def _journal_pickler(self, file: Any, items: Reach) -> Any:
         """Here, what both sides have stays as it was."""

@@ -27,7 +27,7 @@ class ForkedWorker:
 
     def __init__(self, task: Task, share: int, own: Reach, board: Board) -> None:
         self.task = task
-        self._share = share
+        self._share = self._library_threads = share
         self._own = own
         self._board = board
         self._is_limited = False
@@ -90,7 +90,7 @@ class ForkedWorker:
     def _perform(self, chunk: Chunk, seconds: float, items: Reach) -> Reply:
         if not self._is_limited and (self._uses_libraries or watch.uses_libraries(items)):
             self._is_limited = True
-            libraries.limit_in_fork(self._share)
+            libraries.limit_in_fork(self._library_threads)
         self._position = chunk.position(0)
         reply, writer = Reply.stopped(), None
         if self.journal and self.journal.is_on:
