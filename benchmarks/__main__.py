@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import behaviour, breadth, cluster, versus_numba, wide
+from benchmarks import behaviour, breadth, cluster, long_jobs, versus_numba, wide
 from benchmarks.containers import section as containers
 from benchmarks.records import jobs as records
 from benchmarks.registry import RESULTS, ROOT, sections
@@ -28,6 +28,7 @@ SCRIPTS: dict[str, tuple[Callable[[Path], str], Path]] = {
     records.REGEX: (records.publish_regex, PAGE),
     versus_numba.NAME: (versus_numba.publish, PAGE),
     science.NAME: (science.publish, PAGE),
+    long_jobs.NAME: (long_jobs.publish, PAGE),
     wide.NAME: (wide.publish, PAGE),
     behaviour.NAME: (behaviour.publish, behaviour.PAGE),
     # Last, since starting a Dask cluster sets BLAS thread limits in this process's environment.

@@ -4,7 +4,7 @@ import gc
 import platform
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
 from timeit import repeat
@@ -63,7 +63,7 @@ def measure(entry: Entry) -> Row:
     return Row(entry.name, native, loop_seconds, seconds / items)
 
 
-def table(rows: list[Row]) -> str:
+def corpus_table(rows: list[Row]) -> str:
     """Two functions to a line."""
     header = ["Function", "Native", "loop, ns", "pymr, ns", "Ratio"]
     half = (len(rows) + 1) // 2
@@ -75,6 +75,10 @@ def table(rows: list[Row]) -> str:
 
 def markdown(lines: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def table(header: list[str], rows: Iterable[list[str]]) -> str:
+    return markdown([header, ["---", *["--:"] * (len(header) - 1)], *rows])
 
 
 def rewrite(page: Path, section: str, block: str) -> None:
@@ -94,6 +98,6 @@ def publish(page: Path) -> str:
         f"natively and {sum(row.ratio >= GOAL for row in rows)} reach {GOAL}x the loop. "
         f"The geometric mean is {statistics.geometric_mean(row.ratio for row in rows):.0f}x."
     )
-    block = f"{table(rows)}\n\n{summary}"
+    block = f"{corpus_table(rows)}\n\n{summary}"
     rewrite(page, NAME, block)
     return block

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.breadth import markdown, rewrite
+from benchmarks.breadth import rewrite, table
 from benchmarks.registry import ROOT
 from benchmarks.report import duration, speed_up, three_digits
 from benchmarks.science import loops
@@ -51,10 +51,6 @@ COSTS = [
 class Script(NamedTuple):
     seconds: float
     call_seconds: float
-
-
-def table(header: list[str], rows: Iterable[list[str]]) -> str:
-    return markdown([header, ["---", *["--:"] * (len(header) - 1)], *rows])
 
 
 def checked(job: Job, **how: str) -> Trial:

@@ -14,6 +14,8 @@ from pymr._base import subprocesses
 # An item that swallows the interruption gets another after this long.
 _REPEAT_SECONDS = 1.0
 _SOONEST = 1e-6
+# The timer is set late by this share of the limit, so that quick items can share one setting.
+_SLACK_SHARE, _MOST_SLACK = 0.01, 0.005
 
 _in_use: list["Alarm"] = []
 
@@ -49,7 +51,8 @@ class Alarm:
     def __init__(self, seconds: float, announce: Callable[[float], object] = bool) -> None:
         self._seconds = seconds
         self._announce = announce
-        self._started = self._due = self._outer_due = math.inf
+        self._slack = min(_SLACK_SHARE * seconds, _MOST_SLACK)
+        self._started = self._due = self._outer_due = self._timer_due = math.inf
         self._has_rung = False
 
     def __enter__(self) -> "Alarm":
@@ -75,25 +78,28 @@ class Alarm:
         self._started, self._has_rung = time.monotonic(), False
         try:
             try:
-                self._announce(due := self._started + self._seconds)
-                self._set(due)
+                self._due = due = self._started + self._seconds
+                self._announce(due)
+                if not due <= self._timer_due <= due + self._slack:
+                    self._set(due)
                 result = f(*args)
             finally:
-                self._set(math.inf)
+                self._due = math.inf
                 self._announce(math.inf)
         except (Overdue, Exception) as error:
-            self._set(math.inf)
-            self._announce(math.inf)
             if not self._has_rung:
                 raise
+            # It may have rung just as the item ended.
+            self._set(math.inf)
+            self._announce(math.inf)
             raise overran(self._seconds).with_traceback(error.__traceback__) from None
         if self._has_rung:
             raise overran(self._seconds)
         return result
 
     def _set(self, due: float) -> None:
-        self._due = due
-        first = due if due < self._outer_due else self._outer_due
+        self._due, self._timer_due = due, due + self._slack
+        first = min(self._timer_due, self._outer_due)
         delay = 0 if first == math.inf else max(_SOONEST, first - time.monotonic())
         signal.setitimer(signal.ITIMER_REAL, delay)
 

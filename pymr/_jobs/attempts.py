@@ -33,7 +33,7 @@ class Attempts:
         # A mapper's work is done as its pairs are read.
         self._f = functools.partial(_listed, job.f) if job.gives_iterators else job.f
         self._star, self._seeder, self._witness = job.star, job.seeder, job.witness
-        self._retries = job.policy.retries
+        self._retries, self._skips = job.policy.retries, job.policy.skips
         self._alarm = alarm
 
     def call(self, position: int, *args: Any) -> Any:
@@ -48,7 +48,9 @@ class Attempts:
             except Exception as error:
                 if tries > self._retries:
                     if witness:
-                        witness.ended(position, None, error)
+                        # A traceback is slow to note, and nobody sees a skipped item's.
+                        trace = None if self._skips else error.__traceback__
+                        witness.ended(position, None, error.with_traceback(trace))
                     raise
             else:
                 if witness:

@@ -199,6 +199,7 @@ class CompilePolicy:
         record.has_native_code, bound.is_forced, self._long_items = True, self._is_forced, None
         account = Account(bound, record, self._standing, self._binding, self._items, self._clock)
         account.keeps_order = self._turns.keeps_order
+        account.has_no_rival = self._job.policy.timeout is not None
         return RunKernel(bound, account, self._restart)
 
     def _prepare_for_long_items(self, chunk: Chunk) -> RunKernel | None:

@@ -33,7 +33,7 @@ class IsolationPolicy:
         self._clock = clock
         self._obstacle: Obstacle | None = None
         self._retreats = self._returned = 0
-        self._trial = LeavePolicy(job, options, is_lazy, source, clock)
+        self._trial = LeavePolicy(job, options, is_lazy, source, clock, isolates=True)
         self._is_on_trial = False
 
     @property

@@ -40,8 +40,15 @@ _FEW_WORKERS = 4
 
 class LeavePolicy:
     def __init__(
-        self, job: Job, options: Options, is_lazy: bool, source: Source, clock: Clock
+        self,
+        job: Job,
+        options: Options,
+        is_lazy: bool,
+        source: Source,
+        clock: Clock,
+        isolates: bool = False,
     ) -> None:
+        """With `isolates`, items go to workers to be stoppable, however little else they gain."""
         self._clock = clock
         self._job = job
         self._record = job.record
@@ -54,9 +61,8 @@ class LeavePolicy:
         self._check: SafetyCheck | None = None
         self._obstacle: Obstacle | None = None
         self._meter: GilMeter | None = None
-        # Only workers can be stopped for certain, however little else they gain.
-        self._isolates = job.policy.timeout is not None
-        self._may_suit_threads = has_all_items and not self._isolates
+        self._isolates = isolates
+        self._may_suit_threads = has_all_items and job.policy.timeout is None
         # After a setback, nothing is tried until the job has run this long.
         self._retry_at = 0.0
         self._elapsed = 0.0

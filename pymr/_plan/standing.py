@@ -86,6 +86,8 @@ class Account:
         self.is_dropped = False
         # Whether items share a generator, and so take turns; and whether one has then bailed out.
         self.keeps_order = self.has_lost_its_draws = False
+        # Whether the interpreter would have more to do than when it was timed.
+        self.has_no_rival = False
         self._bound = bound
         self._record = record
         self._binding = binding
@@ -148,7 +150,9 @@ class Account:
         self._drop(f"most items leave compiled code: {self.why_items_left}", cost, lost)
 
     def judge_speed(self, computed: int, rest: Chunk) -> None:
-        if self.is_dropped or not (self._is_judged and self._rival and self.settled):
+        if self.is_dropped or self.has_no_rival:
+            return
+        if not (self._is_judged and self._rival and self.settled):
             return
         cost, lost = self._cost(computed, rest)
         struck_at, spent_then = self._last_strike
