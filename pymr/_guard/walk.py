@@ -62,6 +62,7 @@ class Walk(Snapshot):
         self.array_bytes = 0
         # The first thing found that cannot be copied to another process.
         self.resource: str | None = None
+        self.resource_kinds: set[type] = set()
         # The instances whose dicts were reached, which may not have had one before.
         self.instances: list[Any] = []
         self._deadline = deadline
@@ -152,6 +153,7 @@ class Walk(Snapshot):
 
     def _hold_resource(self, name: str, kind: type) -> None:
         self.resource = self.resource or f"{name} holds a {kind.__name__} object"
+        self.resource_kinds.add(kind)
 
     def _visit_atom(self, name: str, group: list[Any]) -> list[Any] | None:
         return None

@@ -84,6 +84,14 @@ def calls_c(reach: Reach) -> bool:
     return not _CALLS_C.isdisjoint(reach.packages)
 
 
+def may_ignore_signals(reach: Reach) -> bool:
+    """Whether it could wait in C that never lets Python's handlers run, as in a database query."""
+    return calls_c(reach) or any(
+        kind.__module__ == "sqlite3" or origins.of_class(kind) is Origin.INSTALLED
+        for kind in reach.resource_kinds
+    )
+
+
 def may_run_unknown_code(reach: Reach) -> bool:
     """Whether it could run code that the walk has not read."""
     is_installed = (origins.of_module(name) is Origin.INSTALLED for name in reach.packages)

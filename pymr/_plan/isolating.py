@@ -7,7 +7,7 @@ they have held back an effect, it takes the usual trial to show whether they may
 
 import math
 
-from pymr._guard import obstacles
+from pymr._guard import obstacles, watch
 from pymr._guard.obstacles import Obstacle
 from pymr._io.chunks import Chunk
 from pymr._io.source import Source
@@ -44,9 +44,9 @@ class IsolationPolicy:
     def next_step(self, chunk: Chunk, items: int, suspected_cost: float | None) -> Step | None:
         if self._is_on_trial:
             return self._trial.next_step(chunk, items, None)
+        if self._source.obstacle and not self._obstacle:
+            self._stay(Obstacle(str(self._source.obstacle)))
         step = None if self._returned or self._obstacle else self._to_forks(chunk, items)
-        if step is None and self._obstacle:
-            alarm.check_possible(self._obstacle.reason)
         return Interpret(items=self._returned) if self._returned else step
 
     def _to_forks(self, chunk: Chunk, items: int) -> Speculate | None:
@@ -56,7 +56,7 @@ class IsolationPolicy:
 
         check = SafetyCheck(self._job, chunk.first(1), math.inf, False, self._clock)
         if check.obstacle:
-            self._obstacle = check.obstacle
+            self._stay(check.obstacle)
             return None
         clearance = check.untried_clearance(chunk.position(0), items, alarm.is_possible())
         forks = placement.guarded_forks(self._workers, clearance, check.check_seconds, False)
@@ -78,8 +78,22 @@ class IsolationPolicy:
         alarm.check_possible(setback.reason)
         self._retreats += 1
         if setback.is_final or self._retreats > _RETREATS + done // _ITEMS_TO_A_RETREAT:
-            self._obstacle = setback
+            self._stay(setback)
         elif setback.is_effect:
+            self._check_stoppable(setback)
             self._is_on_trial = True
         else:
             self._returned = retreat.items
+
+    def _stay(self, obstacle: Obstacle) -> None:
+        self._check_stoppable(obstacle)
+        self._obstacle = obstacle
+
+    def _check_stoppable(self, obstacle: Obstacle) -> None:
+        alarm.check_possible(obstacle.reason)
+        if watch.may_ignore_signals(watch.of_function(self._job, defers_large=True)):
+            raise RuntimeError(
+                f"timeout= cannot be kept: the function runs in the caller, because "
+                f"{obstacle.reason}, and may wait there in C code that cannot be interrupted. Pass "
+                'engine="fork" or "processes", or engine="serial" for a limit on Python code alone.'
+            )

@@ -162,8 +162,6 @@ class Planner:
         items = self.source.expected_items
         if self._compiling and (kernel := self._compiling.untimed_step(chunk, items)):
             return kernel
-        if self.source.obstacle:
-            return None
         self._leaving = self._leaving or IsolationPolicy(
             self.job, self.options, self.is_lazy, self.source, self.clock
         )

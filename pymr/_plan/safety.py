@@ -293,6 +293,7 @@ class SafetyCheck:
         undone: the code shows a write, or it holds an object, as a session that takes cookies.
         """
         own = self.state.own
+        can_be_tried &= not watch.may_ignore_signals(own)
         is_doubtful = self.write or (can_be_tried and own.has_instances)
         may_run_unknown_code = watch.may_run_unknown_code(own)
         terms = Terms(

@@ -1,9 +1,11 @@
 """`timeout=`. A stuck item here never ends, and the others take microseconds."""
 
+import contextlib
 import ctypes
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import threading
 import time
@@ -198,6 +200,25 @@ def test_another_thread_gets_the_limit_in_workers_and_otherwise_a_refusal():
         refused = thread.submit(pymr.map, lambda x: lock.locked(), [1], timeout=LIMIT)
         with pytest.raises(RuntimeError, match="only the main thread can be interrupted"):
             refused.result()
+
+
+def test_a_query_on_the_callers_connection_is_refused_since_it_could_not_be_stopped():
+    endless = "WITH RECURSIVE n(i) AS (SELECT ? UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+    with (
+        contextlib.closing(sqlite3.connect(":memory:")) as database,
+        pytest.raises(RuntimeError, match=r"holds a Connection object.*cannot be interrupted"),
+    ):
+        pymr.map(lambda x: database.execute(endless, [x]).fetchone(), [1], timeout=LIMIT)
+
+
+def test_items_that_must_be_read_in_step_get_the_limit():
+    def refilled():
+        row = [0]
+        for row[0] in (1, 0, 2):
+            yield row
+
+    results = pymr.map(lambda row: sleeps(row[0]), refilled(), timeout=LIMIT, on_error="return")
+    assert marked(results) == [1, "late", 2]
 
 
 def test_an_executor_refuses_a_limit():
