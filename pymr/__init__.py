@@ -3,7 +3,13 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from pymr._base.errors import InputError, PerformanceWarning, SideEffectError, WorkerError
+from pymr._base.errors import (
+    CheckpointError,
+    InputError,
+    PerformanceWarning,
+    SideEffectError,
+    WorkerError,
+)
 from pymr._base.runs import Run, last_run
 from pymr._ops.mapping import filter, imap, map, starmap
 
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
     from pymr._searching.matches import Match, Matches
 
 __all__ = [
+    "CheckpointError",
     "Explanation",
     "Groups",
     "InputError",

@@ -33,6 +33,12 @@ class WorkerError(RuntimeError):
     __module__ = "pymr"
 
 
+class CheckpointError(RuntimeError):
+    """A checkpoint is for another job, or cannot be read or written."""
+
+    __module__ = "pymr"
+
+
 class InputError(ValueError):
     """A file cannot be read as asked. The message starts with "file:line: ", or "file: "."""
 

@@ -4,8 +4,11 @@ The planner chooses each step: interpret for a while, run a kernel, or hand the 
 which may give it back. Every step yields outcomes, and the planner is told what they cost.
 """
 
+import math
 from collections.abc import Callable, Generator
 from contextlib import closing, nullcontext
+from functools import partial
+from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from pymr._base import runs
@@ -21,6 +24,7 @@ from pymr._io.source import Source
 from pymr._jobs import alarm
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
+from pymr._jobs.saving import Saving
 from pymr._plan.planner import Planner
 from pymr._plan.step import HandOver, Interpret, PassThrough, RunKernel, Speculate, ToWorkers
 
@@ -41,9 +45,15 @@ class Consumer(NamedTuple):
     wants_order: bool
 
 
-def run(job: Job, source: Source, options: Options, log: RunLog | None = None) -> list[Outcome]:
+def run(
+    job: Job,
+    source: Source,
+    options: Options,
+    log: RunLog | None = None,
+    saving: Saving | None = None,
+) -> list[Outcome]:
     """Every item's result, or the first error."""
-    finished = list(outcomes(job, source, options, log=log))
+    finished = list(outcomes(job, source, options, log=log, saving=saving))
     if finished and finished[-1].error is not None:
         raise finished.pop().error  # type: ignore[misc]
     return finished
@@ -57,6 +67,7 @@ def outcomes(
     log: RunLog | None = None,
     consumer: Consumer | None = None,
     in_turn: Callable[[Chunk, float, float], Outcome] | None = None,
+    saving: Saving | None = None,
 ) -> Outcomes:
     """Without `log`, the job is the one that the call in progress is about."""
     log = log or runs.current()
@@ -64,7 +75,12 @@ def outcomes(
     planner = Planner(job, source, options, log, is_lazy=is_lazy, is_awaited=consumer is not None)
     planner.in_turn = in_turn
     ordered = consumer is None or consumer.wants_order
-    driven = (_with_progress if options.progress else drive)(planner, ordered)
+    if saving:
+        from pymr._driver.resuming import resumed
+
+        driven = resumed(planner, saving, partial(drive, planner, ordered))
+    else:
+        driven = (_with_progress if options.progress else drive)(planner, ordered)
     return _with_places(driven, source) if source.knows_places else driven
 
 
@@ -142,7 +158,7 @@ def _steps(planner: Planner, ordered: bool, report: Report) -> Outcomes:
 
 def _dispatch(planner: Planner, step: ToWorkers, report: Report) -> "Dispatch":
     placement = step.placement
-    task = Task(planner.job, placement.share(), placement.may_compile)
+    task = Task(planner.job, placement.share(), placement.may_compile, bool(planner.checkpoint))
     if isinstance(step, HandOver):
         from pymr._driver.dispatch import Dispatch
 
@@ -183,7 +199,10 @@ def _interpret(planner: Planner, step: Interpret, chunk: Chunk, report: Report) 
     interpret = (step.observation is None and planner.in_turn) or planner.job.interpret
     with watchdog or step.observation or step.meter or _UNWATCHED:
         started = now()
-        outcome = interpret(items, step.seconds, step.credit)
+        if planner.checkpoint and step.seconds == math.inf:
+            outcome = planner.checkpoint.in_slices(planner.job.interpret, items)
+        else:
+            outcome = interpret(items, step.seconds, step.credit)
         seconds = now() - started - (watchdog.seconds_aside if watchdog else 0.0)
     outcome.chunk = chunk if outcome.chunk is items else outcome.chunk
     report(outcome.done)
@@ -206,7 +225,12 @@ def _repair(job: Job, items: Chunk, like: Planner, kernel: "Kernel", has_strays:
         tried=(*like.tried, kernel),
         clock=like.clock,
     )
-    finished = list(drive(planner))
+    planner.checkpoint, finished = like.checkpoint, []
+    with closing(drive(planner)) as driven:
+        for outcome in driven:
+            finished.append(outcome)
+            if planner.checkpoint:
+                planner.checkpoint.record(outcome)
     results = joined([outcome.results for outcome in finished])
     repaired = Outcome(items, 0, results, finished[-1].error if finished else None)
     for outcome in finished:
@@ -219,8 +243,10 @@ def _repair(job: Job, items: Chunk, like: Planner, kernel: "Kernel", has_strays:
 class Task:
     """One step of a job, in a worker. Where a chunk runs has no bearing on how it is computed."""
 
-    def __init__(self, job: Job, threads: int, may_compile: bool) -> None:
+    def __init__(self, job: Job, threads: int, may_compile: bool, is_saved: bool) -> None:
         self.job = job
+        # If so, even a kernel must keep to its time.
+        self._is_saved = is_saved
         self._options = Options(workers=threads)
         self._may_compile = may_compile
 
@@ -255,6 +281,27 @@ class Task:
                 break
         else:
             assert isinstance(step, RunKernel)
-            (outcome,) = CompiledStep(planner, step, _repair, int).outcomes(chunk, in_batches=False)
+            report: Report = int
+            if self._is_saved:
+                limit = _TimeLimit(seconds, may_continue)
+                planner.job, report = job.as_long_as(limit.may_continue), limit.report
+            compiled = CompiledStep(planner, step, _repair, report)
+            (outcome,) = compiled.outcomes(chunk, in_batches=False)
         outcome.results = portable(outcome.results)
         return outcome
+
+
+class _TimeLimit:
+    """Ends a kernel's chunk when its time is up, provided that it has finished an item."""
+
+    def __init__(self, seconds: float, outer: Callable[[], bool] | None) -> None:
+        self._deadline = perf_counter() + seconds
+        self._outer = outer
+        self._done = 0
+
+    def report(self, items: int) -> None:
+        self._done += items
+
+    def may_continue(self) -> bool:
+        is_over = self._done > 0 and perf_counter() > self._deadline
+        return not is_over and (self._outer is None or self._outer())

@@ -46,6 +46,8 @@ class Stream(Source):
         self.is_live = True
         # A stream that someone is waiting on starts slowly, and asks these before it reads ahead.
         self.readiness: list[Callable[[], object]] | None = None
+        # Given the rows and their width, it passes on each that is read in the midst of a chunk.
+        self.tap: Callable[[Iterator[Any], int], Iterator[Any]] | None = None
         self.items_read = 1
         self._width = width
         self._last: Chunk | None = self.rest
@@ -145,9 +147,12 @@ class Stream(Source):
         chunk.stream = self
         return chunk
 
+    def live_rows(self) -> Iterator[Any]:
+        return self.tap(self.rows, self._width) if self.tap else self.rows
+
     def pull(self, columns: tuple[Any, ...]) -> Iterator[Any]:
         try:
-            for row in self.rows:
+            for row in self.live_rows():
                 if self._width == 1:
                     columns[0].append(row)
                     yield row
@@ -199,7 +204,7 @@ class _LiveChunk(Chunk):
         return iter(self.columns[0])
 
     def unkept_items(self) -> Iterator[Any]:
-        return self.stream.rows
+        return self.stream.live_rows()
 
     def ran_out(self, error: BaseException | None) -> None:
         self.stream.end(error)

@@ -24,6 +24,7 @@ from pymr._jobs.failures import STRICT, FailurePolicy, OnError, RaiseOrSkip, che
 from pymr._jobs.functions import checked_function, is_pointer_map, map_in_c
 from pymr._jobs.job import Job, Outcome, with_gaps
 from pymr._jobs.options import How, Options
+from pymr._jobs.saving import Key, Path, Saving, checked_saving, refuse_pointers
 from pymr._native.pointers import CFunction, map_pointers
 from pymr._ops.jobs import as_read_by, make_job, seeder_for
 
@@ -49,6 +50,8 @@ class _Mapping(How, total=False):
     timeout: float | None
     retries: int
     seed: int | None
+    checkpoint: Path
+    checkpoint_key: Key
 
 
 class _Raising(_Mapping, total=False):
@@ -99,6 +102,8 @@ def map(
     timeout: float | None = None,
     retries: int = 0,
     seed: int | None = None,
+    checkpoint: Path = None,
+    checkpoint_key: Key = None,
     **how: Unpack[How],
 ) -> Any:
     """Return `[f(*args) for args in zip(xs, *more, strict=True)]`, on every core.
@@ -112,14 +117,21 @@ def map(
     """
     options, f = Options(**how), checked_function(f)
     policy = checked_policy(on_error, timeout, retries, options)
+    saving = checked_saving(checkpoint, checkpoint_key)
     if isinstance(f, CFunction) and is_pointer_map(f, (xs, *more)):
         if policy.timeout:
             raise ValueError("a function over pointers runs on threads, so timeout= cannot stop it")
+        refuse_pointers(saving)
         return map_pointers(f, xs, options.threads)
     container = result_container(xs, policy.returns)
-    xs = as_read_by(xs, f)
-    finished = mapped(f, (xs, *more), options, policy, seed, wants_objects=not container)
+    xs = _as_needed(xs, f, saving)
+    finished = mapped(f, (xs, *more), options, policy, seed, saving, wants_objects=not container)
     return _gathered(container, finished, policy)
+
+
+def _as_needed(xs: Any, f: object, saving: Saving | None) -> Any:
+    """A checkpoint's items must stay the same when `f` has come to read other keys."""
+    return xs if saving else as_read_by(xs, f)
 
 
 def mapped(
@@ -128,6 +140,7 @@ def mapped(
     options: Options,
     policy: FailurePolicy = STRICT,
     seed: int | None = None,
+    saving: Saving | None = None,
     **traits: Any,
 ) -> list[Outcome]:
     """`map`'s results, before they are put in a container. `traits` are for `Job`."""
@@ -137,11 +150,11 @@ def mapped(
     if isinstance(f, CFunction) and isinstance(source, Stream) and is_constant(source.first):
         source.allow_reading_ahead()
     is_all_in_hand = source.whole is not None and not source.failure
-    if isinstance(f, CFunction) and is_all_in_hand and not (options.progress or job.star):
+    if isinstance(f, CFunction) and is_all_in_hand and not (options.progress or job.star or saving):
         results = map_in_c(f, source.rest.columns[0], options.threads)
         if results is not None:
             return [Outcome(source.rest, len(results), ArrayPart(results))]
-    return loop.run(job, source, options)
+    return loop.run(job, source, options, saving=saving)
 
 
 def _gathered(container: Container | None, finished: list[Outcome], policy: FailurePolicy) -> Any:
@@ -164,6 +177,8 @@ def starmap(
     timeout: float | None = None,
     retries: int = 0,
     seed: int | None = None,
+    checkpoint: Path = None,
+    checkpoint_key: Key = None,
     **how: Unpack[How],
 ) -> Any:
     """Return `[f(*row) for row in rows]`, on every core.
@@ -176,8 +191,11 @@ def starmap(
     """
     options, f = Options(**how), checked_function(f)
     policy = checked_policy(on_error, timeout, retries, options)
+    saving = checked_saving(checkpoint, checkpoint_key)
     container = result_container(rows, policy.returns)
-    finished = mapped(f, (rows,), options, policy, seed, star=True, wants_objects=not container)
+    finished = mapped(
+        f, (rows,), options, policy, seed, saving, star=True, wants_objects=not container
+    )
     return _gathered(container, finished, policy)
 
 
@@ -191,6 +209,8 @@ def imap(
     timeout: float | None = None,
     retries: int = 0,
     seed: int | None = None,
+    checkpoint: Path = None,
+    checkpoint_key: Key = None,
     **how: Unpack[How],
 ) -> "Results":
     """Yield `map`'s results as they are wanted, reading only a bounded way ahead.
@@ -203,9 +223,14 @@ def imap(
     """
     options, f = Options(**how), checked_function(f)
     policy = checked_policy(on_error, timeout, retries, options)
+    saving = checked_saving(checkpoint, checkpoint_key)
     job = make_job(f, None, policy, seeder=seeder_for(f, seed, options), wants_objects=True)
-    open_lazily = opener((as_read_by(xs, f), *more), is_lazy=True, threads=options.given_threads)
-    return Results.of(_parts(job, open_lazily, options, loop.Consumer(ordered), runs.current()))
+    open_lazily = opener(
+        (_as_needed(xs, f, saving), *more), is_lazy=True, threads=options.given_threads
+    )
+    return Results.of(
+        _parts(job, open_lazily, options, loop.Consumer(ordered), runs.current(), saving)
+    )
 
 
 class Results(itertools.chain[Any]):
@@ -229,9 +254,10 @@ def _parts(
     options: Options,
     consumer: loop.Consumer,
     log: runs.RunLog,
+    saving: Saving | None,
 ) -> Generator[Iterable[Any], None, None]:
     resumed = perf_counter()
-    outcomes = loop.outcomes(job, open_lazily(), options, True, log, consumer)
+    outcomes = loop.outcomes(job, open_lazily(), options, True, log, consumer, saving=saving)
     # Closing it early is an end like any other.
     with suppress(GeneratorExit), closing(outcomes):
         for outcome in outcomes:

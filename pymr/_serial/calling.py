@@ -1,15 +1,18 @@
 """Calls a function on one item after another, with its seeds, tries and time limit."""
 
 from collections.abc import Callable, Generator, Iterable
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 from pymr._base.errors import note_position, warn
 from pymr._jobs.alarm import Alarm
 from pymr._jobs.failures import FailurePolicy
+from pymr._jobs.job import Job
 
 # In place of a skipped item's result.
 SKIPPED = object()
+
+Call = Callable[[Any], Any]
 
 
 class Caller:
@@ -26,7 +29,7 @@ class Caller:
 
             self._streams = ItemSeeder(f if drawing is None else drawing, seed)
         self._is_bare = seed is None and not policy.wraps_calls
-        self._position = -1
+        self._position = self.last_failed = -1
         self.skipped = 0
         self._first_skipped = ""
 
@@ -36,6 +39,7 @@ class Caller:
             result = self._f(*args) if self._is_bare else self._tried(tuple(args))
             return convert(result) if convert else result
         except Exception as error:
+            self.last_failed = self._position
             if self._policy.returns:
                 return error
             if not self._policy.skips:
@@ -47,10 +51,19 @@ class Caller:
                 self._first_skipped = f"at index {self._position}, raised {raised}"
             return SKIPPED
 
-    def each(self, rows: Iterable[Iterable[Any]]) -> Generator[Any, None, None]:
-        with suppress(GeneratorExit):
+    def as_a_job(self, star: bool) -> Job:
+        return Job(self._f, self._policy, star, seeder=self._streams)
+
+    def pass_over(self) -> None:
+        """An item whose result is known."""
+        self._position += 1
+
+    def each(
+        self, rows: Iterable[Iterable[Any]], calling: AbstractContextManager[Call] | None = None
+    ) -> Generator[Any, None, None]:
+        with suppress(GeneratorExit), calling or nullcontext(self) as result_for:
             for args in rows:
-                if (result := self(args)) is not SKIPPED:
+                if (result := result_for(args)) is not SKIPPED:
                     yield result
         self.warn_of_skipped()
 

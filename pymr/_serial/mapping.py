@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,8 +14,9 @@ from pymr._columns.packing import ArrayPart
 from pymr._jobs.failures import OnError, RaiseOrSkip, checked_policy
 from pymr._jobs.functions import check_signature, checked_function, is_pointer_map, map_in_c
 from pymr._jobs.options import How, Options
+from pymr._jobs.saving import Key, Path, Saving, checked_saving, refuse_pointers
 from pymr._native.pointers import CFunction, map_pointers
-from pymr._serial.calling import SKIPPED, Caller
+from pymr._serial.calling import SKIPPED, Call, Caller
 
 
 def rows_of(*iterables: Any) -> Iterator[tuple[Any, ...]]:
@@ -43,6 +45,8 @@ def map(
     timeout: float | None = None,
     retries: int = 0,
     seed: int | None = None,
+    checkpoint: Path = None,
+    checkpoint_key: Key = None,
     **how: Unpack[How],
 ) -> Any:
     """`pymr.map` as a plain loop.
@@ -53,14 +57,31 @@ def map(
     """
     policy, f = checked_policy(on_error, timeout, retries, Options(**how)), checked_function(f)
     call, container = Caller(f, policy, seed), result_container(xs, policy.returns)
+    saving = checked_saving(checkpoint, checkpoint_key)
     if isinstance(f, CFunction):
         if is_pointer_map(f, (xs, *more)):
+            refuse_pointers(saving)
             return map_pointers(f, xs, None)
         if not more and (column := ready_column(xs)) is not None:
             check_signature(f, (column,))
-            if not policy.timeout and (results := map_in_c(f, column, None)) is not None:
+            if (
+                not (policy.timeout or saving)
+                and (results := map_in_c(f, column, None)) is not None
+            ):
                 return in_container(container, [ArrayPart(results)])
-    return _gathered(container, [call(args) for args in rows_of(xs, *more)], call)
+    with _calling(call, saving) as result_for:
+        return _gathered(container, [result_for(row) for row in rows_of(xs, *more)], call)
+
+
+def _calling(
+    call: Caller, saving: Saving | None, star: bool = False
+) -> AbstractContextManager[Call]:
+    """What to call on each row of arguments. With `star`, a row has one value that holds them."""
+    if not saving:
+        return nullcontext((lambda row: call(row[0])) if star else call)
+    from pymr._serial.resuming import resuming
+
+    return resuming(call, saving, star)
 
 
 def _gathered(container: Container | None, results: list[Any], call: Caller) -> Any:
@@ -80,6 +101,8 @@ def starmap(
     timeout: float | None = None,
     retries: int = 0,
     seed: int | None = None,
+    checkpoint: Path = None,
+    checkpoint_key: Key = None,
     **how: Unpack[How],
 ) -> Any:
     """`pymr.starmap` as a plain loop.
@@ -91,7 +114,8 @@ def starmap(
     policy = checked_policy(on_error, timeout, retries, Options(**how))
     call = Caller(checked_function(f), policy, seed)
     container = result_container(rows, policy.returns)
-    return _gathered(container, [call(row) for (row,) in rows_of(rows)], call)
+    with _calling(call, checked_saving(checkpoint, checkpoint_key), star=True) as result_for:
+        return _gathered(container, [result_for(row) for row in rows_of(rows)], call)
 
 
 def imap(
@@ -103,6 +127,8 @@ def imap(
     timeout: float | None = None,
     retries: int = 0,
     seed: int | None = None,
+    checkpoint: Path = None,
+    checkpoint_key: Key = None,
     **how: Unpack[How],
 ) -> Generator[Any, None, None]:
     """`pymr.imap` as a generator expression.
@@ -112,7 +138,8 @@ def imap(
     [1, 2]
     """
     policy = checked_policy(on_error, timeout, retries, Options(**how))
-    return Caller(checked_function(f), policy, seed).each(rows_of(xs, *more))
+    call = Caller(checked_function(f), policy, seed)
+    return call.each(rows_of(xs, *more), _calling(call, checked_saving(checkpoint, checkpoint_key)))
 
 
 def filter(
