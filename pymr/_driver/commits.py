@@ -12,6 +12,7 @@ from pymr._jobs.failures import Failures
 from pymr._jobs.job import Job, Outcome
 
 if TYPE_CHECKING:
+    from pymr._checkpoints.checkpoint import Checkpoint
     from pymr._compiler.runtime.batch import Batch
 
 
@@ -45,7 +46,12 @@ class Commits:
         return stop if self.error is None else log.committed
 
     def repaired(
-        self, job: Job, items: Chunk, indices: NDArray[np.intp], anywhere: Callable[[], Outcome]
+        self,
+        job: Job,
+        items: Chunk,
+        indices: NDArray[np.intp],
+        anywhere: Callable[[], Outcome],
+        checkpoint: "Checkpoint | None",
     ) -> Outcome:
         """`anywhere` repairs them all at once, which is right if nothing is logged among them."""
         log, outer, upcoming = self._log, job.may_continue, iter(indices.tolist())
@@ -59,6 +65,7 @@ class Commits:
             return True
 
         if self.up_to(first) < first or log.has_entries(first, last):
-            return job.as_long_as(has_its_turn).interpret(items)
+            interpret = job.as_long_as(has_its_turn).interpret
+            return checkpoint.in_slices(interpret, items) if checkpoint else interpret(items)
         log.skip_to(last + 1)
         return anywhere()

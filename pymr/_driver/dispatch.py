@@ -44,6 +44,8 @@ class Dispatch:
         self._placement = placement
         self._share = placement.share()
         self._sizes = ChunkSizes(placement, task.job, planner.options, planner.is_lazy)
+        if checkpoint := planner.checkpoint:
+            self._sizes.most_seconds = checkpoint.chunk_seconds
         self._planner = planner
         self._report = report
         self._player = Player()
@@ -106,6 +108,17 @@ class Dispatch:
     def _collect(self, engine: Engine, timeout: float) -> None:
         for chunk, reply in engine.collect(timeout):
             self._accept(self._running.pop(id(chunk)), reply)
+        if checkpoint := self._planner.checkpoint:
+            checkpoint.keep_up()
+
+    def _keep(self, slot: Slot, reply: Reply) -> None:
+        """A checkpoint has it at once, since its turn may be long in coming."""
+        slot.is_started, slot.reply = True, reply
+        self._report(reply.done)
+        if checkpoint := self._planner.checkpoint:
+            outcome = Outcome(slot.chunk, reply.done, reply.results)
+            outcome.failures = reply.failures or Failures()
+            checkpoint.record(outcome, may_be_taken_back=True)
 
     def _fill(self, engine: Engine) -> None:
         while len(self._running) < engine.workers and (slot := self._next_to_start()):
@@ -156,8 +169,7 @@ class Dispatch:
             # It was stopped before its first item.
             slot.is_started = False
             return
-        slot.reply = reply
-        self._report(reply.done)
+        self._keep(slot, reply)
         if reply.done and reply.error is None:
             if is_short:
                 self._split(self._slots.index(slot), reply.done)
@@ -171,8 +183,7 @@ class Dispatch:
         for piece in recovery.pieces(self._task.job, lost.chunk, reply, lost.tries):
             slots.append(slot := Slot(piece.chunk, piece.tries))
             if piece.reply:
-                slot.is_started, slot.reply = True, piece.reply
-                self._report(piece.reply.done)
+                self._keep(slot, piece.reply)
         index = self._slots.index(lost)
         self._slots[index : index + 1], self._has_gaps = slots, True
 

@@ -79,6 +79,7 @@ class Repairs:
         if batch.run(threads, lambda: self._poll(pastime), onward, self._end_among):
             may_stop_short = batch.log or batch.lending
             self._finished = batch.first_pending(self._finished) if may_stop_short else count
+            self._save(is_urgent=batch.has_bailed)
             self._settle_the_rest()
         if batch.lending:
             account.keeps_order |= batch.lending.has_conflict
@@ -93,10 +94,20 @@ class Repairs:
             outcome.failures.extend(commits.failures)
         outcome = self._job.finish(outcome)
         outcome.native = min(outcome.done, self._settled - (account.interpreted - interpreted))
+        if checkpoint := self._planner.checkpoint:
+            checkpoint.record(outcome)
         del self._batch, self._commits, self._lending
         return outcome, self._onward.after(self._settled)
 
+    def _save(self, is_urgent: bool = False) -> None:
+        """What the kernel has finished, since the batch or its repairs may take long."""
+        if (checkpoint := self._planner.checkpoint) and (checkpoint.is_due() or is_urgent):
+            from pymr._driver.resuming import save_finished
+
+            save_finished(self._batch, self._onward, self._settled, checkpoint)
+
     def _poll(self, pastime: Pastime) -> bool:
+        self._save()
         self._finished = self._batch.first_pending(self._finished)
         is_stalled = self._planner.stalls and self._planner.stalls.is_stalled(self._finished)
         stop = self._needed(self._finished)
@@ -252,7 +263,9 @@ class Repairs:
         has_strays = bool(len(self._batch.strays_among(indices))) and not self._job.gathers
         repair = partial(self._repair, job, items, self._planner, self._bound.kernel, has_strays)
         repaired = (
-            self._commits.repaired(job, items, indices, repair) if self._commits else repair()
+            self._commits.repaired(job, items, indices, repair, self._planner.checkpoint)
+            if self._commits
+            else repair()
         )
         done, failures = repaired.done, repaired.failures
         skipped = items.indices_of(failures.positions) if failures and job.policy.skips else None

@@ -22,6 +22,9 @@ _GROWTH = 16
 
 
 class ChunkSizes:
+    # No chunk runs for longer, whatever its size, but for the item that it is on.
+    most_seconds = math.inf
+
     def __init__(self, placement: Placement, job: Job, options: Options, is_lazy: bool) -> None:
         self._placement = placement
         self._chunksize = options.chunksize
@@ -34,7 +37,7 @@ class ChunkSizes:
 
     def time_limit(self, seconds_done: float) -> float:
         limit = max(_OVERRUN * self._seconds, 2 * self._usual_seconds(seconds_done))
-        return math.inf if self._chunksize else limit
+        return min(self.most_seconds, math.inf if self._chunksize else limit)
 
     def _usual_seconds(self, seconds_done: float) -> float:
         """Each chunk has a cost, so they grow while nobody is waiting for one."""

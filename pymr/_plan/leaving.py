@@ -39,6 +39,8 @@ _FEW_WORKERS = 4
 
 
 class LeavePolicy:
+    may_share = True
+
     def __init__(
         self,
         job: Job,
@@ -117,7 +119,7 @@ class LeavePolicy:
         # Where the caller may be told to stop before any item, its share might never be done.
         # And an item that crashes would take the caller with it.
         is_free = self._job.may_continue is None and not self._job.policy.outlives_workers
-        joins_in = is_free and check.is_routine and self._is_short(cost, items)
+        joins_in = self.may_share and is_free and check.is_routine and self._is_short(cost, items)
         forks = placement.guarded_forks(workers, clearance, check.check_seconds, joins_in)
         return Share(forks) if joins_in else Speculate(forks)
 

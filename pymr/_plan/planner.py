@@ -20,6 +20,7 @@ from pymr._plan.step import HandOver, Interpret, PassThrough, Retreat, RunKernel
 from pymr._plan.turns import IN_ORDER, ONE_AT_A_TIME, Turns
 
 if TYPE_CHECKING:
+    from pymr._checkpoints.checkpoint import Checkpoint
     from pymr._plan.isolating import IsolationPolicy
     from pymr._plan.leaving import LeavePolicy
 
@@ -42,6 +43,9 @@ _LONG_OVERRUN = 0.005
 
 
 class Planner:
+    # Where finished results are saved.
+    checkpoint: "Checkpoint | None" = None
+
     def __init__(
         self,
         job: Job,
@@ -98,7 +102,7 @@ class Planner:
         if self._reading:
             self._reading.before_step()
         policy = self.job.policy
-        if not self._has_measured or policy.wraps_calls or policy.skips:
+        if not self._has_measured or policy.wraps_calls or policy.skips or self.checkpoint:
             return None
         passing = (self._reading and self._reading.pass_through()) or self._one_by_one()
         self._has_measured = passing is None
@@ -187,6 +191,8 @@ class Planner:
             self._leaving = LeavePolicy(
                 self.job, self.options, self.is_lazy, self.source, self.clock
             )
+            # A worker's share would come back in one piece, too late to be saved.
+            self._leaving.may_share = self.checkpoint is None
         return self._leaving.next_step(chunk, items, self._suspected_cost)
 
     def after_interpreting(self, step: Interpret, outcome: Outcome, seconds: float) -> None:

@@ -78,6 +78,20 @@ class Batch:
         """Whether the interpreter could change an item after the kernel has read it."""
         return any(map(inputs.is_changeable, self._signature.inputs))
 
+    @property
+    def has_independent_items(self) -> bool:
+        """Whether a result stands even if the items before it have yet to finish."""
+        return not (self.effects or self.lending or self._program.keeps_a_journal)
+
+    def are_finished(self, count: int) -> NDArray[np.bool_]:
+        """Which of the first items the kernel has given a result. It may still be running."""
+        return ~np.isin(self._tags[:count], (context.PENDING, context.BAILED))
+
+    def finished(self, start: int, stop: int) -> list[Any]:
+        """The results of such items."""
+        # Reading the tags in the core orders the reading of the values after their writing.
+        return self._boxed(start, pool.find_tag(self._context, context.PENDING, start, stop))
+
     def strays_among(self, indices: NDArray[np.intp]) -> NDArray[np.intp]:
         strays = self._run.strays
         return indices[:0] if strays is None else indices[strays[indices]]
