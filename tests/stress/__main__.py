@@ -12,9 +12,10 @@ import time
 import warnings
 
 import pymr
-from tests.stress import concurrency, faults, leaks
+from tests.stress import concurrency, faults, leaks, restarts
 
-SCENARIOS = {f.__name__: f for module in (concurrency, faults, leaks) for f in module.SCENARIOS}
+MODULES = concurrency, faults, leaks, restarts
+SCENARIOS = {f.__name__: f for module in MODULES for f in module.SCENARIOS}
 HANG_SECONDS = 180
 
 
