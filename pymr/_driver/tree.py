@@ -1,10 +1,12 @@
 """Folds on a cluster: pieces are folded where they are read, and merge from worker to worker."""
 
 import functools
-import importlib
 import operator
+import os
 import pickle
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -13,8 +15,9 @@ from pymr._base import runs
 from pymr._base.errors import WorkerError
 from pymr._driver import progress
 from pymr._driver.merging import Fold, Part, merge_here
-from pymr._engines import cluster, libraries, remote, transcript, transport
-from pymr._engines.deaths import as_worker_error
+from pymr._engines import libraries, remote, transcript, transport
+from pymr._engines.cluster.graph import Deferred, Graph, Step
+from pymr._engines.cluster.watch import Watch, most_workers
 from pymr._engines.settings import Settings
 from pymr._io.chunks import Chunk
 from pymr._io.dataset import Dataset, Use
@@ -27,6 +30,9 @@ from pymr._plan import reading
 _PIECES_FOR_A_THREAD = 4
 _MOST_ITEMS_SENT = 1 << 19
 _FAN_IN = 8
+_MOST_WORKERS_FORESEEN = 16
+# Of the pieces that have been read from a stream. The rest go to a temporary file.
+_MOST_BYTES_KEPT = 1 << 26
 
 
 class _Partial(NamedTuple):
@@ -45,40 +51,36 @@ class _Partial(NamedTuple):
 
 
 def merge_on_cluster(how: Fold[Part], iterables: Sequence[Any], options: Options) -> Part:
-    client = options.engine
-    workers = cluster.checked_workers(client)
+    watch = Watch(options.engine)
+    workers = watch.workers().ready
     threads, ways = sum(workers.values()), len(workers) if how.is_shared_out else 1
-    submit = functools.partial(client.submit, pure=False)
-    dumped, captured = remote.dump_job((how, Settings(1)), how.job)
-    job = submit(bytes, dumped)
-    # For each share, a stack of (depth, future): a full group of one depth merges into the next.
-    stacks: list[list[tuple[int, Any]]] = [[] for _ in range(ways)]
-    running = importlib.import_module("distributed").as_completed(loop=client.loop)
-    pieces = _Pieces(iterables, how.uses, _PIECES_FOR_A_THREAD * threads, options.chunksize)
-    with progress.bar(options.progress, pieces.count) as bar:
-        for number, piece in enumerate(pieces):
-            leaf = submit(
-                _fold_piece,
-                job,
-                transport.dumps(piece, (captured,), remote.Pickler),
-                number,
-                ways,
-            )
-            for way, stack in enumerate(stacks):
-                stack.append((0, submit(operator.getitem, leaf, way)))
-                while len(stack) >= _FAN_IN and stack[-_FAN_IN][0] == stack[-1][0]:
-                    group = [future for _, future in stack[-_FAN_IN:]]
-                    stack[-_FAN_IN:] = [(stack[-1][0] + 1, submit(_merge, job, False, *group))]
-            running.add(leaf)
-            if running.count() > _PIECES_FOR_A_THREAD * threads:
-                next(running)
-                bar.advance(1)
-        roots = [submit(_merge, job, True, *(f for _, f in stack)) for stack in stacks if stack]
-        del stacks
-        for _ in running if options.progress else ():
-            bar.advance(1)
-        running.clear()
-        partials = _gathered(client, roots)
+    # An adaptive cluster grows only if it is shown work for more workers.
+    growth = max(1, min(most_workers(options.engine), _MOST_WORKERS_FORESEEN) / len(workers))
+    wanted = int(_PIECES_FOR_A_THREAD * threads * growth)
+    with (
+        closing(_Pieces(iterables, how.uses, wanted, options.chunksize)) as pieces,
+        closing(Graph(watch, how.job.policy.outlives_workers)) as graph,
+        progress.bar(options.progress, pieces.count) as bar,
+    ):
+        tree, running = _Tree(how, graph, ways, options), set[Step]()
+
+        def wait_until(count: int) -> None:
+            while len(running) > count:
+                done = graph.wait(running)
+                running.difference_update(done)
+                graph.release(done)
+                bar.advance(len(done))
+
+        for number, piece in enumerate(pieces.pickled(tree.captured)):
+            running.add(tree.add(piece, number))
+            wait_until(wanted)
+        roots = tree.roots()
+        wait_until(0 if options.progress else wanted)
+        graph.release(running)
+        for root in roots:
+            graph.wait([root])
+        partials = [root.answer.result() for root in roots]
+    threads = max(threads, sum(watch.roster.latest.ready.values()))
     log = runs.current()
     log.engine, log.workers = "cluster", threads
     for partial in partials:
@@ -92,13 +94,42 @@ def merge_on_cluster(how: Fold[Part], iterables: Sequence[Any], options: Options
     return how.joined([pickle.loads(each.part) for each in partials] or [how.start(True)])
 
 
-def _gathered(client: Any, roots: list[Any]) -> list[_Partial]:
-    try:
-        return client.gather(roots)  # type: ignore[no-any-return]
-    except Exception as error:
-        if (died := as_worker_error(error)) is error:
-            raise
-        raise died from error
+class _Tree:
+    """Each share has a stack of (depth, step): a full group of one depth merges into the next."""
+
+    def __init__(self, how: Fold[Any], graph: Graph, ways: int, options: Options) -> None:
+        self._how, self._graph, self._ways, self._options = how, graph, ways, options
+        dumped, self.captured = remote.dump_job((how, Settings(1)), how.job)
+        self._job = graph.add(Step(bytes, dumped))
+        self._stacks: list[list[tuple[int, Step]]] = [[] for _ in range(ways)]
+
+    def add(self, piece: Callable[[], bytes], number: int) -> Step:
+        """The step that folds it, which the caller must release."""
+        graph, job = self._graph, self._how.job
+        leaf = Step(_fold_piece, self._job, Deferred(piece), number, self._ways)
+        if job.policy.outlives_workers and job.is_worth_moving:
+            leaf.marked(instead=functools.partial(self._chunk_by_chunk, piece, number))
+        graph.add(leaf)
+        for way, stack in enumerate(self._stacks):
+            stack.append((0, graph.add(Step(operator.getitem, leaf, way))))
+            while len(stack) >= _FAN_IN and stack[-_FAN_IN][0] == stack[-1][0]:
+                stack[-_FAN_IN:] = [(stack[-1][0] + 1, self._merged(stack[-_FAN_IN:], False))]
+        return leaf
+
+    def roots(self) -> list[Step]:
+        return [self._merged(stack, True) for stack in self._stacks if stack]
+
+    def _merged(self, group: list[tuple[int, Step]], is_root: bool) -> Step:
+        steps = [step for _, step in group]
+        merged = self._graph.add(Step(_merge, self._job, is_root, *steps), is_fetched=is_root)
+        self._graph.release(steps)
+        return merged
+
+    def _chunk_by_chunk(self, pickled: Callable[[], bytes], number: int) -> list[_Partial]:
+        """For a piece that was running at a death: the cluster's engine can find the item."""
+        piece = transport.loads(pickled(), self.captured.__getitem__)
+        options = Options(self._options.given_workers, engine=self._options.engine)
+        return _folded(self._how, piece, number, self._ways, options)
 
 
 class _Pieces:
@@ -115,10 +146,29 @@ class _Pieces:
         self._iterables, self._wanted, self._chunksize = iterables, wanted, chunksize
         self.count = None if self._parts_of_files is None else len(self._parts_of_files)
         self.failure: Exception | None = None
+        self._spool = tempfile.SpooledTemporaryFile(_MOST_BYTES_KEPT)  # noqa: SIM115
 
-    def __iter__(self) -> Iterator[Any]:
+    def close(self) -> None:
+        self._spool.close()
+
+    def pickled(self, captured: transport.Shared) -> Iterator[Callable[[], bytes]]:
+        """Each can be had until the fold ends, in case its worker stalls or dies."""
+        for piece, is_small in self._each():
+            dump = functools.partial(transport.dumps, piece, (captured,), remote.Pickler)
+            if is_small:
+                yield dump
+            else:
+                start = self._spool.seek(0, os.SEEK_END)
+                yield functools.partial(self._unspooled, start, self._spool.write(dump()))
+
+    def _unspooled(self, start: int, size: int) -> bytes:
+        self._spool.seek(start)
+        return self._spool.read(size)
+
+    def _each(self) -> Iterator[tuple[Any, bool]]:
+        """With each, whether it refers to items that exist anyway."""
         if self._parts_of_files is not None:
-            yield from self._parts_of_files
+            yield from ((part, True) for part in self._parts_of_files)
             return
         source = opener(self._iterables, is_lazy=True, uses=self._uses)()
         if isinstance(source, Stream):
@@ -131,7 +181,7 @@ class _Pieces:
             if not all(isinstance(column, range) for column in source.whole.columns):
                 size = min(size, _MOST_ITEMS_SENT)
         while len(chunk := source.peek().first(self._chunksize or size)):
-            yield chunk.trimmed()
+            yield chunk.trimmed(), source.whole is not None
             source.advance(len(chunk))
         self.failure = source.failure
 
@@ -142,19 +192,22 @@ class _Pieces:
 def _fold_piece(job: bytes, data: bytes, number: int, ways: int) -> list[_Partial]:
     (how, settings), captured = remote.load_job(job)
     piece = transport.loads(data, captured.__getitem__)
+    with settings.applied(), libraries.threads_limited(1):
+        return _folded(how, piece, number, ways, Options(workers=1))
+
+
+def _folded(how: Fold[Any], piece: Any, number: int, ways: int, options: Options) -> list[_Partial]:
     parts, error = [b""] * ways, None
-    with (
-        settings.applied(),
-        libraries.threads_limited(1),
-        transcript.recording() as events,
-        runs.apart() as log,
-    ):
+    with transcript.recording() as events, runs.apart() as log:
         try:
             source = Source(piece) if isinstance(piece, Chunk) else _opened(piece, how.uses)
-            total = how.packed(merge_here(how, source, Options(workers=1), False), False)
+            total = how.packed(merge_here(how, source, options, False), False)
             parts = list(map(_dumped_part, how.shares(total, number, ways)))
         except BaseException as raised:  # a SystemExit would end the worker
-            error = _dumped_error(raised if isinstance(piece, Chunk) else piece.located(raised))
+            placed = raised if isinstance(piece, Chunk) else piece.located(raised)
+            if options.is_cluster and isinstance(raised, KeyboardInterrupt | WorkerError):
+                raise placed from raised.__cause__
+            error = _dumped_error(placed)
     if (skipped := log.first_skipped) and not isinstance(piece, Chunk):
         skipped = piece.located(skipped)
     counts = log.items or 0, log.native, log.failed

@@ -58,17 +58,12 @@ def partition(
         strategy = strategies.choose(checked_scheme(by, n, bounds, seed, options.workers))
         return Partitions(data, strategy, key, mapper, options.threads)
 
-    from pymr._engines.cluster import checked_workers
     from pymr._partitioning.cluster import ClusterPartitions
     from pymr._partitioning.copies import Copies
 
-    addresses = sorted(checked_workers(options.engine))
-    workers = len(addresses)
-    if (copies := whole_number("copies", copies)) > workers:
-        raise ValueError(f"copies={copies} needs {copies} workers, but the cluster has {workers}")
+    held = Copies(options.engine, whole_number("copies", copies))
     strategy = strategies.choose(
-        checked_scheme(by, n, bounds, seed, options.given_workers or workers)
+        checked_scheme(by, n, bounds, seed, options.given_workers or held.workers)
     )
-    held = Copies(options.engine, addresses, copies)
-    parts = ClusterPartitions(data, strategy, key, mapper, options.threads, held, workers)
+    parts = ClusterPartitions(data, strategy, key, mapper, options.threads, held)
     return cast(Partitions, parts)

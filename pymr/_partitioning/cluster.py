@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._base.errors import WorkerError
 from pymr._columns.base import Cells, Positions
 from pymr._columns.records import cells_of, check_column, concatenated, snapshot
 from pymr._jobs.arguments import Inclusive, Method, check_method
@@ -92,13 +91,13 @@ class ClusterPartitions(PlannedParts):
         mapper: Map,
         threads: Threads,
         copies: Copies,
-        workers: int,
     ) -> None:
         local = _Cutter(data, strategy, key, mapper, threads)
         super().__init__(strategy, key, local.sizes)
         self._copies, self._threads, self._known_columns = copies, threads, set[Any]()
         # It stands for every empty part, and gives the answers' container.
         self._empty = local.cut(0, 0, callable(key))
+        workers = copies.workers
         filled, ends = np.flatnonzero(self._sizes).tolist(), np.cumsum([0, *self._sizes])
         self._group_of = {part: turn % workers for turn, part in enumerate(filled)}
         try:
@@ -214,9 +213,5 @@ class ClusterPartitions(PlannedParts):
             if part in self._group_of:
                 groups.setdefault(self._group_of[part], {})[part] = query
         calls = {group: functools.partial(_answer, asked) for group, asked in groups.items()}
-        try:
-            replies = self._copies.call(calls)
-        except WorkerError as error:
-            # Dask's own report of the loss, if this query met it.
-            raise error from error.__context__
+        replies = self._copies.call(calls)
         return {part: answer for answers in replies for part, answer in answers.items()}

@@ -1,107 +1,158 @@
-"""Objects kept on a Dask cluster's workers, in copies, and calls that outlive a worker."""
+"""Objects kept on a Dask cluster's workers, in copies that are made again when they are lost.
 
-import threading
+Each copy has a key of its own, since Dask's memory manager drops the replicas of one key.
+"""
+
+import pickle
+import uuid
+from collections import Counter
 from collections.abc import Callable, Mapping
-from concurrent.futures import CancelledError
-from dataclasses import dataclass
-from typing import Any
+from concurrent.futures import Future, wait
+from typing import Any, NamedTuple
+
+import cloudpickle
 
 from pymr._base.errors import WorkerError
-
-_SECONDS_BETWEEN_CHECKS = 0.5
-
-
-@dataclass(eq=False)
-class _Copy:
-    future: Any
-    address: str
+from pymr._engines.cluster.graph import Sealed
+from pymr._engines.cluster.roster import Roster, Survey
+from pymr._engines.cluster.watch import SECONDS_BETWEEN_CHECKS, Watch, most_workers
+from pymr._partitioning.lookups import MOST_DEATHS, Copy, look_up
 
 
-@dataclass(eq=False)
-class _Sealed:
-    """Dask would look inside a list, tuple or dict, and take some items for keys or tasks."""
-
-    content: Any
-
-
-def _call_held(function: _Sealed, held: _Sealed) -> _Sealed:
-    return _Sealed(function.content(held.content))
+class _Remake(NamedTuple):
+    source: str
+    copy: Copy
 
 
 class Copies:
     """The objects are numbered in the order that they were added."""
 
-    def __init__(self, client: Any, addresses: list[str], count: int) -> None:
-        self._client, self._addresses, self._count = client, addresses, count
-        self._held: list[list[_Copy]] = []
+    def __init__(self, client: Any, count: int) -> None:
+        watch = Watch(client)
+        survey = watch.workers()
+        most = max(len(survey.present), most_workers(client))
+        if count > most:
+            raise ValueError(f"copies={count} needs {count} workers, but the cluster has {most:g}")
+        self.workers = len(survey.ready)
+        self._client, self._count = client, count
+        # The event loop replaces an inner list and never changes one. A dropped copy is freed.
+        self._held: list[list[Copy]] = []
+        self._remakes: dict[int, _Remake] = {}
+        # What the cluster was like when nothing was last found to do.
+        self._settled: object = None
+        self._roster: Roster | None = watch.roster
+        client.loop.add_callback(watch.roster.listeners.add, self)
 
     def add(self, content: Any) -> None:
-        copies: list[_Copy] = []
+        watch, deaths = Watch(self._client), 0
+        copies: list[Copy] = []
+        survey = watch.roster.latest
+        while len(copies) < self._count:
+            if not (copies or survey.ready):
+                survey = watch.workers()
+            if not (address := self._emptiest(survey, copies, self._load())):
+                break
+            if future := _scattered(watch, content, address):
+                copies.append(Copy(future, address))
+            elif (deaths := deaths + 1) > MOST_DEATHS:
+                raise WorkerError("each worker that was sent a part died or stalled")
+            survey = watch.roster.latest
         self._held.append(copies)
-        for turn in range(len(self._held) - 1, len(self._held) - 1 + self._count):
-            address = self._addresses[turn % len(self._addresses)]
-            # Each gets a key of its own: Dask's memory manager drops the replicas of one key.
-            future = self._client.scatter(_Sealed(content), workers=[address], hash=False)
-            copies.append(_Copy(future, address))
 
     def free(self) -> None:
-        for copies in self._held:
-            while copies:
-                copies.pop().future.release()
+        held, remakes = self._held, self._remakes
+        self._held, self._remakes, self._roster = [], {}, None
+        for copies in [*held, [remake.copy for remake in list(remakes.values())]]:
+            for copy in copies:
+                copy.future.release()
 
     def call(self, functions: Mapping[int, Callable[[Any], Any]]) -> list[Any]:
         """Each function's result for the object of that number, from where a copy is."""
-        from distributed import KilledWorker
+        return look_up(Watch(self._client), functions, self._copies_of)
 
-        started = {number: self._start(number, f) for number, f in functions.items()}
-        results = []
-        for number, (copy, task) in started.items():
-            while True:
-                try:
-                    self._wait(task, copy.address)
-                    results.append(task.result().content)
-                    break
-                except (CancelledError, KilledWorker):
-                    task.release()
-                    self._relocate(number, copy)
-                    copy, task = self._start(number, functions[number])
-        return results
+    def _copies_of(self, number: int) -> list[Copy]:
+        held, is_coming = self._held, number in self._remakes
+        if not held:
+            raise ValueError("the partitions were closed during the query")
+        if not (held[number] or is_coming):
+            raise WorkerError(
+                f"every copy of a part was lost with its worker (copies={self._count}): "
+                "partition the data again, with more copies"
+            )
+        return held[number]
 
-    def _start(self, number: int, function: Callable[[Any], Any]) -> tuple[_Copy, Any]:
-        for copy in list(self._held[number]):
-            if copy.future.status == "finished":
-                # Pinned, or an idle worker could steal the task, and the copy with it.
-                arguments = _Sealed(function), copy.future
-                task = self._client.submit(
-                    _call_held, *arguments, workers=[copy.address], pure=False
-                )
-                return copy, task
-        raise WorkerError(
-            f"every copy of a part was lost with its worker (copies={self._count}): "
-            "partition the data again, with more copies"
-        )
+    def _load(self) -> Counter[str]:
+        coming = [remake.copy for remake in list(self._remakes.values())]
+        return Counter(copy.address for copies in [*self._held, coming] for copy in copies)
 
-    def _wait(self, task: Any, address: str) -> None:
-        """Dask would keep a task waiting for ever for a worker that has retired."""
-        done = threading.Event()
-        task.add_done_callback(lambda _: done.set())
-        while not done.wait(_SECONDS_BETWEEN_CHECKS):
-            if address not in self._client.nthreads():
-                raise CancelledError
+    def _emptiest(self, survey: Survey, copies: list[Copy], load: Counter[str]) -> str | None:
+        """Of the ready workers that have none of these."""
+        taken = {copy.address for copy in copies}
+        free = [address for address in survey.ready if address not in taken]
+        return min(free, key=load.__getitem__, default=None)
 
-    def _holders(self, copy: _Copy) -> list[str]:
-        try:
-            return list(self._client.who_has([copy.future]).get(copy.future.key, ()))
-        except CancelledError:  # Dask has forgotten the key
-            return []
+    async def surveyed(self, survey: Survey) -> None:
+        held, remakes = self._held, self._remakes
+        count = len(held)
+        state = survey.present, survey.ready, count
+        is_whole = all(copy.future.status == "finished" for each in held[:count] for copy in each)
+        if not count or (state == self._settled and is_whole):
+            return
+        known = [
+            [*held[number], *([remakes[number].copy] if number in remakes else ())]
+            for number in range(count)
+        ]
+        keys = [copy.future.key for copies in known for copy in copies]
+        holders = await self._client.scheduler.who_has(keys=keys)
+        for number, copies in enumerate(known):
+            held[number] = _located(copies, holders)
+            if number in remakes and _is_over(remakes[number], survey, holders):
+                del remakes[number]
+        load = self._load()
+        for number, copies in enumerate(held[:count]):
+            is_short = len(copies) < self._count and number not in remakes
+            sources = [copy for copy in copies if copy.address in survey.ready]
+            if is_short and sources and (target := self._emptiest(survey, copies, load)):
+                remakes[number] = self._remade(sources[0], target)
+                load[target] += 1
+        self._settled = None if remakes else state
 
-    def _relocate(self, number: int, copy: _Copy) -> None:
-        """A worker that retires hands its copies to others. One that dies does not."""
-        holders = self._holders(copy)
-        if others := [address for address in holders if address != copy.address]:
-            copy.address = others[0]
-        elif not holders:
-            self._held[number] = [other for other in self._held[number] if other is not copy]
-        else:
-            # Its worker is there, so the task was cancelled on purpose.
-            raise WorkerError(f"the query was cancelled on the worker at {copy.address}")
+    def _remade(self, source: Copy, target: str) -> _Remake:
+        # In one step the target would get a replica of the source, and Dask might keep only that.
+        submit = self._client.submit
+        parcel = submit(cloudpickle.dumps, source.future, workers=[source.address], pure=False)
+        key = f"{Sealed.__name__}-{uuid.uuid4().hex}"
+        future = submit(pickle.loads, parcel, workers=[target], key=key)
+        return _Remake(source.address, Copy(future, target))
+
+
+def _located(copies: list[Copy], holders: Mapping[Any, list[str]]) -> list[Copy]:
+    """One for each worker. A worker that retires hands its copies to others, which may have one."""
+    found: dict[str, Copy] = {}
+    for future, address in copies:
+        if places := holders[future.key]:
+            place = address if address in places else places[0]
+            found.setdefault(place, Copy(future, place))
+    return list(found.values())
+
+
+def _is_over(remake: _Remake, survey: Survey, holders: Mapping[Any, list[str]]) -> bool:
+    future, target = remake.copy
+    has_ended = bool(holders[future.key]) or future.status in ("error", "cancelled")
+    return has_ended or not (survey.is_working(remake.source) and survey.is_working(target))
+
+
+def _scattered(watch: Watch, content: Any, address: str) -> Any:
+    """Its future, or None if the worker has died or stalled."""
+
+    async def scatter() -> Any:
+        return await watch.client.scatter(Sealed(content), workers=[address], hash=False)
+
+    # It is never cancelled, so that a copy which arrives late has a future to free it.
+    sending: Future[Any] = watch.begin(scatter())
+    while not wait([sending], SECONDS_BETWEEN_CHECKS).done:
+        if not watch.check().is_working(address):
+            return None
+    if isinstance(sending.exception(), OSError | KeyError) and address not in watch.afresh().ready:
+        return None
+    return sending.result()

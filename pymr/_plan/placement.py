@@ -86,14 +86,16 @@ def _remote(options: Options, executor: Any) -> Placement:
 
 
 def _cluster(options: Options) -> Placement:
-    from pymr._engines import cluster
+    from pymr._engines.cluster.engine import Cluster, slots
+    from pymr._engines.cluster.watch import Watch
+
+    watch = Watch(options.engine)
 
     def start(task: "Task", source: Source, workers: int, share: int) -> "Engine":
-        return cluster.start(task, options.engine, workers)
+        return Cluster(task, watch, options.given_workers)
 
-    # A second chunk for each thread hides the trip through the scheduler.
-    slots = options.given_workers or 2 * sum(cluster.checked_workers(options.engine).values())
-    return Placement("cluster", start, slots, is_distant=True)
+    count = slots(options.engine, watch.workers())
+    return Placement("cluster", start, options.given_workers or count, is_distant=True)
 
 
 def _workers(options: Options, executor: object) -> int:

@@ -2,7 +2,6 @@ import gc
 import os
 import random
 import signal
-import time
 import weakref
 
 import numpy as np
@@ -12,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import pymr
-from tests.cluster.support import local_cluster
+from tests.cluster.support import held, local_cluster, patience, paused, wait_until
 
 KEYS = random.Random(1).choices(range(20), k=60)
 TABLE = {"k": KEYS, "v": [f"s{row % 7}" for row in range(60)]}
@@ -52,19 +51,6 @@ def answers(parts, has_columns=False):
     return [plain(answer) for answer in found]
 
 
-def held(client):
-    """The keys of the stored copies, by worker."""
-    stored = client.has_what().items()
-    return {worker: {key for key in keys if "Sealed" in str(key)} for worker, keys in stored}
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 10
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.mark.parametrize("case", CASES)
 def test_every_query_gives_the_local_answer(client, case):
     data, how = CASES[case]
@@ -82,6 +68,14 @@ def test_each_copy_has_its_own_key_until_closed(client):
     wait_until(lambda: not any(held(client).values()))
     with pytest.raises(ValueError, match="closed"):
         parts.find(None)
+
+
+def test_parts_that_nothing_refers_to_are_freed(client):
+    parts = pymr.partition(range(90), engine=client, copies=2)
+    assert parts.find(7)
+    del parts
+    gc.collect()
+    wait_until(lambda: not any(client.has_what().values()))
 
 
 def test_a_query_goes_only_to_the_worker_with_its_part(client):
@@ -115,17 +109,27 @@ def test_bad_arguments_are_named(client):
             parts.between("a", "b")
 
 
-def test_queries_outlive_workers_until_every_copy_is_lost():
-    expected = answers(pymr.partition(KEYS, 4))
-    with local_cluster(4) as client:
+def test_a_paused_worker_holds_up_no_query(client):
+    expected = answers(pymr.partition(KEYS, 3))
+    with pymr.partition(KEYS, engine=client, copies=2) as parts, paused(client, min(held(client))):
+        assert answers(parts) == expected
+
+
+def test_lost_copies_are_made_again_until_the_last_is_lost():
+    def counts():
+        return sorted(map(len, held(client).values()))
+
+    expected = answers(pymr.partition(KEYS, 3))
+    with local_cluster(3, restarts=False) as client:
         parts = pymr.partition(KEYS, engine=client, copies=2)
-        pids = client.run(os.getpid)
-        first, second, third, fourth = sorted(pids)
-        os.kill(pids[first], signal.SIGKILL)
+        first, second, third = client.run(os.getpid).values()
+        os.kill(first, signal.SIGKILL)
+        wait_until(lambda: counts() == [3, 3])
+        os.kill(second, signal.SIGKILL)
         assert answers(parts) == expected
-        client.retire_workers([second], close_workers=True)
-        assert answers(parts) == expected
-        os.kill(pids[third], signal.SIGKILL)
-        os.kill(pids[fourth], signal.SIGKILL)
+        assert counts() == [3]
+        os.kill(third, signal.SIGKILL)
         with pytest.raises(pymr.WorkerError, match="every copy"):
             parts.sorted()
+        with patience(0.3), pytest.raises(pymr.WorkerError, match="has had no workers"):
+            pymr.map(abs, [1], engine=client)

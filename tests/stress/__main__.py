@@ -12,9 +12,9 @@ import time
 import warnings
 
 import pymr
-from tests.stress import concurrency, faults, leaks, restarts
+from tests.stress import clusters, concurrency, faults, leaks, restarts
 
-MODULES = concurrency, faults, leaks, restarts
+MODULES = concurrency, faults, leaks, restarts, clusters
 SCENARIOS = {f.__name__: f for module in MODULES for f in module.SCENARIOS}
 HANG_SECONDS = 180
 

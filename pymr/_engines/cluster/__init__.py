@@ -1,0 +1,1 @@
+"""Work on a Dask cluster, whose workers come, go and stall."""
