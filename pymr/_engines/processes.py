@@ -124,7 +124,7 @@ class Processes(Remote):
         except BrokenExecutor as error:
             seat.future = Future()
             seat.future.set_exception(error)
-        return seat.future  # type: ignore[return-value]
+        return seat.future
 
     @uninterrupted()
     def _add_seat(self) -> _Seat:

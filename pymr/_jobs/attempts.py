@@ -1,15 +1,12 @@
 """Gives an item its tries, each within its time limit; and stands in for items that have ended."""
 
-import functools
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from pymr._io.chunks import Chunk
 from pymr._jobs.alarm import Alarm
-
-if TYPE_CHECKING:
-    from pymr._jobs.job import Job
+from pymr._jobs.failures import FailurePolicy
 
 
 class Witness(Protocol):
@@ -29,12 +26,26 @@ class Witness(Protocol):
 
 
 class Attempts:
-    def __init__(self, job: "Job", alarm: Alarm | None) -> None:
-        # A mapper's work is done as its pairs are read.
-        self._f = functools.partial(_listed, job.f) if job.gives_iterators else job.f
-        self._star, self._seeder, self._witness = job.star, job.seeder, job.witness
-        self._retries, self._skips = job.policy.retries, job.policy.skips
-        self._alarm = alarm
+    """`reseed` gives an item its first draws again, before another try."""
+
+    def __init__(
+        self,
+        f: Callable[..., Any],
+        star: bool,
+        policy: FailurePolicy,
+        witness: Witness | None,
+        reseed: Callable[[int], None] | None,
+    ) -> None:
+        self._f, self._star, self._witness, self._reseed = f, star, witness, reseed
+        self._timeout, self._retries, self._skips = policy.timeout, policy.retries, policy.skips
+        self._alarm: Alarm | None = None
+
+    @contextmanager
+    def each(self, chunk: Chunk, arguments: list[Iterator[Any]]) -> Iterator[Iterator[Any]]:
+        """Each item's result."""
+        announce = self._witness.due if self._witness else bool
+        with Alarm(self._timeout, announce) if self._timeout else nullcontext() as self._alarm:
+            yield map(self.call, chunk.each_position(), *arguments)
 
     def call(self, position: int, *args: Any) -> Any:
         witness, args = self._witness, tuple(args[0]) if self._star else args
@@ -56,21 +67,14 @@ class Attempts:
                 if witness:
                     witness.ended(position, result, None)
                 return result
-            if self._seeder:
-                self._seeder.start_item(position)
+            if self._reseed:
+                self._reseed(position)
 
 
-def _listed(mapper: Callable[[Any], Any], item: Any) -> Any:
+def listed(mapper: Callable[[Any], Any], item: Any) -> Any:
+    """A mapper's work is done as its pairs are read."""
     pairs = mapper(item)
     return list(pairs) if isinstance(pairs, Iterator) else pairs
-
-
-@contextmanager
-def attempted(job: "Job", chunk: Chunk, arguments: list[Iterator[Any]]) -> Iterator[Iterator[Any]]:
-    """Each item's result."""
-    timeout, announce = job.policy.timeout, job.witness.due if job.witness else bool
-    with Alarm(timeout, announce) if timeout else nullcontext() as alarm:
-        yield map(Attempts(job, alarm).call, chunk.each_position(), *arguments)
 
 
 def replayer(endings: Iterable[tuple[object, Exception | None]]) -> Callable[..., Any]:

@@ -1,5 +1,6 @@
 """A function to call on each item, and what comes of calling it on a chunk."""
 
+import functools
 import itertools
 import math
 import operator
@@ -21,7 +22,7 @@ from pymr._jobs.history import Record, record_for
 from pymr._native._lists import Paced, drain
 
 if TYPE_CHECKING:
-    from pymr._jobs.attempts import Witness
+    from pymr._jobs.attempts import Attempts, Witness
 
 _UNSEEDED = nullcontext()
 
@@ -172,12 +173,17 @@ class Job:
             arguments[0] = self.seeder.before_each(arguments[0], chunk)
         with self.seeder.borrowed() if self.seeder else _UNSEEDED:
             if is_wrapped:
-                from pymr._jobs.attempts import attempted
-
-                with attempted(self, chunk, arguments) as calls:
+                with self._attempts().each(chunk, arguments) as calls:
                     return self._call_each(chunk, calls, seconds, credit)
             calls = (itertools.starmap if self.star else map)(self.f, *arguments)
             return self._call_each(chunk, calls, seconds, credit)
+
+    def _attempts(self) -> "Attempts":
+        from pymr._jobs.attempts import Attempts, listed
+
+        f = functools.partial(listed, self.f) if self.gives_iterators else self.f
+        reseed = self.seeder.start_item if self.seeder else None
+        return Attempts(f, self.star, self.policy, self.witness, reseed)
 
     def _call_each(
         self, chunk: Chunk, calls: Iterator[Any], seconds: float, credit: float
