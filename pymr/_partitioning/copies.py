@@ -24,6 +24,13 @@ class _Remake(NamedTuple):
     copy: Copy
 
 
+class _Setback(NamedTuple):
+    """A copy that cannot be made, as for want of memory, is tried less and less often."""
+
+    seconds: float = 0.25
+    until: float = 0.0
+
+
 class Copies:
     """The objects are numbered in the order that they were added."""
 
@@ -38,6 +45,7 @@ class Copies:
         # The event loop replaces an inner list and never changes one. A dropped copy is freed.
         self._held: list[list[Copy]] = []
         self._remakes: dict[int, _Remake] = {}
+        self._setbacks: dict[int, _Setback] = {}
         # What the cluster was like when nothing was last found to do.
         self._settled: object = None
         self._roster: Roster | None = watch.roster
@@ -107,15 +115,18 @@ class Copies:
         for number, copies in enumerate(known):
             held[number] = _located(copies, holders)
             if number in remakes and _is_over(remakes[number], survey, holders):
-                del remakes[number]
-        load = self._load()
+                seconds = 2 * self._setbacks.pop(number, _Setback()).seconds
+                if not holders[remakes.pop(number).copy.future.key]:
+                    self._setbacks[number] = _Setback(seconds, survey.taken + seconds)
+        load, self._settled = self._load(), None if remakes else state
         for number, copies in enumerate(held[:count]):
             is_short = len(copies) < self._count and number not in remakes
             sources = [copy for copy in copies if copy.address in survey.ready]
             if is_short and sources and (target := self._emptiest(survey, copies, load)):
-                remakes[number] = self._remade(sources[0], target)
-                load[target] += 1
-        self._settled = None if remakes else state
+                self._settled = None
+                if survey.taken > self._setbacks.get(number, _Setback()).until:
+                    remakes[number] = self._remade(sources[0], target)
+                    load[target] += 1
 
     def _remade(self, source: Copy, target: str) -> _Remake:
         # In one step the target would get a replica of the source, and Dask might keep only that.

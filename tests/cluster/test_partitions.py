@@ -122,6 +122,7 @@ def test_lost_copies_are_made_again_until_the_last_is_lost():
     expected = answers(pymr.partition(KEYS, 3))
     with local_cluster(3, restarts=False) as client:
         parts = pymr.partition(KEYS, engine=client, copies=2)
+        assert answers(parts) == expected
         first, second, third = client.run(os.getpid).values()
         os.kill(first, signal.SIGKILL)
         wait_until(lambda: counts() == [3, 3])

@@ -125,10 +125,10 @@ class _Four:
         self.once = once
 
     def __hash__(self):
-        return 4
+        return hash((4,))
 
     def __eq__(self, other):
-        return self.once() or other == 4
+        return self.once() or other == (4,)
 
 
 def frozen_during_the_call(rng):
@@ -142,7 +142,7 @@ def frozen_during_the_call(rng):
                 )
             assert found == operation(abs, range(300)), name
             _wait_for_heartbeats(client)
-        parts = pymr.partition(KEYS, by="block", engine=client, copies=2)
+        parts = pymr.partition(list(zip(KEYS)), by="block", engine=client, copies=2)
         with parts, _freezing_once() as once:
             assert parts.find(_Four(once), method="linear").position == KEYS.index(4)
         _expect_nothing_left(client)

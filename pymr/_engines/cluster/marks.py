@@ -10,7 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from distributed import Event
+import distributed
+
+# It has no annotations.
+Event: Any = distributed.Event
 
 
 class DiedRunningError(Exception):
