@@ -1,8 +1,9 @@
-"""What `timeout=`, `on_error="skip"` and `retries=` cost."""
+"""What `timeout=`, `checkpoint=`, `on_error="skip"` and `retries=` cost."""
 
 import collections
 import contextlib
 import hashlib
+import tempfile
 import urllib.request
 import warnings
 from collections.abc import Callable, Iterator
@@ -53,11 +54,29 @@ def best_seconds(expected: object, *calls: Callable[[], object]) -> list[float]:
     return list(map(min, times))
 
 
+def saved_afresh(call: Callable[..., object]) -> object:
+    with tempfile.TemporaryDirectory() as folder:
+        return call(checkpoint=Path(folder, "job.db"))
+
+
 def option_rows() -> Iterator[list[str]]:
     for name, f in (("interpreted", hashing), ("compiled", stirring)):
         call: Any = partial(pymr.map, f, range(ITEMS))
-        plain, limited = best_seconds(call(), call, partial(call, timeout=60))
-        yield [name, duration(plain), f"{limited / plain - 1:+.1%}"]
+        calls = call, partial(call, timeout=60), partial(saved_afresh, call)
+        plain, *others = best_seconds(call(), *calls)
+        yield [name, duration(plain), *(f"{each / plain - 1:+.1%}" for each in others)]
+
+
+def cheap_rows() -> Iterator[list[str]]:
+    for name, f, xs in (
+        ("`x * x + 1`", lambda x: x * x + 1, list(range(LINES))),
+        ("`str.upper`", str.upper, [f"word {x}" for x in range(LINES)]),
+    ):
+        call: Any = partial(pymr.map, f, xs)
+        with tempfile.TemporaryDirectory() as folder:
+            resumed = partial(call, checkpoint=Path(folder, "job.db"))
+            times = best_seconds(resumed(), call, partial(saved_afresh, call), resumed)
+        yield [name, *map(duration, times)]
 
 
 def spoiled(path: str) -> str:
@@ -136,7 +155,8 @@ def requests_row() -> list[str]:
 def publish(page: Path) -> str:
     """Update the page, and return the tables."""
     tables = [
-        table([f"{ITEMS:,} items of 1 ms", "Plain", "`timeout=`"], option_rows()),
+        table([f"{ITEMS:,} items of 1 ms", "Plain", "`timeout=`", "`checkpoint=`"], option_rows()),
+        table([f"{LINES:,} cheap items", "Plain", "Saving", "All saved"], cheap_rows()),
         table(["Mapper", "loop, dirty", "pymr, clean", "pymr, dirty", "Speed kept"], dirty_rows()),
         table(["Requests", "Thread pool", "pymr", "Ratio"], [requests_row()]),
     ]
