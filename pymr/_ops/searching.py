@@ -12,6 +12,7 @@ from pymr._columns.packing import truth_mask
 from pymr._driver import loop
 from pymr._io.opening import opener
 from pymr._jobs.arguments import NO_VALUE, check_query, check_sorted_input
+from pymr._jobs.failures import FailurePolicy
 from pymr._jobs.functions import checked_function
 from pymr._jobs.job import Job, Outcome, stop_if_true
 from pymr._jobs.options import How, Options
@@ -90,8 +91,10 @@ class SearchJob(Job):
     window = (128, 1 << 19)
     ends_at_truth = True
 
-    def __init__(self, where: Callable[[Any], object], **traits: Any) -> None:
-        super().__init__(where, convert=stop_if_true, **traits)
+    def __init__(
+        self, where: Callable[[Any], object], policy: FailurePolicy, **traits: Any
+    ) -> None:
+        super().__init__(where, policy, convert=stop_if_true, **traits)
 
     def finish(self, outcome: Outcome) -> Outcome:
         first = outcome.results.first_true(0, outcome.done)

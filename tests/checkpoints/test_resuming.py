@@ -236,12 +236,12 @@ def test_sentinels_and_local_classes_come_back_as_themselves(path):
     assert computed() == 0
 
 
-class NeedsTwo(Exception):
-    def __init__(self, a, b):
-        super().__init__(a + b)
+class Unloadable:
+    def __reduce__(self):
+        return int, ("not a number",)
 
 
-@pytest.mark.parametrize("make", [lambda: (x for x in "a"), lambda: NeedsTwo(1, 2)])
+@pytest.mark.parametrize("make", [lambda: (x for x in "a"), Unloadable])
 def test_a_result_that_does_not_survive_pickling_is_an_error_at_once(make, path):
     with pytest.raises(pymr.CheckpointError, match="result at index 4"):
         pymr.map(lambda x: make() if x == 4 else x, range(9), checkpoint=path)
@@ -249,9 +249,9 @@ def test_a_result_that_does_not_survive_pickling_is_an_error_at_once(make, path)
 
 
 def test_a_result_whose_class_has_gone_is_an_error(path, monkeypatch):
-    pymr.map(lambda x: NeedsTwo, range(3), checkpoint=path, checkpoint_key=1)
-    monkeypatch.delitem(globals(), "NeedsTwo")
-    with refused(path, "from index 0, that cannot be unpickled .*NeedsTwo"):
+    pymr.map(lambda x: Unloadable, range(3), checkpoint=path, checkpoint_key=1)
+    monkeypatch.delitem(globals(), "Unloadable")
+    with refused(path, "from index 0, that cannot be unpickled .*Unloadable"):
         pymr.map(abs, range(3), checkpoint=path, checkpoint_key=1)
 
 
