@@ -11,7 +11,8 @@ _INTROSPECTION = frozenset(
 )
 _ONLY_PREPARE = frozenset({"EXTENDED_ARG", "PRECALL", "MAKE_CELL", "LOAD_CLOSURE"})
 _PLAIN_LOADS = frozenset(
-    {"LOAD_CONST", "LOAD_SMALL_INT", "LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_DEREF"}
+    f"LOAD_{what}"
+    for what in ("CONST", "SMALL_INT", "COMMON_CONSTANT", "FAST", "FAST_BORROW", "DEREF")
 )
 _ON_VARIABLES = frozenset(dis.haslocal + dis.hasfree)
 

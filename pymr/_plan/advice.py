@@ -1,5 +1,9 @@
 """Tells the user when a long job could be faster."""
 
+import functools
+import sys
+
+from pymr._base import versions
 from pymr._base.errors import PerformanceWarning, warn
 from pymr._base.runs import RunLog
 
@@ -22,6 +26,13 @@ def on_waiting(workers: int, seconds: float, busy_seconds: float) -> str:
     wanted = min(_MOST_WORKERS_ADVISED, int(workers * seconds / max(busy_seconds, 1e-9)))
     share = 1 - busy_seconds / seconds
     return f"its items wait {share:.0%} of the time. Pass workers={wanted} to overlap more of them"
+
+
+@functools.cache
+def warn_of_an_unknown_python() -> None:
+    """Once in a process."""
+    name = f"{sys.implementation.name} {'.'.join(map(str, versions.VERSION))}"
+    warn(f"this release of pymr compiles nothing on {name}. Upgrade pymr.", PerformanceWarning)
 
 
 def warn_once(log: RunLog, message: str) -> None:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from pymr._base import versions
 from pymr._base.runs import RunLog
 from pymr._io.chunks import Chunk
 from pymr._io.one_by_one import OneByOne
@@ -11,7 +12,13 @@ from pymr._io.source import Source
 from pymr._io.stream import Stream
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
-from pymr._plan.advice import LONG_JOB_SECONDS, TOO_CHEAP, TOO_SHORT, warn_once
+from pymr._plan.advice import (
+    LONG_JOB_SECONDS,
+    TOO_CHEAP,
+    TOO_SHORT,
+    warn_of_an_unknown_python,
+    warn_once,
+)
 from pymr._plan.clock import REAL_CLOCK, Clock
 from pymr._plan.compiling import CompilePolicy
 from pymr._plan.reading import ReadingPolicy
@@ -246,6 +253,9 @@ class Planner:
         log = self.log
         if self._compiling and self._compiling.reason and not self.tried:
             log.not_compiled = self._compiling.reason
+        is_long = log.seconds_interpreted + log.seconds_in_workers > LONG_JOB_SECONDS
+        if is_long and self._compiling and not versions.IS_KNOWN_VERSION:
+            warn_of_an_unknown_python()
         if not self.job.is_worth_moving or not log.seconds_interpreted:
             return
         log.not_parallel = self._why_in_the_caller()

@@ -133,8 +133,9 @@ def _store_attribute(path: Path, name: str) -> None:
     fields.assign(path, owner, name, value)
 
 
-def _get_iter(path: Path, _: None) -> None:
+def _get_iter(path: Path, spare_slots: int) -> None:
     iterable, frame = path.pop(), path.frame
+    path.push(*[literal(None)] * spare_slots)
     loop = frame.listing.instructions[frame.position]
     is_plain = loop.op == "for_iter" and frame.is_users and iterable.python_type in (tuple, list)
     if is_plain and (rolled := _rolled(path, iterable.resolved(path), loop.arg - frame.position)):

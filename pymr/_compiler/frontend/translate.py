@@ -9,6 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from types import CodeType, FunctionType
 
+from pymr._base import versions
 from pymr._base.modules import loaded
 from pymr._compiler import arrays, library, types
 from pymr._compiler.frontend import attributes, boundary, calls, fusion, results
@@ -27,7 +28,7 @@ from pymr._compiler.ir.nodes import Bail, Block
 from pymr._compiler.ir.roots import add_roots
 from pymr._compiler.ir.simplify import simplify
 from pymr._compiler.library import numpy_random
-from pymr._compiler.symbolic import bytecode, cells
+from pymr._compiler.symbolic import cells
 from pymr._compiler.symbolic.captures import Recorder, Route
 from pymr._compiler.symbolic.examples import Reading
 from pymr._compiler.symbolic.frames import Frame
@@ -189,7 +190,7 @@ class _Translation:
             results.finish(path, outcome, self._program, self._tests_truth)
 
     def _start(self, path: Path, signature: Signature, samples: boundary.Samples) -> None:
-        if not bytecode.IS_KNOWN_VERSION:
+        if not versions.IS_KNOWN_VERSION:
             raise UnsupportedError("is bytecode from a Python version that pymr does not know")
         function = self.recorder.root
         args = boundary.Inputs(signature, samples, self._program, self._inputs).arguments(path)

@@ -2,15 +2,13 @@
 
 import dis
 import itertools
-import sys
 from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
+from pymr._base.versions import VERSION
+from pymr._compiler.symbolic.heights import stack_heights
 from pymr._compiler.symbolic.unbuilt import has_keyword_slot, unbuilt_displays
-
-VERSION = sys.version_info[:2]
-IS_KNOWN_VERSION = sys.implementation.name == "cpython" and (3, 11) <= VERSION <= (3, 14)
 
 Steps = list[tuple[str, Any]]
 
@@ -37,13 +35,13 @@ def read_instructions(code: CodeType) -> tuple[list[Instruction], dict[int, Hand
     raws = list(dis.get_instructions(code))
     entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
     unbuilt = unbuilt_displays(raws, entries)
+    moved = _with_iter_in_the_caller(raws, code) if _SLOTS_UNDER_AN_ITERATOR else {}
     for raw in raws:
         index_at_offset[raw.offset] = len(instructions)
         line = (raw.positions and raw.positions.lineno) or line
         renamed = _AS_DISPLAYS if raw.offset in unbuilt else {}
-        instructions += (
-            Instruction(renamed.get(op, op), arg, line) for op, arg in normalize(raw, code)
-        )
+        steps = moved.get(raw.offset) or normalize(raw, code)
+        instructions += (Instruction(renamed.get(op, op), arg, line) for op, arg in steps)
     handlers: dict[int, Handler] = {}
     for entry in entries:
         handler = Handler(index_at_offset[entry.target], entry.depth, entry.lasti)
@@ -57,6 +55,33 @@ def read_instructions(code: CodeType) -> tuple[list[Instruction], dict[int, Hand
     if shared := {*code.co_cellvars, *code.co_freevars}:
         instructions = _with_cells_told_apart(instructions, handlers, shared)
     return instructions, handlers
+
+
+def _with_iter_in_the_caller(raws: list[dis.Instruction], code: CodeType) -> dict[int, Steps]:
+    """From 3.15 a generator expression takes its own first iterator, before it is suspended.
+
+    Gives the steps, by offset, that have its caller do so, as in earlier versions.
+    """
+    moved: dict[int, Steps] = {}
+    if code.co_name == _GENERATOR_EXPRESSION:
+        # What is first sent lies under the iterator, and serves as its spare slot.
+        first = next(raw for raw in raws if raw.opname in ("GET_ITER", "GET_AITER"))
+        moved[first.offset] = [("load_const", None)]
+    for raw in raws:
+        if isinstance(raw.argval, CodeType) and raw.argval.co_name == _GENERATOR_EXPRESSION:
+            moved |= {offset: [("get_iter", 0), ("call", 0)] for offset in _calls_of(raw, raws)}
+    return moved
+
+
+def _calls_of(load: dis.Instruction, raws: list[dis.Instruction]) -> list[int]:
+    """Of the generator expression whose code that loads. Each branch may have its own."""
+
+    def is_the_call(raw: dis.Instruction, height: int) -> bool:
+        return raw.opname == "CALL" and height == 2
+
+    # Any closure is on the stack already.
+    heights = stack_heights(raws, [(load.offset, bool(load.argval.co_freevars))], is_the_call)
+    return [raw.offset for raw in raws if is_the_call(raw, heights.get(raw.offset, 0))]
 
 
 def _without_those_of_with(
@@ -146,6 +171,10 @@ _AS_DISPLAYS = {
 # What is on the stack, in the iterator's place, at the target of an instruction that found its end.
 SLOTS_AT_THE_END = {"for_iter": 0, "send": 1} if VERSION == (3, 11) else {"for_iter": 2, "send": 2}
 
+# Python 3.15 keeps an index beside each iterator. Here that slot is empty, and lies under it.
+_SLOTS_UNDER_AN_ITERATOR = int(VERSION >= (3, 15))
+_GENERATOR_EXPRESSION = "<genexpr>"
+
 _POP = ("pop", None)
 _NULL = ("push_null", None)
 _EXIT_WITH_AN_EXCEPTION = ("unsupported", "WITH_EXCEPT_START")
@@ -189,7 +218,6 @@ _RENAMED = {
     "JUMP_NO_INTERRUPT": "jump",
     "POP_JUMP_IF_TRUE": "jump_if_true",
     "POP_JUMP_IF_FALSE": "jump_if_false",
-    "GET_ITER": "get_iter",
     "FOR_ITER": "for_iter",
     "BUILD_TUPLE": "build_tuple",
     "UNPACK_SEQUENCE": "unpack",
@@ -200,7 +228,6 @@ _RENAMED = {
     "PUSH_EXC_INFO": "start_handling",
     "POP_EXCEPT": "stop_handling",
     "CHECK_EXC_MATCH": "match_exception",
-    "GET_YIELD_FROM_ITER": "get_iter",
     "BUILD_MAP": "build_map",
     "BUILD_CONST_KEY_MAP": "build_named_map",
     "BUILD_SET": "build_set",
@@ -215,7 +242,9 @@ _RENAMED = {
 
 _FIXED: dict[str, Steps] = {
     "POP_TOP": [_POP],
-    "POP_ITER": [_POP],
+    "GET_ITER": [("get_iter", _SLOTS_UNDER_AN_ITERATOR)],
+    "GET_YIELD_FROM_ITER": [("get_iter", 0)],
+    "POP_ITER": [_POP] * (1 + _SLOTS_UNDER_AN_ITERATOR),
     "END_FOR": [_POP, _POP] if VERSION == (3, 12) else [_POP],
     "PUSH_NULL": [_NULL],
     "TO_BOOL": [("unary", "bool")],
@@ -232,7 +261,7 @@ _FIXED: dict[str, Steps] = {
     "GET_LEN": [("copy", 1), ("length", None)],
     "BEFORE_WITH": [("copy", 1), ("use_manager", None), _NULL, ("call", 0)],
     "LOAD_SPECIAL": [("use_manager", None), _NULL],
-    "END_SEND": [("swap", 2), _POP],
+    "END_SEND": [("swap", 2), _POP] * (1 + _SLOTS_UNDER_AN_ITERATOR),
     "FORMAT_SIMPLE": [("load_const", ""), ("format", None)],
     "FORMAT_WITH_SPEC": [("format", None)],
     "LOAD_ASSERTION_ERROR": [("load_const", AssertionError)],
@@ -286,9 +315,9 @@ def _format(raw: dis.Instruction) -> Steps:
 
 
 def _load_common_constant(raw: dis.Instruction) -> Steps:
-    """`tuple`, `all` and `any` are loaded only to choose a shortcut, which None turns down."""
+    """Built-ins such as `all` are loaded only to choose a shortcut, which None turns down."""
     constant = dis._common_constants[raw.arg]  # type: ignore[attr-defined]
-    return [("load_const", None if constant in (tuple, all, any) else constant)]
+    return [("load_const", None if constant in (tuple, list, set, all, any) else constant)]
 
 
 def _adding(method: str, count: int) -> Callable[[dis.Instruction], Steps]:

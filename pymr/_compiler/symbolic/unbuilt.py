@@ -8,13 +8,9 @@ import itertools
 import sys
 from typing import Any
 
+from pymr._compiler.symbolic.heights import stack_heights
+
 _MAPS = ("BUILD_MAP", "BUILD_CONST_KEY_MAP")
-_NEVER_GO_ON = frozenset(
-    {
-        *("JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"),
-        *("RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"),
-    }
-)
 _KEYWORD_DEFAULTS, _ANNOTATIONS_AND_CLOSURE = 2, 12
 
 
@@ -22,7 +18,7 @@ def unbuilt_displays(raws: list[dis.Instruction], entries: list[Any]) -> set[int
     """The offsets that start them: each is the last to leave one at that height of the stack."""
     if not any(map(_may_end_a_display, raws)):
         return set()
-    heights = _stack_heights(raws, entries)
+    heights = stack_heights(raws, [(0, 0), *((e.target, e.depth + 1 + e.lasti) for e in entries)])
     lists: dict[int, int] = {}
     maps: dict[int, int] = {}
     found = set()
@@ -66,25 +62,3 @@ def _takes_keywords(raw: dis.Instruction) -> bool:
 def _takes_keyword_defaults(raw: dis.Instruction) -> bool:
     is_for_a_function = raw.opname in ("MAKE_FUNCTION", "SET_FUNCTION_ATTRIBUTE")
     return is_for_a_function and bool((raw.arg or 0) & _KEYWORD_DEFAULTS)
-
-
-def _stack_heights(raws: list[dis.Instruction], entries: list[Any]) -> dict[int, int]:
-    """Before each instruction that can be reached."""
-    index_at = {raw.offset: index for index, raw in enumerate(raws)}
-    heights: dict[int, int] = {}
-    wanted = [(0, 0), *((e.target, e.depth + 1 + e.lasti) for e in entries)]
-    while wanted:
-        offset, height = wanted.pop()
-        for raw in itertools.islice(raws, index_at[offset], None):
-            if raw.offset in heights:
-                break
-            heights[raw.offset] = height
-            if raw.opcode in dis.hasjrel:
-                effect = dis.stack_effect(raw.opcode, raw.arg, jump=True)
-                wanted.append((raw.argval, height + effect))
-            if raw.opname in _NEVER_GO_ON:
-                break
-            # The value that is first sent to a generator is not counted by every version.
-            starts = raw.opname == "RETURN_GENERATOR"
-            height += 1 if starts else dis.stack_effect(raw.opcode, raw.arg, jump=False)
-    return heights
