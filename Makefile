@@ -158,7 +158,7 @@ build/sanitize-%: $(TEST_INPUTS) $(SOURCES)
 
 build/fuzz-%: tests/c/fuzz/%.c $(TEST_INPUTS) $(SOURCES)
 	@mkdir -p $(@D)
-	clang $(STRICT) -Wno-static-in-inline -O1 -g -fsanitize=fuzzer $(SANITIZE_address) $< $(FUZZED) -lm -o $@
+	clang $(STRICT) -O1 -g -fsanitize=fuzzer $(SANITIZE_address) $< $(FUZZED) -lm -o $@
 
 build/test-aarch64: $(TEST_INPUTS) $(SOURCES)
 	@mkdir -p $(@D)

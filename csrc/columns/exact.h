@@ -38,7 +38,8 @@ static inline void pymr_exact_carry(pymr_exact *total) {
 }
 
 static inline void pymr_exact_add_integer(pymr_exact *total, int64_t x, int exponent) {
-    pymr_exact_add(total, x < 0 ? -(uint64_t)x : (uint64_t)x, x < 0, exponent);
+    uint64_t magnitude = x < 0 ? -(uint64_t)x : (uint64_t)x;
+    pymr_exact_add(total, magnitude, x < 0, exponent);
 }
 
 /* A finite double is +-mantissa * 2^exponent. */

@@ -209,8 +209,8 @@ static PyObject *arena_has_copy(PyObject *self, PyObject *object) {
     const pymr_vector *copies = &((pymr_arena *)self)->copies;
     for (size_t i = 0; i < copies->count; i++)
         if (((pymr_object **)copies->items)[i]->origin == object)
-            Py_RETURN_TRUE;
-    Py_RETURN_FALSE;
+            return Py_NewRef(Py_True);
+    return Py_NewRef(Py_False);
 }
 
 static PyObject *arena_held(PyObject *self, PyObject *classes) {

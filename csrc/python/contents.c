@@ -6,6 +6,7 @@
 #include <string.h>
 
 static int visit_contents(PyObject *container, visitproc visit, void *context) {
+    PYMR_LOCK(container);
     /* The collector skips the keys of a dict that has only strings for keys. */
     if (PyDict_Check(container)) {
         PyObject *key, *value;
@@ -101,7 +102,9 @@ PyObject *pymr_changed_bindings(PyObject *module, PyObject *args) {
         return PyErr_Format(PyExc_ValueError, "expected a key and a value for each namespace");
     PyObject *changed = PyList_New(0);
     for (Py_ssize_t i = 0; changed && i < count; i++) {
-        PyObject *now = PyDict_GetItem(PyList_GetItem(namespaces, i), PyList_GetItem(keys, i));
+        PyObject *namespace = PyList_GetItem(namespaces, i);
+        PYMR_LOCK(namespace);
+        PyObject *now = PyDict_GetItem(namespace, PyList_GetItem(keys, i));
         if (!is_same(now ? now : unbound, PyList_GetItem(values, i)) && !add_index(changed, i))
             Py_CLEAR(changed);
     }

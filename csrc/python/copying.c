@@ -360,8 +360,11 @@ static bool has_slot_for(const pymr_arena *arena, const pymr_class *type, PyObje
 static bool has_every_slot(const pymr_arena *arena, const pymr_object *copy) {
     PyObject *attributes = PyObject_GenericGetDict(copy->origin, NULL), *name;
     bool fits = attributes != NULL;
-    for (Py_ssize_t position = 0; fits && PyDict_Next(attributes, &position, &name, NULL);)
-        fits = has_slot_for(arena, copy->type, name);
+    if (fits) {
+        PYMR_LOCK(attributes);
+        for (Py_ssize_t position = 0; fits && PyDict_Next(attributes, &position, &name, NULL);)
+            fits = has_slot_for(arena, copy->type, name);
+    }
     Py_XDECREF(attributes);
     return fits;
 }
@@ -392,6 +395,7 @@ static bool fill_instance(pymr_arena *arena, pymr_instance *instance) {
 }
 
 static bool fill(pymr_arena *arena, pymr_object *copy) {
+    PYMR_LOCK(copy->origin);
     if (pymr_is_list(copy->type))
         return fill_list(arena, (pymr_list *)copy);
     if (copy->type->code == PYMR_CLASS_INSTANCE)
@@ -427,6 +431,7 @@ static PyObject *copy_items(pymr_arena *arena, pymr_slot slot, PyObject *items, 
     Py_ssize_t count = tags->len, stride = slot.size > PYMR_WORD ? slot.size : PYMR_WORD;
     if (!PyList_Check(items) && !PyTuple_Check(items))
         return PyErr_Format(PyExc_TypeError, "items must be a list or a tuple");
+    PYMR_LOCK(items);
     if (start < 0 || count > Py_SIZE(items) - start)
         return PyErr_Format(PyExc_IndexError, "cannot read %zd items from index %zd of %zd", count,
                             start, Py_SIZE(items));

@@ -140,7 +140,7 @@ PyObject *pymr_date_words(PyObject *Py_UNUSED(module), PyObject *object) {
     for (pymr_shape_code code = PYMR_SHAPE_DATE; pymr_is_dated(code); code++)
         if (pymr_read_dated(code, object, &value))
             return Py_BuildValue("LL", (long long)value.count, (long long)value.zone);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 int pymr_describe_dates(PyObject *Py_UNUSED(module)) {

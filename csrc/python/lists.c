@@ -83,16 +83,24 @@ typedef struct {
     Py_ssize_t width, index;
 } row_field;
 
-static inline PyObject *field_of(PyObject *row, row_field field) {
-    if (Py_TYPE(row) != field.type || Py_SIZE(row) != field.width)
-        return Py_None;
-    return (field.type == &PyList_Type ? PyList_GetItem : PyTuple_GetItem)(row, field.index);
+typedef bool (*storer)(PyObject *item, char *value);
+
+static inline bool store_item(storer store, numpy_class *numpy, PyObject *item, char *value) {
+    return numpy->type ? store_scalar(numpy, item, value) : store(item, value);
+}
+
+static inline bool store_field(storer store, numpy_class *numpy, PyObject *row, row_field field,
+                               char *value) {
+    PYMR_LOCK(row);
+    item_getter get = field.type == &PyList_Type ? PyList_GetItem : PyTuple_GetItem;
+    return Py_TYPE(row) == field.type && Py_SIZE(row) == field.width &&
+           store_item(store, numpy, get(row, field.index), value);
 }
 
 /* Inlined, so that each kind gets a loop of its own. */
 __attribute__((always_inline)) static inline PyObject *
-store_all(bool (*store)(PyObject *, char *), Py_ssize_t width, PyObject *items, Py_ssize_t start,
-          row_field field, numpy_class numpy, const Py_buffer *values, const Py_buffer *tags) {
+store_all(storer store, Py_ssize_t width, PyObject *items, Py_ssize_t start, row_field field,
+          numpy_class numpy, const Py_buffer *values, const Py_buffer *tags) {
     Py_ssize_t count = tags->len;
     if (values->len / width < count)
         return PyErr_Format(PyExc_ValueError, "values is too short for %zd items", count);
@@ -103,9 +111,8 @@ store_all(bool (*store)(PyObject *, char *), Py_ssize_t width, PyObject *items, 
         PyObject *item = get(items, start + i);
         if (!item)
             return NULL;
-        if (field.type && !(item = field_of(item, field)))
-            return NULL;
-        if (numpy.type ? !store_scalar(&numpy, item, value) : !store(item, value)) {
+        if (!(field.type ? store_field(store, &numpy, item, field, value)
+                         : store_item(store, &numpy, item, value))) {
             memset(value, 0, (size_t)width);
             tag[i] = BAIL;
         }
@@ -118,6 +125,7 @@ static PyObject *unbox_buffers(PyObject *items, Py_ssize_t start, int kind, row_
                                const Py_buffer *tags) {
     if (!PyList_Check(items) && !PyTuple_Check(items))
         return PyErr_Format(PyExc_TypeError, "items must be a list or a tuple");
+    PYMR_LOCK(items);
     Py_ssize_t length = PyList_Check(items) ? PyList_Size(items) : PyTuple_Size(items);
     if (start < 0 || tags->len > length - start)
         return PyErr_Format(PyExc_IndexError, "cannot read %zd items from index %zd of %zd",
@@ -443,6 +451,9 @@ static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) pymr_add_
                                    {Py_mod_exec, __extension__(void *) pymr_describe_dates},
                                    {Py_mod_exec, __extension__(void *) pymr_make_blank},
                                    {Py_mod_exec, __extension__(void *) pymr_add_turnstile},
+#ifdef Py_GIL_DISABLED
+                                   {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
                                    {0}};
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "pymr._native._lists",

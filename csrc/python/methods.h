@@ -7,6 +7,21 @@
 
 #include <stdbool.h>
 
+/* From 3.12 these take no reference, and a wheel that is built there must run on 3.11 too. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+
+/* Until the end of the block, no other thread changes this container, so its items may be borrowed.
+ * Where there is a GIL, that sees to it. */
+#ifdef Py_GIL_DISABLED
+#define PYMR_LOCK(container)                                                                       \
+    __attribute__((cleanup(PyCriticalSection_End))) PyCriticalSection section;                     \
+    PyCriticalSection_Begin(&section, (PyObject *)(container))
+#else
+#define PYMR_LOCK(container) (void)(container)
+#endif
+
 /* Whether it is None, a bool or a number, whose identity nothing depends on. */
 bool pymr_is_value(PyObject *object);
 

@@ -92,6 +92,7 @@ static PyObject *findable(filing *how, PyObject *key) {
 }
 
 static int file_pair(filing *how, PyObject *pair) {
+    PYMR_LOCK(pair);
     bool is_tuple = PyTuple_CheckExact(pair) || PyTuple_Check(pair);
     if (!(is_tuple || PyList_Check(pair)) || Py_SIZE(pair) != 2) {
         PyErr_Format(PyExc_TypeError, "the mapper must yield (key, value) pairs, not %.80R", pair);
@@ -136,6 +137,7 @@ static bool settle(filing *how, PyObject *table) {
 
 /* A mapper mostly returns a short tuple or list, which is quicker to index than to iterate. */
 static Py_ssize_t file_short(filing *how, PyObject *pairs) {
+    PYMR_LOCK(pairs);
     PyObject *(*get)(PyObject *, Py_ssize_t) =
         PyTuple_CheckExact(pairs) ? PyTuple_GetItem : PyList_GetItem;
     Py_ssize_t count = 0;

@@ -296,7 +296,7 @@ static PyObject *join_strs(const void *const *kept, int64_t *sizes, size_t count
     Py_ssize_t total = 0, size;
     for (size_t i = 0; i < count; i++) {
         if (kept[i] && !lone_str(kept[i], &size))
-            Py_RETURN_NONE;
+            return Py_NewRef(Py_None);
         total += (sizes[i] = kept[i] ? size : 0) + (Py_ssize_t)ending_size;
     }
     PyObject *joined = PyBytes_FromStringAndSize(NULL, total);

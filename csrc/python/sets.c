@@ -190,6 +190,7 @@ PyObject *pymr_pack_set(PyObject *set, PyObject *packed) {
     PyObject *id = PyLong_FromVoidPtr(set);
     if (!id)
         return NULL;
+    PYMR_LOCK(set);
     PyObject *pair = PyDict_GetItem(packed, id);
     int64_t budget = MOST_PARTS_PER_KEY * PySet_Size(set);
     pymr_heap *heap = !pair && is_plain(set, 0, &budget) ? pymr_heap_open() : NULL;

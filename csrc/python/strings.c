@@ -36,6 +36,7 @@ static bool read_string(PyObject *item, pymr_string *string) {
 /* `distinct` keeps alive the strings that the table borrows. */
 static bool number_items(PyObject *list, size_t n, uint32_t *numbers, pymr_string_table *table,
                          PyObject *distinct) {
+    PYMR_LOCK(list);
     PyObject *items[PYMR_STRING_BATCH];
     pymr_string strings[PYMR_STRING_BATCH];
     for (size_t begin = 0; begin < n; begin += PYMR_STRING_BATCH) {

@@ -36,7 +36,7 @@ int64_t pymr_legacy_poisson(void *bits, double mean) {
     if (mean >= 10)
         return (int64_t)poisson_by_rejection(bits, mean);
     int64_t count = 0;
-    for (double product = 1, limit = exp(-mean); mean; count++)
+    for (double product = 1, limit = exp(-mean); mean != 0; count++)
         if ((product *= pymr_legacy_fraction(bits)) <= limit)
             break;
     return count;

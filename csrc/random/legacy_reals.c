@@ -54,7 +54,7 @@ static double gamma_above_one(void *bits, double shape) {
 double pymr_legacy_standard_gamma(void *bits, double shape) {
     if (shape == 1)
         return pymr_legacy_standard_exponential(bits);
-    return shape > 1 ? gamma_above_one(bits, shape) : shape ? gamma_below_one(bits, shape) : 0;
+    return shape > 1 ? gamma_above_one(bits, shape) : shape != 0 ? gamma_below_one(bits, shape) : 0;
 }
 
 /* Jöhnk, 1964. Where both powers underflow, it works with their logarithms. */
@@ -104,7 +104,7 @@ double pymr_legacy_pareto(void *bits, double shape) {
 }
 
 double pymr_legacy_weibull(void *bits, double shape) {
-    return shape ? pow(pymr_legacy_standard_exponential(bits), 1 / shape) : 0;
+    return shape != 0 ? pow(pymr_legacy_standard_exponential(bits), 1 / shape) : 0;
 }
 
 double pymr_legacy_power(void *bits, double shape) {

@@ -75,7 +75,7 @@ static bool grow(pymr_heap *heap, pymr_model **model) {
     return resize(heap, model, used * (used > MOST_QUADRUPLED ? 2 : 4));
 }
 
-inline bool pymr_model_add(pymr_heap *heap, pymr_model **model, pymr_model_slot key) {
+bool pymr_model_add(pymr_heap *heap, pymr_model **model, pymr_model_slot key) {
     return !place(*model, key) || !is_crowded(*model, 0) || grow(heap, model);
 }
 

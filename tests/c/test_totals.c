@@ -47,7 +47,7 @@ TEST(totals_lose_nothing_in_a_fold_or_a_merge) {
                                  2, count, PYMR_FLOAT64, &merged, &THREE));
         check_sums(&merged, count, 2);
         CHECK(!pymr_totals_read(&merged, PYMR_DEVIATIONS, answers, &THREE));
-        CHECK(fabs(answers[0] / (1e300 * sqrt(2.0 * (double)count / ROWS)) - 1) < 1e-15);
+        CHECK(fabs(answers[0] / (1e300 * sqrt(2.0 * (double)count / (double)ROWS)) - 1) < 1e-15);
         pymr_summary summary;
         CHECK(!pymr_totals_summary(&merged, count - 1, &summary));
         CHECK(summary.count == 2 * ROWS / count && summary.low.as_float == -1e300);

@@ -13,10 +13,11 @@ from tests.compiler import programs
 EFFECTS = {
     **dict.fromkeys(["load_const", "load_local", "load_cell", "load_global", "push_null"], 1),
     **dict.fromkeys(["copy", "for_iter"], 1),
-    **dict.fromkeys(["load_attribute", "swap", "unary", "jump", "get_iter", "keywords"], 0),
+    **dict.fromkeys(["load_attribute", "swap", "unary", "jump", "keywords"], 0),
     **dict.fromkeys(["delete_local"], 0),
     **dict.fromkeys(["store_local", "store_cell", "pop", "binary", "compare", "is"], -1),
     **dict.fromkeys(["jump_if_true", "jump_if_false", "subscript", "pop_keywords"], -1),
+    "get_iter": lambda spare_slots: spare_slots,
     "build_tuple": lambda count: 1 - count,
     "unpack": lambda count: count - 1,
     "call": lambda count: -count - 1,

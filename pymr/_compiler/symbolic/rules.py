@@ -20,6 +20,9 @@ from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Python 3.15 has moved `gcd` and its like.
+_EARLIER_HOMES = {"math.integer": "math"}
+
 # A rule takes the path, then the call's own arguments. None means that it has given the result.
 RULES: dict[Hashable, Callable[..., Any]] = {}
 # Functions that the translator reads in place of a built-in.
@@ -60,7 +63,8 @@ def key_of(target: Any) -> Hashable:
         if owner is None:  # a static method
             return cast(str, target.__qualname__)
         is_named = isinstance(owner, ModuleType) or (isinstance(owner, type) and is_built_in(owner))
-        return f"{owner.__name__}.{target.__name__}" if is_named else ""
+        home = owner.__name__ if is_named else ""
+        return f"{_EARLIER_HOMES.get(home, home)}.{target.__name__}" if is_named else ""
     if kind is FunctionType:
         return f"{target.__globals__.get('__name__')}.{target.__code__.co_qualname}"
     if kind in DESCRIPTORS:
