@@ -49,6 +49,8 @@ class RunLog:
 
     items: int | None = None
     native = failed = 0
+    # From a checkpoint. They are not among `items`.
+    restored = 0
     seconds = 0.0
     # Whether the driver has run the user's function.
     is_driven = False
@@ -73,7 +75,7 @@ class RunLog:
 
     def warn_of_skipped(self) -> None:
         if (first := self.first_skipped) is not None:
-            items = f"{self.failed:,} of {self.items or 0:,} items"
+            items = f"{self.failed:,} of {(self.items or 0) + self.restored:,} items"
             warn(
                 f"pymr skipped {items}. The first, {whereabouts(first)}, raised {first}",
                 RuntimeWarning,

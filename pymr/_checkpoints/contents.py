@@ -8,7 +8,7 @@ import gc
 import itertools
 import os
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,10 +16,14 @@ import numpy as np
 from pymr._base.interrupts import pass_on_if_signalled
 from pymr._checkpoints.digests import ATOMS, Contents
 from pymr._guard import code, origins
+from pymr._guard.origins import Origin
 from pymr._guard.roles import is_cache_name
 from pymr._native.pointers import CFunction, as_c_function
 
 Rule = Callable[[Any], Contents]
+
+# scikit-learn keeps an `id` under this name.
+_ADDRESSES = frozenset({"_stop_words_id"})
 
 
 def _by(label: str, *attributes: str) -> Rule:
@@ -36,6 +40,21 @@ def _handle(*attributes: str) -> Rule:
 def _file(file: Any) -> Contents:
     name = getattr(file, "name", None)
     return Contents("file", [name]) if isinstance(name, str | bytes) else unreadable(file)
+
+
+def _database(connection: Any) -> Contents:
+    cursor = connection.cursor()
+    cursor.row_factory = None
+    return Contents("sqlite", [file for *_, file in cursor.execute("PRAGMA database_list") if file])
+
+
+def _local(local: Any) -> Contents:
+    """Its settings, and not the sessions that are made in it at first use."""
+    return Contents("local", [{k: x for k, x in sorted(vars(local).items()) if type(x) in ATOMS}])
+
+
+def _neighbours(tree: Any) -> Contents:
+    return Contents(type(tree).__name__, [x for x in tree.__getstate__() if type(x) is not int])
 
 
 def _set(values: Any) -> Contents:
@@ -70,7 +89,7 @@ def _cells(column: Any) -> Any:
 
 def _frame(frame: Any) -> Contents:
     columns = (_cells(column) for _, column in frame.items())
-    return Contents("DataFrame", [frame.index, frame.columns, *columns])
+    return Contents("DataFrame", [frame.index, frame.columns, frame.attrs, *columns])
 
 
 def _library_function(function: Any) -> Contents:
@@ -124,12 +143,15 @@ def _foreign(value: Any) -> Contents:
 
 
 _HANDLES = (
-    *("_thread.lock", "_thread.RLock", "_thread._local", "threading.Thread", "threading.Event"),
+    *("_thread.lock", "_thread.RLock", "threading.Thread", "threading.Event"),
     *("threading.Condition", "threading.Semaphore", "threading.Barrier", "queue.Queue"),
     *("_queue.SimpleQueue", "multiprocessing.SemLock", "multiprocessing.Queue", "os._Environ"),
-    *("multiprocessing.Pool", "multiprocessing.BaseProxy", "multiprocessing.SynchronizedBase"),
+    *(
+        "multiprocessing.Pool",
+        "multiprocessing.BaseProxy",
+    ),
     *("concurrent.Executor", "subprocess.Popen", "_socket.socket", "_ssl._SSLContext"),
-    *("sqlite3.Connection", "sqlite3.Cursor", "logging.Logger", "logging.Handler", "tqdm.tqdm"),
+    *("logging.Logger", "logging.Handler", "tqdm.tqdm"),
     *("tempfile.TemporaryDirectory", "urllib3.PoolManager", "requests.Session"),
     *("distributed.Client", "sqlalchemy.Session", "redis.Redis", "random.SystemRandom"),
 )
@@ -138,6 +160,10 @@ _HANDLES = (
 _RULES: dict[str, Rule] = {
     **dict.fromkeys(_HANDLES, _handle()),
     **dict.fromkeys(["http.HTTPConnection", "urllib3.ConnectionPool"], _handle("host", "port")),
+    "sqlite3.Connection": _database,
+    "sqlite3.Cursor": _by("Cursor", "connection"),
+    "_thread._local": _local,
+    "multiprocessing.SynchronizedBase": lambda shared: Contents("shared", data=shared.get_obj()),
     "httpx.BaseClient": _handle("base_url"),
     "sqlalchemy.Engine": _handle("url"),
     "ctypes.CDLL": _handle("_name"),
@@ -180,6 +206,10 @@ _RULES: dict[str, Rule] = {
     "functools.cached_property": _by("cached_property", "func"),
     "functools.partial": _by("partial", "func", "args", "keywords"),
     **dict.fromkeys(["functools._lru_cache_wrapper", "numba.Dispatcher"], _wrapper),
+    "numba.DUFunc": lambda ufunc: Contents("DUFunc", [ufunc._dispatcher.py_func]),
+    # These also hold counts of their queries, and addresses.
+    "scipy.cKDTree": _by("KDTree", "data", "indices", "boxsize"),
+    **dict.fromkeys(["sklearn.BinaryTree64", "sklearn.BinaryTree32"], _neighbours),
     "pymr.CFunction": _c_function,
     **dict.fromkeys(["_ctypes.CFuncPtr", "_cffi_backend._CDataBase"], _foreign),
 }
@@ -258,9 +288,18 @@ def _lasting(kind: type, attributes: dict[Any, Any]) -> dict[Any, Any]:
     if not ATOMS.issuperset(map(type, attributes)):
         return attributes
     cached = _cached_properties(kind)
-    is_own = origins.is_own_class(kind)
-    names = (k for k in attributes if k not in cached and (is_own or not is_cache_name(k)))
+    origin = origins.of_class(kind)
+    names = (k for k, x in attributes.items() if not (k in cached or _is_passing(origin, k, x)))
     return {name: attributes[name] for name in sorted(names, key=str)}
+
+
+def _is_passing(origin: Origin, name: object, value: object) -> bool:
+    """Whether it is a library's cache, or its note of an address. `cache_dir` is neither."""
+    if origin is Origin.OWN or not isinstance(name, str):
+        return False
+    if name.startswith("_"):
+        return is_cache_name(name) or name in _ADDRESSES
+    return origin is Origin.INSTALLED and is_cache_name(name) and isinstance(value, Mapping)
 
 
 @functools.lru_cache(maxsize=1024)

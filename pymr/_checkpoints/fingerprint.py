@@ -12,6 +12,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Iterator
 from enum import Enum
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -23,6 +24,14 @@ from pymr._guard.origins import Origin
 
 _READS_ANY_GLOBAL = frozenset({"globals", "eval", "exec"})
 _READS_ANY_ATTRIBUTE = frozenset({"getattr", "vars", "__dict__"})
+# What Python puts in a module, which depends on how and where that was loaded.
+_IMPORTS_OWN = frozenset(
+    f"__{name}__"
+    for name in (
+        *("name", "doc", "package", "loader", "spec", "file", "path", "cached", "builtins"),
+        *("annotations", "annotate", "conditional_annotations", "warningregistry"),
+    )
+)
 
 # A description for the user, the variable's name if it is one, and its value.
 Part = tuple[str, str, Any]
@@ -66,6 +75,8 @@ class Fingerprint:
             label, name, value = self._waiting.popleft()
             self.parts[label] = self._digest(value)[:16].hex()
             self.named += [(name, value)] * bool(name)
+        for label, value in _settings(self._names):
+            self.parts[label] = self._digest(value)[:16].hex()
         del self._digest
 
     @property
@@ -110,7 +121,7 @@ class Fingerprint:
             namespace = vars(module)
             for name in sorted(namespace if reads_any else namespace.keys() & self._names):
                 label = f"the global `{module.__name__}.{name}`"
-                if label not in self.parts and not code.is_dunder(name):
+                if label not in self.parts and name not in _IMPORTS_OWN:
                     self._waiting.append((label, name, namespace[name]))
         return bool(self._waiting)
 
@@ -128,6 +139,20 @@ def _root_parts(f: Any) -> Iterator[Part]:
         yield "the object that the method is bound to", "", f.__self__
         f = f.__func__
     yield "the function", "", f
+    if type(f) is FunctionType and origins.of_file(f.__code__.co_filename) is Origin.INSTALLED:
+        # It may be the user's own project, which changes without a new version.
+        with contextlib.suppress(OSError):
+            yield f"the source of `{f.__module__}`", "", Path(f.__code__.co_filename).read_bytes()
+
+
+def _settings(names: set[str]) -> Iterator[tuple[str, Any]]:
+    """Of the process, which code with these names may read."""
+    if "argv" in names:
+        yield "`sys.argv`", sys.argv[1:]
+    if decimal := sys.modules.get("decimal"):
+        now, usual = ((c.prec, c.rounding) for c in (decimal.getcontext(), decimal.DefaultContext))
+        if now != usual:
+            yield "the precision of `decimal`", now
 
 
 def function_parts(function: FunctionType, title: str) -> Iterator[Part]:
@@ -144,7 +169,7 @@ def function_parts(function: FunctionType, title: str) -> Iterator[Part]:
     if not _READS_ANY_GLOBAL.isdisjoint(names):
         names = sorted(namespace)
     for name in names:
-        if name in namespace and not code.is_dunder(name):
+        if name in namespace and name not in _IMPORTS_OWN:
             yield f"the global `{name}` that {title} reads", name, namespace[name]
     attributes = {k: x for k, x in vars(function).items() if not code.is_dunder(k)}
     yield f"an attribute of {title}", "", attributes

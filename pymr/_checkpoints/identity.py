@@ -43,7 +43,7 @@ class Identity:
         self._look_seconds, self._spent = perf_counter() - self._started, 0.0
         self._is_here = is_here
         reached = [*found.generators, *(generators.shared() if found.may_draw else ())]
-        exempt = reached if self._is_seeded or not is_here else seeded_first(job)
+        exempt = reached if self._is_seeded else seeded_first(job)
         self._generators = {each: _state_of(each) for each in reached if each not in exempt}
         self._saved = saved = file.job or {}
         self.description: dict[str, Any] = {
@@ -59,6 +59,8 @@ class Identity:
         if saved:
             self._check_the_call()
             self._check_the_function()
+        if not is_here:
+            self._foresee(found, is_seeded=self._is_seeded or bool(exempt))
 
     def _check_the_call(self) -> None:
         saved, own, refusal = self._saved, self.description, self._file.refusal
@@ -74,7 +76,8 @@ class Identity:
         if not set(self._generators.values()).isdisjoint(saved["draws"]):
             raise refusal(
                 f"cannot be resumed: {_DRAWS}, and the remaining items would get the draws "
-                f"that the first ones had. {_SEED_IT}".removesuffix(".")
+                "that the first ones had",
+                "To keep the saved results, seed it differently and pass checkpoint_key=.",
             )
 
     def _check_the_function(self) -> None:
@@ -107,10 +110,10 @@ class Identity:
 
     def add_class(self, kind: type) -> Fingerprint:
         """One that the items hold. Its methods are as much part of the job as a helper is."""
-        found, classes, name = Fingerprint(kind, self._is_seeded), "classes", name_of(kind)
-        if self._key is None and name in self._saved.get(classes, {}):
-            self._compare(self._saved[classes][name], found.parts)
-        self._update(classes=self.description[classes] | {name: found.parts})
+        found, name = Fingerprint(kind, self._is_seeded), name_of(kind)
+        if self._key is None and name in self._saved.get("classes", {}):
+            self._compare(self._saved["classes"][name], found.parts)
+        self._update(classes=self.description["classes"] | {name: found.parts})
         return found
 
     def _update(self, **entries: Any) -> None:
@@ -153,15 +156,22 @@ class Identity:
         before, now = self.fingerprint.parts, Fingerprint(self._f, self._is_seeded)
         if changed := _differences(before, now.parts):
             self.note_dependence(f"{_listed(changed)} changed while it ran")
-        elif is_dear and (write := next(filter(None, map(_first_write, now.functions)), None)):
-            # That might happen, and be saved, between two looks.
+        elif is_dear:
+            # One might happen, and be saved, between two looks.
+            self._foresee(now, is_seeded=True)
+
+    def _foresee(self, found: Fingerprint, is_seeded: bool) -> None:
+        """Reads the code for changes, where they would not be seen."""
+        writes = (first_write(function, {}, is_seeded) for function in found.functions)
+        if write := next(filter(None, writes), None):
             self.note_dependence(write.replace("it", "the function", 1))
 
     def note_dependence(self, dependence: str, advice: str = "") -> None:
         if self.description["dependence"]:
             return
         self._update(dependence=dependence)
-        if self._key is not None:
+        # A key vouches for the saved results, but cannot give the rest their own draws.
+        if self._key is not None and (self._saved or dependence != _DRAWS):
             return
         if self._saved:
             # Results that were finished out of turn did not see this.
@@ -171,10 +181,6 @@ class Identity:
             f"{advice or 'If no result depends on that, pass checkpoint_key=.'}",
             RuntimeWarning,
         )
-
-
-def _first_write(function: Any) -> str | None:
-    return first_write(function, {}, is_seeded=True)
 
 
 def _state_of(generator: Any) -> str:

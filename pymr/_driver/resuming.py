@@ -33,6 +33,8 @@ def resumed(planner: Planner, saving: Saving, drive: Callable[[Report], Outcomes
         unsaved = Unsaved(source, checkpoint, planner.is_lazy)
         planner.source, planner.checkpoint = cast(Source, unsaved), checkpoint
         planner.log.count(0)
+        if planner.job.policy.outlives_workers and checkpoint.count_saved_from(0):
+            planner.job = planner.job.varied(may_crash=True)
 
         def restored(before: float = math.inf) -> Outcomes:
             while unsaved.passed and unsaved.passed[0].start < before:
@@ -40,6 +42,7 @@ def resumed(planner: Planner, saving: Saving, drive: Callable[[Report], Outcomes
                 checkpoint.look(is_forced=planner.is_lazy)
                 span = unsaved.passed.popleft()
                 report(len(span))
+                planner.log.restored += len(span)
                 yield Outcome(Chunk.whole((span,), span.start), len(span), checkpoint.restore(span))
 
         while True:

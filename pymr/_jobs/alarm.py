@@ -3,6 +3,7 @@
 import contextlib
 import math
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -54,6 +55,8 @@ class Alarm:
         self._slack = min(_SLACK_SHARE * seconds, _MOST_SLACK)
         self._started = self._due = self._outer_due = self._timer_due = math.inf
         self._has_rung = False
+        # A debugger's, while it is displaced.
+        self._tracers: list[Any] = []
 
     def __enter__(self) -> "Alarm":
         check_possible()
@@ -86,6 +89,8 @@ class Alarm:
             finally:
                 self._due = math.inf
                 self._announce(math.inf)
+                if self._tracers:
+                    sys.settrace(self._tracers.pop())
         except (Overdue, Exception) as error:
             if not self._has_rung:
                 raise
@@ -110,12 +115,27 @@ class Alarm:
             self._set(self._due)
             self._ring_outer(number, frame)
         elif now >= self._due:
+            if self._has_rung:
+                self._raise_in_its_handler(frame)
             self._has_rung = True
             self._set(now + _REPEAT_SECONDS)
             subprocesses.kill_started_within(now - self._started)
             raise Overdue
         else:
             self._set(self._due)
+
+    def _raise_in_its_handler(self, frame: FrameType | None) -> None:
+        """A loop with a bare `except` would swallow each interruption in turn."""
+
+        def trace(frame: FrameType, event: str, argument: object) -> Any:
+            if event == "line":
+                raise Overdue
+            return trace
+
+        while frame and frame.f_code is not Alarm.call.__code__:
+            frame.f_trace, frame = trace, frame.f_back
+        self._tracers = self._tracers or [sys.gettrace()]
+        sys.settrace(lambda *_: None)
 
     def _ring_outer(self, number: int, frame: FrameType | None) -> None:
         if callable(self._outer_handler):

@@ -86,6 +86,8 @@ class Job:
     gathers = ""
     # Whether `f` may give an iterator, which does the item's work as it is read.
     gives_iterators = False
+    # Whether its items include those that an earlier call failed on, perhaps by losing a worker.
+    may_crash = False
     # Set in a worker whose death the job can outlive.
     witness: "Witness | None" = None
 
@@ -282,6 +284,7 @@ class Job:
             record=self.record,
         )
         job.witness, job.gives_iterators = self.witness, self.gives_iterators
+        job.may_crash = self.may_crash
         return job
 
 

@@ -1,4 +1,4 @@
-"""Where `auto` runs items that have a time limit: in workers, from the first, if they can be.
+"""Where `auto` runs items that have a time limit, or may crash: in workers, from the first.
 
 Only a process can be stopped whatever it is doing, so no item is tried in the caller first. The
 workers check each chunk as ever, and what they hand back runs in the caller, under an alarm. If
@@ -58,7 +58,8 @@ class IsolationPolicy:
         if check.obstacle:
             self._stay(check.obstacle)
             return None
-        clearance = check.untried_clearance(chunk.position(0), items, alarm.is_possible())
+        may_return = alarm.is_possible() or not self._job.policy.timeout
+        clearance = check.untried_clearance(chunk.position(0), items, may_return)
         forks = placement.guarded_forks(self._workers, clearance, check.check_seconds, False)
         return Speculate(forks)
 
@@ -75,7 +76,8 @@ class IsolationPolicy:
         if setback == obstacles.NEEDS_EVERY_CORE:
             self._workers = 1
             return
-        alarm.check_possible(setback.reason)
+        if self._job.policy.timeout:
+            alarm.check_possible(setback.reason)
         self._retreats += 1
         if setback.is_final or self._retreats > _RETREATS + done // _ITEMS_TO_A_RETREAT:
             self._stay(setback)
@@ -90,6 +92,8 @@ class IsolationPolicy:
         self._obstacle = obstacle
 
     def _check_stoppable(self, obstacle: Obstacle) -> None:
+        if not self._job.policy.timeout:
+            return
         alarm.check_possible(obstacle.reason)
         if watch.may_ignore_signals(watch.of_function(self._job, defers_large=True)):
             raise RuntimeError(

@@ -76,8 +76,7 @@ class Planner:
         self.options = options
         self.log = log
         self.is_lazy = is_lazy
-        # Whether items go to workers so that they can be stopped, even if that is slower.
-        self._isolates = job.policy.timeout is not None and needs_isolation
+        self._needs_isolation = needs_isolation
         is_free = options.engine == "auto" or (self._isolates and options.engine == "native")
         self.may_leave = may_leave and is_free and job.is_worth_moving
         self.tried = tried
@@ -103,6 +102,11 @@ class Planner:
         if may_compile and options.engine != "serial" and not job.is_vectorized:
             is_forced = options.engine == "native" and not tried
             self._compiling = CompilePolicy(job, is_forced, tried, clock, self.turns)
+
+    @property
+    def _isolates(self) -> bool:
+        """Whether items go to workers to be stopped or outlived, even if that is slower."""
+        return self._needs_isolation and (self.job.policy.timeout is not None or self.job.may_crash)
 
     def before_reading(self) -> PassThrough | None:
         """Settles how the next items are read. Between two passes, an item is timed."""

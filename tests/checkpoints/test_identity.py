@@ -1,7 +1,9 @@
 """A result is reused only for the same item and the same function."""
 
 import datetime
+import decimal
 import random
+import runpy
 import subprocess
 import sys
 import threading
@@ -99,6 +101,61 @@ def test_a_change_is_named(old, new, name, path):
     pymr.map(defined(SOURCE), range(3), checkpoint=path)
     with refused(path, f"another function: [^,]*{name}[^,]* has changed.\n.*checkpoint_key='v1'"):
         pymr.map(defined(SOURCE.replace(old, new)), range(3), checkpoint=path)
+
+
+@pytest.mark.parametrize(
+    ("setting", "use"),
+    [
+        ("args = argparse.Namespace(cache_dir='{}')", "args.cache_dir"),
+        ("local = threading.local(); local.k = {}", "local.k"),
+        ("shared = multiprocessing.Value('i', {})", "shared.value"),
+        ("sys.argv = ['job.py', '{}']", "sys.argv[1]"),
+        ("decimal.getcontext().prec = {}", "decimal.Decimal(x) / 7"),
+        ("db = sqlite3.connect(folder / '{}.sqlite')", "db.total_changes"),
+        ("__version__ = {}", "__version__"),
+        ("frame = pandas.DataFrame(); frame.attrs['k'] = {}", "frame.attrs"),
+    ],
+)
+def test_settings_that_are_easily_missed_count(setting, use, path, tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [])
+    head = "import argparse, decimal, multiprocessing, pandas, pathlib, sqlite3, sys, threading\n"
+    head += f"folder = pathlib.Path({str(tmp_path_factory.mktemp('data'))!r})\n"
+    source = f"{head}{setting}\nf = lambda x: {use}"
+    with decimal.localcontext():
+        for _ in range(2):
+            pymr.map(defined(source.format(3)), [1], checkpoint=path)
+        with refused(path, "another function"):
+            pymr.map(defined(source.format(4)), [1], checkpoint=path)
+
+
+def test_the_code_of_an_installed_function_counts(tmp_path_factory, path):
+    module = tmp_path_factory.mktemp("site-packages") / "project.py"
+    module.write_text(
+        "f = lambda x: x"
+    )
+    pymr.map(runpy.run_path(module)["f"], [1], checkpoint=path)
+    module.write_text("f = lambda x: -x")
+    with refused(path, "the source of"):
+        pymr.map(runpy.run_path(module)["f"], [1], checkpoint=path)
+
+
+def test_models_that_are_fitted_again_resume(path):
+    source = """
+import numpy as np
+from scipy.spatial import KDTree
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.neighbors import KNeighborsClassifier
+
+X = np.random.default_rng({}).random((100, 3))
+words, tree = TfidfVectorizer().fit(["good cat", "bad dog"]), KDTree(X)
+model = KNeighborsClassifier(3).fit(X, X[:, 0] > 0.5)
+f = lambda i: (words.transform(["cat"]).sum(), tree.query([i, 0, 0]), model.predict([[i, 0, 0]]))
+"""
+    for _ in range(2):
+        pymr.map(defined(source.format(0)), range(3), checkpoint=path)
+    assert computed() == 0
+    with refused(path, "`(model|tree)`.* and .*`(model|tree)`"):
+        pymr.map(defined(source.format(1)), range(3), checkpoint=path)
 
 
 def test_a_bound_instance_counts(path):
@@ -259,6 +316,14 @@ def test_a_function_with_state_is_not_resumed(library, path):
         library.map(defined(RUNNING_TOTAL), range(8), checkpoint=path)
 
 
+@pytest.mark.parametrize("source", [RUNNING_TOTAL, "import random; f = lambda x: random.random()"])
+def test_state_that_only_workers_have_changed_is_not_resumed(source, path):
+    with pytest.warns(RuntimeWarning, match="will not simply resume"):
+        pymr.map(defined(source), range(4), checkpoint=path, engine="fork")
+    with refused(path, "cannot be resumed"):
+        pymr.map(defined(source), range(8), checkpoint=path)
+
+
 def test_state_that_first_changes_in_a_resumed_call_is_an_error(path):
     pymr.map(defined(RUNNING_TOTAL), [0, 0], checkpoint=path)
     with pytest.raises(pymr.CheckpointError, match="`total`"):
@@ -285,11 +350,14 @@ def test_a_key_vouches_for_state(path):
 def test_draws_from_a_shared_generator_are_never_repeated(f, seed, engine, path):
     seed(0)
     with pytest.warns(RuntimeWarning, match="seed="):
-        pymr.map(f, range(3), checkpoint=path, engine=engine)
+        first = pymr.map(f, range(3), checkpoint=path, engine=engine)
     for key in (None, "v1"):
         seed(0)
         with refused(path, "shared random generator"):
             pymr.map(f, range(6), checkpoint=path, checkpoint_key=key)
+    seed(1)
+    results = pymr.map(f, range(6), checkpoint=path, checkpoint_key="v1")
+    assert results[:3] == first and len(set(results)) == 6
 
 
 def test_draws_by_the_input_or_the_consumer_are_no_obstacle(path):

@@ -5,6 +5,7 @@ import itertools
 import os
 import queue
 import random
+import sys
 import time
 from dataclasses import dataclass
 
@@ -277,3 +278,23 @@ def test_other_calls_import_none_of_it():
         print([name for name in sys.modules if "sqlite" in name or "_checkpoints" in name])
     """
     assert run_script(script) == "[]"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="auto does not fork")
+def test_an_item_that_has_lost_a_worker_is_not_tried_again_in_the_caller(path):
+    caller = os.getpid()
+
+    def fatal(x):
+        return os._exit(1) if x == 3 and os.getpid() != caller else x
+
+    for engine in ("fork", "auto"):
+        results = pymr.map(fatal, range(6), on_error="return", checkpoint=path, engine=engine)
+        assert isinstance(results.pop(3), pymr.WorkerError)
+        assert results == [0, 1, 2, 4, 5]
+
+
+@pytest.mark.parametrize("library", [pymr, pymr.serial])
+def test_the_warning_of_skipped_items_counts_saved_ones_too(library, path):
+    for _ in range(2):
+        with pytest.warns(RuntimeWarning, match="skipped 1 of 3 items"):
+            library.map(int, "1x3", on_error="skip", checkpoint=path)

@@ -7,6 +7,7 @@ import re
 import signal
 import sqlite3
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -239,3 +240,10 @@ def test_the_programs_own_timer_still_rings():
     finally:
         signal.signal(signal.SIGALRM, handler)
         signal.setitimer(signal.ITIMER_REAL, *timer)
+
+
+def test_a_loop_that_swallows_the_limit_is_stopped_in_the_caller_too():
+    tracer = sys.gettrace()
+    results = pymr.map(swallows, range(2), timeout=LIMIT, on_error="return", engine="serial")
+    assert isinstance(results[0], TimeoutError)
+    assert sys.gettrace() is tracer
