@@ -205,9 +205,8 @@ _open: set[Processes] = set()
 os.register_at_fork(after_in_child=_open.clear)
 
 
-@functools.cache
 def _close_first_at_exit() -> None:
-    """These hooks run last to first, and loky has just added one that waits for every chunk."""
+    """These hooks run last to first, and loky adds one for each executor, to wait for its chunks."""
     threading._register_atexit(_close_all)  # type: ignore[attr-defined]
 
 

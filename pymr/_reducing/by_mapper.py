@@ -42,6 +42,14 @@ class _Total(Part):
     items = 0
 
 
+class _FailedPart(Part):
+    """The reducer has raised while a worker was packing it."""
+
+    def __init__(self, error: Exception) -> None:
+        super().__init__({})
+        self.error = error
+
+
 class _LoggedPart(Part):
     def __init__(self, logged: Logged, combiner: Combiner) -> None:
         super().__init__({})
@@ -50,7 +58,10 @@ class _LoggedPart(Part):
 
     def __reduce__(self) -> tuple[Any, ...]:
         grouping = ByMapper(self._combiner, None, Threads(1))
-        total = grouping.packed(grouping.merge(grouping.start(False), self, False), False)
+        try:
+            total = grouping.packed(grouping.merge(grouping.start(False), self, False), False)
+        except Exception as error:
+            return _FailedPart, (error,)
         return Part, (total.entries, total.pairs)
 
 
@@ -100,6 +111,8 @@ class ByMapper(ByObjects):
         )
 
     def merge(self, total: Part, later: Part, is_from_the_start: bool) -> Part:
+        if isinstance(later, _FailedPart):
+            raise later.error
         if not isinstance(later, _LoggedPart):
             if later.entries or later.ranks is not None:
                 self._empty_tally(total, is_from_the_start)

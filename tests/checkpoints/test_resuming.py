@@ -293,7 +293,7 @@ def test_an_item_that_has_lost_a_worker_is_not_tried_again_in_the_caller(path):
         assert results == [0, 1, 2, 4, 5]
 
 
-@pytest.mark.parametrize("library", [pymr, pymr.serial])
+@both
 def test_the_warning_of_skipped_items_counts_saved_ones_too(library, path):
     for _ in range(2):
         with pytest.warns(RuntimeWarning, match="skipped 1 of 3 items"):

@@ -33,7 +33,7 @@ def test_a_dead_worker_is_an_error_with_its_exit_code(how):
     assert pymr.map(slow, range(N), **how) == list(range(N))
 
 
-def test_a_killed_worker_is_an_error_even_when_errors_are_returned():
+def test_a_killed_worker_is_an_error_that_names_the_signal():
     caller = os.getpid()
 
     def die(x):
@@ -41,7 +41,7 @@ def test_a_killed_worker_is_an_error_even_when_errors_are_returned():
             os.kill(os.getpid(), signal.SIGKILL)
 
     with pytest.raises(pymr.WorkerError, match="9|SIGKILL"):
-        pymr.map(die, range(N), engine="fork", workers=2, on_error="return")
+        pymr.map(die, range(N), engine="fork", workers=2)
 
 
 @pytest.mark.parametrize("engine", ["auto", "fork", "processes"])

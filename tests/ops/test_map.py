@@ -121,7 +121,7 @@ def test_a_function_that_changes_its_input_sees_the_original_items(container):
         ((abs, [1]), {"workers": 1.5}, TypeError, "workers must be an integer"),
         ((abs, [1]), {"chunksize": -1}, ValueError, "chunksize"),
         ((abs, [1]), {"engine": "gpu"}, ValueError, "engine must be one of auto"),
-        ((abs, [1]), {"on_error": "skip"}, ValueError, "on_error"),
+        ((abs, [1]), {"on_error": "ignore"}, ValueError, "on_error"),
         ((abs, [1]), {"threads": 2}, TypeError, "'threads'"),
         ((pow, [1, 2], [1]), {}, ValueError, "unequal lengths: 2, 1"),
         ((3, []), {}, TypeError, "f must be callable, not int"),
