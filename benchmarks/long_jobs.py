@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from random import Random
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 import pymr
@@ -22,17 +22,18 @@ from benchmarks.report import duration, speed_up
 from benchmarks.strings import files, mappers
 
 NAME = "long"
-ROUNDS = 7
-ITEMS, LINES, REQUESTS = 2000, 1_000_000, 2000
+ROUNDS = 3
+LINES, REQUESTS = 1_000_000, 2000
 BAD_SHARE = 0.01
 WORKERS, TIMEOUT = 32, 0.5
 
 
-def hashing(x: int) -> str:
-    digest = str(x).encode()
-    for _ in range(3200):
-        digest = hashlib.sha256(digest).digest()
-    return digest.hex()
+def spinning(x: int) -> str:
+    """By the thread's own clock, so that it is the same work however fast the machine runs."""
+    end = thread_time() + 0.001
+    while thread_time() < end:
+        pass
+    return hashlib.sha256(b"%d" % x).hexdigest()
 
 
 def stirring(x: int) -> int:
@@ -60,8 +61,12 @@ def saved_afresh(call: Callable[..., object]) -> object:
 
 
 def option_rows() -> Iterator[list[str]]:
-    for name, f in (("interpreted", hashing), ("compiled", stirring)):
-        call: Any = partial(pymr.map, f, range(ITEMS))
+    for name, f, items in (
+        ("2,000, compiled", stirring, 2000),
+        ("2,000, interpreted", spinning, 2000),
+        ("10,000, interpreted", spinning, 10_000),
+    ):
+        call: Any = partial(pymr.map, f, range(items))
         calls = call, partial(call, timeout=60), partial(saved_afresh, call)
         plain, *others = best_seconds(call(), *calls)
         yield [name, duration(plain), *(f"{each / plain - 1:+.1%}" for each in others)]
@@ -155,7 +160,7 @@ def requests_row() -> list[str]:
 def publish(page: Path) -> str:
     """Update the page, and return the tables."""
     tables = [
-        table([f"{ITEMS:,} items of 1 ms", "Plain", "`timeout=`", "`checkpoint=`"], option_rows()),
+        table(["Items of 1 ms", "Plain", "`timeout=`", "`checkpoint=`"], option_rows()),
         table([f"{LINES:,} cheap items", "Plain", "Saving", "All saved"], cheap_rows()),
         table(["Mapper", "loop, dirty", "pymr, clean", "pymr, dirty", "Speed kept"], dirty_rows()),
         table(["Requests", "Thread pool", "pymr", "Ratio"], [requests_row()]),

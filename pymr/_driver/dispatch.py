@@ -114,6 +114,7 @@ class Dispatch:
     def _keep(self, slot: Slot, reply: Reply) -> None:
         """A checkpoint has it at once, since its turn may be long in coming."""
         slot.is_started, slot.reply = True, reply
+        self._sizes.has_effects |= reply.left_trace
         self._report(reply.done)
         if checkpoint := self._planner.checkpoint:
             outcome = Outcome(slot.chunk, reply.done, reply.results)

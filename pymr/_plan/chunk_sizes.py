@@ -17,13 +17,15 @@ _LONGEST_SECONDS = 0.1
 # What checking a chunk may add to the usual one, and how many checks the shortest must be worth.
 _OVERHEAD_SHARE = 0.03
 _LEAST_OVERHEADS = 8
-# Where chunks start small, each is at most this part of what has been done.
+# Where chunks start small and have effects, each is at most this part of what has been done.
 _GROWTH = 16
 
 
 class ChunkSizes:
     # No chunk runs for longer, whatever its size, but for the item that it is on.
     most_seconds = math.inf
+    # Whether any chunk has left a trace outside its worker.
+    has_effects = False
 
     def __init__(self, placement: Placement, job: Job, options: Options, is_lazy: bool) -> None:
         self._placement = placement
@@ -56,5 +58,6 @@ class ChunkSizes:
         shortest = max(self._seconds / _SHORTEST_CHUNK, _LEAST_OVERHEADS * placement.overhead)
         fair = max(items_left / (2 * placement.workers), shortest / seconds_per_item)
         usual = self._usual_seconds(seconds_done) / seconds_per_item
-        longest = items_done // _GROWTH if placement.starts_small else self._longest
+        growth = _GROWTH if self.has_effects else 1
+        longest = items_done // growth if placement.starts_small else self._longest
         return max(1, int(min(usual, fair, longest, self._longest)))

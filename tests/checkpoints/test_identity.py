@@ -130,9 +130,7 @@ def test_settings_that_are_easily_missed_count(setting, use, path, tmp_path_fact
 
 def test_the_code_of_an_installed_function_counts(tmp_path_factory, path):
     module = tmp_path_factory.mktemp("site-packages") / "project.py"
-    module.write_text(
-        "f = lambda x: x"
-    )
+    module.write_text("f = lambda x: x")
     pymr.map(runpy.run_path(module)["f"], [1], checkpoint=path)
     module.write_text("f = lambda x: -x")
     with refused(path, "the source of"):
