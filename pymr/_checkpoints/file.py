@@ -150,7 +150,9 @@ class CheckpointFile:
     def _connection(self, action: str) -> Iterator[sqlite3.Connection]:
         address = f"file:{quote(os.fsencode(self._path))}?mode=rw"
         with self._explaining(action), no_forks():
-            database = sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)
+            database = sqlite3.connect(
+                address, timeout=_BUSY_SECONDS, isolation_level=None, uri=True
+            )
             with contextlib.closing(database):
                 yield database
 
