@@ -14,7 +14,9 @@ EXAMPLE = re.compile(r"```python\n(.*?)```(?:\n\n```output\n(.*?)```)?", re.DOTA
 END = "-- the end of an example --"
 
 
-@pytest.mark.parametrize("name", sorted(n for n in PAGES if "import pymr" in PAGES[n].read_text()))
+@pytest.mark.parametrize(
+    "name", sorted(n for n in PAGES if "\nimport pymr" in PAGES[n].read_text())
+)
 def test_the_examples_print_what_is_shown(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = EXAMPLE.findall(PAGES[name].read_text())

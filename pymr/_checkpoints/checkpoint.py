@@ -27,8 +27,8 @@ from pymr._jobs.saving import Saving
 class Checkpoint:
     """A context, which saves what is left however it ends. `is_here` is as for `Identity`."""
 
-    # Work is saved when it ends, so it is cut this short in the caller, and in a worker.
-    slice_seconds, chunk_seconds = 0.25, 0.5
+    # Work is saved when it ends, so it is cut this short, in the caller and in a worker.
+    slice_seconds = 0.25
 
     def __init__(self, saving: Saving, job: Job, is_here: bool) -> None:
         self._file = file = CheckpointFile(saving.path)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from hashlib import sha256
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 from pymr._base.errors import warn
@@ -38,9 +38,10 @@ class Identity:
         self._f = job.f
         self._key = key
         self._is_seeded = job.seeder is not None
-        self._started = perf_counter()
+        self._started, began = perf_counter(), thread_time()
         self.fingerprint = found = Fingerprint(job.f, self._is_seeded)
-        self._look_seconds, self._spent = perf_counter() - self._started, 0.0
+        # By the thread's clock, or a busy machine would make results wait for the next look.
+        self._look_seconds, self._spent = thread_time() - began, 0.0
         self._is_here = is_here
         reached = [*found.generators, *(generators.shared() if found.may_draw else ())]
         exempt = reached if self._is_seeded else seeded_first(job)
@@ -134,15 +135,15 @@ class Identity:
         """For changes, if there is time. Says whether the results so far may be saved."""
         if not (self.is_watching or self._generators):
             return True
-        started, is_dear = perf_counter(), self._look_seconds > _DEAR_SECONDS
-        allowed = _LOOKING_ALLOWANCE + _LOOKING_SHARE * (started - self._started)
+        started, is_dear = thread_time(), self._look_seconds > _DEAR_SECONDS
+        allowed = _LOOKING_ALLOWANCE + _LOOKING_SHARE * (perf_counter() - self._started)
         if self._spent > allowed and not is_forced:
             return is_dear
         self._look_for_draws()
         if self.is_watching:
             self._look_for_changes(is_dear)
-        self._look_seconds = min(self._look_seconds, perf_counter() - started)
-        self._spent += perf_counter() - started
+        self._look_seconds = min(self._look_seconds, thread_time() - started)
+        self._spent += thread_time() - started
         return True
 
     def _look_for_draws(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pymr._checkpoints.file import Block, CheckpointFile
 from pymr._checkpoints.locking import no_forks
 
-_PERIOD_SECONDS = 0.5
+_PERIOD_SECONDS = 0.25
 # Past either of these the thread is not keeping up, as when an item holds the GIL.
 _OVERDUE_SECONDS = 1.0
 _MOST_WAITING_BYTES = 1 << 26

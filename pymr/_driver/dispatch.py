@@ -45,7 +45,7 @@ class Dispatch:
         self._share = placement.share()
         self._sizes = ChunkSizes(placement, task.job, planner.options, planner.is_lazy)
         if checkpoint := planner.checkpoint:
-            self._sizes.most_seconds = checkpoint.chunk_seconds
+            self._sizes.most_seconds = checkpoint.slice_seconds
         self._planner = planner
         self._report = report
         self._player = Player()

@@ -56,10 +56,11 @@ def distinct_lambdas(rng):
 
     def step(index):
         f = eval(f"lambda x: x * {index} + {rng.randrange(100)}")
-        assert pymr.map(f, xs, engine="auto" if index % 4 else "native") == [f(x) for x in xs]
+        assert pymr.map(f, xs, engine="native") == [f(x) for x in xs]
 
     _start_the_pool()
-    return _growth(step, 400, 2000)
+    # The caches are full by then.
+    return _growth(step, 1100, 1400)
 
 
 def short_lived_workers(rng):

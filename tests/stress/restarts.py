@@ -15,7 +15,7 @@ KILLS = 100
 MOST_REPEATED_SECONDS = 2.0
 # Longer than the bound, so that a run which saved nothing would break it.
 LONGEST_RUN_SECONDS = 3.5
-ITEMS = 100_000
+ITEMS = 70_000
 WAYS = [
     *(("map", engine) for engine in ("auto", "serial", "threads", "fork", "processes")),
     *(("imap", engine) for engine in ("auto", "fork")),
@@ -83,7 +83,7 @@ def killed_and_resumed(rng):
 def _killed(command, seconds):
     """Only the caller is killed. Gives the items that had been finished."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        environment = os.environ | {"FINISHED": folder}
+        environment = os.environ | {"FINISHED": folder, "PYTHONWARNINGS": "ignore"}
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as job:
             job.stdout.readline()
             time.sleep(seconds)

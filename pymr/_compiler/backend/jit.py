@@ -1,6 +1,7 @@
 """Optimises an LLVM module for this machine, and loads it."""
 
 import functools
+import mmap
 import os
 import weakref
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from llvmlite import binding, ir
 from pymr._base.interrupts import uninterrupted
 from pymr._compiler.backend.aside import run_aside
 from pymr._native import pool
+
+_HEADROOM_BYTES = 64 << 20
 
 # A fork in the middle of another thread's compile would leave the child with LLVM locked.
 _llvm_lock = binding.ffi.lib._lock._lock
@@ -65,8 +68,7 @@ def _target() -> tuple[str, str]:
     return _host_machine(False).triple, str(_host_machine(False).target_data)
 
 
-def _optimize(module: Any, machine: Any) -> None:
-    builder = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
+def _optimize(module: Any, builder: Any) -> None:
     passes = builder.getModulePassManager()
     passes.run(module, builder)
     # A ModulePassManager's own close() frees nothing, which would leak 60 KB a kernel.
@@ -75,14 +77,16 @@ def _optimize(module: Any, machine: Any) -> None:
 
 
 def _object_code(assembly: str, is_draft: bool) -> bytes:
-    machine = _host_machine(is_draft)
+    machine, tuning = _host_machine(is_draft), binding.create_pipeline_tuning_options(2)
+    # llvmlite leaks 1.5 KB of each builder, which serves only once. Made first, that pins no page.
+    builder = None if is_draft else binding.create_pass_builder(machine, tuning)
     with (
         binding.create_context() as context,
         binding.parse_assembly(assembly, context) as parsed,
     ):
         parsed.verify()
-        if not is_draft:
-            _optimize(parsed, machine)
+        if builder:
+            _optimize(parsed, builder)
         return bytes(machine.emit_object(parsed))
 
 
@@ -102,10 +106,19 @@ def source_of(module: Any) -> Source:
     return Source(str(module), [name for name in module.globals if name.startswith("pymr_")])
 
 
+def _check_headroom() -> None:
+    """Without memory LLVM aborts, and Python waits for ever for a thread that could not start."""
+    try:
+        mmap.mmap(-1, _HEADROOM_BYTES).close()
+    except OSError as error:
+        raise MemoryError("too little memory is left to compile the function") from error
+
+
 class MachineCode:
     """A module's `kernel` function. The code is freed by the first compile after this object is."""
 
     def __init__(self, source: Source, is_draft: bool = False) -> None:
+        _check_headroom()
         run_aside(functools.partial(self._load, *source, is_draft))
 
     def _load(self, assembly: str, called: list[str], is_draft: bool) -> None:
