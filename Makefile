@@ -1,11 +1,11 @@
 BASE_PYTHON ?= python3
 VENV ?= .venv
 PYTHON = $(VENV)/bin/python
-PYTHONS ?= python3.11 python3.12 python3.13 python3.14
+PYTHONS ?= python3.11 python3.12 python3.13 python3.14 python3.15
 CFLAGS ?= -O3 -g
 
-.PHONY: test-forms demo test test-versions fuzz test-c sanitize lib build bench lint format clean
-.PHONY: stress fuzz-arrays fuzz-c fuzz-patterns fuzz-json fuzz-dates test-aarch64
+.PHONY: test-forms demo test test-versions test-oldest test-wheel fuzz test-c sanitize lib build bench lint format clean
+.PHONY: check-clang stress fuzz-arrays fuzz-c fuzz-patterns fuzz-json fuzz-dates test-aarch64
 .DELETE_ON_ERROR:
 
 # ---- Python ----
@@ -55,10 +55,26 @@ test-versions:
 		$$python -c '' || { echo "Cannot run $$python: put it on the PATH, or set PYTHONS." >&2; exit 1; }; \
 	done
 	@for python in $(PYTHONS); do \
-		venv=.venv-$$($$python -c 'import sys; print(sys.implementation.cache_tag)'); \
-		$(MAKE) BASE_PYTHON=$$python VENV=$$venv build $$venv/.group-pytest && \
-		$$venv/bin/python -m pytest tests/compiler $(ARGS) || exit 1; \
+		venv=.venv-$$($$python -c 'import sys; print(sys.implementation.cache_tag + sys.abiflags)'); \
+		$(MAKE) BASE_PYTHON=$$python VENV=$$venv test || exit 1; \
 	done
+
+# With the lowest release that pyproject.toml allows of each dependency.
+test-oldest:
+	$(MAKE) VENV=.venv-oldest build .venv-oldest/.group-test .venv-oldest/.group-oldest
+	.venv-oldest/bin/python -m pytest $(ARGS)
+
+# One wheel serves every Python. This builds it on NEWEST from the sdist, so a file that the sdist
+# lacks fails here. Then it runs it on BASE_PYTHON, outside the checkout.
+NEWEST ?= $(lastword $(PYTHONS))
+test-wheel:
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
+	$(NEWEST) -m venv $$scratch/newest && $$scratch/newest/bin/pip install --quiet build && \
+	$$scratch/newest/bin/python -m build --outdir $$scratch . && \
+	$(BASE_PYTHON) -m venv $$scratch/base && \
+	cp examples/demo.py tests/installed.py README.md $$scratch && cd $$scratch && \
+	base/bin/pip install --quiet *.whl && \
+	base/bin/python installed.py && base/bin/python demo.py && base/bin/pymr wordcount demo.py
 
 bench: build $(VENV)/.group-bench
 	$(PYTHON) -m benchmarks $(ARGS)
@@ -114,6 +130,12 @@ SANITIZE_thread = -fsanitize=thread -DTHREAD_SANITIZER
 SANITIZE_address = -fsanitize=address,undefined -fno-sanitize-recover=all -DADDRESS_SANITIZER
 
 lib: build/libpymr.a
+
+# Clang warns of other things than GCC does, and is the compiler of macOS.
+CLANG ?= clang
+check-clang:
+	$(CLANG) $(STRICT) -fsyntax-only $(SOURCES) $(wildcard examples/*.c)
+	$(CLANG) $(TEST_FLAGS) -fsyntax-only $(TESTS)
 
 test-c: build/test-c $(EXAMPLES)
 	@for example in $(EXAMPLES); do $$example || exit 1; done

@@ -14,7 +14,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest]
-        python: ["3.11", "3.14"]
+        python: ["3.11", "3.15"]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
@@ -28,7 +28,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [lint, sanitize, stress, test-forms, test-versions]
+        target: [lint, sanitize, stress, check-clang, test-forms, test-versions, test-oldest, test-wheel]
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
@@ -36,6 +36,7 @@ jobs:
         with:
           # The last is the default.
           python-version: |
+            3.15
             3.14
             3.13
             3.12
