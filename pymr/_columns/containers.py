@@ -1,10 +1,11 @@
 """Tells the kinds of input apart, reads each as a column, and gives results in the same kind."""
 
+import functools
+import sys
 from typing import Any
 
 import numpy as np
 
-from pymr._base.modules import loaded
 from pymr._columns.access import Column, LazyColumn
 from pymr._columns.arrow_arrays import ArrowArray
 from pymr._columns.base import Container
@@ -34,13 +35,16 @@ _FEW = 256
 
 def container_of(xs: object) -> Container | None:
     """None for one of Python's own iterables, whose results go in a list."""
-    if type(xs) in _SEQUENCES:
-        return None
-    if type(xs) is np.ndarray:
-        return NumpyArray(xs)
+    kind = None if type(xs) in _SEQUENCES else _kind_of(xs.__class__)
+    return kind(xs) if kind else None
+
+
+@functools.lru_cache(maxsize=256)
+def _kind_of(given: type) -> type[Container] | None:
+    """A library that is not loaded has no instances."""
     for library, name, kind in _KINDS:
-        if isinstance(xs, getattr(loaded(library), name, ())):
-            return kind(xs)
+        if issubclass(given, getattr(sys.modules.get(library), name, ())):
+            return kind
     return None
 
 
@@ -71,11 +75,11 @@ def ready_column(xs: Any) -> "Column | None":
 
 def argument_column(xs: Any) -> "Column | None":
     """The same, for a function's arguments, which compiled code may read where they lie."""
-    if isinstance(xs, LazyColumn):
-        return xs
-    container = container_of(xs)
-    lazy = (container.texts() or container.times()) if container and len(xs) > _FEW else None
-    return lazy or ready_column(xs)
+    if type(xs) in _SEQUENCES:
+        return xs  # type: ignore[no-any-return]
+    if (container := container_of(xs)) is None:
+        return xs if isinstance(xs, LazyColumn) else ready_column(xs)
+    return (len(xs) > _FEW and (container.texts() or container.times())) or container.items()
 
 
 def result_container(xs: object, keeps_errors: bool = False) -> Container | None:

@@ -25,7 +25,9 @@ from pymr._jobs import alarm
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._jobs.saving import Saving
-from pymr._plan.planner import Planner
+from pymr._plan.advice import TOO_SHORT
+from pymr._plan.brevity import is_brief
+from pymr._plan.planner import FEW_ITEMS, FIRST_SLICE, Planner
 from pymr._plan.step import HandOver, Interpret, PassThrough, RunKernel, Speculate, ToWorkers
 
 if TYPE_CHECKING:
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
 
 # Errors are yielded, since a generator cannot raise the user's StopIteration.
 Outcomes = Generator[Outcome, None, None]
+# Given a chunk, and the seconds and the credit of `Job.interpret`.
+Interpreter = Callable[[Chunk, float, float], Outcome]
 
 _UNWATCHED = nullcontext()
 
@@ -66,22 +70,47 @@ def outcomes(
     is_lazy: bool = False,
     log: RunLog | None = None,
     consumer: Consumer | None = None,
-    in_turn: Callable[[Chunk, float, float], Outcome] | None = None,
+    in_turn: Interpreter | None = None,
     saving: Saving | None = None,
 ) -> Outcomes:
     """Without `log`, the job is the one that the call in progress is about."""
     log = log or runs.current()
     log.is_driven |= job.is_worth_moving
-    planner = Planner(job, source, options, log, is_lazy=is_lazy, is_awaited=consumer is not None)
-    planner.in_turn = in_turn
-    ordered = consumer is None or consumer.wants_order
-    if saving:
+
+    def planned() -> Outcomes:
+        is_awaited, ordered = consumer is not None, consumer is None or consumer.wants_order
+        planner = Planner(job, source, options, log, is_lazy=is_lazy, is_awaited=is_awaited)
+        planner.in_turn = in_turn
+        if not saving:
+            return (_with_progress if options.progress else drive)(planner, ordered)
         from pymr._driver.resuming import resumed
 
-        driven = resumed(planner, saving, partial(drive, planner, ordered))
+        return resumed(planner, saving, partial(drive, planner, ordered))
+
+    if not saving and is_brief(job, source, options, consumer is not None):
+        driven = _at_once(job, source, log, in_turn or job.interpret, planned)
     else:
-        driven = (_with_progress if options.progress else drive)(planner, ordered)
+        driven = planned()
     return _with_places(driven, source) if source.knows_places else driven
+
+
+def _at_once(
+    job: Job, source: Source, log: RunLog, interpret: Interpreter, planned: Callable[[], Outcomes]
+) -> Outcomes:
+    """The first slice of a brief job. Whatever that leaves is planned for."""
+    chunk, started = detached(job, source, source.rest), perf_counter()
+    outcome = interpret(chunk, FIRST_SLICE, 0.0)
+    seconds, done, error = perf_counter() - started, outcome.done, outcome.error
+    log.seconds_interpreted += seconds
+    log.not_parallel = TOO_SHORT if job.is_worth_moving else ""
+    job.record.seconds_interpreted += seconds
+    if done >= FEW_ITEMS or seconds > FIRST_SLICE:
+        job.record.seconds_per_item = seconds / max(1, done)
+    _count(outcome, job, source, log)
+    yield outcome
+    if error is None and (done < len(chunk) or source.failure):
+        source.advance(done)
+        yield from planned()
 
 
 def _with_places(driven: Outcomes, source: Source) -> Outcomes:
@@ -104,7 +133,7 @@ def drive(planner: Planner, ordered: bool = True, report: Report = int) -> Outco
         for outcome in steps:
             # Repairs are counted with the batch that they belong to.
             if not planner.tried:
-                _count(outcome, planner)
+                _count(outcome, planner.job, planner.source, planner.log)
             yield outcome
             if outcome.error is not None:
                 break
@@ -113,10 +142,10 @@ def drive(planner: Planner, ordered: bool = True, report: Report = int) -> Outco
     planner.report()
 
 
-def _count(outcome: Outcome, planner: Planner) -> None:
-    log, failures, source = planner.log, outcome.failures, planner.source
+def _count(outcome: Outcome, job: Job, source: Source, log: RunLog) -> None:
+    failures = outcome.failures
     log.count(outcome.done, outcome.native, len(failures.positions))
-    if failures.positions and planner.job.policy.skips and log.first_skipped is None:
+    if failures.positions and job.policy.skips and log.first_skipped is None:
         log.first_skipped = note_position(Exception(failures.first), failures.positions[0])
         if source.knows_places:
             (index,) = outcome.chunk.indices_of(failures.positions[:1]).tolist()

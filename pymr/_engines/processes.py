@@ -206,7 +206,7 @@ os.register_at_fork(after_in_child=_open.clear)
 
 
 def _close_first_at_exit() -> None:
-    """These hooks run last to first, and loky adds one for each executor, to wait for its chunks."""
+    """These hooks run last to first, and loky adds one that waits for each new executor."""
     threading._register_atexit(_close_all)  # type: ignore[attr-defined]
 
 

@@ -16,7 +16,7 @@ from pymr._ops.jobs import as_read_by, seeder_for
 from pymr._ops.mapping import imap
 from pymr._reducing import shortcuts
 from pymr._reducing.by_function import Accumulating, may_draw
-from pymr._reducing.reducers import Reducers, is_named
+from pymr._reducing.reducers import is_named, reducers_for
 from pymr._reducing.ungrouped import Skipped, Summarizing, fuse
 
 
@@ -66,7 +66,7 @@ def reduce(
     xs = xs if f is None else as_read_by(xs, f, test)
     reducing: Any
     if is_named(op):
-        reducing = Summarizing(Reducers(op, ddof=ddof), f, test, before, options.threads)
+        reducing = Summarizing(reducers_for(op, ddof=ddof), f, test, before, options.threads)
     else:
         reducing = Accumulating(op, f, test, before, associative, options)
     reducing.prepare(policy, seeder)

@@ -23,7 +23,7 @@ from pymr._native.pool import Threads
 from pymr._reducing import by_codes
 from pymr._reducing.by_function import fold_segments
 from pymr._reducing.by_objects import ByObjects, Combiner, Entries, MapperJob, Part
-from pymr._reducing.reducers import Reducers
+from pymr._reducing.reducers import Reducers, reducers_for
 from pymr._reducing.summary import DISTINCT, KEPT, ORDER
 from pymr._reducing.tallied import Answers, Tallied
 from pymr._reducing.tally import Logged, Tally
@@ -67,12 +67,12 @@ class _LoggedPart(Part):
 
 class ByMapper(ByObjects):
     def __init__(self, combiner: Combiner, mapper: Any, threads: Threads) -> None:
-        super().__init__(combiner)
+        self._combiner = combiner
         self.job: _LoggingJob = _LoggingJob(mapper, combiner)
         self.uses = (Use.ITEM,)
         self._threads = threads
         # A count is a sum of ones, as it is in the entries.
-        op = self._op = Reducers("sum") if combiner.adds else combiner.op
+        op = self._op = reducers_for("sum") if combiner.adds else combiner.op
         is_totalled = isinstance(op, Reducers) and all(map(by_codes.reads_totals, op.records))
         needs, names = (op.needs, op.names) if isinstance(op, Reducers) else (0, ())
         self._needs = needs if is_totalled or names == ("nunique",) else None

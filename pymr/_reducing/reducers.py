@@ -134,9 +134,17 @@ class Reducers:
         return tuple(found) if self.is_tuple else found[0]
 
 
+_one_named = functools.lru_cache(maxsize=256, typed=True)(Reducers)
+
+
+def reducers_for(op: Any, by_key: bool = False, ddof: int = 0) -> Reducers:
+    """They never change, so those of one name are made once."""
+    return (_one_named if type(op) is str and type(ddof) is int else Reducers)(op, by_key, ddof)
+
+
 def keyed_op(op: Any, has_values: bool) -> Any:
     """`Reducers`, or the user's function."""
-    named = Reducers(op, by_key=True) if is_named(op) else None
+    named = reducers_for(op, by_key=True) if is_named(op) else None
     if not has_values and (named is None or named.use is not Use.PRESENCE):
         raise TypeError(f'only "count" works on keys alone: {op!r} needs values')
     return named or op
