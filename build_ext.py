@@ -33,6 +33,7 @@ BOUND_HEADERS = (
     "runtime/log.h",
     "runtime/dates.h",
     "columns/codebook.h",
+    "columns/text_keys.h",
     "runtime/wide.h",
     "random/generator.h",
     *(name for name in marked("random") if name != "random/generator.h"),

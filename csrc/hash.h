@@ -24,7 +24,7 @@ static inline uint64_t pymr_load_bytes(const char *bytes, size_t size) {
 }
 
 /* Two strings of the same size, if that is 8 bytes or less, are equal when their hashes are. */
-static inline uint64_t pymr_hash_bytes(const char *bytes, size_t size) {
+static inline uint64_t pymr_fold_bytes(const char *bytes, size_t size) {
     uint64_t hash = size * 0x9E3779B97F4A7C15u, last = 0;
     if (size > 8) {
         for (size_t i = 0; i + 8 < size; i += 8)
@@ -36,7 +36,11 @@ static inline uint64_t pymr_hash_bytes(const char *bytes, size_t size) {
         const unsigned char *few = (const unsigned char *)bytes;
         last = few[0] | (uint64_t)few[size / 2] << 8 | (uint64_t)few[size - 1] << 16;
     }
-    return pymr_hash_word(hash ^ last);
+    return hash ^ last;
+}
+
+static inline uint64_t pymr_hash_bytes(const char *bytes, size_t size) {
+    return pymr_hash_word(pymr_fold_bytes(bytes, size));
 }
 
 #endif

@@ -11,7 +11,8 @@
 
 enum {
     PYMR_HAS_ENGLISH_NAMES = 1, /* of the locale. Otherwise no name is read or written */
-    PYMR_DAY_NEEDS_YEAR = 2     /* Python warns of a format that has only the first */
+    PYMR_DAY_NEEDS_YEAR = 2,    /* Python warns of a format that has only the first */
+    PYMR_OFFSET_IS_OPTIONAL = 4 /* %z also matches nothing */
 };
 
 /* `verdict` is 0 to bail out, PYMR_NOT_A_DATE for ValueError, or else the zone word plus 2. */

@@ -50,6 +50,7 @@ static const directive directives[128] = {['Y'] = {YEAR, 4, 4, 0, 9999},
 typedef struct {
     const char *format_end, *end;
     int fields[FIELDS];
+    int offsets_tried;
     bool is_in_doubt; /* another Python, or another local zone, might have matched otherwise */
 } matcher;
 
@@ -115,6 +116,7 @@ static const char *take_name(matcher *m, const char *at, const char *const *name
 
 static const char *take_offset(matcher *m, const char *at) {
     m->fields[OFFSET] = 0;
+    m->offsets_tried++;
     if (at == m->end || (*at != '+' && *at != '-'))
         return at < m->end && *at == 'Z' ? at + 1 : NULL;
     int sign = *at == '-' ? -1 : 1, hours = pymr_digits_at(at + 1, m->end, 2);
@@ -220,6 +222,8 @@ pymr_date_reading pymr_strptime(pymr_heap *heap, pymr_str text, pymr_str format,
         !is_plain(text) || !survey(pymr_bytes(format), m.format_end, flags, &used))
         return PYMR_DATE_UNDECIDED;
     bool fits = match(&m, pymr_bytes(format), pymr_bytes(text)) == m.end;
+    /* An offset that did not lead to the match might have done, as nothing. */
+    m.is_in_doubt |= flags & PYMR_OFFSET_IS_OPTIONAL && m.offsets_tried > fits;
     if (m.is_in_doubt || (!fits && used & BIT('Z')))
         return PYMR_DATE_UNDECIDED;
     return fits ? assemble(m.fields, used) : PYMR_DATE_MALFORMED;

@@ -9,6 +9,7 @@ import functools
 import importlib
 import inspect
 import sys
+import types
 from collections import Counter, deque
 from collections.abc import Iterator
 from enum import Enum
@@ -22,6 +23,7 @@ from pymr._checkpoints.digests import Contents, Digester
 from pymr._guard import code, generators, origins
 from pymr._guard.origins import Origin
 
+_LAZY_IMPORT = getattr(types, "LazyImportType", None)
 _READS_ANY_GLOBAL = frozenset({"globals", "eval", "exec"})
 _READS_ANY_ATTRIBUTE = frozenset({"getattr", "vars", "__dict__"})
 # What Python puts in a module, which depends on how and where that was loaded.
@@ -73,6 +75,10 @@ class Fingerprint:
         self._waiting: deque[Part] = deque(_root_parts(f))
         while self._waiting or self._find_module_parts():
             label, name, value = self._waiting.popleft()
+            if type(value) is _LAZY_IMPORT:
+                # The function will meet the same error, if it gets that far.
+                with contextlib.suppress(Exception):
+                    value = value.resolve()
             self.parts[label] = self._digest(value)[:16].hex()
             self.named += [(name, value)] * bool(name)
         for label, value in _settings(self._names):

@@ -93,7 +93,7 @@ class ArrowArray(Container):
         times = _read(self._chunks, self._stored_as)
         times = times.astype("M8[D]") if self._stored_as == "i4" else times
         missing = self.missing()
-        return times if missing is None else np.where(missing, times.dtype.type("NaT"), times)
+        return times if missing is None else np.where(missing, np.array("NaT", times.dtype), times)
 
     def view(self) -> NDArray[Any] | None:
         is_whole = len(self._chunks) == 1 and not self.data.null_count

@@ -33,6 +33,9 @@ class Container(ABC):
     def __init__(self, data: Any) -> None:
         self.data = data
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.data,)
+
     @abstractmethod
     def items(self) -> Column:
         """As a function receives them. The column holds none of the library's own containers."""

@@ -122,6 +122,12 @@ class PolarsSeries(Container):
     def filter(self, mask: Mask) -> Any:
         return self.data.filter(self.from_array(mask))
 
+    def copy(self) -> Any:
+        if (view := self.view()) is not None:
+            return self.from_array(view.copy())
+        # No array can share its memory with strings.
+        return self.data.clone() if self.data.dtype == self._polars.String else super().copy()
+
     def followed_by(self, others: Sequence[Any]) -> Any:
         return self._polars.concat([self.data, *others])
 

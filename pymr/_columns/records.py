@@ -15,6 +15,7 @@ from pymr._columns.base import Cells, Container, Positions
 from pymr._columns.containers import container_of
 from pymr._columns.numpy_arrays import NumpyArray
 from pymr._columns.pandas_series import PandasSeries
+from pymr._columns.texts import PackedTexts
 
 
 class Records(ABC):
@@ -43,6 +44,10 @@ class Records(ABC):
         """The records as their own keys."""
         raise ValueError(f"a table needs key= or column=: its columns are {self.names()}")
 
+    def texts(self, name: Any) -> PackedTexts | None:
+        """Of that column, or with None of the records themselves, if they are strings."""
+        return texts_of(self.data) if name is None else None
+
     def names(self) -> list[Any]:
         return []
 
@@ -68,11 +73,6 @@ def _is_editable(kind: type) -> bool:
     return issubclass(kind, dict | list | set | bytearray | np.ndarray)
 
 
-def _detached(items: list[Any]) -> list[Any]:
-    editable = set(filter(_is_editable, set(map(type, items))))
-    return [copy.copy(x) if type(x) in editable else x for x in items] if editable else items
-
-
 def _fields(record: Any) -> Iterable[Any]:
     if isinstance(record, Mapping):
         return record.keys()
@@ -95,6 +95,10 @@ class _List(Records):
     def __init__(self, data: list[Any]) -> None:
         super().__init__(data)
         self._editable = set(filter(_is_editable, set(map(type, data))))
+
+    def detach(self) -> None:
+        if self._editable:
+            self.data = self.take(np.arange(len(self)))
 
     def take(self, positions: Positions) -> Any:
         return list(
@@ -176,8 +180,19 @@ class _DictOfColumns(Records):
     def _column(self, name: Any) -> Cells:
         return self.data[name].cells()  # type: ignore[no-any-return]
 
+    def texts(self, name: Any) -> PackedTexts | None:
+        return texts_of(self.data[name].data) if name in self.names() else None
 
-class _PandasFrame(Records):
+
+class _Frame(Records):
+    def names(self) -> list[Any]:
+        return list(self.data.columns)
+
+    def texts(self, name: Any) -> PackedTexts | None:
+        return texts_of(self.data[name]) if name in self.names() else None
+
+
+class _PandasFrame(_Frame):
     def take(self, positions: Positions) -> Any:
         return self.data.take(positions)
 
@@ -187,11 +202,8 @@ class _PandasFrame(Records):
     def items(self) -> Any:
         return self.data.to_dict("records")
 
-    def names(self) -> list[Any]:
-        return list(self.data.columns)
 
-
-class _PolarsFrame(Records):
+class _PolarsFrame(_Frame):
     def take(self, positions: Positions) -> Any:
         return self.data[positions, :]
 
@@ -200,9 +212,6 @@ class _PolarsFrame(Records):
 
     def items(self) -> Any:
         return self.data.to_dicts()
-
-    def names(self) -> list[Any]:
-        return list(self.data.columns)
 
 
 _FRAMES: dict[str, type[Records]] = {"pandas": _PandasFrame, "polars": _PolarsFrame}
@@ -214,6 +223,8 @@ def _frame_library(data: Any) -> str | None:
 
 
 def records_of(data: Any) -> Records:
+    if type(data) is list:
+        return _List(data.copy())
     if container := container_of(data):
         return _Array(container) if isinstance(container, NumpyArray) else _Items(container)
     return _FRAMES[library](data) if (library := _frame_library(data)) else _List(list(data))
@@ -221,6 +232,15 @@ def records_of(data: Any) -> Records:
 
 def cells_of(values: Any) -> Cells:
     return records_of(values).cells()
+
+
+def texts_of(values: Any) -> PackedTexts | None:
+    """If they are strings, which may be missing, and their bytes are quick to gather."""
+    if type(values) is list:
+        return PackedTexts.of_strings(values)
+    container = container_of(values)
+    texts = container.texts() if container and len(values) else None
+    return texts if isinstance(texts, PackedTexts) and issubclass(texts.kind, str) else None
 
 
 def concatenated(pieces: Sequence[Any]) -> Any:
@@ -245,7 +265,7 @@ def snapshot(data: Any) -> Records:
         return records_of(container.copy())
     records = records_of(data)
     if isinstance(records, _List):
-        records.data = _detached(records.data)
+        records.detach()
     else:
         # A clone of a Polars frame could still share its memory with a NumPy array.
         is_pandas = isinstance(records, _PandasFrame)

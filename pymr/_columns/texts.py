@@ -85,6 +85,19 @@ class PackedTexts(TextColumn):
         texts.spans[missing] = NULL
         return cls(texts, kind, (null,))
 
+    @classmethod
+    def of_strings(cls, strings: list[Any]) -> "PackedTexts | None":
+        """None unless they are all exactly `str`."""
+        if not strings or type(strings[0]) is not str or len(set(map(type, strings))) > 1:
+            return None
+        pieces: list[Any] = strings
+        if (whole := "".join(strings)).isascii():
+            data = whole.encode()
+        else:
+            pieces = [each.encode("utf-8", "surrogatepass") for each in strings]
+            data = b"".join(pieces)
+        return cls.of([data], np.fromiter(map(len, pieces), np.int64, len(pieces)), str, None)
+
     def __len__(self) -> int:
         return len(self._texts.spans)
 

@@ -177,7 +177,7 @@ class Walk(Snapshot):
     def _visit_container(self, name: str, group: list[Any]) -> list[Any]:
         if type(group[0]) in _HOLDS_CONTENTS:
             self._afford(sum(map(len, group)) * _SECONDS_PER_OBJECT)
-        elif type(group[0]).__dictoffset__:
+        elif type(group[0]).__dictoffset__ and hasattr(group[0], "__dict__"):
             # An instance's dict is made on first use, which would look like a change.
             dicts: list[Any] = list(map(vars, group))
             self.instances += group

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pymr._native._core import ffi, lib
 from pymr._native.columns import pointer, typed
 from pymr._native.pool import Threads
+from pymr._native.spans import Spans
 
 MOST_ROWS = 2**32 - 2
 
@@ -23,6 +24,29 @@ def hash_strings(strings: list[bytes]) -> list[int]:
     hashes = np.empty(len(strings), np.uint64)
     lib.pymr_hash_strings(b"".join(strings), pointer(sizes), len(strings), pointer(hashes))
     return hashes.tolist()
+
+
+def text_code(text: str) -> int:
+    """A number whose hash is the text's. Different texts seldom share one."""
+    data = text.encode("utf-8", "surrogatepass")
+    return lib.pymr_text_code(data, len(data))  # type: ignore[no-any-return]
+
+
+def text_codes(texts: Spans, threads: Threads) -> NDArray[np.uint64]:
+    codes = np.empty(len(texts.spans), np.uint64)
+    threads.call(lib.pymr_text_codes, _as_texts(texts), len(codes), pointer(codes))
+    return codes
+
+
+def confirmed(keys: Spans, wanted: Spans, rows: NDArray[np.int64], threads: Threads) -> bool:
+    """Whether each row that was found by a code has the text. A missing text's becomes -1."""
+    texts = _as_texts(keys), _as_texts(wanted)
+    threads.call(lib.pymr_confirm_texts, *texts, len(rows), pointer(rows))
+    return bool(rows.min(initial=0) != lib.PYMR_OTHER_TEXT)
+
+
+def _as_texts(texts: Spans) -> Any:
+    return ffi.new("pymr_texts *", tuple(map(pointer, texts)))
 
 
 class HashOf(NamedTuple):

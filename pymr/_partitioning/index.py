@@ -1,6 +1,5 @@
 """One column's codes, stored part by part. It sorts or indexes itself on first need."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,7 @@ class Store:
         self._index_layout = Split(ends, layout.rows)
         self._index: HashIndex | None = None
         self._sorted: dict[int, tuple[NDArray[Any], Slots]] = {}
-        self._scans: Counter[range] = Counter()
+        self._scans: dict[range, int] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_index": None}
@@ -90,7 +89,7 @@ class Store:
     def _is_binary(self, parts: range, method: Method) -> bool:
         if method != "auto":
             return method == "binary"
-        self._scans[parts] += 1
+        self._scans[parts] = self._scans.get(parts, 0) + 1
         return self._scans[parts] > _SCANS_WORTH_A_SORT
 
     def _in_order(self, part: int) -> tuple[NDArray[Any], Slots]:

@@ -68,7 +68,8 @@ class Numbers(Coding):
         # Python numbers of this type, in this span, are their own codes.
         self._plain: tuple[Any, Any, Any] = (None, 0, 0)
         if dtype.kind in "iu":
-            self._plain = (int, np.iinfo(dtype).min, np.iinfo(dtype).max)
+            least = -(2 ** (8 * dtype.itemsize - 1)) if dtype.kind == "i" else 0
+            self._plain = (int, least, least + 2 ** (8 * dtype.itemsize) - 1)
         elif dtype == np.float64:
             self._plain = (float, -math.inf, math.inf)
 
@@ -134,6 +135,8 @@ class Times(Numbers):
         return ticks if not rest and _NO_TIME < ticks < -_NO_TIME else None
 
     def codes(self, values: Cells) -> tuple[Codes, Mask]:
+        if isinstance(values, list) and (dates := _as_times(values)) is not None:
+            values = dates
         if not isinstance(values, np.ndarray) or values.dtype.kind != self._key_dtype.kind:
             return Coding.codes(self, values)
         times = values.astype(self._key_dtype, copy=False)
@@ -143,8 +146,12 @@ class Times(Numbers):
         return np.equal(codes, _NO_TIME)
 
     def hash_parts(self, codes: Codes, count: int) -> NDArray[np.uint32] | HashOf:
-        times = codes.view(self._key_dtype).astype(f"{self._key_dtype.kind}8[us]").view(np.int64)
-        times[self.missing(codes)] = 0
+        unit, has_gaps = f"{self._key_dtype.kind}8[us]", codes.min(initial=0) == _NO_TIME
+        if self._key_dtype == unit and not has_gaps:
+            return HashOf(codes)
+        times = codes.view(self._key_dtype).astype(unit).view(np.int64)
+        if has_gaps:
+            times[self.missing(codes)] = 0
         return HashOf(times)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._base.forks import cached_property
-from pymr._columns.records import cells_of, key_cells, records_of, snapshot
+from pymr._columns.records import cells_of, key_cells, records_of, snapshot, texts_of
 from pymr._jobs.arguments import METHODS, Inclusive, Method, check_method
 from pymr._jobs.functions import checked_function
 from pymr._native.index import MOST_ROWS, HashOf, Split, split
@@ -17,6 +17,7 @@ from pymr._partitioning import keys
 from pymr._partitioning.index import Slots, Store
 from pymr._partitioning.planning import Map, PlannedParts
 from pymr._partitioning.strategies import Custom, Hash, Positional, Range, Strategy
+from pymr._partitioning.texts import HashedTexts
 from pymr._searching.matches import MISS, Match, Matches
 
 
@@ -66,7 +67,11 @@ class Partitions(PlannedParts):
             raise ValueError(f"at most {MOST_ROWS} records can be partitioned")
         self._threads, self._is_hashed = threads, isinstance(strategy, Hash)
         self._columns: dict[Any, _Searchable] = {}
-        if isinstance(strategy, Positional) and key is None and not self._is_by_slot:
+        self._texts: HashedTexts | None = None
+        if self._is_hashed and not callable(key) and (texts := self._records.texts(key)):
+            self._texts = HashedTexts(texts, strategy.count, threads)
+            self._layout = self._texts.layout
+        elif isinstance(strategy, Positional) and key is None and not self._is_by_slot:
             # Such records need no key until one is asked for.
             self._layout, _ = split(
                 strategy.deal(len(self._records)), strategy.count, None, threads
@@ -76,7 +81,8 @@ class Partitions(PlannedParts):
             self._split_by_key(strategy, key_cells(self._records, key, mapper), mapper)
         if self._is_by_slot:
             self._records = records_of(self._columns[None].by_code.codes.view(data.dtype))
-        super().__init__(strategy, key, np.diff(self._layout.offsets).tolist())
+        ends = self._layout.offsets
+        super().__init__(strategy, key, (ends[1:] - ends[:-1]).tolist())
 
     def _split_by_key(self, strategy: Strategy, cells: Any, mapper: Map) -> None:
         coding, codes = keys.encode(cells)
@@ -104,6 +110,9 @@ class Partitions(PlannedParts):
         """
         if method not in METHODS:
             check_method(method)
+        by_hash = self._texts_for(column, method) if type(value) is str else None
+        if by_hash and (row := by_hash.row(value)) is not None:
+            return Match(row, self._records.record(row)) if row >= 0 else MISS
         searched = self._columns.get(column) or self._column(column)
         if (code := searched.coding.code(value)) is None:
             return MISS
@@ -161,6 +170,9 @@ class Partitions(PlannedParts):
         [2, -1, 0]
         """
         check_method(method)
+        texts = texts_of(values) if (by_hash := self._texts_for(column, method)) else None
+        if by_hash and texts and (rows := by_hash.rows(texts)) is not None:
+            return rows
         searched, cells = self._column(column), cells_of(values)
         if method == "linear":
             matches = (self.find(value, column=column, method=method) for value in cells)
@@ -193,10 +205,14 @@ class Partitions(PlannedParts):
         order = stable_argsort(ranks[~is_missing], False, self._threads)
         return self._take(np.concatenate([slots[~is_missing][order], slots[is_missing]]))
 
+    def _texts_for(self, column: Any, method: Method) -> HashedTexts | None:
+        return self._texts if method == "auto" and self._is_key(column) else None
+
     def _column(self, name: Any) -> _Searchable:
         name = None if self._is_key(name) else name
         if name not in self._columns:
-            cells = self._records.cells() if name is None else self._records.column(name)
+            records, label = self._records, self._key_name if name is None else name
+            cells = records.cells() if label is None else records.column(label)
             coding, codes = keys.encode(cells)
             by_part = codes[self._layout.rows]
             self._columns[name] = _Searchable(coding, by_part, self._layout, self._threads, False)

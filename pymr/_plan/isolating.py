@@ -69,7 +69,7 @@ class IsolationPolicy:
         self._returned = max(0, self._returned - outcome.done)
 
     def came_back(self, retreat: Retreat) -> None:
-        setback, done = retreat.setback, self._source.peek().position(0)
+        setback = retreat.setback
         if self._is_on_trial:
             self._trial.came_back(retreat)
             return
@@ -79,6 +79,8 @@ class IsolationPolicy:
         if self._job.policy.timeout:
             alarm.check_possible(setback.reason)
         self._retreats += 1
+        # A lazy job may have paused here, for results that are saved.
+        done = rest.position(0) if len(rest := self._source.peek()) else 0
         if setback.is_final or self._retreats > _RETREATS + done // _ITEMS_TO_A_RETREAT:
             self._stay(setback)
         elif setback.is_effect:

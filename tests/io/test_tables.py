@@ -178,7 +178,8 @@ def test_standard_input_is_read_in_one_pass(monkeypatch, small_blocks):
 
 
 def test_a_file_that_shrinks_is_an_error(write, small_blocks):
-    path = write(rows_text(5000))
+    # Longer than the buffer that `open` has on any Python.
+    path = write(rows_text(100_000))
     cells = iter(pymr.table(path, types={"v": int})["v"])
     next(cells)
     os.truncate(path, 100)

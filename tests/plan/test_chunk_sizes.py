@@ -34,7 +34,10 @@ def test_chunks_that_are_dear_to_check_are_longer():
 
 
 def test_chunks_that_start_small_grow_with_the_work_done():
-    assert [sizes(starts_small=True).next(COST, MANY, n, 0.0) for n in (0, 160)] == [1, 10]
+    small = sizes(starts_small=True)
+    assert [small.next(COST, MANY, n, 0.0) for n in (0, 16)] == [1, 16]
+    small.has_effects = True
+    assert [small.next(COST, MANY, n, 0.0) for n in (0, 160)] == [1, 10]
 
 
 def test_a_given_chunksize_is_kept_however_long_it_takes():

@@ -277,5 +277,7 @@ def test_only_pairs_that_combine_are_cheap_to_send_from_workers():
 
 @pytest.mark.parametrize("key", [math.nan, np.float32("nan"), np.datetime64("NaT", "s")])
 def test_keys_that_differ_from_themselves_are_one_group(key):
-    found = pymr.map_reduce(lambda _: [(copy.copy(key) + 0, 1)], "sum", range(9), engine="serial")
+    found = pymr.map_reduce(
+        lambda _: [(copy.copy(key) + (key - key), 1)], "sum", range(9), engine="serial"
+    )
     assert list(found.values()) == [9]

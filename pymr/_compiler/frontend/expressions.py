@@ -1,5 +1,6 @@
 """Operators. Those of numbers have rules, and any other is a special method."""
 
+import sys
 from collections import deque
 from datetime import date, datetime, time, timedelta, timezone
 from types import GenericAlias, NoneType, UnionType
@@ -40,6 +41,8 @@ from pymr._compiler.types import (
 from pymr._compiler.types.functions import Method
 from pymr._compiler.types.protocols import is_in_c, is_in_python, same
 
+# As the `==` of a dataclass does. Later ones compare a field at a time, with no regard to identity.
+_COMPARES_TUPLES = sys.version_info < (3, 13)
 _NAMES = {
     "+": "add",
     "-": "sub",
@@ -148,7 +151,7 @@ def _method(path: Path, name: str, owner: Value, other: Value) -> Value | None:
     method = owner.own_method(name) or path.method(kind, name)
     if name == "__ne__" and method == path.method(object, name):
         return Library(_unequal) if is_in_python(path.method(kind, "__eq__")) else method
-    if name == "__eq__" and is_in_python(method) and kind is other.python_type:
+    if name == "__eq__" and _COMPARES_TUPLES and is_in_python(method) and kind is other.python_type:
         return Library(_have_equal_fields) if _compared_fields(path, owner).items else method
     return method
 

@@ -44,6 +44,7 @@ _DECODING = {
     "_default_decoder.scan_once.strict": True,
     "_default_decoder.scan_once.object_hook": None,
     "_default_decoder.scan_once.object_pairs_hook": None,
+    **({"_default_decoder.scan_once.array_hook": None} if sys.version_info >= (3, 15) else {}),
     "_default_decoder.scan_once.parse_int": "builtins.int",
     "_default_decoder.scan_once.parse_float": "builtins.float",
     "_default_decoder.scan_once.parse_constant.__self__": repr(
@@ -85,7 +86,7 @@ def _fetch_parts(_: object, name: str) -> list[object] | None:
         parts = _GETTERS[name](sys.modules.get("json"))
     except AttributeError:
         return None
-    return [repr(sorted(each.items())) if type(each) is dict else each for each in parts]
+    return [repr(sorted(each.items())) if isinstance(each, Mapping) else each for each in parts]
 
 
 def _fetch_error(_: object, __: None) -> object:

@@ -67,7 +67,7 @@ def _editing(name: str, *required: str, limit: str) -> None:
         path.call_method(pattern, name, **given)
 
 
-for _name in ("match", "fullmatch", "search", "findall", "finditer"):
+for _name in ("match", "prefixmatch", "fullmatch", "search", "findall", "finditer"):
     _finding(_name)
 _editing("sub", "repl", "string", limit="count")
 _editing("subn", "repl", "string", limit="count")

@@ -120,6 +120,8 @@ def _find(
 
 for _mode in ("match", "fullmatch", "search"):
     rule(getattr(re.Pattern, _mode))(functools.partial(_find, _mode))
+# From 3.15 this is the proper name of `match`.
+rule("re.Pattern.prefixmatch")(functools.partial(_find, "match"))
 
 
 @value_class

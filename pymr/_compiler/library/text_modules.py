@@ -1,13 +1,19 @@
 """The functions of `binascii` and `zlib` that text passes through."""
 
+import string
+import sys
+from typing import Any
+
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import rule
-from pymr._compiler.symbolic.values import Number, Value, number
+from pymr._compiler.symbolic.values import Known, Number, UnsupportedError, Value, number
 from pymr._compiler.types import text_codecs, texts
 from pymr._compiler.types.operators import as_index
+from pymr._compiler.types.protocols import require
 from pymr._native import objects
 
 _FALSE, _TRUE, _ZERO = number(False), number(True), number(0)
+_LETTERS_AND_DIGITS = (string.ascii_uppercase + string.ascii_lowercase + string.digits).encode()
 
 
 def _flag(path: Path, value: Value) -> texts.Argument:
@@ -28,14 +34,41 @@ def _unhexlify(path: Path, text: Value, /) -> Value:
     return data
 
 
+def _check_as_before(options: dict[str, Value], **usual: Value) -> None:
+    """Python 3.15 has more options, which `base64` passes on. These values change nothing."""
+    for name, value in options.items():
+        if sys.version_info < (3, 15) or value != usual.get(name):
+            raise UnsupportedError(f"passes `{name}` to `binascii`")
+
+
+def _in_alphabet(data: Any, alphabet: Any) -> Any:
+    require(type(alphabet) is bytes and alphabet[:-2] == _LETTERS_AND_DIGITS)
+    return data.translate(bytes.maketrans(b"+/", alphabet[-2:]))
+
+
 @rule("binascii.b2a_base64")
-def _to_base64(path: Path, data: Value, /, *, newline: Value = _TRUE) -> Value:
+def _to_base64(
+    path: Path, data: Value, /, *, newline: Value = _TRUE, **options: Value
+) -> Value | None:
+    alphabet = options.get("alphabet", _FALSE)
+    _check_as_before(options, padded=_TRUE, wrapcol=_ZERO, alphabet=alphabet)
     args = texts.of(path, data, bytes), _flag(path, newline)
-    return texts.make(path, bytes, "pymr_base64_encode", *args)
+    encoded = texts.make(path, bytes, "pymr_base64_encode", *args)
+    if "alphabet" not in options:
+        return encoded
+    path.delegate(_in_alphabet, encoded, alphabet)
+    return None
 
 
 @rule("binascii.a2b_base64")
-def _from_base64(path: Path, text: Value, /, *, strict_mode: Value = _FALSE) -> Value:
+def _from_base64(
+    path: Path, text: Value, /, *, strict_mode: Value | None = None, **options: Value
+) -> Value:
+    strict_mode = strict_mode or number("ignorechars" in options)
+    # The core takes only text that is padded, which a lenient reader need not have asked for.
+    is_lenient = strict_mode == options.get("padded") == _FALSE
+    padded = _FALSE if is_lenient else _TRUE
+    _check_as_before(options, padded=padded, ignorechars=Known(b""), canonical=_FALSE)
     args = texts.of(path, text), _flag(path, strict_mode)
     return texts.make(path, bytes, "pymr_base64_decode", *args)
 

@@ -207,7 +207,6 @@ _RENAMED = {
     "LOAD_FAST_AND_CLEAR": "save_local",
     "BUILD_LIST": "build_list",
     "LIST_APPEND": "list_append",
-    "LIST_EXTEND": "list_extend",
     "BUILD_SLICE": "build_slice",
     "YIELD_VALUE": "yield",
     "COPY": "copy",
@@ -324,6 +323,11 @@ def _adding(method: str, count: int) -> Callable[[dis.Instruction], Steps]:
     return lambda raw: [("add_to_display", (method, count, raw.arg)), _POP]
 
 
+def _extend(raw: dis.Instruction) -> Steps:
+    """From 3.15 a comprehension may unpack, and then its list lies under its iterators."""
+    return [("list_extend", None)] if raw.arg == 1 else _adding("extend", 1)(raw)
+
+
 def _pair(first: str, second: str) -> Callable[[dis.Instruction], Steps]:
     return lambda raw: [(first, raw.argval[0]), (second, raw.argval[1])]
 
@@ -344,6 +348,7 @@ _EXPANDED: dict[str, Callable[[dis.Instruction], Steps]] = {
     "FORMAT_VALUE": _format,
     "CONVERT_VALUE": _convert,
     "SEND": lambda raw: [_POP, ("send", raw.argval)],
+    "LIST_EXTEND": _extend,
     "SET_ADD": _adding("add", 1),
     "SET_UPDATE": _adding("update", 1),
     "MAP_ADD": _adding("__setitem__", 2),

@@ -15,6 +15,7 @@ from pymr._native import objects
 _NOT_A_DATE = objects.constant("PYMR_NOT_A_DATE")
 _ENGLISH_NAMES = objects.constant("PYMR_HAS_ENGLISH_NAMES")
 _DAY_NEEDS_YEAR = objects.constant("PYMR_DAY_NEEDS_YEAR") * (sys.version_info >= (3, 13))
+_OPTIONAL_OFFSET = objects.constant("PYMR_OFFSET_IS_OPTIONAL") * (sys.version_info >= (3, 15))
 # Of the clock, for each `timespec`.
 _WIDTHS = {
     "auto": 0,
@@ -36,9 +37,8 @@ def _fetch_has_english_names(*_: object) -> bool:
 
 def _flags(path: Path) -> int:
     recorder = path.translation.recorder
-    return _DAY_NEEDS_YEAR | _ENGLISH_NAMES * bool(
-        recorder.fact(recorder.root, _fetch_has_english_names)
-    )
+    is_english = bool(recorder.fact(recorder.root, _fetch_has_english_names))
+    return _DAY_NEEDS_YEAR | _OPTIONAL_OFFSET | _ENGLISH_NAMES * is_english
 
 
 def _code(kind: type) -> int:

@@ -107,7 +107,7 @@ def _replace(
     path: Path, owner: Value, old: Value, new: Value, /, *limit: Value, count: Value | None = None
 ) -> Value:
     text = texts.of(path, owner)
-    takes_the_keyword = text.kind is str and sys.version_info >= (3, 13)
+    takes_the_keyword = sys.version_info >= ((3, 13) if text.kind is str else (3, 15))
     if len(limit) > 1 or (count and (limit or not takes_the_keyword)):
         raise RaisesError(TypeError)
     parts = [texts.of(path, part, text.kind) for part in (old, new)]

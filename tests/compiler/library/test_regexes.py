@@ -239,3 +239,12 @@ def test_a_pattern_and_a_template_follow_their_captures():
         results = pymr.map(f, items, engine="native")
         assert results == list(map(f, items)) and results[0][1] is re.compile("q+")
         assert pymr.last_run().native == 2
+
+
+@pytest.mark.parametrize("name", ["match", "fullmatch", "search", "prefixmatch"])
+def test_each_way_to_match_is_native(name):
+    if not hasattr(re, name):
+        pytest.skip("it is new in Python 3.15")
+    function, method = getattr(re, name), getattr(re.compile("a+"), name)
+    results = pymr.map(lambda s: (function("a+", s)[0], method(s)[0]), ["aa"], engine="native")
+    assert (results, pymr.last_run().native) == ([("aa", "aa")], 1)

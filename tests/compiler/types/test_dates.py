@@ -131,6 +131,7 @@ def test_a_mapper_joins_equal_moments_under_the_first():
     assert pymr.last_run().native == 200
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="it is an error")
 def test_a_day_without_a_year_warns_as_it_does_in_the_loop():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
