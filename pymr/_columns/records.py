@@ -239,7 +239,10 @@ def texts_of(values: Any) -> PackedTexts | None:
     if type(values) is list:
         return PackedTexts.of_strings(values)
     container = container_of(values)
-    texts = container.texts() if container and len(values) else None
+    if not (container and len(values)):
+        return None
+    if (texts := container.texts()) is None and type(container.item(0)) is str:
+        return PackedTexts.of_strings(list(container.cells()))
     return texts if isinstance(texts, PackedTexts) and issubclass(texts.kind, str) else None
 
 

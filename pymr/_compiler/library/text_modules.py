@@ -34,10 +34,13 @@ def _unhexlify(path: Path, text: Value, /) -> Value:
     return data
 
 
-def _check_as_before(options: dict[str, Value], **usual: Value) -> None:
+def _check_as_before(path: Path, options: dict[str, Value], **usual: Value) -> None:
     """Python 3.15 has more options, which `base64` passes on. These values change nothing."""
     for name, value in options.items():
-        if sys.version_info < (3, 15) or value != usual.get(name):
+        expected = usual.get(name) if sys.version_info >= (3, 15) else None
+        if isinstance(expected, Number):
+            path.guard(path.emit("==", as_index(path, value), as_index(path, expected)))
+        elif value != expected:
             raise UnsupportedError(f"passes `{name}` to `binascii`")
 
 
@@ -51,7 +54,7 @@ def _to_base64(
     path: Path, data: Value, /, *, newline: Value = _TRUE, **options: Value
 ) -> Value | None:
     alphabet = options.get("alphabet", _FALSE)
-    _check_as_before(options, padded=_TRUE, wrapcol=_ZERO, alphabet=alphabet)
+    _check_as_before(path, options, padded=_TRUE, wrapcol=_ZERO, alphabet=alphabet)
     args = texts.of(path, data, bytes), _flag(path, newline)
     encoded = texts.make(path, bytes, "pymr_base64_encode", *args)
     if "alphabet" not in options:
@@ -66,9 +69,8 @@ def _from_base64(
 ) -> Value:
     strict_mode = strict_mode or number("ignorechars" in options)
     # The core takes only text that is padded, which a lenient reader need not have asked for.
-    is_lenient = strict_mode == options.get("padded") == _FALSE
-    padded = _FALSE if is_lenient else _TRUE
-    _check_as_before(options, padded=padded, ignorechars=Known(b""), canonical=_FALSE)
+    padded = options.get("padded", _TRUE) if strict_mode == _FALSE else _TRUE
+    _check_as_before(path, options, padded=padded, ignorechars=Known(b""), canonical=_FALSE)
     args = texts.of(path, text), _flag(path, strict_mode)
     return texts.make(path, bytes, "pymr_base64_decode", *args)
 
