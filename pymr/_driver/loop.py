@@ -16,6 +16,7 @@ from pymr._base.errors import EarlyStop, note_place, note_position
 from pymr._base.runs import RunLog
 from pymr._columns.packing import joined, portable
 from pymr._driver import progress
+from pymr._driver.brief import Interpreter, at_once
 from pymr._driver.compiled import CompiledStep
 from pymr._driver.detaching import detached
 from pymr._driver.progress import Report
@@ -25,9 +26,7 @@ from pymr._jobs import alarm
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._jobs.saving import Saving
-from pymr._plan.advice import TOO_SHORT
-from pymr._plan.brevity import is_brief
-from pymr._plan.planner import FEW_ITEMS, FIRST_SLICE, Planner
+from pymr._plan.planner import Planner
 from pymr._plan.step import HandOver, Interpret, PassThrough, RunKernel, Speculate, ToWorkers
 
 if TYPE_CHECKING:
@@ -37,8 +36,6 @@ if TYPE_CHECKING:
 
 # Errors are yielded, since a generator cannot raise the user's StopIteration.
 Outcomes = Generator[Outcome, None, None]
-# Given a chunk, and the seconds and the credit of `Job.interpret`.
-Interpreter = Callable[[Chunk, float, float], Outcome]
 
 _UNWATCHED = nullcontext()
 
@@ -87,30 +84,19 @@ def outcomes(
 
         return resumed(planner, saving, partial(drive, planner, ordered))
 
-    if not saving and is_brief(job, source, options, consumer is not None):
-        driven = _at_once(job, source, log, in_turn or job.interpret, planned)
-    else:
-        driven = planned()
-    return _with_places(driven, source) if source.knows_places else driven
-
-
-def _at_once(
-    job: Job, source: Source, log: RunLog, interpret: Interpreter, planned: Callable[[], Outcomes]
-) -> Outcomes:
-    """The first slice of a brief job. Whatever that leaves is planned for."""
-    chunk, started = detached(job, source, source.rest), perf_counter()
-    outcome = interpret(chunk, FIRST_SLICE, 0.0)
-    seconds, done, error = perf_counter() - started, outcome.done, outcome.error
-    log.seconds_interpreted += seconds
-    log.not_parallel = TOO_SHORT if job.is_worth_moving else ""
-    job.record.seconds_interpreted += seconds
-    if done >= FEW_ITEMS or seconds > FIRST_SLICE:
-        job.record.seconds_per_item = seconds / max(1, done)
-    _count(outcome, job, source, log)
-    yield outcome
-    if error is None and (done < len(chunk) or source.failure):
-        source.advance(done)
+    def briefly_if_possible() -> Outcomes:
+        interpret = in_turn or job.interpret
+        if outcome := at_once(job, source, options, log, interpret, consumer is not None):
+            _count(outcome, job, source, log)
+            yield outcome
+            is_done = outcome.done == len(source.rest) and not source.failure
+            if is_done or outcome.error is not None:
+                return
+            source.advance(outcome.done)
         yield from planned()
+
+    driven = planned() if saving else briefly_if_possible()
+    return _with_places(driven, source) if source.knows_places else driven
 
 
 def _with_places(driven: Outcomes, source: Source) -> Outcomes:

@@ -43,6 +43,8 @@ class Record:
         self.was_bounded = False
         # What safety checks have shown, once it has had one.
         self.known: Any = None
+        # The one with which a short job may go ahead unplanned.
+        self.proven: Any = None
         # Its kernels, once the compiler has looked at it.
         self.catalog: Any = None
         # For each kind of item, how its kernels have done against the interpreter.

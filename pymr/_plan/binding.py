@@ -21,10 +21,8 @@ _UNTOLD = (
 def signature_for(job: Job, chunk: Chunk) -> "Signature | None":
     from pymr._compiler.runtime.inputs import signature_of
 
-    signature = signature_of(chunk.columns, job.star)
-    return signature and signature._replace(
-        gathers=job.gathers, allows_effects=job.allows_effects, tests_truth=job.tests_truth
-    )
+    uses = {"allows_effects": job.allows_effects, "tests_truth": job.tests_truth}
+    return signature_of(chunk.columns, job.star, gathers=job.gathers, **uses)
 
 
 def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":

@@ -1,19 +1,64 @@
-"""Jobs that are known to end before a plan for them could be made."""
+"""Jobs that are known to end in little more time than a plan for them would take."""
+
+from typing import TYPE_CHECKING, NamedTuple
 
 from pymr._io.source import Source
 from pymr._jobs.failures import STRICT
 from pymr._jobs.job import Job
 from pymr._jobs.options import Options
+from pymr._plan.binding import bind_to, signature_for
 from pymr._plan.compile_costs import STARTING_A_KERNEL
+from pymr._plan.step import RunKernel
+
+if TYPE_CHECKING:
+    from pymr._compiler.runtime.kernel import BoundKernel, Kernel
+
+_BRIEF_KERNEL_SECONDS = 0.001
 
 
-def is_brief(job: Job, source: Source, options: Options, is_awaited: bool) -> bool:
+class Proven(NamedTuple):
+    """A kernel that has finished every item of its last step, and leaves nothing but results."""
+
+    kernel: "Kernel"
+    seconds_per_item: float
+
+
+def is_plain(job: Job, source: Source, options: Options) -> bool:
+    """Whether nothing but its length stands between the job and a single step."""
+    is_usual = job.policy is STRICT and options.engine == "auto" and not options.progress
+    return is_usual and source.whole is not None and len(source.rest) > 0
+
+
+def is_brief_to_interpret(job: Job, items: int, is_awaited: bool) -> bool:
     """If so, the planner too would begin by interpreting every item, with nothing watching."""
-    record, items = job.record, len(source.rest)
+    record = job.record
     if record.seconds_per_item is None or record.seconds_per_item * items > STARTING_A_KERNEL:
         return False
-    # An item may run long, or draw from a generator that a consumer shares.
-    if (record.may_loop and not record.was_bounded) or (is_awaited and record.reads_outside):
+    # A consumer may stop early, or share a generator with the items.
+    if is_awaited and (record.reads_outside or items > job.window[0]):
         return False
-    is_plain = job.policy is STRICT and options.engine == "auto" and not options.progress
-    return is_plain and source.whole is not None and 0 < items <= job.window[0]
+    return record.was_bounded or not record.may_loop
+
+
+def brief_kernel(job: Job, source: Source) -> "BoundKernel | None":
+    proven, chunk = job.record.proven, source.rest
+    if not proven or proven.seconds_per_item * len(chunk) > _BRIEF_KERNEL_SECONDS:
+        return None
+    if job.ends_at_truth or job.is_vectorized or not (signature := signature_for(job, chunk)):
+        return None
+    try:
+        bound = bind_to(job, signature, chunk, go_on=bool)
+    except TimeoutError:
+        return None
+    return bound if bound.kernel is proven.kernel else None
+
+
+def proof_from(step: RunKernel, seconds: float, rival: float | None) -> Proven | None:
+    """`rival` is the interpreter's time for an item."""
+    account, program = step.account, step.bound.program
+    if not account.settled or account.interpreted or account.is_dropped:
+        return None
+    each = seconds / account.settled
+    has_won = program.has_loops or rival is None or each < rival
+    is_alone = program.is_pure and not program.gives_arrays
+    return Proven(step.bound.kernel, each) if has_won and is_alone else None

@@ -19,6 +19,7 @@ from pymr._plan.advice import (
     warn_of_an_unknown_python,
     warn_once,
 )
+from pymr._plan.brevity import proof_from
 from pymr._plan.clock import REAL_CLOCK, Clock
 from pymr._plan.compiling import CompilePolicy
 from pymr._plan.reading import ReadingPolicy
@@ -220,6 +221,8 @@ class Planner:
         if self.is_lazy:
             self._after_a_window(seconds)
         self._compiling.observe(step.account)
+        if not self.tried:
+            self._record.proven = proof_from(step, seconds, self._record.seconds_per_item)
         if self.turns.keeps_order and not self.turns.is_in_a_worker:
             self.log.threads_in_the_core, self.log.one_thread = 1, IN_ORDER
 

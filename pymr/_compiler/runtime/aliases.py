@@ -11,9 +11,9 @@ from pymr._io.chunks import Chunk
 
 
 def in_captures(program: Program, captured: list[Any], arena: Any) -> bool:
-    changed = [captured[place] for place in program.appended]
-    if not changed:
+    if not program.appended:
         return False
+    changed = [captured[place] for place in program.appended]
     read = [captured[capture.parent] for capture in program.captures]
     for capture, found in zip(program.captures, captured, strict=True):
         if isinstance(found, Elements):

@@ -113,8 +113,9 @@ class Catalog:
 
 
 def _suits(kernel: Kernel, signature: Signature) -> bool:
-    if not kernel.program.depends_on_its_use:
-        signature = signature._replace(tests_truth=kernel.asked_for.tests_truth)
+    tests_truth = kernel.asked_for.tests_truth
+    if signature.tests_truth != tests_truth and not kernel.program.depends_on_its_use:
+        signature = signature._replace(tests_truth=tests_truth)
     return kernel.asked_for == signature
 
 
@@ -124,8 +125,8 @@ def _serves(bound: BoundKernel, chunk: Chunk) -> bool:
         return False
     if kernel.schema and not covers(kernel.schema, inputs.items_from(chunk, 0)):
         return False
-    samples = inputs.Samples(chunk, 0)
-    if not samples.has_cells_of(kernel.signature, kernel.program.refused_cells):
+    samples, refused = inputs.Samples(chunk, 0), kernel.program.refused_cells
+    if kernel.takes_rows and not samples.has_cells_of(kernel.signature, refused):
         return False
     return not kernel.is_choosy or bound.takes(samples.of_copies(kernel.signature))
 

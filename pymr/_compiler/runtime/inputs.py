@@ -39,8 +39,8 @@ _FROM_ARRAY[np.dtype("c8")] = _FROM_ARRAY[np.dtype("c16")] = Input(Kind.FLOAT, n
 _FROM_ARRAY[np.dtype(np.float16)] = _FROM_ARRAY[np.dtype(np.float32)]
 
 
-def signature_of(columns: tuple[Column, ...], star: bool) -> Signature | None:
-    """None where the items are not something that compiled code can take."""
+def signature_of(columns: tuple[Column, ...], star: bool, **uses: Any) -> Signature | None:
+    """None where compiled code cannot take the items. `uses` are more fields of it."""
     inputs: list[Input] = []
     for index, column in enumerate(columns):
         plain = None if star else describe(column)
@@ -48,7 +48,7 @@ def signature_of(columns: tuple[Column, ...], star: bool) -> Signature | None:
         if not found:
             return None
         inputs += [source._replace(column=index) for source in found] if index else found
-    return Signature(tuple(inputs), star)
+    return Signature(tuple(inputs), star, **uses)
 
 
 def _describe_rows(column: Column, star: bool) -> list[Input]:

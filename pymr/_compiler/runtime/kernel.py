@@ -74,6 +74,10 @@ class Kernel:
         return "tuner" in vars(self)
 
     @cached_property
+    def takes_rows(self) -> bool:
+        return any(source.header for source in self.signature.inputs)
+
+    @cached_property
     def is_quick(self) -> bool:
         """Whether an item takes only nanoseconds."""
         return not self.program.has_loops and self.program.operations.isdisjoint(
