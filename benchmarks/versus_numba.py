@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter
@@ -65,27 +66,47 @@ def with_prange(f: Callable[..., Any], arity: int) -> Any:
     return numba.njit([of_one, of_two, of_three][arity - 1], parallel=True)
 
 
-def best_times(f: Callable[..., Any], rival: Any, columns: Columns) -> list[float]:
+def best_times(ours: Callable[[], Any], rival: Callable[[], Any]) -> list[float]:
     deadline = perf_counter() + WARM_UP_SECONDS
-    results = pymr.map(f, *columns)
+    results = ours()
     while perf_counter() < deadline:
-        pymr.map(f, *columns)
-    if not np.array_equal(rival(np.empty_like(results), *columns), results):
-        sys.exit(f"{f.__name__} differs from Numba's; the table is unchanged.")
-    ours = min(repeat(lambda: pymr.map(f, *columns), number=1, repeat=3))
-    return [min(repeat(lambda: rival(np.empty_like(results), *columns), number=1, repeat=3)), ours]
+        ours()
+    if not np.array_equal(rival(), results):
+        sys.exit("A result differs from Numba's; the table is unchanged.")
+    seconds = min(repeat(ours, number=1, repeat=3))
+    return [min(repeat(rival, number=1, repeat=3)), seconds]
 
 
-def measure(with_shuffled: bool) -> dict[str, list[list[float]]]:
-    times = {}
-    for f, columns in cases():
-        rival, order = (
-            with_prange(f, len(columns)),
-            np.random.default_rng(0).permutation(len(columns[0])),
-        )
-        orders = [columns, tuple(column[order] for column in columns)][: 1 + with_shuffled]
-        times[f.__name__] = [best_times(f, rival, each) for each in orders]
-    return times
+def as_python(column: Any) -> range | list[Any]:
+    span = range(int(column[0]), int(column[0]) + len(column))
+    return span if column.dtype.kind == "i" and np.array_equal(column, span) else column.tolist()
+
+
+def as_numpy(items: range | list[Any], like: Any) -> Any:
+    if isinstance(items, range):
+        return np.arange(items.start, items.stop)
+    return np.fromiter(items, like.dtype, len(items))
+
+
+def times_of(f: Callable[..., Any], columns: Columns, is_thorough: bool) -> list[list[float]]:
+    """In order and, if thorough, shuffled, and from Python's sequences to a list."""
+    loop, dtype = with_prange(f, len(columns)), pymr.map(f, *columns).dtype
+
+    def rival(*arrays: Any) -> Any:
+        return loop(np.empty(len(arrays[0]), dtype), *arrays)
+
+    order = np.random.default_rng(0).permutation(len(columns[0]))
+    shuffled, lists = [column[order] for column in columns], list(map(as_python, columns))
+    contests = [
+        (partial(pymr.map, f, *columns), partial(rival, *columns)),
+        (partial(pymr.map, f, *shuffled), partial(rival, *shuffled)),
+        (partial(pymr.map, f, *lists), lambda: rival(*map(as_numpy, lists, columns)).tolist()),
+    ]
+    return [best_times(*each) for each in contests[: None if is_thorough else 1]]
+
+
+def measure(is_thorough: bool) -> dict[str, list[list[float]]]:
+    return {f.__name__: times_of(f, columns, is_thorough) for f, columns in cases()}
 
 
 def measured_apart(*args: str, **environment: str) -> Any:
@@ -101,11 +122,11 @@ def ratio(value: float) -> str:
 
 
 def publish(page: Path) -> str:
-    native, held = measured_apart("shuffled"), measured_apart(**HELD_TO_AVX2)
+    native, held = measured_apart("thorough"), measured_apart(**HELD_TO_AVX2)
     ratios = {name: [a / b for a, b in (*native[name], *held[name])] for name in native}
     lines = [
-        ["Function", "prange, ms", "pymr, ms", "Ratio", "Shuffled", "Both on AVX2"],
-        ["---", *["--:"] * 5],
+        ["Function", "prange, ms", "pymr, ms", "Ratio", "Shuffled", "Lists", "Both on AVX2"],
+        ["---", *["--:"] * 6],
     ]
     for group in (list(native)[:3], list(native)[3:]):
         for name in group:
@@ -121,4 +142,4 @@ def publish(page: Path) -> str:
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(with_shuffled="shuffled" in sys.argv)))
+    print(json.dumps(measure(is_thorough="thorough" in sys.argv)))

@@ -418,6 +418,8 @@ static PyMethodDef methods[] = {
     {"unbox", (PyCFunction)(void (*)(void))unbox, METH_VARARGS | METH_KEYWORDS,
      "Copy a list's numbers of one kind into a buffer."},
     {"box", box, METH_VARARGS, "Build a list from tagged values in a buffer."},
+    {"types_of", pymr_types_of, METH_O, "The set of the items' types."},
+    {"next_not_unequal", pymr_next_not_unequal, METH_VARARGS, "Skip the unequal items."},
     {"drain", pymr_drain, METH_VARARGS, "Extend a list from an iterator, for a time."},
     {"find_by_id", (PyCFunction)(void (*)(void))pymr_find_by_id, METH_FASTCALL,
      "An object's id, if a table has it."},

@@ -66,6 +66,8 @@ PyObject *pymr_logged_pairs(PyObject *module, PyObject *args);
 PyObject *pymr_commit_effects(PyObject *module, PyObject *args);
 PyObject *pymr_decode_all(PyObject *module, PyObject *address);
 PyObject *pymr_decode_runs(PyObject *module, PyObject *args);
+PyObject *pymr_types_of(PyObject *module, PyObject *items);
+PyObject *pymr_next_not_unequal(PyObject *module, PyObject *args);
 PyObject *pymr_drain(PyObject *module, PyObject *args);
 int pymr_add_paced(PyObject *module);
 int pymr_add_turnstile(PyObject *module);

@@ -33,7 +33,7 @@ _SIZED_BUILT_INS = frozenset(
 _FEW = 256
 
 
-def container_of(xs: object) -> Container | None:
+def container_of(xs: Any) -> Container | None:
     """None for one of Python's own iterables, whose results go in a list."""
     kind = None if type(xs) in _SEQUENCES else _kind_of(xs.__class__)
     return kind(xs) if kind else None

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns.packing import Part, pack, uniform_parts
+from pymr._native._lists import types_of
 
 # Gives the library's type for one of Arrow's names and its details, or None if it has none.
 TypeMaker: TypeAlias = Callable[..., Any]
@@ -34,10 +35,10 @@ def typed_numbers(parts: list[Part]) -> NDArray[Any] | None:
 
 def exactly_typed(values: list[Any], make: TypeMaker) -> tuple[list[Any], Any]:
     """Equal values that the library reads rightly, and their type. None is a null."""
-    kinds = set(map(type, values))
+    kinds = types_of(values)
     if any(issubclass(kind, np.generic | np.ndarray) for kind in kinds):
         values = list(map(_without_numpy, values))
-        kinds = set(map(type, values))
+        kinds = types_of(values)
     present = [value for value in values if value is not None] if type(None) in kinds else values
     kinds.discard(type(None))
     if kinds and kinds <= {list, tuple}:
@@ -70,7 +71,7 @@ def _without_numpy(value: Any) -> Any:
 
 def _structs(values: list[Any], present: list[Any], make: TypeMaker) -> tuple[list[Any], Any]:
     names = present[0].keys()
-    if set(map(type, names)) != {str} or any(row.keys() != names for row in present):
+    if types_of(names) != {str} or any(row.keys() != names for row in present):
         raise NoExactTypeError("the dicts do not all have the same strings as keys")
     fields = [exactly_typed([row[name] for row in present], make) for name in names]
     rows = zip(*(cells for cells, _ in fields), strict=True)

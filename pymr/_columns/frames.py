@@ -7,6 +7,7 @@ import numpy as np
 from pymr._columns.packing import pack
 from pymr._columns.polars_series import PolarsSeries
 from pymr._columns.values import is_absent
+from pymr._native._lists import types_of
 
 _POLARS_TIMES = {"M8[D]", *(f"{kind}8[{unit}]" for kind in "mM" for unit in ("ms", "us", "ns"))}
 
@@ -24,7 +25,7 @@ def pandas_frame(index: dict[str, Any], columns: dict[str, Any]) -> Any:
             has_none = len(present) < len(column)
             nullable = {"b": "boolean", "i": "Int64", "u": "UInt64"}.get(present.dtype.kind, float)
             return pd.Series(column, dtype=nullable) if has_none else pd.Series(present)
-        is_one_kind = len(set(map(type, column)) - {type(None)}) == 1 and present.dtype == object
+        is_one_kind = len(types_of(column) - {type(None)}) == 1 and present.dtype == object
         return pd.Series(
             column, dtype=None if is_one_kind and type(present[0]) is not int else object
         )

@@ -13,7 +13,7 @@ from pymr._columns.access import Column, as_array, iterate, pick
 from pymr._columns.base import Container
 from pymr._columns.containers import container_of, is_in_memory, ready_column
 from pymr._native import group, totals
-from pymr._native._lists import number_records, number_strs
+from pymr._native._lists import number_records, number_strs, types_of
 from pymr._native.columns import is_typed
 from pymr._native.pool import Threads
 
@@ -88,7 +88,7 @@ def one_nan(key: Any) -> Any:
 
 def may_be_nan(keys: Any) -> bool:
     kinds = (float, np.floating, np.datetime64, np.timedelta64)
-    return any(issubclass(kind, kinds) for kind in set(map(type, keys)))
+    return any(issubclass(kind, kinds) for kind in types_of(keys))
 
 
 def numbers(column: Any) -> NDArray[Any] | None:

@@ -6,6 +6,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._native._lists import types_of
+
 _PYTHON_NUMBERS = (bool, int, float, complex)
 _EXACT_IN_FLOAT = 2**53
 
@@ -103,13 +105,13 @@ def _concatenated(arrays: list[NDArray[Any]]) -> NDArray[Any]:
 
 def uniform(results: list[Any]) -> NDArray[Any] | None:
     """The results as a numeric array, if they have a single type."""
-    types = set(map(type, results))
+    types = types_of(results)
     return _numeric(results, types) if len(types) == 1 else None
 
 
 def pack(results: list[Any]) -> NDArray[Any]:
     """A numeric array if one holds every result exactly, and otherwise an array of objects."""
-    array = _numeric(results, set(map(type, results)))
+    array = _numeric(results, types_of(results))
     return np.fromiter(results, object, len(results)) if array is None else array
 
 
@@ -124,7 +126,7 @@ def _numeric(results: list[Any], types: set[type]) -> NDArray[Any] | None:
         if types & {np.longdouble, np.clongdouble}:
             return None
         plain = [r.item() if isinstance(r, np.generic) else r for r in results]
-        return _from_python_numbers(plain, set(map(type, plain)))
+        return _from_python_numbers(plain, types_of(plain))
     if types == {tuple}:
         return _from_tuples(results)
     if types == {np.ndarray} and len({(r.shape, r.dtype) for r in results}) == 1:
@@ -155,5 +157,5 @@ def _from_tuples(rows: list[tuple[Any, ...]]) -> NDArray[Any] | None:
     if len(set(map(len, rows))) > 1:
         return None
     cells = list(itertools.chain.from_iterable(rows))
-    flat = _numeric(cells, set(map(type, cells)))
+    flat = _numeric(cells, types_of(cells))
     return None if flat is None else flat.reshape(len(rows), len(rows[0]), *flat.shape[1:])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pymr._columns.access import as_array
 from pymr._columns.containers import container_of
 from pymr._columns.packing import pack
+from pymr._native._lists import types_of
 
 
 def numbers_of(xs: Any, first_position: int = 0) -> NDArray[Any]:
@@ -27,7 +28,7 @@ def numbers_of(xs: Any, first_position: int = 0) -> NDArray[Any]:
         array = as_array(items, np.dtype(type(items[0])))
         if array is not None:
             return array
-    wrong = {kind for kind in set(map(type, items)) if not _is_real(kind)}
+    wrong = {kind for kind in types_of(items) if not _is_real(kind)}
     if wrong:
         index, item = next(pair for pair in enumerate(items) if type(pair[1]) in wrong)
         raise TypeError(

@@ -16,6 +16,7 @@ from pymr._columns.containers import container_of
 from pymr._columns.numpy_arrays import NumpyArray
 from pymr._columns.pandas_series import PandasSeries
 from pymr._columns.texts import PackedTexts
+from pymr._native._lists import types_of
 
 
 class Records(ABC):
@@ -94,7 +95,7 @@ def _cell(record: Any, name: Any) -> Any:
 class _List(Records):
     def __init__(self, data: list[Any]) -> None:
         super().__init__(data)
-        self._editable = set(filter(_is_editable, set(map(type, data))))
+        self._editable = set(filter(_is_editable, types_of(data)))
 
     def detach(self) -> None:
         if self._editable:
@@ -120,7 +121,7 @@ class _List(Records):
     def column(self, name: Any) -> Cells:
         if self.is_whole and self.data and not any(name in _fields(record) for record in self.data):
             return super().column(name)
-        if set(map(type, self.data)) == {dict}:
+        if types_of(self.data) == {dict}:
             return list(map(operator.methodcaller("get", name), self.data))
         return [_cell(record, name) for record in self.data]
 

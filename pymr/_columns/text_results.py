@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns.packing import Part
+from pymr._native._lists import types_of
 
 _MOST_BYTES = 2**31 - 1
 
@@ -35,7 +36,7 @@ def utf8_results(parts: list[Part], ending: bytes = b"") -> Utf8 | None:
 
 
 def _of_objects(part: Any, ending: bytes) -> Utf8 | None:
-    if not (isinstance(part, list) and set(map(type, part)) <= {str, type(None)}):
+    if not (isinstance(part, list) and types_of(part) <= {str, type(None)}):
         return None
     texts = [(text or "").encode("utf-8", "surrogatepass") for text in part]
     sizes = np.fromiter(map(len, texts), np.int64, len(texts))

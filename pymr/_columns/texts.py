@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymr._native._lists import texts_at
+from pymr._native._lists import texts_at, types_of
 from pymr._native.spans import NULL, Spans, packed
 
 # So many strings stay in cache until they are used.
@@ -88,7 +88,7 @@ class PackedTexts(TextColumn):
     @classmethod
     def of_strings(cls, strings: list[Any]) -> "PackedTexts | None":
         """None unless they are all exactly `str`."""
-        if not strings or type(strings[0]) is not str or len(set(map(type, strings))) > 1:
+        if not strings or type(strings[0]) is not str or len(types_of(strings)) > 1:
             return None
         pieces: list[Any] = strings
         if (whole := "".join(strings)).isascii():

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns.packing import Part
+from pymr._native._lists import types_of
 
 UNITS: dict[type, str] = {datetime.date: "M8[D]", datetime.datetime: "M8[us]"}
 
@@ -26,7 +27,7 @@ def time_results(parts: list[Part], kind: type) -> NDArray[Any] | None:
 
 
 def times_of(part: Any, kind: type) -> NDArray[Any] | None:
-    if not (isinstance(part, list) and set(map(type, part)) <= {kind, type(None)}):
+    if not (isinstance(part, list) and types_of(part) <= {kind, type(None)}):
         return None
     is_plain = kind is datetime.date or not any(t and (t.tzinfo or t.fold) for t in part)
     return np.array(part, UNITS[kind]) if is_plain else None

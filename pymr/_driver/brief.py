@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Interpreter = Callable[[Chunk, float, float], Outcome]
 
 # A sleeping thread would wake too late to help.
-_TOO_SHORT_TO_SHARE = 60e-6
+_TOO_SHORT_TO_SHARE = 100e-6
 _ALONE = Threads(1)
 
 

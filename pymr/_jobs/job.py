@@ -163,7 +163,8 @@ class Job:
         An item that takes less than `credit` seconds uses none of the time.
         """
         is_wrapped = self.witness or self.policy.wraps_calls
-        is_plain = not (self.star or self.selects or self.may_continue or self.seeder or is_wrapped)
+        is_plain = not (self.star or self.may_continue or self.seeder or is_wrapped)
+        is_plain &= not self.selects or (chunk.is_loaded and not self.policy.goes_on)
         is_python = type(self.f) in (FunctionType, MethodType)
         is_quicker = is_python if chunk.is_loaded else not self.convert
         if is_plain and len(chunk.columns) == 1 and is_quicker:
@@ -215,14 +216,18 @@ class Job:
         outcome, skipped = Outcome(chunk, 0, results), 0
         while True:
             try:
-                if convert := self.convert:
+                if self.selects:
+                    for item in items:
+                        if f(item):
+                            results.append(item)
+                elif convert := self.convert:
                     for item in items:
                         results.append(convert(f(item)))
                 else:
                     for item in items:
                         results.append(f(item))
             except BaseException as error:
-                outcome.done = len(results) + skipped
+                outcome.done = max(0, items.taken - 1) if self.selects else len(results) + skipped
                 if items.taken == outcome.done:
                     # A signal handler raised it, between two items.
                     raise
@@ -230,7 +235,7 @@ class Job:
                     skipped = outcome.done - len(results)
                     continue
                 return outcome
-            outcome.done = len(results) + skipped
+            outcome.done = items.taken
             if items.has_ended:
                 chunk.ran_out(items.take_error())
             return outcome

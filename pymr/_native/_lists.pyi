@@ -1,6 +1,6 @@
 """Conversion between lists and flat, contiguous buffers. Each item has one tag byte."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -48,6 +48,12 @@ def box(
     is a date or its like, from one word or two. `a` is a new array, from a word for each element:
     bytes follow for the index of an element's class, for `ndim`, and for each size.
     """
+
+def types_of(items: Iterable[object], /) -> set[Any]:
+    """`set(map(type, items))`."""
+
+def next_not_unequal(items: Iterator[Any], value: object, /) -> tuple[int, Any, Any] | None:
+    """The next item for which `item == value` is not False: how many came first, it, and that."""
 
 def date_words(value: object, /) -> tuple[int, int] | None:
     """Its count and its zone word, if `csrc/runtime/dates.h` has a form for it."""

@@ -46,7 +46,7 @@ def confirmed(keys: Spans, wanted: Spans, rows: NDArray[np.int64], threads: Thre
 
 
 def _as_texts(texts: Spans) -> Any:
-    return ffi.new("pymr_texts *", tuple(map(pointer, texts)))
+    return ffi.new("pymr_texts *", (pointer(texts.data), pointer(texts.spans)))
 
 
 class HashOf(NamedTuple):

@@ -11,6 +11,7 @@ from pymr._columns.access import as_array
 from pymr._columns.base import Cells, Container, Mask
 from pymr._columns.packing import pack
 from pymr._columns.values import NEVER_ABSENT, is_absent
+from pymr._native._lists import types_of
 from pymr._native.pool import Threads
 from pymr._ordering.samplesort import is_native, looks_sorted, stable_argsort, stable_sort
 
@@ -38,7 +39,7 @@ def positions(keys: Container, reverse: bool, threads: Threads) -> NDArray[np.in
 
 def _cell_positions(keys: Cells, reverse: bool, threads: Threads) -> NDArray[np.intp]:
     if isinstance(keys, list):
-        if set(map(type, keys)) <= NEVER_ABSENT:
+        if types_of(keys) <= NEVER_ABSENT:
             return np.array(list_positions(keys, reverse, threads), np.intp)
         absent = np.fromiter(map(is_absent, keys), bool, len(keys))
         order = list_positions(list(itertools.compress(keys, ~absent)), reverse, threads)
@@ -80,11 +81,11 @@ def _numbers_worth_unboxing(keys: Any) -> NDArray[Any] | None:
     if len(keys) < _SHORT_LIST:
         return None
     step = len(keys) // _PROBES | 1
-    types = set(map(type, keys[::step])) | set(map(type, keys[1::step]))
+    types = types_of(keys[::step]) | types_of(keys[1::step])
     if not types <= {int, float} or looks_sorted(keys):
         return None
     numbers = as_array(keys, np.dtype(types.pop())) if len(types) == 1 else None
-    if numbers is None and set(map(type, keys)) <= {bool, int, float}:
+    if numbers is None and types_of(keys) <= {bool, int, float}:
         numbers = pack(list(keys))
     # Among NaNs, the result of `sorted` depends on its own sequence of comparisons.
     if numbers is None or numbers.dtype == object or np.isnan(numbers).any():

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._columns.values import Time, canonical
+from pymr._native._lists import types_of
 from pymr._native.index import hash_float, hash_integer, hash_strings
 
 _WORD = 2**64 - 1
@@ -51,14 +52,14 @@ def stable_hash(value: Any) -> int:
 
 
 def stable_hashes(values: list[Any]) -> list[int]:
-    if set(map(type, values)) == {str}:
+    if types_of(values) == {str}:
         return hash_strings(list(map(_utf8, values)))
     return list(map(stable_hash, values))
 
 
 def shares_of(keys: list[Any], count: int) -> NDArray[Any]:
     """A number below `count` for each key, on which every process agrees."""
-    if set(map(type, keys)) != {str}:
+    if types_of(keys) != {str}:
         keys = [key if _is_plain(key) else None for key in keys]
     return np.array(stable_hashes(keys), np.uint64) % np.uint64(count)
 

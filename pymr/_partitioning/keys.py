@@ -16,6 +16,7 @@ from pymr._columns import keys as source_keys
 from pymr._columns.base import Cells, Mask
 from pymr._columns.values import Date, Duration, canonical, sorted_keys, tick_length
 from pymr._jobs.arguments import Inclusive, included_ends
+from pymr._native._lists import types_of
 from pymr._native.columns import is_typed, typed
 from pymr._native.index import HashOf, part_of_hash
 from pymr._partitioning.hashing import stable_hashes
@@ -243,7 +244,7 @@ def encode(cells: Cells) -> tuple[Coding, Codes]:
 
 def _as_times(cells: Cells) -> NDArray[Any] | None:
     """None unless the cells are all dates, or all datetimes with no time zone."""
-    kinds, epoch = set(map(type, cells)), datetime.datetime(1970, 1, 1)
+    kinds, epoch = types_of(cells), datetime.datetime(1970, 1, 1)
     if kinds == {datetime.date}:
         days = np.fromiter(map(datetime.date.toordinal, cells), np.int64) - epoch.toordinal()
         return np.asarray(days).view("M8[D]")

@@ -16,6 +16,7 @@ from pymr._io.opening import marks_missing
 from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._native import group
+from pymr._native._lists import types_of
 from pymr._native.pool import Threads
 from pymr._reducing import accumulators, shortcuts
 from pymr._reducing.accumulators import Accumulator, Finished, Merge, Numbering
@@ -215,7 +216,7 @@ class _CodingJob(Job):
 
     def _present(self, column: Any, at: int) -> tuple[Any, accumulators.Mask]:
         is_listed = self._skips_missing[at] and type(column) in (list, tuple)
-        if is_listed and type(None) in set(map(type, column)):
+        if is_listed and type(None) in types_of(column):
             column = Nullable.of(column)
         return (column.values, column.present) if type(column) is Nullable else (column, None)
 

@@ -2,7 +2,9 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -11,19 +13,20 @@ import numpy as np
 from pymr._base import runs
 from pymr._base.errors import note_position
 from pymr._columns.containers import container_of, few_items
-from pymr._columns.keys import one_nan
-from pymr._native._lists import pair_filer
+from pymr._columns.keys import may_be_nan, one_nan
+from pymr._native._lists import Paced, pair_filer, types_of
 from pymr._reducing.reducers import REDUCERS, Reducer, Reducers
 
 _PICKS = {"min": min, "max": max}
 _STRINGS_AT_ONCE = 4096
 _FEW_ROWS = 128
+_COUNTED_AT_ONCE = 1 << 16
 
 
 def of_list(reducer: Reducer, values: Any) -> Any:
     """For values that are not empty. None if it takes a summary."""
     shortcut = reducer.shortcuts.get(type(values[0]))
-    if shortcut and (len(values) == 1 or len(set(map(type, values))) == 1):
+    if shortcut and (len(values) == 1 or len(types_of(values)) == 1):
         try:
             return shortcut(values)
         except (OverflowError, ValueError):
@@ -70,13 +73,13 @@ def by_key(op: Any, inputs: Sequence[Any], is_for_the_core: bool) -> tuple[Any, 
     if len(inputs) == 1:
         is_a_run = type(inputs[0]) in (list, tuple) or isinstance(inputs[0], Iterator)
         keys = keys or (inputs[0] if is_a_run and not is_for_the_core else None)
-        found = None if keys is None else _filed(keys, itertools.count(), "c")
+        found = None if keys is None else _counted(keys)
         if answers := list(found.values()) if found else []:
             runs.current().count(sum(answers))
     else:
         values = keys and reducer.shortcuts and _few_plain(inputs[1])
         is_quick = keys and values and len(keys) == len(values) <= _FEW_ROWS
-        found = _filed(keys, values, "a") if is_quick else None
+        found = _filed(keys, values) if is_quick else None
         answers = [of_list(reducer, each) for each in found.values()] if found else []
     if found is None or None in answers:
         return None
@@ -91,14 +94,31 @@ def _few_plain(xs: Any) -> list[Any] | None:
     return few_items(xs) if is_plain or dtype is None else None
 
 
-def _filed(keys: Any, values: Any, mode: str) -> dict[Any, Any]:
+def _filed(keys: Any, values: Any) -> dict[Any, Any]:
     found: dict[Any, Any] = {}
     try:
-        pair_filer(found, one_nan, mode)(zip(keys, values, strict=False))
+        pair_filer(found, one_nan, "a")(zip(keys, values, strict=False))
     except Exception as error:
-        filed = sum(found.values() if mode == "c" else map(len, found.values()))
-        # An iterator's own error belongs to no item.
-        if mode != "c" or next(values) > filed:
-            note_position(error, filed)
+        note_position(error, sum(map(len, found.values())))
         raise
+    return found
+
+
+def _counted(keys: Iterable[Any]) -> dict[Any, int]:
+    """In batches, so that NaNs, which are each a key of their own, do not pile up."""
+    found: Counter[Any] = Counter()
+    unread, position, has_ended = iter(keys), 0, False
+    while not has_ended:
+        batch, known = Paced(unread, _COUNTED_AT_ONCE, math.inf, 0.0), len(found)
+        try:
+            found.update(batch)
+        except Exception as error:
+            note_position(error, position + batch.taken - 1)
+            raise
+        if failure := batch.take_error():
+            raise failure
+        position, has_ended = position + batch.taken, batch.has_ended
+        if may_be_nan(itertools.islice(reversed(found), len(found) - known)):
+            for key, count in reversed([found.popitem() for _ in range(len(found) - known)]):
+                found[one_nan(key)] += count
     return found

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from pymr._columns import keys
 from pymr._native import columns
+from pymr._native._lists import types_of
 from pymr._native.pool import Threads
 from pymr._native.summaries import EXTREMES, NONZERO, SCALE, SQUARES, SUM, Measured, measure
 
@@ -93,7 +94,7 @@ class Summary:
         ahead = int(bool(values) and type(values[0]) is cls)
         if len(values) > ahead and (array := keys.numbers(values[ahead:])) is not None:
             runs = [(True, [*values[:ahead], cls.of(array, wanted)])]
-        elif cls in set(map(type, values)):
+        elif cls in types_of(values):
             runs = itertools.groupby(values, lambda value: type(value) is cls)
         for is_summary, run in runs:
             for summary in run if is_summary else [cls.of(list(run), wanted)]:
@@ -120,7 +121,7 @@ class Summary:
         self.size = len(items)
         if self.wanted & NONZERO:
             self.nonzero = len(items) if all(items) else sum(map(bool, items))
-        kinds = set(map(type, items)) if self.wanted & MEASURES & ~NONZERO else set()
+        kinds = types_of(items) if self.wanted & MEASURES & ~NONZERO else set()
         if any(map(_is_numpy_number, kinds)):
             self._take_list(python_numbers(items, kinds))
             return
@@ -195,7 +196,7 @@ class Summary:
 def _added(items: list[Any]) -> Any:
     """From left to right, without copying a container that grows once for each item."""
     kind = type(items[0])
-    if len(items) < 3 or kind not in _CONTAINERS or len(set(map(type, items))) > 1:
+    if len(items) < 3 or kind not in _CONTAINERS or len(types_of(items)) > 1:
         return functools.reduce(operator.add, items)
     if kind is not Counter:
         return kind().join(items) if kind in (str, bytes) else kind(itertools.chain(*items))
@@ -257,7 +258,7 @@ def _product(before: Any, run: Items) -> Any:
             rest = run[(run > 1) | (run < -1)] if run.dtype.kind == "i" else run[run > 1]
             return start * sign * _balanced_product(rest.tolist()) if start and run.all() else 0
     items = run.tolist() if isinstance(run, np.ndarray) else run
-    items = [*before, *python_numbers(items, set(map(type, items)))]
+    items = [*before, *python_numbers(items, types_of(items))]
     if {int, bool}.issuperset(map(type, items)):
         return _balanced_product(items) if all(items) else 0
     return math.prod(items[1:], start=items[0])

@@ -12,6 +12,7 @@ from pymr._columns.base import Cells, Container
 from pymr._columns.containers import container_of, few_items
 from pymr._columns.values import NEVER_ABSENT, canonical, is_absent, is_true, plain
 from pymr._native import pointer_search, pointers, scans
+from pymr._native._lists import next_not_unequal
 from pymr._native.pool import Threads
 from pymr._searching.bounds import closed_interval, has_bounds
 from pymr._searching.matches import MISS, Match, match_at
@@ -102,7 +103,10 @@ def _first_in_list(xs: Sequence[Any], value: Any) -> Match:
 
 
 def _first_in_loop(xs: Iterable[Any], value: Any) -> Match:
-    for position, item in enumerate(xs):
-        if (answer := item == value) is not False and is_true(answer):
+    items, position = iter(xs), -1
+    while found := next_not_unequal(items, value):
+        passed, item, answer = found
+        position += passed + 1
+        if is_true(answer):
             return Match(position, item)
     return MISS

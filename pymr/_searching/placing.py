@@ -16,6 +16,7 @@ from pymr._columns.records import cells_of
 from pymr._columns.values import NEVER_ABSENT, is_absent, plain
 from pymr._jobs.arguments import are_many
 from pymr._native import pointer_search, pointers, scans
+from pymr._native._lists import types_of
 from pymr._native.pool import Threads
 from pymr._searching.bounds import closed_interval, greatest_below, has_bounds, least_above
 from pymr._searching.matches import MISS, Match, match_at
@@ -92,6 +93,10 @@ class _Comparables:
     def __getitem__(self, position: int) -> Any:
         return self.of(self._container.cell(position))
 
+    def of_all(self, cells: Any) -> Any:
+        are_ready = self._container.categories() is None and types_of(cells) <= {str, bytes}
+        return cells if are_ready else list(map(self.of, cells))
+
 
 def _in_container(
     container: Container, wanted: Any, side: str, threads: Threads
@@ -102,8 +107,8 @@ def _in_container(
         array = cells.view(np.uint8) if cells.dtype == bool else cells
         return _in_array(array, wanted, side, threads)
     lazy = _Comparables(container)
-    keys = list(map(lazy.of, _boxed(cells))) if reads_all else lazy
-    return np.array(_bisected(keys, list(map(lazy.of, _boxed(wanted))), side), np.int64)
+    keys = lazy.of_all(_boxed(cells)) if reads_all else lazy
+    return np.array(_bisected(keys, lazy.of_all(_boxed(wanted)), side), np.int64)
 
 
 def _among_pointers(xs: Any, values: list[Any], side: str, compare: Any) -> list[int]:
@@ -117,7 +122,7 @@ def _bisected(keys: Any, values: Any, side: str) -> list[int]:
     search, present = _BISECTIONS[side], len(keys)
     if present and is_absent(keys[present - 1]):
         present = bisect.bisect_left(keys, True, key=is_absent)
-    kinds = set(map(type, values))
+    kinds = types_of(values)
     are_present = kinds <= NEVER_ABSENT or (kinds == {float} and not any(map(math.isnan, values)))
     if are_present and present == len(keys):
         return list(map(functools.partial(search, keys), values))
@@ -133,7 +138,7 @@ def _in_array(keys: NDArray[Any], wanted: Any, side: str, threads: Threads) -> N
     values = wanted if isinstance(wanted, np.ndarray) else None
     if values is None:
         values = numbers(wanted)
-        if values is not None and type(wanted) is not range and len(set(map(type, wanted))) > 1:
+        if values is not None and type(wanted) is not range and len(types_of(wanted)) > 1:
             values = None
     if values is not None and has_bounds(values.dtype):
         if values.dtype == keys.dtype:
