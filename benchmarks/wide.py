@@ -1,12 +1,12 @@
 """Every operation through every kind of input, at three sizes, against plain Python."""
 
 import gc
-import math
-import platform
+import json
+import statistics
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
-from importlib.metadata import version
+from itertools import starmap
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -16,13 +16,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import pymr
-from benchmarks.peers import CORES
-from benchmarks.report import with_block
+from benchmarks.breadth import rewrite, table
+from benchmarks.registry import RESULTS
 from benchmarks.wide_operations import OPERATIONS, Functions, Given, Operation, values
 
 NAME = "wide"
-SMALL, MEDIUM, LARGE, LARGE_OBJECTS = 100, 100_000, 20_000_000, 2_000_000
-GOAL, ALLOWANCE = 0.85, 20e-6
+SMALL, MEDIUM, LARGE = 100, 100_000, 2_000_000
+MOST_NAMED = 3
+# Until so much has been spent on a function, compiling it would not have paid.
+WARM_UP_SECONDS = 0.1
+GOAL, ALLOWANCE = 0.9, 20e-6
+# For a call that is shorter, the excess says more than the ratio.
+SHORT = 250e-6
 DISTINCT = 50_000
 
 NUMBERS = Functions(
@@ -66,37 +71,37 @@ class Input(NamedTuple):
     name: str
     make: Callable[[int], Any]
     functions: Functions = NUMBERS
-    largest: int | None = LARGE
+    is_large_too: bool = True
     # For items that can be read only once: "iterator", "lines" or "words".
     stream: str = ""
 
 
 START = datetime(2000, 1, 1)
 INPUTS = [
-    Input("list", lambda n: shuffled(n).tolist(), largest=LARGE_OBJECTS),
-    Input("list, sorted floats", lambda n: (np.arange(n) / 2).tolist(), largest=None),
-    Input("list, all equal", lambda n: [7] * n, largest=None),
-    Input("list, strings", lambda n: strings(n).tolist(), STRINGS, LARGE_OBJECTS),
-    Input("list, dates", lambda n: times(n).tolist(), dates(START), None),
-    Input("range", range, largest=LARGE_OBJECTS),
-    Input("iterator", lambda n: shuffled(n).tolist(), largest=None, stream="iterator"),
+    Input("list", lambda n: shuffled(n).tolist()),
+    Input("list, sorted floats", lambda n: (np.arange(n) / 2).tolist(), is_large_too=False),
+    Input("list, all equal", lambda n: [7] * n, is_large_too=False),
+    Input("list, strings", lambda n: strings(n).tolist(), STRINGS),
+    Input("list, dates", lambda n: times(n).tolist(), dates(START), False),
+    Input("range", range),
+    Input("iterator", lambda n: shuffled(n).tolist(), is_large_too=False, stream="iterator"),
     Input("int64", shuffled),
-    Input("int32, reversed", lambda n: np.arange(n, 0, -1, dtype=np.int32), largest=None),
+    Input("int32, reversed", lambda n: np.arange(n, 0, -1, dtype=np.int32), is_large_too=False),
     Input("uint8, skewed", lambda n: skewed(n).astype(np.uint8)),
-    Input("float32, all equal", lambda n: np.full(n, 2.5, np.float32), largest=None),
+    Input("float32, all equal", lambda n: np.full(n, 2.5, np.float32), is_large_too=False),
     Input("float64, strided", lambda n: shuffled(n).astype(float).repeat(2)[::2]),
-    Input("array, strings", strings, STRINGS, None),
-    Input("array, dates", times, dates(np.datetime64(START, "s")), None),
+    Input("array, strings", strings, STRINGS, False),
+    Input("array, dates", times, dates(np.datetime64(START, "s")), False),
     Input("Series", lambda n: pd.Series(shuffled(n))),
-    Input("Series, strings", lambda n: pd.Series(strings(n)), STRINGS, None),
+    Input("Series, strings", lambda n: pd.Series(strings(n)), STRINGS, False),
     Input(
         "Series, dates",
         lambda n: pd.Series(times(n)),
         dates(pd.Timestamp(START).as_unit("s")),
-        None,
+        False,
     ),
-    Input("lines", lambda n: strings(n).tolist(), STRINGS, None, "lines"),
-    Input("words", lambda n: strings(n).tolist(), STRINGS, None, "words"),
+    Input("lines", lambda n: strings(n).tolist(), STRINGS, False, "lines"),
+    Input("words", lambda n: strings(n).tolist(), STRINGS, False, "words"),
 ]
 
 
@@ -106,12 +111,19 @@ class Cell(NamedTuple):
 
     @property
     def is_miss(self) -> bool:
-        return self.plain < GOAL * (self.seconds - ALLOWANCE)
+        return self.seconds > max(self.plain / GOAL, self.plain + ALLOWANCE)
+
+    @property
+    def ratio(self) -> float:
+        return self.plain / self.seconds
+
+    @property
+    def badness(self) -> float:
+        return self.seconds - self.plain if self.seconds < SHORT else 1 / self.ratio
 
     def __str__(self) -> str:
-        scale, unit = (1e3, "ms") if self.seconds >= 1e-3 else (1e6, "µs")
-        text = f"{brief(self.seconds * scale)} {unit} {brief(self.plain / self.seconds)}x"
-        return f"**{text}**" if self.is_miss else text
+        excess = self.seconds - self.plain
+        return f"+{excess * 1e6:.0f} µs" if self.seconds < SHORT else f"{brief(self.ratio)}x"
 
 
 def brief(value: float) -> str:
@@ -179,55 +191,46 @@ def measure(operation: Operation, data: Data) -> Cell:
     (seconds, result), (plain, expected) = data.call(operation, False), data.call(operation, True)
     if comparable(result) != comparable(expected):
         raise AssertionError(f"{operation.name} of {data.kind.name} differs from plain Python")
-    for _ in range(max(len(data.xs) <= MEDIUM, min(30, int(0.05 / plain)))):
+    deadline = perf_counter() + WARM_UP_SECONDS - seconds
+    while perf_counter() < deadline:
+        data.call(operation, False)
+    for _ in range(max(2 if len(data.xs) <= MEDIUM else 0, min(30, int(0.05 / plain)))):
         seconds = min(seconds, data.call(operation, False)[0])
         plain = min(plain, data.call(operation, True)[0])
-    return Cell(seconds, plain)
-
-
-def measure_large(operation: Operation, data: Data, sample: Cell) -> Cell:
-    if operation.name == "binary_search":
-        return measure(operation, data)
-    seconds = data.call(operation, False)[0]
-    plain = sample.plain * len(data.xs) / MEDIUM
-    if plain < 2 * seconds:
-        # Scaling flatters plain Python, whose data would fit in the cache.
-        return measure(operation, data)
     return Cell(seconds, plain)
 
 
 Row = dict[str, Cell]
 
 
-def rows_of(kind: Input, folder: Path) -> Iterator[tuple[int, str, Row]]:
-    row: Row = {}
-    for n in filter(None, (SMALL, MEDIUM, kind.largest)):
+def rows_of(kind: Input, folder: Path) -> Iterator[tuple[int, Row]]:
+    for n in (SMALL, MEDIUM, LARGE)[: 2 + kind.is_large_too]:
         data = Data(kind, n, folder)
         gc.collect()
-        operations = list(filter(data.suits, OPERATIONS))
-        if n <= MEDIUM:
-            row = {each.name: measure(each, data) for each in operations}
-        else:
-            fewer = data if n == LARGE_OBJECTS else Data(kind, LARGE_OBJECTS, folder)
-            row = {
-                each.name: measure_large(
-                    each, fewer if each.name == "map_reduce" else data, row[each.name]
-                )
-                for each in operations
-            }
-        yield LARGE if n > MEDIUM else n, kind.name + ", 2M" * (n == LARGE_OBJECTS), row
+        yield n, {each.name: measure(each, data) for each in filter(data.suits, OPERATIONS)}
 
 
-def table(n: int, rows: dict[str, Row]) -> str:
+def summary(tables: dict[int, dict[str, Row]]) -> str:
+    def line(n: int, rows: dict[str, Row]) -> list[str]:
+        cells = [cell for row in rows.values() for cell in row.values()]
+        mean = statistics.geometric_mean(cell.ratio for cell in cells)
+        misses = sum(cell.is_miss for cell in cells)
+        return [f"{n:,}", str(len(cells)), f"{brief(mean)}x", str(misses)]
+
+    return table(["Items", "Cells", "Geometric mean", "Losses"], starmap(line, tables.items()))
+
+
+def losses(tables: dict[int, dict[str, Row]]) -> str:
+    def listed(rows: dict[str, Row], name: str) -> str:
+        cells = {kind: row[name] for kind, row in rows.items() if name in row and row[name].is_miss}
+        lost = sorted(cells, key=lambda kind: cells[kind].badness, reverse=True)
+        named = [f"{kind} {cells[kind]}" for kind in lost[:MOST_NAMED]]
+        return "; ".join(named + [f"{len(lost) - MOST_NAMED} more"] * (len(lost) > MOST_NAMED))
+
     names = [operation.name for operation in OPERATIONS]
-    cells = [cell for row in rows.values() for cell in row.values()]
-    mean = math.exp(sum(math.log(cell.plain / cell.seconds) for cell in cells) / len(cells))
-    lines = [["Input", *names], ["---", *["--:"] * len(names)]]
-    lines += [[label, *(str(row.get(name, "")) for name in names)] for label, row in rows.items()]
-    return (
-        f"{n:,} items: {sum(cell.is_miss for cell in cells)} of {len(cells)} cells miss, "
-        f"and the geometric mean is {brief(mean)}x.\n\n"
-    ) + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    lines = ([name, *(listed(rows, name) for rows in tables.values())] for name in names)
+    header = ["Losses, worst first", *(f"{n:,} items" for n in tables)]
+    return table(header, (line for line in lines if any(line[1:])))
 
 
 def publish(page: Path) -> str:
@@ -235,14 +238,9 @@ def publish(page: Path) -> str:
     tables: dict[int, dict[str, Row]] = {}
     with tempfile.TemporaryDirectory() as folder:
         for kind in INPUTS:
-            for n, label, row in rows_of(kind, Path(folder)):
-                tables.setdefault(n, {})[label] = row
-    block = "\n\n".join(table(n, rows) for n, rows in tables.items())
-    versions = ", ".join(f"{name} {version(name)}" for name in ("pymr", "numpy", "pandas"))
-    setting = (
-        f"<sub>{platform.machine()}, {CORES} cores, {platform.system()}; "
-        f"Python {platform.python_version()}, {versions}.</sub>"
-    )
-    text = with_block(page.read_text(encoding="utf-8"), NAME, f"{block}\n\n{setting}")
-    page.write_text(text, encoding="utf-8")
+            for n, row in rows_of(kind, Path(folder)):
+                tables.setdefault(n, {})[kind.name] = row
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    (RESULTS / f"{NAME}.json").write_text(json.dumps(tables), encoding="utf-8")
+    rewrite(page, NAME, block := f"{summary(tables)}\n\n{losses(tables)}")
     return block

@@ -177,3 +177,50 @@ CASES = [
         repeats=FINDS,
     ),
 ]
+
+
+def of_other_type(convert: Callable[[Any], Any]) -> Callable[[], tuple[Any, Any]]:
+    """Fewer keys, as pandas Series."""
+
+    def make() -> tuple[Any, Any]:
+        import pandas as pd
+
+        rng, count = np.random.default_rng(0), KEYS // 2
+        keys = rng.permutation(count) * 3
+        queries = rng.choice(keys, count // 5) + rng.integers(2, size=count // 5)
+        return convert(pd.Series(keys)), convert(pd.Series(queries))
+
+    return make
+
+
+def in_polars(ask: Callable[[Any, Any], Any]) -> Prepared:
+    @contextmanager
+    def start(keys: Any, queries: Any) -> Iterator[Call]:
+        frame, wanted = polars_frame(keys), polars_frame(queries)["key"]
+        yield lambda: ask(frame, wanted)
+
+    return Prepared(start)
+
+
+def as_many_in_all(result: Any, baseline: Any) -> bool:
+    sizes = getattr(result, "sizes", None) or list(map(len, result))
+    return len(sizes) == PARTS and sum(sizes) == sum(map(len, baseline))
+
+
+OTHER_TYPES: dict[str, Callable[[Any], Any]] = {
+    "int32": lambda numbers: numbers.astype(np.int32),
+    "dates": lambda numbers: numbers.astype("M8[s]").astype("M8[us]"),
+    "strings": lambda numbers: "user-" + numbers.astype(str),
+}
+for name, convert in OTHER_TYPES.items():
+    splits = {"Polars": in_polars(polars_split), "pymr": lambda keys, _: hashed(keys)}
+    finds = {
+        "pandas": lambda keys, queries: pandas_lookup(pandas_index(keys), queries),
+        "pymr": lambda keys, queries: hashed(keys).find_many(queries),
+        "Polars": in_polars(polars_lookup),
+    }
+    make = of_other_type(convert)
+    CASES += [
+        Case(SECTION, f"5M {name}: hash", make, splits, as_many_in_all, has_first_call=False),
+        Case(SECTION, f"5M {name}: find 1M", make, finds, same_positions, has_first_call=False),
+    ]
