@@ -194,7 +194,7 @@ def measure(operation: Operation, data: Data) -> Cell:
     deadline = perf_counter() + WARM_UP_SECONDS - seconds
     while perf_counter() < deadline:
         data.call(operation, False)
-    for _ in range(max(2 if len(data.xs) <= MEDIUM else 0, min(30, int(0.05 / plain)))):
+    for _ in range(max(2 if len(data.xs) <= MEDIUM else 1, min(30, int(0.05 / plain)))):
         seconds = min(seconds, data.call(operation, False)[0])
         plain = min(plain, data.call(operation, True)[0])
     return Cell(seconds, plain)

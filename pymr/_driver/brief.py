@@ -49,8 +49,12 @@ def _interpreted(job: Job, source: Source, log: RunLog, interpret: Interpreter) 
     log.seconds_interpreted += seconds
     log.not_parallel = TOO_SHORT if job.is_worth_moving else ""
     job.record.seconds_interpreted += seconds
-    if outcome.done >= FEW_ITEMS or seconds > FIRST_SLICE:
-        job.record.seconds_per_item = seconds / max(1, outcome.done)
+    record, cost = job.record, seconds / max(1, outcome.done)
+    if outcome.done < len(chunk) and outcome.error is None:
+        record.seconds_per_item = cost
+    elif outcome.done >= FEW_ITEMS:
+        # One step may have been held up.
+        record.seconds_per_item = min(cost, 2 * (record.seconds_per_item or cost))
     return outcome
 
 

@@ -80,6 +80,8 @@ class Job:
     chunk_seconds = 0.02
     # What each item still costs after a kernel has computed it.
     seconds_to_finish = 0.0
+    # And what a kernel's batch costs then, however short it is.
+    seconds_to_finish_any = 0.0
     # Another of the user's functions that workers will call.
     also_calls: object = None
     # What a kernel logs in place of a result: "pairs", or only their "keys".

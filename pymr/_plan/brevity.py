@@ -7,7 +7,7 @@ from pymr._jobs.failures import STRICT
 from pymr._jobs.job import Job
 from pymr._jobs.options import Options
 from pymr._plan.binding import bind_to, signature_for
-from pymr._plan.compile_costs import STARTING_A_KERNEL
+from pymr._plan.compile_costs import STARTING_A_KERNEL, doubt_a_close_call
 from pymr._plan.step import RunKernel
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ def is_plain(job: Job, source: Source, options: Options) -> bool:
 
 def is_brief_to_interpret(job: Job, items: int, is_awaited: bool) -> bool:
     """If so, the planner too would begin by interpreting every item, with nothing watching."""
-    record = job.record
-    if record.seconds_per_item is None or record.seconds_per_item * items > STARTING_A_KERNEL:
+    record, least = job.record, STARTING_A_KERNEL + job.seconds_to_finish_any
+    if record.seconds_per_item is None or record.seconds_per_item * items > least:
         return False
     # A consumer may stop early, or share a generator with the items.
     if is_awaited and (record.reads_outside or items > job.window[0]):
@@ -50,6 +50,8 @@ def brief_kernel(job: Job, source: Source) -> "BoundKernel | None":
         bound = bind_to(job, signature, chunk, go_on=bool)
     except TimeoutError:
         return None
+    if not bound.program.has_loops:
+        doubt_a_close_call(job.record, len(chunk))
     return bound if bound.kernel is proven.kernel else None
 
 

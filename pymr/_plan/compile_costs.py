@@ -3,6 +3,8 @@
 import sys
 from typing import NamedTuple
 
+from pymr._jobs.history import Record
+
 # Measured, in seconds.
 IMPORTING_THE_COMPILER = 0.025
 LOADING_LLVM = 0.04
@@ -15,6 +17,7 @@ READING_A_LIST_ITEM = 10e-9
 # Generating code takes as long again, so a longer translation could not be repaid.
 _TRANSLATING_SHARE = 0.25
 _SHORTEST_TRANSLATION = 0.005
+_CLOSE_CALL = 8 * STARTING_A_KERNEL
 
 
 def seconds_to_import() -> float:
@@ -24,6 +27,12 @@ def seconds_to_import() -> float:
 def seconds_to_generate(size: int) -> float:
     loading = 0 if "pymr._compiler.backend.jit" in sys.modules else LOADING_LLVM
     return loading + GENERATING_CODE + GENERATING_A_NODE * size
+
+
+def doubt_a_close_call(record: Record, items: int) -> None:
+    """For a kernel that is to run. The estimate fades, so the interpreter corrects it at times."""
+    if record.seconds_per_item and record.seconds_per_item * items < _CLOSE_CALL:
+        record.seconds_per_item *= 0.9
 
 
 class Stake(NamedTuple):

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from pymr._plan.long_items import LongItems
     from pymr._plan.watchdog import Watchdog
 
-_CLOSE_CALL = 5 * STARTING_A_KERNEL
 _DEAR_TO_BIND = 500e-6
 # Items are timed for this share of the cost of compiling, since the first few are the slowest.
 _TIMING_SHARE = 0.03
@@ -102,6 +101,7 @@ class CompilePolicy:
             return self._step(self._bind(chunk, _UNLIMITED))
         record = self._record
         expected = (self._steady_cost(items) - self._job.seconds_to_finish) * items
+        expected -= self._job.seconds_to_finish_any
         pays = expected > STARTING_A_KERNEL + record.seconds_to_bind
         if not (pays or self._may_run_long):
             return None
@@ -110,9 +110,8 @@ class CompilePolicy:
         if record.has_native_code or self._is_worth_translating(stake):
             bound = self._bind(chunk, stake)
             if bound and (pays or self._may_run_long) and self._can_have_code(bound, stake):
-                if not self._may_run_long and record.seconds_per_item and expected < _CLOSE_CALL:
-                    # Let the estimate fade, so that the interpreter corrects it now and then.
-                    record.seconds_per_item *= 0.9
+                if not self._may_run_long:
+                    costs.doubt_a_close_call(record, items)
                 return self._step(bound)
         return self._prepare_for_long_items(chunk)
 

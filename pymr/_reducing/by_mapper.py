@@ -212,7 +212,7 @@ def _joined(
 
 
 class _LoggingJob(MapperJob):
-    seconds_to_finish = 20e-9
+    seconds_to_finish, seconds_to_finish_any = 20e-9, 200e-6
 
     def __init__(self, mapper: Callable[[Any], Any], combiner: Combiner) -> None:
         super().__init__(mapper, combiner)
