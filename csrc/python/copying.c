@@ -11,7 +11,7 @@
 #include <structmember.h>
 
 /* An item that does not fit may share much with the next, which then copies it all again. */
-enum { BAIL = 255, MOST_WASTED_VALUES = 1 << 22, ITEMS_AHEAD = 16 };
+enum { MOST_WASTED_VALUES = 1 << 22, ITEMS_AHEAD = 16 };
 
 static inline void note(pymr_arena *arena, uint64_t word) {
     uint64_t state = (arena->checksum ^ word) * 0x9E3779B97F4A7C15u;
@@ -460,7 +460,7 @@ static PyObject *copy_items(pymr_arena *arena, pymr_slot slot, PyObject *items, 
         if (PyErr_Occurred())
             return NULL;
         memset(row, 0, (size_t)stride);
-        ((uint8_t *)tags->buf)[i] = BAIL;
+        ((uint8_t *)tags->buf)[i] = PYMR_BAILED;
         note(arena, ~(uint64_t)i);
         misfits++;
     }

@@ -22,6 +22,9 @@
 #define PYMR_LOCK(container) (void)(container)
 #endif
 
+/* The tag of an item that compiled code leaves to the interpreter. */
+enum { PYMR_BAILED = 255 };
+
 /* Whether it is None, a bool or a number, whose identity nothing depends on. */
 bool pymr_is_value(PyObject *object);
 
@@ -66,6 +69,8 @@ PyObject *pymr_logged_pairs(PyObject *module, PyObject *args);
 PyObject *pymr_commit_effects(PyObject *module, PyObject *args);
 PyObject *pymr_decode_all(PyObject *module, PyObject *address);
 PyObject *pymr_decode_runs(PyObject *module, PyObject *args);
+PyObject *pymr_unbox(PyObject *module, PyObject *args, PyObject *keywords);
+PyObject *pymr_box(PyObject *module, PyObject *args);
 PyObject *pymr_types_of(PyObject *module, PyObject *items);
 PyObject *pymr_next_not_unequal(PyObject *module, PyObject *args);
 PyObject *pymr_drain(PyObject *module, PyObject *args);
