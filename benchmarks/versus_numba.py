@@ -97,7 +97,7 @@ def times_of(f: Callable[..., Any], columns: Columns, is_thorough: bool) -> list
 
     order = np.random.default_rng(0).permutation(len(columns[0]))
     shuffled, lists = [column[order] for column in columns], list(map(as_python, columns))
-    contests = [
+    contests: list[tuple[Callable[[], Any], Callable[[], Any]]] = [
         (partial(pymr.map, f, *columns), partial(rival, *columns)),
         (partial(pymr.map, f, *shuffled), partial(rival, *shuffled)),
         (partial(pymr.map, f, *lists), lambda: rival(*map(as_numpy, lists, columns)).tolist()),

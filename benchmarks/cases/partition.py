@@ -213,8 +213,11 @@ OTHER_TYPES: dict[str, Callable[[Any], Any]] = {
     "strings": lambda numbers: "user-" + numbers.astype(str),
 }
 for name, convert in OTHER_TYPES.items():
-    splits = {"Polars": in_polars(polars_split), "pymr": lambda keys, _: hashed(keys)}
-    finds = {
+    splits: dict[str, Any] = {
+        "Polars": in_polars(polars_split),
+        "pymr": lambda keys, _: hashed(keys),
+    }
+    finds: dict[str, Any] = {
         "pandas": lambda keys, queries: pandas_lookup(pandas_index(keys), queries),
         "pymr": lambda keys, queries: hashed(keys).find_many(queries),
         "Polars": in_polars(polars_lookup),

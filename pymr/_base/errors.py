@@ -27,6 +27,10 @@ class EarlyStop(Exception):
     """Ends a job at an item just as an error would: in order, and on any engine."""
 
 
+class OutOfTime(BaseException):
+    """Ends a translation that the job cannot repay. No handler of the user's raises it."""
+
+
 class WorkerError(RuntimeError):
     """A worker died or was deadlocked, or a cluster cannot do the job."""
 

@@ -68,11 +68,6 @@ class RunLog:
         self.native += native
         self.failed += failed
 
-    def count_natively(self, items: int, threads: int) -> None:
-        """For items that a source has dealt with by itself."""
-        self.count(items, items)
-        self.threads_in_the_core = threads
-
     def warn_of_skipped(self) -> None:
         if (first := self.first_skipped) is not None:
             items = f"{self.failed:,} of {(self.items or 0) + self.restored:,} items"

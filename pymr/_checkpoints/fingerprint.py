@@ -21,10 +21,10 @@ from pymr._checkpoints.bytecode import code_contents, global_names
 from pymr._checkpoints.contents import contents_of
 from pymr._checkpoints.digests import Contents, Digester
 from pymr._guard import code, generators, origins
+from pymr._guard.code import READS_ANY_GLOBAL
 from pymr._guard.origins import Origin
 
 _LAZY_IMPORT = getattr(types, "LazyImportType", None)
-_READS_ANY_GLOBAL = frozenset({"globals", "eval", "exec"})
 _READS_ANY_ATTRIBUTE = frozenset({"getattr", "vars", "__dict__"})
 # What Python puts in a module, which depends on how and where that was loaded.
 _IMPORTS_OWN = frozenset(
@@ -172,7 +172,7 @@ def function_parts(function: FunctionType, title: str) -> Iterator[Part]:
     for name, value in code.closure_values(function):
         yield f"the variable `{name}` that {title} captures", name, value
     names = global_names(source)
-    if not _READS_ANY_GLOBAL.isdisjoint(names):
+    if not READS_ANY_GLOBAL.isdisjoint(names):
         names = sorted(namespace)
     for name in names:
         if name in namespace and name not in _IMPORTS_OWN:

@@ -6,10 +6,10 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._base.limits import EXACT_IN_FLOAT
 from pymr._native._lists import types_of
 
 _PYTHON_NUMBERS = (bool, int, float, complex)
-_EXACT_IN_FLOAT = 2**53
 
 
 class Unboxed(Protocol):
@@ -147,7 +147,7 @@ def _from_python_numbers(numbers: list[Any], types: set[type]) -> NDArray[Any] |
     except OverflowError:
         return None
     if int in types and widest is not int:
-        large = np.flatnonzero(np.abs(array.real) >= _EXACT_IN_FLOAT).tolist()
+        large = np.flatnonzero(np.abs(array.real) >= EXACT_IN_FLOAT).tolist()
         if any(type(numbers[i]) is int and float(numbers[i]) != numbers[i] for i in large):
             return None
     return array

@@ -13,7 +13,7 @@ from pymr._jobs.options import Options
 from pymr._native.pool import Threads
 from pymr._plan import brevity
 from pymr._plan.advice import TOO_SHORT
-from pymr._plan.planner import FEW_ITEMS, FIRST_SLICE
+from pymr._plan.planner import FIRST_SLICE
 
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel
@@ -34,7 +34,7 @@ def at_once(
     interpret: Interpreter,
     is_awaited: bool,
 ) -> Outcome | None:
-    if not brevity.is_plain(job, source, options):
+    if not brevity.may_go_unplanned(job, source, options):
         return None
     if brevity.is_brief_to_interpret(job, len(source.rest), is_awaited):
         return _interpreted(job, source, log, interpret)
@@ -48,13 +48,7 @@ def _interpreted(job: Job, source: Source, log: RunLog, interpret: Interpreter) 
     seconds = perf_counter() - started
     log.seconds_interpreted += seconds
     log.not_parallel = TOO_SHORT if job.is_worth_moving else ""
-    job.record.seconds_interpreted += seconds
-    record, cost = job.record, seconds / max(1, outcome.done)
-    if outcome.done < len(chunk) and outcome.error is None:
-        record.seconds_per_item = cost
-    elif outcome.done >= FEW_ITEMS:
-        # One step may have been held up.
-        record.seconds_per_item = min(cost, 2 * (record.seconds_per_item or cost))
+    brevity.note_cost(job.record, outcome, seconds)
     return outcome
 
 

@@ -4,22 +4,22 @@ The planner chooses each step: interpret for a while, run a kernel, or hand the 
 which may give it back. Every step yields outcomes, and the planner is told what they cost.
 """
 
-import math
-from collections.abc import Callable, Generator
-from contextlib import closing, nullcontext
+from collections.abc import Generator
+from contextlib import closing
 from functools import partial
-from time import perf_counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from pymr._base import runs
 from pymr._base.errors import EarlyStop, note_place, note_position
 from pymr._base.runs import RunLog
-from pymr._columns.packing import joined, portable
+from pymr._columns.packing import joined
 from pymr._driver import progress
 from pymr._driver.brief import Interpreter, at_once
 from pymr._driver.compiled import CompiledStep
 from pymr._driver.detaching import detached
+from pymr._driver.interpreting import interpreted
 from pymr._driver.progress import Report
+from pymr._driver.task import StepTask
 from pymr._io.chunks import Chunk
 from pymr._io.source import Source
 from pymr._jobs import alarm
@@ -32,12 +32,9 @@ from pymr._plan.step import HandOver, Interpret, PassThrough, RunKernel, Specula
 if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import Kernel
     from pymr._driver.dispatch import Dispatch
-    from pymr._jobs.attempts import Witness
 
 # Errors are yielded, since a generator cannot raise the user's StopIteration.
 Outcomes = Generator[Outcome, None, None]
-
-_UNWATCHED = nullcontext()
 
 
 class Consumer(NamedTuple):
@@ -153,7 +150,7 @@ def _steps(planner: Planner, ordered: bool, report: Report) -> Outcomes:
         if not (isinstance(step, RunKernel) and step.bound.program.is_pure):
             chunk = detached(job, source, chunk)
         if isinstance(step, Interpret):
-            finished = [_interpret(planner, step, chunk, report)]
+            finished = [interpreted(planner, step, chunk, report)]
         elif isinstance(step, RunKernel):
             compiled = CompiledStep(planner, step, _repair, report)
             finished = compiled.outcomes(chunk, in_batches=not planner.is_lazy)
@@ -173,7 +170,8 @@ def _steps(planner: Planner, ordered: bool, report: Report) -> Outcomes:
 
 def _dispatch(planner: Planner, step: ToWorkers, report: Report) -> "Dispatch":
     placement = step.placement
-    task = Task(planner.job, placement.share(), placement.may_compile, bool(planner.checkpoint))
+    is_saved = bool(planner.checkpoint)
+    task = StepTask(planner.job, placement.share(), placement.may_compile, is_saved, _repair)
     if isinstance(step, HandOver):
         from pymr._driver.dispatch import Dispatch
 
@@ -205,26 +203,6 @@ def _pass_through(planner: Planner, passing: PassThrough) -> Outcomes:
         log.count(stream.items_read - before)
 
 
-def _interpret(planner: Planner, step: Interpret, chunk: Chunk, report: Report) -> Outcome:
-    if step.items < len(chunk):
-        chunk = chunk.first(step.items)
-    watchdog, now = step.watchdog, planner.clock.wall
-    items = watchdog.counting(chunk) if watchdog else chunk
-    # An observer needs to see the items' own results.
-    interpret = (step.observation is None and planner.in_turn) or planner.job.interpret
-    with watchdog or step.observation or step.meter or _UNWATCHED:
-        started = now()
-        if planner.checkpoint and step.seconds == math.inf:
-            outcome = planner.checkpoint.in_slices(planner.job.interpret, items)
-        else:
-            outcome = interpret(items, step.seconds, step.credit)
-        seconds = now() - started - (watchdog.seconds_aside if watchdog else 0.0)
-    outcome.chunk = chunk if outcome.chunk is items else outcome.chunk
-    report(outcome.done)
-    planner.after_interpreting(step, outcome, seconds)
-    return outcome
-
-
 def _repair(job: Job, items: Chunk, like: Planner, kernel: "Kernel", has_strays: bool) -> Outcome:
     """Items that bailed out are a job of their own, for workers or a kernel of their type."""
     planner = Planner(
@@ -253,70 +231,3 @@ def _repair(job: Job, items: Chunk, like: Planner, kernel: "Kernel", has_strays:
         repaired.native += outcome.native
         repaired.failures.extend(outcome.failures)
     return repaired
-
-
-class Task:
-    """One step of a job, in a worker. Where a chunk runs has no bearing on how it is computed."""
-
-    def __init__(self, job: Job, threads: int, may_compile: bool, is_saved: bool) -> None:
-        self.job = job
-        # If so, even a kernel must keep to its time.
-        self._is_saved = is_saved
-        self._options = Options(workers=threads)
-        self._may_compile = may_compile
-
-    def __call__(
-        self,
-        chunk: Chunk,
-        seconds: float,
-        may_continue: Callable[[], bool] | None,
-        witness: "Witness | None",
-    ) -> Outcome:
-        job = self.job
-        if may_continue:
-            job = job.varied(
-                may_continue=may_continue, witness=None if job.is_vectorized else witness
-            )
-        source = Source(chunk)
-        # The caller has seen to that.
-        source.is_detached = True
-        planner = Planner(
-            job,
-            source,
-            self._options,
-            RunLog(),
-            may_compile=self._may_compile and not (witness and witness.is_careful),
-            may_leave=False,
-            is_in_a_worker=True,
-            first_slice=seconds,
-        )
-        while isinstance(step := planner.next_step(chunk), Interpret):
-            outcome = _interpret(planner, step, chunk, int)
-            if outcome.done or not (step.watchdog and step.watchdog.has_abandoned):
-                break
-        else:
-            assert isinstance(step, RunKernel)
-            report: Report = int
-            if self._is_saved:
-                limit = _TimeLimit(seconds, may_continue)
-                planner.job, report = job.as_long_as(limit.may_continue), limit.report
-            compiled = CompiledStep(planner, step, _repair, report)
-            (outcome,) = compiled.outcomes(chunk, in_batches=False)
-        outcome.results = portable(outcome.results)
-        return outcome
-
-
-class _TimeLimit:
-    """Ends a kernel's chunk when its time is up, provided that it has finished an item."""
-
-    def __init__(self, seconds: float, outer: Callable[[], bool] | None) -> None:
-        self._deadline = perf_counter() + seconds
-        self._outer = outer
-        self._done = 0
-
-    def report(self, items: int) -> None:
-        self._done += items
-
-    def may_continue(self) -> bool:
-        is_over = self._done > 0 and perf_counter() > self._deadline
-        return not is_over and (self._outer is None or self._outer())

@@ -8,6 +8,7 @@ from importlib.util import resolve_name
 from types import CodeType, FunctionType
 from typing import Any
 
+READS_ANY_GLOBAL = frozenset({"globals", "eval", "exec"})
 _IMPORTS_BY_NAME = frozenset({"import_module", "__import__", "modules"})
 
 

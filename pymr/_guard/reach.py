@@ -10,14 +10,14 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from pymr._guard import caches, code, origins, readings
+from pymr._guard.code import READS_ANY_GLOBAL
 from pymr._guard.origins import Origin
 from pymr._guard.roles import is_cache_name
 from pymr._guard.snapshot import UNBOUND
 from pymr._guard.walk import Walk
 from pymr._guard.writes import is_memoising, only_assigned
 
-_READS_ANY_GLOBAL = frozenset({"globals", "eval", "exec"})
-_READS_ANY_ATTRIBUTE = _READS_ANY_GLOBAL | {"getattr", "setattr", "vars"}
+_READS_ANY_ATTRIBUTE = READS_ANY_GLOBAL | {"getattr", "setattr", "vars"}
 # Output is recorded, and `process` has what matters of the modules.
 _NOT_STATE = frozenset(
     {"sys.stdout", "sys.stderr", "sys.__stdout__", "sys.__stderr__", "sys.modules"}
@@ -150,7 +150,7 @@ class Reach(Walk):
         self.codes.update(map(id, code.nested_codes(source)))
         names = code.names_in(source)
         self.names |= names
-        if not names.isdisjoint(_READS_ANY_GLOBAL):
+        if not names.isdisjoint(READS_ANY_GLOBAL):
             names |= namespace.keys()
             self.watch("the globals", lambda: sum(not code.is_dunder(key) for key in namespace))
         self._add_globals(namespace, names, "", self._roots)

@@ -80,7 +80,7 @@ class Chunk:
 
     def ran_out(self, error: BaseException | None) -> None:
         """Its items have ended before `stop`, with this exception if any."""
-        raise error or RuntimeError("the input shrank during the call")
+        raise RuntimeError("the input shrank during the call") if error is None else error
 
     def iterators(self) -> list[Iterator[Any]]:
         """One for each column. They may run on past `stop`."""

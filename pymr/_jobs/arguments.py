@@ -13,7 +13,7 @@ from pymr._columns.values import canonical
 from pymr._jobs.functions import checked_function
 from pymr._jobs.options import whole_number
 from pymr._native import pointers
-from pymr._native.index import MOST_ROWS
+from pymr._native.group import MOST_ROWS
 from pymr._native.pointer_search import STRATEGIES, as_pointer, comparison
 
 Inclusive = Literal["both", "left", "right", "neither"]

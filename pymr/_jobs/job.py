@@ -80,8 +80,8 @@ class Job:
     chunk_seconds = 0.02
     # What each item still costs after a kernel has computed it.
     seconds_to_finish = 0.0
-    # And what a kernel's batch costs then, however short it is.
-    seconds_to_finish_any = 0.0
+    # The same for a batch, however short it is.
+    seconds_to_finish_a_batch = 0.0
     # Another of the user's functions that workers will call.
     also_calls: object = None
     # What a kernel logs in place of a result: "pairs", or only their "keys".
@@ -290,8 +290,8 @@ class Job:
             may_continue=self.may_continue,
             record=self.record,
         )
-        job.witness, job.gives_iterators = self.witness, self.gives_iterators
-        job.may_crash = self.may_crash
+        job.witness, job.may_crash = self.witness, self.may_crash
+        job.gives_iterators = self.gives_iterators
         return job
 
 

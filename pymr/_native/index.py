@@ -10,8 +10,6 @@ from pymr._native.columns import pointer, typed
 from pymr._native.pool import Threads
 from pymr._native.spans import Spans
 
-MOST_ROWS = 2**32 - 2
-
 hash_integer = lib.pymr_hash_integer
 hash_float = lib.pymr_hash_float
 part_of_hash = lib.pymr_part_of_hash

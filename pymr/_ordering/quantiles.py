@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._base.limits import EXACT_IN_FLOAT
 from pymr._jobs.arguments import checked_fractions
 from pymr._native.pool import Threads
 from pymr._ordering.samplesort import is_native, stable_sort
@@ -15,7 +16,6 @@ from pymr._ordering.selection import select
 # Gives the values that would stand at these positions after a sort, or all NaN if any value is.
 Lookup = Callable[[NDArray[np.int64]], NDArray[Any]]
 
-_EXACT_IN_FLOAT = 2**53
 _FEWEST_TO_SAMPLE = 1 << 15
 
 
@@ -49,7 +49,7 @@ def _of_sorted(values: NDArray[Any], q: Any) -> Any:
         # The steps of `interpolate`, on scalars, which take a tenth of the time.
         lower, weight = divmod((len(values) - 1) * q, 1)
         below, above = values[int(lower)], values[min(int(lower) + 1, len(values) - 1)]
-        if values.item(0) >= -_EXACT_IN_FLOAT and values.item(-1) <= _EXACT_IN_FLOAT:
+        if values.item(0) >= -EXACT_IN_FLOAT and values.item(-1) <= EXACT_IN_FLOAT:
             if values.dtype.kind != "f":
                 below, above = np.float64(below), np.float64(above)
             with np.errstate(invalid="ignore", over="ignore"):
@@ -97,7 +97,7 @@ def between(below: NDArray[Any], above: NDArray[Any], weights: Any) -> NDArray[A
 
 def _are_exact_in_float(below: NDArray[Any], above: NDArray[Any]) -> bool:
     least, greatest = min(below.tolist(), default=0), max(above.tolist(), default=0)
-    return bool(least >= -_EXACT_IN_FLOAT and greatest <= _EXACT_IN_FLOAT)
+    return bool(least >= -EXACT_IN_FLOAT and greatest <= EXACT_IN_FLOAT)
 
 
 def _exactly_between(below: Any, above: Any, weight: float) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymr._base.forks import cached_property
+from pymr._base.limits import EXACT_IN_FLOAT
 from pymr._columns import keys as source_keys
 from pymr._columns.base import Cells, Mask
 from pymr._columns.values import Date, Duration, canonical, sorted_keys, tick_length
@@ -25,7 +26,6 @@ from pymr._searching.bounds import closed_interval, least_above
 Codes = NDArray[Any]
 
 _NO_TIME = -(2**63)
-_EXACT_IN_FLOAT = 2**53
 
 
 class Coding(ABC):
@@ -99,7 +99,7 @@ class Numbers(Coding):
         is_exact = codes == array
         if (array.dtype.kind == "f") != (self.dtype.kind == "f"):
             # NumPy rounds large integers to compare them with floats.
-            large = np.flatnonzero(is_exact & (np.abs(array, dtype=float) >= _EXACT_IN_FLOAT))
+            large = np.flatnonzero(is_exact & (np.abs(array, dtype=float) >= EXACT_IN_FLOAT))
             codes[large], is_exact[large] = super().codes(array[large])
         return codes, is_exact
 

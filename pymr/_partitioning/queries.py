@@ -10,7 +10,8 @@ from pymr._base.forks import cached_property
 from pymr._columns.records import cells_of, key_cells, records_of, snapshot, texts_of
 from pymr._jobs.arguments import METHODS, Inclusive, Method, check_method
 from pymr._jobs.functions import checked_function
-from pymr._native.index import MOST_ROWS, HashOf, Split, split
+from pymr._native.group import MOST_ROWS
+from pymr._native.index import HashOf, Split, split
 from pymr._native.pool import Threads
 from pymr._ordering.samplesort import stable_argsort
 from pymr._partitioning import keys

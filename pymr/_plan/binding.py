@@ -33,7 +33,7 @@ def bind(job: Job, chunk: Chunk) -> "BoundKernel | None":
 def bind_to(
     job: Job, signature: "Signature", chunk: Chunk, go_on: Callable[[], bool] | None = None
 ) -> "BoundKernel":
-    """TimeoutError if it needs translating, and `go_on` says no."""
+    """`OutOfTime` if it needs translating, and `go_on` says no."""
     if job.record.catalog is None:
         from pymr._compiler.runtime.catalog import Catalog
 

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from pymr._base.errors import OutOfTime
 from pymr._io.source import Source
 from pymr._jobs.failures import STRICT
-from pymr._jobs.job import Job
+from pymr._jobs.history import Record
+from pymr._jobs.job import Job, Outcome
 from pymr._jobs.options import Options
 from pymr._plan.binding import bind_to, signature_for
 from pymr._plan.compile_costs import STARTING_A_KERNEL, doubt_a_close_call
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from pymr._compiler.runtime.kernel import BoundKernel, Kernel
 
 _BRIEF_KERNEL_SECONDS = 0.001
+# The time of fewer is mostly that of the step.
+_TELLING_ITEMS = 32
 
 
 class Proven(NamedTuple):
@@ -23,7 +27,7 @@ class Proven(NamedTuple):
     seconds_per_item: float
 
 
-def is_plain(job: Job, source: Source, options: Options) -> bool:
+def may_go_unplanned(job: Job, source: Source, options: Options) -> bool:
     """Whether nothing but its length stands between the job and a single step."""
     is_usual = job.policy is STRICT and options.engine == "auto" and not options.progress
     return is_usual and source.whole is not None and len(source.rest) > 0
@@ -31,13 +35,24 @@ def is_plain(job: Job, source: Source, options: Options) -> bool:
 
 def is_brief_to_interpret(job: Job, items: int, is_awaited: bool) -> bool:
     """If so, the planner too would begin by interpreting every item, with nothing watching."""
-    record, least = job.record, STARTING_A_KERNEL + job.seconds_to_finish_any
+    record, least = job.record, STARTING_A_KERNEL + job.seconds_to_finish_a_batch
     if record.seconds_per_item is None or record.seconds_per_item * items > least:
         return False
     # A consumer may stop early, or share a generator with the items.
     if is_awaited and (record.reads_outside or items > job.window[0]):
         return False
     return record.was_bounded or not record.may_loop
+
+
+def note_cost(record: Record, outcome: Outcome, seconds: float) -> None:
+    """Of a brief job's step in the interpreter."""
+    record.seconds_interpreted += seconds
+    cost = seconds / max(1, outcome.done)
+    if outcome.done < len(outcome.chunk) and outcome.error is None:
+        record.seconds_per_item = cost
+    elif outcome.done >= _TELLING_ITEMS:
+        # One step may have been held up.
+        record.seconds_per_item = min(cost, 2 * (record.seconds_per_item or cost))
 
 
 def brief_kernel(job: Job, source: Source) -> "BoundKernel | None":
@@ -48,7 +63,7 @@ def brief_kernel(job: Job, source: Source) -> "BoundKernel | None":
         return None
     try:
         bound = bind_to(job, signature, chunk, go_on=bool)
-    except TimeoutError:
+    except OutOfTime:
         return None
     if not bound.program.has_loops:
         doubt_a_close_call(job.record, len(chunk))
@@ -62,5 +77,5 @@ def proof_from(step: RunKernel, seconds: float, rival: float | None) -> Proven |
         return None
     each = seconds / account.settled
     has_won = program.has_loops or rival is None or each < rival
-    is_alone = program.is_pure and not program.gives_arrays
-    return Proven(step.bound.kernel, each) if has_won and is_alone else None
+    is_safe = program.is_repeatable and not program.gives_arrays
+    return Proven(step.bound.kernel, each) if has_won and is_safe else None

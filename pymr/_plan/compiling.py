@@ -10,6 +10,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from pymr._base.collector import without_collections
+from pymr._base.errors import OutOfTime
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Job
 from pymr._plan import compile_costs as costs
@@ -43,7 +44,7 @@ _SHORTEST_RESTART = 64
 # Code that hardly any item is likely to finish may take this share of the job.
 _DOUBTFUL_SHARE = 0.05
 _UNLIMITED = Stake(math.inf)
-_TOO_SHORT = "it is too short to repay compiling"
+_CANNOT_REPAY = "it is too short to repay compiling"
 
 
 class CompilePolicy:
@@ -101,7 +102,7 @@ class CompilePolicy:
             return self._step(self._bind(chunk, _UNLIMITED))
         record = self._record
         expected = (self._steady_cost(items) - self._job.seconds_to_finish) * items
-        expected -= self._job.seconds_to_finish_any
+        expected -= self._job.seconds_to_finish_a_batch
         pays = expected > STARTING_A_KERNEL + record.seconds_to_bind
         if not (pays or self._may_run_long):
             return None
@@ -179,7 +180,7 @@ class CompilePolicy:
         if stake.covers(cost):
             return True
         self._record.size = bound.program.size
-        self.reason = _TOO_SHORT
+        self.reason = _CANNOT_REPAY
         return False
 
     def _step(self, bound: "BoundKernel | None") -> RunKernel | None:
@@ -193,7 +194,7 @@ class CompilePolicy:
                 bound.kernel.compile()
             record.seconds_compiling += self._clock.wall() - started
             record.seconds_answered, record.size = record.seconds_uncompiled, 0
-        if self.reason in (_TOO_SHORT, self._standing.reason):
+        if self.reason in (_CANNOT_REPAY, self._standing.reason):
             self.reason = ""
         record.has_native_code, bound.is_forced, self._long_items = True, self._is_forced, None
         account = Account(bound, record, self._standing, self._binding, self._items, self._clock)
@@ -256,11 +257,11 @@ class CompilePolicy:
                 self.reason = standing.reason
                 return None
             if (bound := self._bind_in_time(signature, chunk, stake)) is None:
-                self.reason = _TOO_SHORT
+                self.reason = _CANNOT_REPAY
                 return None
         if bound and bound.kernel.calls_off and not self._is_forced:
             bound.kernel.calls_off -= 1
-        elif bound and self._job.policy.timeout and "call_c" in bound.program.operations:
+        elif bound and self._job.policy.timeout and bound.program.calls_c:
             self.reason = "it calls C, which only a worker can be stopped in"
         elif bound and (objection := self._turns.objection_to(bound, self._is_forced)):
             self.reason = objection
@@ -292,10 +293,8 @@ class CompilePolicy:
         try:
             with without_collections():
                 bound = bind_to(self._job, signature, chunk, go_on)
-        except TimeoutError:
-            if began is None or go_on():
-                # A signal handler raised it.
-                raise
+        except OutOfTime:
+            assert began is not None
             record.seconds_to_translate = max(
                 record.seconds_to_translate, 2 * (self._clock.cpu() - began)
             )

@@ -96,7 +96,7 @@ class Account:
         # The items and the seconds until then. The next strike must be earned afresh.
         self._last_strike = 0, 0.0
         self._repairing = 0.0
-        self._is_judged = not bound.is_forced and "call_c" not in bound.program.operations
+        self._is_judged = not bound.is_forced and not bound.program.calls_c
         self._tuner = bound.kernel.compile()
         # The caller works as long as the pool does, and other programs cannot add to its own time.
         # But that clock is slow to read, so a short step uses it only to confirm a doubt.

@@ -66,9 +66,10 @@ class _LoggedPart(Part):
 
 
 class ByMapper(ByObjects):
+    job: "_LoggingJob"
+
     def __init__(self, combiner: Combiner, mapper: Any, threads: Threads) -> None:
-        self._combiner = combiner
-        self.job: _LoggingJob = _LoggingJob(mapper, combiner)
+        super().__init__(combiner, job=_LoggingJob(mapper, combiner))
         self.uses = (Use.ITEM,)
         self._threads = threads
         # A count is a sum of ones, as it is in the entries.
@@ -212,7 +213,7 @@ def _joined(
 
 
 class _LoggingJob(MapperJob):
-    seconds_to_finish, seconds_to_finish_any = 20e-9, 200e-6
+    seconds_to_finish, seconds_to_finish_a_batch = 20e-9, 200e-6
 
     def __init__(self, mapper: Callable[[Any], Any], combiner: Combiner) -> None:
         super().__init__(mapper, combiner)

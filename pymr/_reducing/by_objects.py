@@ -91,9 +91,9 @@ class ByObjects(Fold[Part]):
 
     is_shared_out = True
 
-    def __init__(self, combiner: Combiner, width: int = 1) -> None:
+    def __init__(self, combiner: Combiner, width: int = 1, job: Job | None = None) -> None:
         self._combiner = combiner
-        self.job = _PairsJob(combiner)
+        self.job = job or _PairsJob(combiner)
         self.uses = (Use.KEY, Use.ITEM)[:width]
 
     def start(self, is_from_the_start: bool) -> Part:

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._base.limits import EXACT_IN_FLOAT
 from pymr._columns.reals import numbers_of
 from pymr._native import group
 from pymr._native.pool import Threads
 from pymr._ordering import quantiles
-
-EXACT_IN_FLOAT = 2**53
 
 
 class Runs(NamedTuple):

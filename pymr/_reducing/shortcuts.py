@@ -115,7 +115,7 @@ def _counted(keys: Iterable[Any]) -> dict[Any, int]:
         except Exception as error:
             note_position(error, position + batch.taken - 1)
             raise
-        if failure := batch.take_error():
+        if (failure := batch.take_error()) is not None:
             raise failure
         position, has_ended = position + batch.taken, batch.has_ended
         if may_be_nan(itertools.islice(reversed(found), len(found) - known)):

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pymr._base.limits import EXACT_IN_FLOAT
 from pymr._jobs.options import Options
 from pymr._native import group
 from pymr._native._lists import decode_runs
 from pymr._native.pool import Threads
 from pymr._reducing import by_codes, runs, scalars
 from pymr._reducing.reducers import reducer_named
-from pymr._reducing.runs import EXACT_IN_FLOAT, Runs
+from pymr._reducing.runs import Runs
 from pymr._reducing.scalars import Folded, Rows, Survey
 from pymr._reducing.summary import MEASURES, Summary
 

@@ -201,7 +201,13 @@ def reduce(
         raise TypeError(f"{refusing[0]!r} takes no initial value")
     if op in ("any", "all"):
         return (any if op == "any" else all)(x for part in (before, items) for x in part)
-    values = [*before, *items]
+    values = list(before)
+    # Both are settled by one true item and one false.
+    truths = {bool(x) for x in before} if {"any", "all"}.issuperset(names) else None
+    for item in items:
+        values.append(item)
+        if truths is not None and len(truths := truths | {bool(item)}) == 2:
+            break
     answers = tuple(_answer(name, values, ddof) for name in names)
     return answers[0] if isinstance(op, str) else answers
 

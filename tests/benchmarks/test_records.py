@@ -20,6 +20,7 @@ def test_each_mapper_and_its_polars_query_do_the_job_of_the_loop(name, tmp_path,
     expected = case.contenders["loop"](path)
     assert len(expected) > 3
     assert case.agrees(case.contenders["pymr"](path), expected)
+    pytest.importorskip("polars", minversion="1.38")
     assert case.agrees(case.contenders["Polars"](path), expected)
 
 

@@ -1,5 +1,6 @@
 """A job that is expected to be brief, and is run without a plan."""
 
+import ctypes
 import functools
 import itertools
 import math
@@ -103,3 +104,26 @@ def test_a_proven_kernel_follows_its_captures_and_raises_in_order(unplanned):
     with pytest.raises(ZeroDivisionError) as caught:
         unplanned(call, ([5], 1), ([9, -1, -1], 1))
     assert caught.value.__notes__[-1].endswith("at index 1")
+
+
+def test_a_c_function_is_never_called_twice_for_an_item(unplanned):
+    calls = []
+    visit = ctypes.CFUNCTYPE(ctypes.c_long, ctypes.c_long, ctypes.c_long)(
+        lambda x, y: calls.append(x) or x + y
+    )
+
+    def call(xs, **how):
+        calls.clear()
+        return pymr.map(visit, xs, [1] * len(xs), **how)
+
+    assert unplanned(call, [5, 6], [2, 3, True])[0] == [3, 4, 2]
+    assert sorted(calls) == [1, 2, 3]
+
+
+def test_a_timeout_of_the_programs_own_is_not_taken_for_pymrs(unplanned, monkeypatch):
+    def ring(*_, **__):
+        raise TimeoutError
+
+    monkeypatch.setattr(brevity, "bind_to", ring)
+    with pytest.raises(TimeoutError):
+        unplanned(functools.partial(pymr.map, triangle), [5], [6])

@@ -54,7 +54,7 @@ class Scalar(Body):
                 self._leave_unless("pymr_loans_bail_out", [self._loans(), self._index])
             self._finish_item(context.BAILED)
             b.position_at_end(self._next_item)
-            if "call_c" in program.operations:
+            if program.calls_c:
                 frame.poll()
             elif (weight := self.weight(self.structure.whole)) > 1:
                 frame.count_trip(weight)

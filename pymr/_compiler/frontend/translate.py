@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable
 from types import CodeType, FunctionType
 
 from pymr._base import versions
+from pymr._base.errors import OutOfTime
 from pymr._base.modules import loaded
 from pymr._compiler import arrays, library, types
 from pymr._compiler.frontend import attributes, boundary, calls, fusion, results
@@ -72,10 +73,10 @@ def translate(
 ) -> tuple[Program, list[object]]:
     """The program for `function` on such inputs, and the objects it captured.
 
-    `go_on` is asked at the start and now and then, and a false answer raises TimeoutError.
+    `go_on` is asked at the start and now and then, and a false answer raises `OutOfTime`.
     """
     if go_on and not go_on():
-        raise TimeoutError
+        raise OutOfTime
     if loaded("numpy.random"):
         numpy_random.enter_rules()
     sites: set[Hashable] = set()
@@ -250,7 +251,7 @@ class _Translation:
 
     def _poll(self) -> None:
         if self._go_on and not self._go_on():
-            raise TimeoutError
+            raise OutOfTime
 
     def _stop(self, path: Path, reason: UnsupportedError) -> None:
         path.block.exit = Bail()

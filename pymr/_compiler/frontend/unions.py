@@ -7,6 +7,7 @@ the path branches only at an instruction that needs its type.
 
 from collections.abc import Callable, Hashable
 
+from pymr._base.limits import EXACT_IN_FLOAT
 from pymr._compiler.ir.nodes import COMPARISONS, Builder, Kind, Node, constant
 from pymr._compiler.symbolic.frames import Cell
 from pymr._compiler.symbolic.paths import Path

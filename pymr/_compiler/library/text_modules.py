@@ -6,7 +6,14 @@ from typing import Any
 
 from pymr._compiler.symbolic.paths import Path
 from pymr._compiler.symbolic.rules import rule
-from pymr._compiler.symbolic.values import Known, Number, UnsupportedError, Value, number
+from pymr._compiler.symbolic.values import (
+    Known,
+    Number,
+    UnsupportedError,
+    Value,
+    constant_number,
+    number,
+)
 from pymr._compiler.types import text_codecs, texts
 from pymr._compiler.types.operators import as_index
 from pymr._compiler.types.protocols import require
@@ -69,7 +76,7 @@ def _from_base64(
 ) -> Value:
     strict_mode = strict_mode or number("ignorechars" in options)
     # The core takes only text that is padded, which a lenient reader need not have asked for.
-    padded = options.get("padded", _TRUE) if strict_mode == _FALSE else _TRUE
+    padded = options.get("padded", _TRUE) if constant_number(strict_mode) == 0 else _TRUE
     _check_as_before(path, options, padded=padded, ignorechars=Known(b""), canonical=_FALSE)
     args = texts.of(path, text), _flag(path, strict_mode)
     return texts.make(path, bytes, "pymr_base64_decode", *args)

@@ -73,7 +73,7 @@ def vector_forms(program: Program) -> list[str]:
     from pymr._compiler.backend.skipping import search_steps
 
     has_state = program.log_constants or program.borrows_generators or program.keeps_a_journal
-    if has_state or "call_c" in program.operations:
+    if has_state or program.calls_c:
         return []
     # Only the checks inside a fused loop are left as "is_silent".
     last = ["finite"] if "is_silent" in program.operations else []

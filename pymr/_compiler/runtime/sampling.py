@@ -23,7 +23,7 @@ class Fates(NamedTuple):
 
 def has_effects(bound: "BoundKernel") -> bool:
     """A C function must not be run for nothing."""
-    return "call_c" in bound.program.operations
+    return bound.program.calls_c
 
 
 def sample(bound: "BoundKernel", chunk: Chunk, seconds: float) -> Fates:

@@ -109,6 +109,16 @@ class Program:
         """Whether an item that bails out is free of side effects in the interpreter too."""
         return self.is_foreseen and not (self.has_effects or self.borrows_generators or self.stores)
 
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether its results may be dropped, and its items computed again."""
+        return self.is_pure and not self.calls_c
+
+    @property
+    def calls_c(self) -> bool:
+        """A function of the user's, which may have any effect."""
+        return "call_c" in self.operations
+
     @cached_property
     def is_foreseen(self) -> bool:
         """Whether it can have none there but those that the program would have logged."""

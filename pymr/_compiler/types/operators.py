@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pymr._base.limits import EXACT_IN_FLOAT
 from pymr._compiler.ir.nodes import INT_MIN, Builder, Kind, Node, constant
 from pymr._compiler.symbolic.paths import RaisesError
 from pymr._compiler.symbolic.values import (
@@ -26,7 +27,6 @@ from pymr._compiler.types import integers
 
 Rule = Callable[[Builder, Node, Node], Node]
 
-EXACT_IN_FLOAT = 2**53
 _LARGEST_FOLDED_BITS = 4096
 
 IN_PYTHON: dict[str, Callable[[Any, Any], Any]] = {

@@ -187,6 +187,7 @@ def test_bytes_become_numbers_hex_and_base64_and_come_back():
         s.hex(), s.hex(":"), bytes.fromhex(s.hex(" ").upper()), binascii.hexlify(t, b"-")
         bytes.fromhex(t.decode("latin-1")), binascii.unhexlify(s.hex())
         binascii.b2a_base64(s), base64.b64decode(base64.b64encode(s)), base64.urlsafe_b64encode(s)
+        base64.urlsafe_b64decode(base64.urlsafe_b64encode(s))
         binascii.a2b_base64(binascii.b2a_base64(s)), zlib.crc32(s), binascii.crc32(s, j)
         int.from_bytes(s[:7]), int.from_bytes(s[:8], "little", signed=True), int.from_bytes([1, 2])
         (j**5).to_bytes(i, "little"), (j * j).to_bytes(length=2)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from pymr._base.limits import EXACT_IN_FLOAT
 from pymr._compiler.ir.nodes import Builder, Kind, Node
-from pymr._compiler.types.operators import EXACT_IN_FLOAT, is_finite
+from pymr._compiler.types.operators import is_finite
 
 # Whether a value is valid. The interpreter is left some that NumPy allows, such as NaN.
 Test = Callable[..., Node]
