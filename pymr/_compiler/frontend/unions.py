@@ -219,7 +219,7 @@ def compute(path: Path, spelling: str) -> bool:
     path.frame.position += 1
     if symbol not in _ARITHMETIC:
         for is_float, word in ((x_is_float, i), (y_is_float, j)):
-            is_exact = path.within(word, -operators.EXACT_IN_FLOAT, operators.EXACT_IN_FLOAT)
+            is_exact = path.within(word, -EXACT_IN_FLOAT, EXACT_IN_FLOAT)
             path.guard(path.emit("or", is_float, is_exact))
     rule = operators.compare if symbol in COMPARISONS else operators.binary
     result = rule(path, symbol, Number(x), Number(y))
