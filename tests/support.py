@@ -8,6 +8,7 @@ import textwrap
 import threading
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 
@@ -35,6 +36,12 @@ def interrupted(after=0.1):
     finally:
         timer.cancel()
         timer.join()
+
+
+def numpys_quantile(xs, q):
+    if xs.dtype.kind == "f" and xs.itemsize < 8 and np.lib.NumpyVersion(np.__version__) < "2.4.1":
+        pytest.skip("this NumPy rounds q to the type of the values")
+    return np.quantile(xs, q)
 
 
 def typed(values):

@@ -93,7 +93,7 @@ class PolarsSeries(Container):
         if xs.dtype == polars.Null:
             return np.zeros(len(xs), np.uint32)
         codes = (xs.cast(polars.Categorical) if xs.dtype == polars.String else xs).to_physical()
-        if not PolarsSeries(codes)._is_number:
+        if xs.dtype == polars.Boolean or not PolarsSeries(codes)._is_number:
             codes = xs.rank("dense")
         if not codes.null_count():
             return np.asarray(codes.to_numpy())

@@ -114,13 +114,27 @@ def quantile(
     if not len(values):
         raise ValueError("an empty input has no quantiles")
     if fractions.dtype == np.float16:
-        q = fractions = fractions.astype(float)
+        fractions = fractions.astype(float)
     with np.errstate(invalid="ignore", over="ignore"):
-        if values.dtype.kind in "fmM":
-            result = np.quantile(values.astype(values.dtype.newbyteorder("=")), q)
+        if values.dtype.kind == "f" and type(q) is float:
+            result = _of_floats(values, q)
+        elif values.dtype.kind in "fmM":
+            result = np.quantile(values.astype(values.dtype.newbyteorder("=")), fractions)
         else:
             result = _of_exact_numbers(values, fractions)
     return answer_for(xs, result)
+
+
+def _of_floats(ordered: NDArray[Any], q: float) -> Any:
+    """NumPy before 2.4.1 would round `q` to the type of the values."""
+    if np.isnan(ordered[-1]):
+        return ordered[-1]
+    at = (len(ordered) - 1) * q
+    below, above = ordered[int(at)], ordered[min(int(at) + 1, len(ordered) - 1)]
+    weight = at % 1
+    return (
+        below + (above - below) * weight if weight < 0.5 else above - (above - below) * (1 - weight)
+    )
 
 
 def _of_exact_numbers(ordered: NDArray[Any], fractions: NDArray[Any]) -> Any:

@@ -21,6 +21,7 @@ from pymr._guard import caches
 from pymr._guard.generator_code import after_yield
 from pymr._guard.reach import Reach
 from pymr._guard.writes import first_write
+from pymr._plan import codecs
 from tests.guard.support import ITEMS, burn, from_workers, in_new_process, run
 
 
@@ -122,9 +123,11 @@ def test_dataclass_results_leave_the_caller():
     assert from_workers(map(dataclasses.astuple, results)) == list(ITEMS)
 
 
-def test_hashing_runs_on_threads_only_if_nothing_can_change():
+def test_hashing_runs_on_threads_only_if_nothing_can_change(monkeypatch):
     blocks = [bytes([i]) * 2**20 for i in range(150)]
     expected = [hashlib.sha512(block).digest() for block in blocks]
+    # The meter reads the wall clock, which a busy machine stops for it.
+    monkeypatch.setattr(codecs, "_SHARE_WITHOUT_THE_GIL", 0.0)
     assert run(lambda block: hashlib.sha512(block).digest(), blocks) == expected
     assert pymr.last_run().engine != "fork"
     running, threads = hashlib.sha512(), set()

@@ -18,7 +18,14 @@ import pytest
 from PIL import Image
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
+from pymr._plan import leaving
 from tests.guard.support import ITEMS, LATE, N, burn, from_workers, often_or_once, run
+
+
+@pytest.fixture(autouse=True)
+def no_penance(monkeypatch):
+    """The time that a setback loses on a busy machine would keep the rest in the caller."""
+    monkeypatch.setattr(leaving, "_PENANCE", 0)
 
 
 @dataclasses.dataclass(frozen=True)

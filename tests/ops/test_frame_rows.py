@@ -134,7 +134,7 @@ def test_results_are_packed_as_pandas_packs_them():
     frame.attrs["unit"] = "kg"
     for f in (
         lambda row: row.n or None,
-        lambda row: [row.n, row.s],
+        lambda row: [row.n, str(row.s)],
         lambda row: {"n": row.n},
         lambda row: pd.Series({"p": row.n, "q": row.s}),
         lambda row: row,

@@ -35,6 +35,8 @@ def assert_same_as_pandas(call):
 @pytest.mark.parametrize("results", RESULTS, ids=repr)
 @pytest.mark.parametrize("dtype", [int, float, SPARSE, "Int64", "category"])
 def test_map_packs_results_as_pandas_does(results, dtype):
+    if dtype == "category" and type(results[0]) is tuple:
+        pytest.importorskip("pandas", minversion="3.1", reason="its own map fails on these")
     series = pd.Series([0, 1, 0], index=list("abc"), name="n").astype(dtype)
     assert_same_as_pandas(lambda engine: series.map(lambda x: results[int(x)], engine=engine))
 

@@ -11,6 +11,7 @@ import pytest
 import pymr
 from pymr._ordering import selection
 from pymr._ordering.sketch import Sketch
+from tests.support import numpys_quantile
 
 HOWS = [{"workers": 1}, {"workers": 2, "chunksize": 1}, {"workers": 5, "chunksize": 777}]
 QS = [0.5, 0, 1, 1.0, 0.999, np.float64(0.3), [0.9, 0.0, 0.25], np.linspace(0, 1, 41), []]
@@ -29,7 +30,7 @@ def test_the_result_is_numpys_to_the_bit(dtype):
     for n in (1, 10, 40_001):
         for number, xs in enumerate(shapes(dtype, n)):
             for q in QS:
-                expected = np.quantile(xs.astype(xs.dtype.newbyteorder("=")), q)
+                expected = numpys_quantile(xs.astype(xs.dtype.newbyteorder("=")), q)
                 result = pymr.quantile(xs, q, **HOWS[number % 3])
                 assert type(result) is type(expected)
                 np.testing.assert_array_equal(result, expected)

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import pymr
+from tests.support import numpys_quantile
 
 SIZES = [1, 256, 257, 5000]
 
@@ -29,7 +30,7 @@ def test_numbers_give_the_same_answers_at_any_length(n, dtype):
     assert list(counts.items()) == list(Counter(items).items())
     assert counts.to_numpy()[0].dtype == dtype
     for q in (0.0, 0.3, 0.77, 1.0):
-        expected = np.quantile(xs.astype(float) if dtype[0] == "i" else xs, q)
+        expected = numpys_quantile(xs.astype(float) if dtype[0] == "i" else xs, q)
         assert repr(pymr.quantile(xs, q)) == repr(expected)
 
 

@@ -93,7 +93,10 @@ def _common(dtypes: list[pl.DataType]) -> pl.DataType | None:
     if len({_family(each) for each in dtypes}) == 1:
         with suppress(pl.exceptions.PolarsError):
             frames = [pl.DataFrame(schema={"": each}) for each in dtypes]
-            return pl.concat(frames, how="vertical_relaxed").dtypes[0]
+            common = pl.concat(frames, how="vertical_relaxed").dtypes[0]
+            # Polars 1 takes Int64 with UInt64 for Float64.
+            are_ints = all(each.is_integer() for each in dtypes)
+            return pl.Int128() if are_ints and common.is_float() else common
     return None
 
 
