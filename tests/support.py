@@ -11,6 +11,8 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+where_auto_forks = pytest.mark.skipif(sys.platform != "linux", reason="auto does not fork here")
+
 
 def run_script(source, *args, timeout=60, **environment):
     """The standard output of `source` in a new interpreter, which must succeed."""

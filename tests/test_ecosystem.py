@@ -13,6 +13,7 @@ import pytest
 from scipy import optimize
 
 import pymr
+from tests.support import where_auto_forks
 
 SERIES = {
     "ints": pd.Series([3, 1, 2], index=list("cab"), name="n"),
@@ -121,6 +122,7 @@ sum(pymr.map(slow, range(40), progress=True, workers=2, engine={engine!r}))
 
 
 @pytest.mark.parametrize("engine", ["auto", "fork", "processes"])
+@where_auto_forks
 def test_a_notebook_shows_the_line_that_raised_in_a_worker(engine, tmp_path):
     definitions = """
 import os, time, pymr

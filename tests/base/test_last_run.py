@@ -7,7 +7,7 @@ import pytest
 
 import pymr
 from tests.engines.support import N, slow
-from tests.support import collatz_steps, run_script
+from tests.support import collatz_steps, run_script, where_auto_forks
 
 
 def test_there_is_none_before_any_call():
@@ -84,6 +84,7 @@ def test_files_count_their_words_and_rows(tmp_path):
     assert pymr.last_run().items == 3
 
 
+@where_auto_forks
 def test_it_says_why_a_job_neither_compiled_nor_left():
     seen = []
     pymr.map(lambda x: seen.append(slow(x)), range(3 * N), workers=2)
@@ -99,6 +100,7 @@ def performance_warnings(call):
     return [str(each.message) for each in caught if each.category is pymr.PerformanceWarning]
 
 
+@where_auto_forks
 def test_a_job_that_mostly_waits_is_told_to_pass_workers(monkeypatch):
     monkeypatch.setenv("PYMR_WORKERS", "2")
     (message,) = performance_warnings(lambda: pymr.map(lambda _: time.sleep(0.1), range(26)))

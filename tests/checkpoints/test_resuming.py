@@ -5,7 +5,6 @@ import itertools
 import os
 import queue
 import random
-import sys
 import time
 from dataclasses import dataclass
 
@@ -17,7 +16,7 @@ import pytest
 import pymr
 from tests.checkpoints.support import computed, fragile, refused, saved
 from tests.engines.support import WARM, left_the_caller, on, slow_pid
-from tests.support import collatz_steps, run_script
+from tests.support import collatz_steps, run_script, where_auto_forks
 
 both = pytest.mark.parametrize("library", [pymr, pymr.serial], ids=["pymr", "serial"])
 SQUARES = [x * x for x in range(60)]
@@ -190,6 +189,7 @@ def test_seeded_streams_stay_with_their_items(how, path):
         pymr.map(draw, range(50), seed=2, checkpoint=path, checkpoint_key="v1", **how)
 
 
+@where_auto_forks
 def test_auto_still_forks(path):
     for count in (150, 300):
         pids = pymr.map(slow_pid, range(count), workers=2, checkpoint=path)
@@ -280,7 +280,7 @@ def test_other_calls_import_none_of_it():
     assert run_script(script) == "[]"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="auto does not fork")
+@where_auto_forks
 def test_an_item_that_has_lost_a_worker_is_not_tried_again_in_the_caller(path):
     caller = os.getpid()
 

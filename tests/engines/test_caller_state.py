@@ -8,7 +8,7 @@ import pytest
 
 import pymr
 from tests.engines.support import INHERITING, WARM, N, left_the_caller, on, slow, slow_pid
-from tests.support import run_script
+from tests.support import run_script, where_auto_forks
 
 request_id = contextvars.ContextVar("request_id")
 
@@ -62,6 +62,7 @@ def test_a_second_call_sees_a_changed_global_and_helper(how):
     assert pymr.map(namespace["f"], range(N), **how) == [2 - x for x in range(N)]
 
 
+@where_auto_forks
 def test_mpmath_precision_applies():
     mpmath = pytest.importorskip("mpmath")
     with mpmath.workdps(50):

@@ -10,7 +10,7 @@ import pytest
 
 import pymr
 from tests.engines.support import EVERY, WARM, N, left_the_caller, on, slow, slow_pid
-from tests.support import collatz_steps, run_script
+from tests.support import collatz_steps, run_script, where_auto_forks
 
 log = logging.getLogger("tests.output")
 NUMBERS = [str(x) for x in range(N)]
@@ -34,6 +34,7 @@ def chatty(x):
 
 
 @on(EVERY)
+@where_auto_forks
 def test_prints_logs_and_warnings_arrive_once_in_item_order(how, records):
     with (
         redirect_stdout(io.StringIO()) as out,

@@ -13,6 +13,7 @@ import pytest
 
 import pymr
 from tests.engines.support import N, left_the_caller, slow, slow_pid
+from tests.support import where_auto_forks
 
 seen = []
 
@@ -85,6 +86,7 @@ lazy, decoder, pattern = Lazy(), json.JSONDecoder(), re.compile("3(.)")
         lambda x: pattern.search(str(x)),
     ],
 )
+@where_auto_forks
 def test_harmless_state_runs_in_workers(f):
     results, pids = zip(*pymr.map(lambda x: (f(x), slow_pid(x)), range(N), workers=2))
     assert repr(results) == repr(tuple(map(f, range(N))))

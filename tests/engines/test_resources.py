@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info
 import pymr
 from pymr._native import cores
 from tests.engines.support import EVERY, WARM, N, eventually, left_the_caller, on, slow, slow_pid
-from tests.support import interrupted, run_script
+from tests.support import interrupted, run_script, where_auto_forks
 
 
 def is_running(pid):
@@ -21,6 +21,7 @@ def is_running(pid):
 
 
 @on(["auto", "fork", "processes"])
+@where_auto_forks
 def test_a_dead_worker_is_an_error_with_its_exit_code(how):
     caller = os.getpid()
 
@@ -45,6 +46,7 @@ def test_a_killed_worker_is_an_error_that_names_the_signal():
 
 
 @pytest.mark.parametrize("engine", ["auto", "fork", "processes"])
+@where_auto_forks
 def test_workers_end_when_the_caller_is_killed(engine, tmp_path):
     source = f"""if True:
         import os, time, pymr
@@ -64,6 +66,7 @@ def test_workers_end_when_the_caller_is_killed(engine, tmp_path):
 
 
 @on(["auto", "fork", "processes"])
+@where_auto_forks
 def test_no_worker_outlives_its_call(how):
     workers = set(pymr.map(slow_pid, range(N), **how)) - {os.getpid()}
     assert workers
@@ -173,6 +176,7 @@ def test_cheap_jobs_neither_compile_nor_fork():
     assert run_script(source) == "0 False"
 
 
+@where_auto_forks
 def test_a_few_heavy_items_leave_the_caller():
     pids = pymr.map(lambda _: time.sleep(0.15) or os.getpid(), range(4), workers=2)
     assert left_the_caller(pids)

@@ -8,6 +8,7 @@ import pytest
 
 import pymr
 from tests.engines.support import ISOLATED, N, left_the_caller, on, slow_pid
+from tests.support import where_auto_forks
 
 generator = np.random.default_rng(0)
 classic = random.Random(0)
@@ -18,6 +19,7 @@ def draw(_):
 
 
 @on(ISOLATED)
+@where_auto_forks
 def test_seeded_draws_are_parallel_distinct_and_the_serial_ones(how):
     draws, pids = zip(*pymr.map(lambda x: (draw(x), slow_pid(x)), range(N), seed=1, **how))
     assert list(draws) == pymr.serial.map(draw, range(N), seed=1)

@@ -13,6 +13,7 @@ import pytest
 
 import pymr
 from tests.engines.support import N, left_the_caller, on, slow, slow_pid
+from tests.support import where_auto_forks
 
 SHARED_MEMORY = ["auto", "threads", "thread pool"]
 seen = []
@@ -137,12 +138,14 @@ def cached_square(x):
     ],
     ids=["quote", "re.match", "lru_cache"],
 )
+@where_auto_forks
 def test_filling_a_cache_does_not_keep_a_job_in_the_caller(call):
     values, pids = zip(*pymr.map(lambda x: (call(x), slow_pid(x)), range(N), workers=2))
     assert list(values) == [call(x) for x in range(N)]
     assert left_the_caller(pids)
 
 
+@where_auto_forks
 def test_changing_local_objects_does_not_keep_a_job_in_the_caller():
     def build(x):
         parts, index = [], {}
@@ -203,6 +206,7 @@ def test_a_named_engine_skips_the_guard():
     assert seen == []
 
 
+@where_auto_forks
 def test_explain_names_what_keeps_a_function_in_the_caller():
     plan = pymr.explain(lambda x: seen.insert(0, x), range(N))
     assert (plan.compiled, plan.parallel, seen) == (False, False, [])
@@ -210,6 +214,7 @@ def test_explain_names_what_keeps_a_function_in_the_caller():
     assert pymr.explain(slow_pid, range(N)).parallel
 
 
+@where_auto_forks
 def test_a_long_job_on_one_core_warns_once_with_the_reason():
     def record(x):
         time.sleep(0.03)

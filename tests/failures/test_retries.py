@@ -13,6 +13,7 @@ import pytest
 import pymr
 from benchmarks import echo
 from tests.engines.support import described
+from tests.support import where_auto_forks
 
 MISSING = object()
 
@@ -95,6 +96,7 @@ def test_a_death_costs_one_item_and_no_other_runs_twice(engine, death, tmp_path,
 
 @pytest.mark.filterwarnings("ignore:pymr skipped")
 @pytest.mark.parametrize("has_effects", [False, True])
+@where_auto_forks
 def test_autos_workers_may_die_too(has_effects, tmp_path):
     caller = os.getpid()
 
@@ -152,6 +154,7 @@ def test_large_results_outlive_their_worker(tmp_path):
 
 
 @pytest.mark.parametrize(("library", "count"), [("urllib", 2000), ("httpx", 100)])
+@where_auto_forks
 def test_requests_to_an_unreliable_server_all_finish(library, count):
     with echo.serving(echo.Unreliable) as host, httpx.Client(trust_env=False) as client:
 

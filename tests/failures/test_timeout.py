@@ -18,6 +18,7 @@ import pytest
 
 import pymr
 from tests.engines.support import described, eventually
+from tests.support import where_auto_forks
 
 LIMIT = 0.25
 # A busy machine may hold up any item for that long, but not time after time.
@@ -72,6 +73,7 @@ def marked(results):
         (blocks_in_c, "processes"),
     ],
 )
+@where_auto_forks
 def test_a_stuck_item_costs_only_itself_even_if_it_is_the_first(f, engine):
     results = pymr.map(f, [0, 1, 2, 3], timeout=LIMIT, on_error="return", engine=engine)
     assert marked(results) == ["late", 1, 2, 3]
@@ -167,6 +169,7 @@ def test_state_is_changed_as_the_loop_would_change_it():
     assert counts == {"a": 40, "b": 40}
 
 
+@where_auto_forks
 def test_an_object_that_sets_itself_up_on_first_use_may_have_effects(tmp_path):
     class Store:
         def save(self, x):
@@ -182,6 +185,7 @@ def test_an_object_that_sets_itself_up_on_first_use_may_have_effects(tmp_path):
     assert set(pids) - {os.getpid()}
 
 
+@where_auto_forks
 def test_blas_gives_the_loops_bits():
     matrix = np.random.default_rng(0).random((300, 300))
 
@@ -193,6 +197,7 @@ def test_blas_gives_the_loops_bits():
     assert os.getpid() not in pids
 
 
+@where_auto_forks
 def test_another_thread_gets_the_limit_in_workers_and_otherwise_a_refusal():
     lock = threading.Lock()
     with ThreadPoolExecutor(1) as thread:
@@ -203,6 +208,7 @@ def test_another_thread_gets_the_limit_in_workers_and_otherwise_a_refusal():
             refused.result()
 
 
+@where_auto_forks
 def test_a_query_on_the_callers_connection_is_refused_since_it_could_not_be_stopped():
     endless = "WITH RECURSIVE n(i) AS (SELECT ? UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
     with (

@@ -13,6 +13,7 @@ import urllib3
 
 from benchmarks import echo
 from tests.guard.support import ITEMS, burn, early_or_late, from_workers, run
+from tests.support import where_auto_forks
 
 TIMEOUT = 2
 
@@ -23,6 +24,7 @@ def host():
         yield address
 
 
+@where_auto_forks
 def test_a_librarys_own_pool_reconnects_in_each_worker(host):
     def fetch(i):
         url = f"http://{host}/order-{burn(i)}"

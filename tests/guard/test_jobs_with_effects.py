@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.guard.support import ITEMS, LATE, N, burn, from_workers, run, unless_refused
+from tests.support import where_auto_forks
 
 
 def save(i):
@@ -51,6 +52,7 @@ class Settings:
     ],
     ids=["cached_property", "warning filter", "import"],
 )
+@where_auto_forks
 def test_late_set_up_is_no_error(set_up):
     settings = Settings()
 
@@ -131,6 +133,7 @@ def test_a_shared_file_that_late_items_build_if_missing_is_built_once():
     assert set(run(f)[LATE:]) == {str(LATE)}
 
 
+@where_auto_forks
 def test_a_temporary_tree_for_each_item_is_not_shared():
     def f(i):
         with tempfile.TemporaryDirectory() as folder:
@@ -143,6 +146,7 @@ def test_a_temporary_tree_for_each_item_is_not_shared():
     assert from_workers(run(f)) == list(ITEMS)
 
 
+@where_auto_forks
 def test_skipping_what_is_done_does_not_hide_the_cost_of_the_rest():
     for i in ITEMS[::3]:
         Path(f"{i}.txt").touch()
@@ -163,6 +167,7 @@ DEFAULTS = [0]
         lambda i, template=Failures(): type(template)().record(i),
     ],
 )
+@where_auto_forks
 def test_a_helper_that_changes_only_a_copy_does_not_hold_the_job_back(change_a_copy):
     pairs = run(lambda i: (save(i) or change_a_copy(i), os.getpid()))
     assert from_workers(pairs) == [None] * N

@@ -23,6 +23,7 @@ from pymr._guard.reach import Reach
 from pymr._guard.writes import first_write
 from pymr._plan import codecs
 from tests.guard.support import ITEMS, burn, from_workers, in_new_process, run
+from tests.support import where_auto_forks
 
 
 @pytest.mark.parametrize(
@@ -118,6 +119,7 @@ class Reading:
     pid: int
 
 
+@where_auto_forks
 def test_dataclass_results_leave_the_caller():
     results = run(lambda i: Reading(burn(i), os.getpid()))
     assert from_workers(map(dataclasses.astuple, results)) == list(ITEMS)
@@ -139,6 +141,7 @@ def test_hashing_runs_on_threads_only_if_nothing_can_change(monkeypatch):
 
 @pytest.mark.parametrize("make", ["b'x' * size", "np.ones(size, np.uint8)"])
 @pytest.mark.parametrize("engine", ["auto", "fork"])
+@where_auto_forks
 def test_a_large_result_is_not_held_twice(make, engine):
     printed = in_new_process(f"""
         import numpy as np, resource
@@ -176,6 +179,7 @@ def test_views_keep_their_buffer_and_their_flags():
     assert all(data)
 
 
+@where_auto_forks
 def test_a_function_that_numba_compiled_leaves_the_caller():
     twice = pytest.importorskip("numba").njit(lambda x: 2 * x)
     twice(1)

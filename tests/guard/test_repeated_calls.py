@@ -9,6 +9,7 @@ import pytest
 
 import pymr
 from tests.guard.support import ITEMS, N, burn, run
+from tests.support import where_auto_forks
 
 
 def after_harmless_calls(f, quiet, loud):
@@ -18,6 +19,7 @@ def after_harmless_calls(f, quiet, loud):
 
 
 @pytest.mark.parametrize("workers", [2, 3, 4])
+@where_auto_forks
 def test_any_mix_of_costs_gives_the_loops_results(workers):
     rng = random.Random(workers)
     pids = set()

@@ -10,6 +10,7 @@ import pytest
 
 import pymr
 from tests.guard.support import ITEMS, LATE, burn, from_workers, run
+from tests.support import where_auto_forks
 
 
 def trial(i):
@@ -27,6 +28,7 @@ def with_next_draws(call):
     return results, (np.random.normal(size=2).tolist(), random.gauss(), random.gauss())
 
 
+@where_auto_forks
 def test_it_runs_in_workers_and_leaves_the_last_items_state():
     pairs, draws = with_next_draws(lambda: run(trial))
     expected, expected_draws = with_next_draws(lambda: [trial(i)[0] for i in ITEMS])
@@ -94,6 +96,7 @@ def test_a_seed_whose_operators_draw_gets_the_loops_draws():
         assert found == with_next_draws(functools.partial(pymr.serial.map, f, tasks))
 
 
+@where_auto_forks
 def test_a_seed_from_a_property_that_does_not_draw_goes_to_workers():
     def f(task):
         np.random.seed(task.fixed)

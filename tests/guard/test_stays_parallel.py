@@ -20,6 +20,9 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 from pymr._plan import leaving
 from tests.guard.support import ITEMS, LATE, N, burn, from_workers, often_or_once, run
+from tests.support import where_auto_forks
+
+pytestmark = where_auto_forks
 
 
 @pytest.fixture(autouse=True)

@@ -10,6 +10,7 @@ from pymr._plan.standing import Account, Standing
 from pymr._plan.step import HandOver, Interpret, RunKernel, Share, Speculate
 from tests.compiler.oracle import define
 from tests.plan.simulation import FakeClock, Simulation
+from tests.support import where_auto_forks
 
 US, MS = 1e-6, 1e-3
 LOOP = "def f(n):\n total = 0\n for i in range(n):\n  {}\n  total = i\n return total"
@@ -154,17 +155,20 @@ def test_a_kernel_is_kept_if_only_the_first_items_leave_it(cube):
 # ---- Leaving for workers ----
 
 
+@where_auto_forks
 def test_a_long_job_is_watched_and_then_goes_to_guarded_workers(cube):
     run = on_two(cube, range(1000), 10 * MS)
     assert type(run.departure) is Speculate and run.departure.placement.workers == 2
     assert run.steps[-2].observation and sum(run.sizes) == 2
 
 
+@where_auto_forks
 def test_the_first_of_a_few_items_is_watched():
     run = on_two(define("def f(x): return abs(x)"), range(8), 1.0)
     assert run.steps[0].observation and run.departure and run.sizes == [1]
 
 
+@where_auto_forks
 def test_the_caller_shares_a_short_job_that_workers_have_finished_before(cube):
     on_two(cube, range(100), 10 * MS).job.record.known.has_finished = True
     assert type(on_two(cube, range(100), 10 * MS).departure) is Share
@@ -181,6 +185,7 @@ def test_items_that_cost_less_than_their_trip_stay(cube):
     assert not run.departure and run.log.not_parallel == TOO_CHEAP
 
 
+@where_auto_forks
 def test_a_long_job_that_changes_its_state_stays_and_warns():
     f = define("seen = {}\ndef f(x):\n seen[x] = 1\n return x")
     with pytest.warns(PerformanceWarning, match="stays on one core.*seen"):

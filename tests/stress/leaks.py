@@ -65,6 +65,8 @@ def distinct_lambdas(rng):
 
 def short_lived_workers(rng):
     _start_the_pool()
+    # Some call would import the compiler, once the function has run for long enough.
+    pymr.explain(calls.digest, range(9))
     return _growth(lambda _: calls.on_an_engine(rng, workers=2), 40, 200)
 
 
