@@ -1,5 +1,6 @@
 """Helpers that many test modules share."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -30,6 +31,8 @@ def run_script(source, *args, timeout=60, **environment):
 @contextmanager
 def interrupted(after=0.1):
     """Press Ctrl-C during the block, which must end with KeyboardInterrupt."""
+    # Python drops a Ctrl-C that lands in a finalizer, such as those of earlier tests' garbage.
+    gc.collect()
     timer = threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT))
     try:
         with pytest.raises(KeyboardInterrupt):
