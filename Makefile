@@ -81,7 +81,11 @@ bench: build $(VENV)/.group-bench
 
 # Rebuilds the extension modules in place if their sources changed.
 build: $(VENV)/.installed
+	@$(MAKE) --silent $(VENV)/.built
+
+$(VENV)/.built: build_ext.py $(wildcard csrc/*.h csrc/*/*.[ch])
 	$(PYTHON) -W ignore build_ext.py
+	touch $@
 
 C_FILES = $(wildcard csrc/*.[ch] csrc/*/*.[ch] tests/c/*.[ch] tests/c/fuzz/*.c examples/*.c benchmarks/*/*.c)
 PYTHON_INCLUDE = $$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
@@ -108,7 +112,7 @@ $(VENV)/.created:
 
 $(VENV)/.installed: pyproject.toml $(VENV)/.created
 	$(PYTHON) -m pip install -qq --group build --editable .
-	touch $@
+	touch $@ $(VENV)/.built
 
 $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 	$(PYTHON) -m pip install --quiet --group $*
@@ -187,4 +191,4 @@ build/test-aarch64: $(TEST_INPUTS) $(SOURCES)
 	aarch64-linux-gnu-gcc $(TEST_FLAGS) $(CFLAGS) -DQEMU_USER -static $(TESTS) $(SOURCES) -lm -o $@
 
 clean:
-	$(RM) -r build dist pymr/_native/*.so
+	$(RM) -r build dist pymr/_native/*.so .venv*/.built $(VENV)/.built

@@ -74,6 +74,10 @@ class BuildExtensions(build_ext):
             extension.py_limited_api = STABLE_ABI
         super().finalize_options()
 
+    def get_ext_filename(self, fullname: str) -> str:
+        # From 3.15 the name has the platform in it, and older Pythons would not find it.
+        return re.sub(r"\.abi3-[\w-]+\.so$", ".abi3.so", super().get_ext_filename(fullname))
+
     def run(self) -> None:
         super().run()
         if self.inplace:
