@@ -3,6 +3,14 @@
 #define PYMR_METHODS_H
 
 #define PY_SSIZE_T_CLEAN
+#ifdef Py_LIMITED_API
+/* Headers from 3.13 no longer choose these, and the others refuse '#' formats before 3.13. */
+#define Py_BuildValue _Py_BuildValue_SizeT
+#define PyArg_ParseTuple _PyArg_ParseTuple_SizeT
+#define PyArg_ParseTupleAndKeywords _PyArg_ParseTupleAndKeywords_SizeT
+#define PyObject_CallFunction _PyObject_CallFunction_SizeT
+#define PyObject_CallMethod _PyObject_CallMethod_SizeT
+#endif
 #include <Python.h>
 
 #include <stdbool.h>
