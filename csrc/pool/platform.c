@@ -3,12 +3,16 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "../pymr_pool.h"
 
-enum { STACK_BYTES = 8 << 20, NS_PER_SECOND = 1000000000 };
+enum { STACK_BYTES = 8 << 20, LOCAL_BYTES = 1 << 20, NS_PER_SECOND = 1000000000 };
+
+static atomic_uint threads_begun;
 
 static int64_t read_clock(clockid_t clock) {
     struct timespec now;
@@ -27,9 +31,30 @@ static unsigned online_cores(void) {
 
 int64_t pymr_clock_ns(void) { return read_clock(CLOCK_MONOTONIC); }
 
+/* glibc allocates a library's thread-local data at its first use, and aborts if it cannot. So a
+ * thread starts only if there is room for that, and uses it before the caller takes the room. */
+static bool has_room_for_a_thread(void) {
+    size_t size = STACK_BYTES + LOCAL_BYTES;
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, size) == 0;
+}
+
+void pymr_begin_thread(void) {
+    static _Thread_local volatile unsigned uses;
+    uses = uses + 1;
+    atomic_fetch_add(&threads_begun, 1);
+}
+
+/* Not for ever: the thread may need the loader's lock, which a library's constructor holds. */
+static void await_thread(unsigned begun_before) {
+    int64_t deadline = pymr_clock_ns() + NS_PER_SECOND / 10;
+    while (atomic_load(&threads_begun) == begun_before && pymr_clock_ns() < deadline)
+        sched_yield();
+}
+
 bool pymr_start_thread(void *(*run)(void *)) {
     pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
+    if (!has_room_for_a_thread() || pthread_attr_init(&attributes) != 0)
         return false;
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -39,9 +64,12 @@ bool pymr_start_thread(void *(*run)(void *)) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
+    unsigned begun = atomic_load(&threads_begun);
     bool started = pthread_create(&thread, &attributes, run, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
+    if (started)
+        await_thread(begun);
     return started;
 }
 

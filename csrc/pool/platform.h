@@ -12,8 +12,9 @@ int64_t pymr_clock_ns(void);
 /* Cheaper, but it may advance only every few milliseconds. */
 int64_t pymr_coarse_clock_ns(void);
 
-/* Starts a detached thread with a large stack and no signals. */
+/* Starts a detached thread with a large stack and no signals. `run` calls the second first. */
 bool pymr_start_thread(void *(*run)(void *));
+void pymr_begin_thread(void);
 
 /* The core that this thread is on, or -1 if unknown. */
 int pymr_current_core(void);

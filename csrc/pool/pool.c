@@ -90,6 +90,7 @@ static void await_new_job(void) {
 }
 
 static void *run_worker(void *unused) {
+    pymr_begin_thread();
     lock_pool();
     for (;;) {
         pymr_job *job = job_needing_help();
