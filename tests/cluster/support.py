@@ -17,7 +17,10 @@ def local_cluster(workers, threads=1, restarts=True):
     """Worker processes that listen on the loopback address alone."""
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     settings["worker_class"] = Nanny if restarts else Mortal
+    # Otherwise Dask gives up a worker that happens to be down again 15 s after a death.
+    patience = {"distributed.deploy.lost-worker-timeout": "1h"} if restarts else {}
     with (
+        dask.config.set(patience),
         LocalCluster(n_workers=workers, threads_per_worker=threads, **settings) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):

@@ -5,7 +5,6 @@ there, then it was running at a death, and it says so and kills no other worker.
 """
 
 import threading
-import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,9 +20,6 @@ class DiedRunningError(Exception):
     """Its argument is the task's mark."""
 
 
-# A nanny may fail to replace a worker that dies before it has been heard to start.
-_SETTLED_AT = time.monotonic() + 0.5
-
 _turnstile = threading.Lock()
 _changed = threading.Condition()
 _running: list[str] = []
@@ -38,7 +34,6 @@ def run_marked(mark: str, is_alone: bool, function: Callable[..., Any], *argumen
     event = Event(mark)
     if event.is_set():
         raise DiedRunningError(mark)
-    time.sleep(max(0.0, _SETTLED_AT - time.monotonic()))
     with _alone() if is_alone else _beside_others(mark):
         event.set()
         try:
