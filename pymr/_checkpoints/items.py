@@ -16,6 +16,7 @@ from pymr._checkpoints.file import DIGEST_SIZE
 from pymr._checkpoints.fingerprint import function_parts, is_own, name_of
 from pymr._columns.access import Column
 from pymr._guard import origins
+from pymr._native._lists import types_of
 
 # A number is its own digest, but for these, so that a column of them needs no hashing.
 _MASKS = {int: 0x9E3779B97F4A7C15, float: 0x6A09E667F3BCC908}
@@ -92,7 +93,7 @@ def _words(column: Column, digest: Digester) -> Any:
     if isinstance(column, np.ndarray) and column.ndim == 1 and column.dtype in (np.int64, float):
         return column.view(np.uint64) ^ np.uint64(_MASKS[type(column[0].item())])
     values = list(_as_read([column])[0])
-    kinds = set(map(type, values))
+    kinds = types_of(values)
     if kinds == {float} or (kinds == {int} and -(2**63) <= min(values) <= max(values) < 2**63):
         return _words(np.array(values, kinds.pop()), digest)
     return np.array([_word(value, digest) for value in values], np.uint64)

@@ -2,16 +2,12 @@
 
 import math
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
 
 from pymr._driver.progress import Report
 from pymr._io.chunks import Chunk
 from pymr._jobs.job import Outcome
 from pymr._plan.planner import Planner
 from pymr._plan.step import Interpret
-
-if TYPE_CHECKING:
-    pass
 
 _UNWATCHED = nullcontext()
 

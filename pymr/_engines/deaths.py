@@ -7,11 +7,11 @@ from pymr._base.errors import WorkerError
 from pymr._base.modules import loaded
 
 
-def as_worker_error(error: BaseException, message: str | None = None) -> BaseException:
+def as_worker_error(error: BaseException) -> BaseException:
     """A `WorkerError` that `error` caused, if it tells of a dead worker, or else `error`."""
     distributed = loaded("distributed")
     if isinstance(error, BrokenExecutor):
-        message = message or f"a worker of the executor died: {error}"
+        message = f"a worker of the executor died: {error}"
     elif distributed and isinstance(error, distributed.KilledWorker):
         message = f"a task's worker died each time that the cluster ran it: {error}"
     elif distributed and isinstance(error, _unrunnable(distributed.scheduler)):
